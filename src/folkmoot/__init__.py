@@ -1,0 +1,1 @@
+"""Conversations among language-model agents."""

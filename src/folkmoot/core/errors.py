@@ -1,0 +1,38 @@
+"""The errors that users see. Each message names the cause and the next step."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class FolkmootError(Exception):
+    """The base of every error that Folkmoot raises on purpose."""
+
+
+class InputError(FolkmootError, ValueError):
+    """Something that the user gave cannot be used."""
+
+    def __init__(self, message: str, *path: str | int) -> None:
+        super().__init__(message)
+        self.path = path
+        """Where the bad value sits in its mapping, so that a file's loader can name the line."""
+
+    def under(self, *path: str | int) -> "InputError":
+        """The same error, seen from the mapping that holds this one at `path`."""
+        return InputError(str(self), *path, *self.path)
+
+
+class RunError(FolkmootError):
+    """A run cannot go on. What it has recorded is kept."""
+
+
+class StoreError(RunError):
+    """The store cannot be read or written."""
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """A sentence with the nearest choice or, when none is near, the first few."""
+    names = list(choices)
+    if near := get_close_matches(word, names[:1000], n=1):
+        return f'Did you mean "{near[0]}"?'
+    more = ", ..." if len(names) > 20 else "."
+    return f"Choose from: {', '.join(names[:20])}{more}"

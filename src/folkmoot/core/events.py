@@ -1,0 +1,291 @@
+"""The records that a run is made of. docs/events.md describes them for readers of the log."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from folkmoot.core.model import Role
+from folkmoot.core.usage import Usage
+
+FORMAT = 1
+"""The log's version. Adding a type, or a field with a default, does not change it."""
+
+Status = Literal["finished", "limit", "waiting", "interrupted", "failed"]
+Audience = tuple[str, ...] | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Event:
+    type: str = ""
+    run: str = ""
+    seq: int = 0
+    """Its number in the log, from 1, in order of arrival."""
+    time: float = field(default=0.0, compare=False, repr=False)
+    key: str = field(default="", repr=False)
+    """Its place in the protocol: the same on every rerun."""
+    op: str = field(default="", repr=False)
+    """The operation on the Floor that it belongs to."""
+    audience: Audience = ()
+    """The seats that know of it. None is everyone."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Start(Event):
+    type: str = "start"
+    audience: Audience = None
+    topic: str
+    agents: tuple[str, ...]
+    format: int = FORMAT
+    protocol: str = ""
+    revision: int = 1
+    language: str = "en"
+    seed: int = 0
+    parent: str | None = None
+    """The run that this one was forked from."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Setup(Event):
+    """The scenario that the run holds. A resume or fork may add another, and the last counts."""
+
+    type: str = "setup"
+    scenario: dict[str, Any]
+    folder: str
+    """What the scenario's paths are relative to."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Message(Event):
+    """Something said."""
+
+    type: str = "message"
+    audience: Audience = None
+    speaker: str
+    content: str
+    metadata: dict[str, Any] = field(default_factory=dict)
+    data: Any = None
+    """The checked value of a typed answer."""
+    flags: tuple[str, ...] = ()
+    """`truncated` by max_tokens, `trimmed` where it spoke for another, or a rule it broke."""
+    origin: Literal["seat", "protocol", "outside"] = "seat"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Answer(Event):
+    """A seat's answer to a question off the record."""
+
+    type: str = "answer"
+    seat: str
+    content: str
+    metadata: dict[str, Any] = field(default_factory=dict)
+    data: Any = None
+    flags: tuple[str, ...] = ()
+
+
+PassCause = Literal["empty", "unreadable", "refused", "outage", "exception"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Pass(Event):
+    """A seat gave no usable answer. It is falsy, and no other seat reads it."""
+
+    type: str = "pass"
+    seat: str
+    cause: PassCause
+    reason: str
+    prose: str = ""
+    """What it said in place of a typed answer."""
+
+    def __bool__(self) -> bool:
+        return False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Call(Event):
+    """One answered request to a model.
+
+    Its prompt is the first `shared` turns of the call numbered `base`, then `turns`. A turn lists
+    fragments by number; the run's fragments are all its calls' `fragments`, in order.
+    """
+
+    type: str = "call"
+    seat: str
+    step: int
+    """Which call of the seat's turn this is, from 0."""
+    purpose: str
+    model: str
+    settings: dict[str, Any]
+    schema: dict[str, Any] | None
+    base: int | None
+    shared: int
+    turns: tuple[tuple[Role, tuple[int, ...]], ...]
+    fragments: tuple[str, ...]
+    text: str
+    """The reply, raw."""
+    reasoning: str
+    finish: str
+    usage: Usage
+    estimate: int
+    """The prompt's size before calibration."""
+    size: int | None
+    """The prompt's size as the service counted it."""
+    seconds: float = field(default=0.0, compare=False)
+    reused: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Retry(Event):
+    """A request failed, and is tried again or handed to a fallback."""
+
+    type: str = "retry"
+    seat: str
+    model: str
+    reason: str
+    wait: float
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Cut(Event):
+    """A seat's prompt was shortened before the call numbered `step` of its turn."""
+
+    type: str = "cut"
+    seat: str
+    step: int
+    room: int
+    """The budget that it was cut for, in uncalibrated tokens."""
+    window: int | None = None
+    """The model's window, when a refusal has just taught it."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Question(Event):
+    """A person is asked to speak."""
+
+    type: str = "question"
+    seat: str
+    step: int
+    cue: str
+    schema: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Response(Event):
+    """What a person or a Python agent returned, raw."""
+
+    type: str = "response"
+    seat: str
+    step: int
+    text: str
+    metadata: dict[str, Any] = field(default_factory=dict)
+    state: dict[str, Any] | None = None
+    """A Python agent's state afterwards, if it changed."""
+    error: str | None = None
+    """The exception that it raised in place of a reply."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Post(Event):
+    """A message from outside has arrived. It is delivered as a Message."""
+
+    type: str = "post"
+    speaker: str
+    content: str
+    metadata: dict[str, Any] = field(default_factory=dict)
+    to: Audience = None
+    before: int
+    """The root operation that it is delivered before."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Intent(Event):
+    """Outside work is about to run."""
+
+    type: str = "intent"
+    name: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Record(Event):
+    """The result of outside work."""
+
+    type: str = "record"
+    name: str
+    value: Any = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Change(Event):
+    """The world's state changed, by a JSON merge patch."""
+
+    type: str = "change"
+    patch: dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Note(Event):
+    """Something that the user should know and no seat reads, such as a fallback."""
+
+    type: str = "note"
+    text: str
+    data: Any = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Tally(Event):
+    """A counted vote."""
+
+    type: str = "tally"
+    audience: Audience = None
+    method: str
+    counts: dict[str, int | float]
+    winner: str | None
+    abstained: int
+    question: str = ""
+    voters: int = 0
+    outcome: Literal["won", "tie broken", "tied", "no quorum", "below threshold"] = "won"
+    tied: tuple[str, ...] = ()
+    tie_rule: str = ""
+    rounds: tuple[dict[str, int | float], ...] = ()
+    """The counts before each elimination of an instant runoff."""
+    ballots: dict[str, Any] | None = None
+    """Who voted for what, in an open vote."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class End(Event):
+    type: str = "end"
+    audience: Audience = None
+    status: Status
+    reason: str
+    result: Any
+    usage: Usage
+    author: str | None = None
+    """The seat whose words the result is."""
+    seconds: float = field(default=0.0, compare=False)
+    """How long the run has been going, not counting the time it lay still."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Speaking(Event):
+    """A seat has been given the floor, or starts its reply over. Streamed, never stored."""
+
+    type: str = "speaking"
+    seat: str
+    purpose: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Token(Event):
+    """A piece of the speech that a seat is making. Streamed, never stored."""
+
+    type: str = "token"
+    seat: str
+    text: str
+
+
+STORED: dict[str, type[Event]] = {
+    kind.__dataclass_fields__["type"].default: kind  # type: ignore[misc]
+    for kind in (
+        *(Start, Setup, Message, Answer, Pass, Call, Retry, Cut, Question, Response),
+        *(Post, Intent, Record, Change, Note, Tally, End),
+    )
+}

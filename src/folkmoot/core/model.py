@@ -1,0 +1,110 @@
+"""A model is one async call from a prompt to a reply."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+from folkmoot.core.errors import FolkmootError
+from folkmoot.core.usage import UNREPORTED, Usage
+
+Role = Literal["system", "user", "assistant"]
+
+
+@dataclass(slots=True)
+class Turn:
+    """One message of a prompt. The same object is sent again and again, and never edited."""
+
+    role: Role
+    parts: tuple[str, ...]
+    """The fragments that make up the text. The log stores each distinct fragment once."""
+    encoded: bytes | None = field(default=None, compare=False, repr=False)
+    """Its Chat Completions JSON, kept by the client so that it is encoded only once."""
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join(self.parts)
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """A prompt: one system turn, then user and assistant by turns, ending with the user."""
+
+    turns: Sequence[Turn]
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """Only what was set, of: temperature, max_tokens, top_p, stop, seed and the two penalties."""
+    schema: Mapping[str, Any] | None = None
+    """The JSON Schema of an object to answer with. The prompt already describes it in words."""
+    sample: str = ""
+    """Tells apart calls that have the same prompt and must still be independent draws."""
+    seed: int = 0
+    """A number derived from the run's seed and this call's place, for the embedded model."""
+    on_text: Callable[[str], None] | None = None
+    """Gets the reply's raw text piece by piece. With None, nothing is streamed."""
+    on_retry: Callable[[str, str, float], None] | None = None
+    """Gets (model, reason, seconds to wait) before a retry or fallback: streamed text is void."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    text: str
+    """As the model wrote it, with any reasoning tags still in."""
+    model: str
+    """The name of the model that answered, which may be a fallback."""
+    usage: Usage = UNREPORTED
+    finish: Literal["stop", "length", "filtered"] = "stop"
+    reasoning: str = ""
+    """Reasoning that came in a field of its own."""
+    reused: bool = False
+    """It came from the reply cache: `usage` is that of the original call, and is not owed."""
+
+
+FaultKind = Literal["passing", "throttled", "unreachable", "lasting", "overflow", "refused"]
+
+
+class ModelFault(FolkmootError):
+    """A call failed. The message never holds a key.
+
+    passing: a 5xx, timeout, cut stream or error inside a 200. Worth retrying.
+    throttled: a rate limit. Worth retrying, with fewer calls at once.
+    unreachable: no connection could be made. Worth retrying; no prompt would fare better.
+    lasting: a wrong or missing key, an unknown model, an empty account. Says what to mend.
+    overflow: the prompt is too long.
+    refused: this request alone was turned down, by a content filter for one.
+    """
+
+    def __init__(
+        self,
+        kind: FaultKind,
+        message: str,
+        *,
+        retry_after: float | None = None,
+        window: int | None = None,
+        size: int | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.kind = kind
+        self.retry_after = retry_after
+        self.window = window
+        """For an overflow: the model's window in tokens, if the service named it."""
+        self.size = size
+        """For an overflow: the request's size in tokens, if the service named it."""
+
+
+class Model(Protocol):
+    @property
+    def name(self) -> str:
+        """`provider:name`, as shown to users and stored."""
+
+    @property
+    def endpoint(self) -> str:
+        """Where calls go. Seats with the same endpoint are unreachable together."""
+
+    @property
+    def window(self) -> int | None:
+        """How many tokens prompt and reply may take together, if known."""
+
+    def cost(self, input_tokens: int, output_tokens: int) -> float | None:
+        """The most that such a call could cost in US dollars, or None if the price is unknown."""
+
+    async def __call__(self, request: Request) -> Reply:
+        """Answer, or raise ModelFault."""

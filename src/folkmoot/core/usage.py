@@ -1,0 +1,40 @@
+"""What calls cost."""
+
+from dataclasses import dataclass
+from typing import TypeVar
+
+_Number = TypeVar("_Number", int, float)
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """Calls, tokens and US dollars. None means unknown, and one unknown makes the sum unknown."""
+
+    calls: int = 0
+    input_tokens: int | None = 0
+    """Includes the cached ones."""
+    cached_tokens: int | None = 0
+    output_tokens: int | None = 0
+    cost: float | None = 0.0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.calls + other.calls,
+            _sum(self.input_tokens, other.input_tokens),
+            _sum(self.cached_tokens, other.cached_tokens),
+            _sum(self.output_tokens, other.output_tokens),
+            _sum(self.cost, other.cost),
+        )
+
+    @property
+    def tokens(self) -> int | None:
+        """Input and output together."""
+        return _sum(self.input_tokens, self.output_tokens)
+
+
+UNREPORTED = Usage(1, None, None, None, None)
+"""One call whose service said nothing of its usage."""
+
+
+def _sum(left: _Number | None, right: _Number | None) -> _Number | None:
+    return None if left is None or right is None else left + right
