@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, TypeVar, cast
 
 from annotated_types import Ge, Gt, MinLen
 
@@ -37,7 +37,7 @@ def parse(kind: type[_T], data: object, *path: str | int) -> _T:
     from pydantic import ValidationError
 
     try:
-        value: _T = _adapter(kind).validate_python(data)
+        value: _T = _adapter(cast(Any, kind)).validate_python(data)
     except ValidationError as invalid:
         raise _explain(kind, data, invalid.errors()).under(*path) from None
     return value
@@ -77,14 +77,7 @@ _WANTED = {
 def _explain(kind: type, data: object, errors: "Sequence[ErrorDetails]") -> InputError:
     """Every branch of a union complains; the one that got furthest is what the user meant."""
     placed = [(_place(data, error), error) for error in errors]
-    path, error = max(
-        placed,
-        key=lambda pair: (
-            pair[1]["type"] in _UNKNOWN,
-            len(pair[0]),
-            pair[1]["type"] not in _WANTED,
-        ),
-    )
+    path, error = max(placed, key=lambda pair: _relevance(*pair))
     context, given = error.get("ctx", {}), error["input"]
     if isinstance(raised := context.get("error"), InputError):
         return raised.under(*path)
@@ -98,7 +91,7 @@ def _explain(kind: type, data: object, errors: "Sequence[ErrorDetails]") -> Inpu
         return InputError(f"the key {name} is missing. Add it.", *path)
     shown = "empty" if given is None else f"{given!r:.60}"
     if error["type"] == "literal_error":
-        choices = [word for word in context["expected"].split("'")[1::2]]
+        choices = context["expected"].split("'")[1::2]
         hint = suggest(str(given), choices) if choices else f"Use {context['expected']}."
         return InputError(f"{name} cannot be {shown}. {hint}", *path)
     if error["type"] in _WANTED:
@@ -110,13 +103,16 @@ def _explain(kind: type, data: object, errors: "Sequence[ErrorDetails]") -> Inpu
     return InputError(f"{name} is {shown}, but {rule[0].lower()}{rule[1:]}.", *path)
 
 
+def _relevance(path: Path, error: "ErrorDetails") -> tuple[bool, int, bool]:
+    return error["type"] in _UNKNOWN, len(path), error["type"] not in _WANTED
+
+
 def _place(data: Any, error: "ErrorDetails") -> Path:
     """The error's location without pydantic's labels for the branches of a union."""
     path: list[str | int] = []
     for step in error["loc"]:
-        if (isinstance(data, Mapping) and step in data) or (
-            isinstance(data, list | tuple) and isinstance(step, int)
-        ):
+        indexed = isinstance(data, list | tuple) and isinstance(step, int)
+        if indexed or (isinstance(data, Mapping) and step in data):
             data = data[step]
         elif isinstance(data, Options) and hasattr(data, str(step)):
             data = getattr(data, str(step))
