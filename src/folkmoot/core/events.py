@@ -152,6 +152,8 @@ class Cut(Event):
     step: int
     room: int
     """The budget that it was cut for, in uncalibrated tokens."""
+    keep: int | None = None
+    """How much of the seat's history stayed, in the same unit. None is all of it."""
     window: int | None = None
     """The model's window, when a refusal has just taught it."""
 
@@ -178,8 +180,13 @@ class Response(Event):
     metadata: dict[str, Any] = field(default_factory=dict)
     state: dict[str, Any] | None = None
     """A Python agent's state afterwards, if it changed."""
-    error: str | None = None
-    """The exception that it raised in place of a reply."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Reopen(Event):
+    """What was recorded under this key led nowhere, and a resume starts it afresh."""
+
+    type: str = "reopen"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -286,6 +293,6 @@ STORED: dict[str, type[Event]] = {
     kind.__dataclass_fields__["type"].default: kind  # type: ignore[misc]
     for kind in (
         *(Start, Setup, Message, Answer, Pass, Call, Retry, Cut, Question, Response),
-        *(Post, Intent, Record, Change, Note, Tally, End),
+        *(Reopen, Post, Intent, Record, Change, Note, Tally, End),
     )
 }

@@ -34,8 +34,8 @@ class Request:
     """Only what was set, of: temperature, max_tokens, top_p, stop, seed and the two penalties."""
     schema: Mapping[str, Any] | None = None
     """The JSON Schema of an object to answer with. The prompt already describes it in words."""
-    sample: str = ""
-    """Tells apart calls that have the same prompt and must still be independent draws."""
+    seat: str = ""
+    purpose: str = "speech"
     seed: int = 0
     """A number derived from the run's seed and this call's place, for the embedded model."""
     on_text: Callable[[str], None] | None = None
