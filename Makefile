@@ -1,0 +1,43 @@
+# Every target sets up what it needs in .venv, at the versions in constraints.txt.
+# PYTHON names the interpreter that .venv is made from, and ARGS goes to `folkmoot run` or pytest.
+
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+
+.PHONY: demo test lint constraints
+
+demo: $(VENV)/has-base
+	@$(BIN)/folkmoot run debate $(ARGS)
+
+test: $(VENV)/has-dev
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: $(VENV)/has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict src
+	$(BIN)/lint-imports
+
+constraints: $(VENV)/has-pip
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
+	$(BIN)/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 \
+		--upgrade --no-annotate --custom-compile-command "make constraints" -o constraints.txt
+
+$(VENV)/has-pip:
+	@$(PYTHON) -c 'import sys; sys.exit(None if sys.version_info >= (3, 11) else \
+		"Folkmoot needs Python 3.11 or newer, and $(PYTHON) is %d.%d. " % sys.version_info[:2] \
+		+ "Install a newer one and name it, as in: make demo PYTHON=python3.12")'
+	$(PYTHON) -m venv $(VENV)
+	@touch $@
+
+$(VENV)/has-base: $(VENV)/has-pip pyproject.toml constraints.txt
+	@echo "Installing Folkmoot in $(VENV)."
+	@$(INSTALL) -e .
+	@touch $@
+
+$(VENV)/has-dev: $(VENV)/has-pip pyproject.toml constraints.txt
+	@echo "Installing Folkmoot and its development tools in $(VENV)."
+	@$(INSTALL) -e ".[dev]"
+	@touch $@ $(VENV)/has-base
