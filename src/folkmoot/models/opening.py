@@ -1,0 +1,110 @@
+"""From a model's name or mapping to a Model, with its throttle, retries and fallbacks."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from folkmoot.core.errors import InputError
+from folkmoot.core.model import Model, ModelFault
+from folkmoot.core.options import Path, parse
+from folkmoot.models.chat import ChatModel
+from folkmoot.models.environment import load_dotenv
+from folkmoot.models.fallback import Fallback
+from folkmoot.models.providers import CHAT, find_provider
+from folkmoot.models.proxies import proxy_for
+from folkmoot.models.retry import Retrying
+from folkmoot.models.route import Router
+from folkmoot.models.spec import ModelSpec
+from folkmoot.models.throttle import Throttled
+from folkmoot.models.vendors import VendorModel, require_packages
+
+Given = str | Mapping[str, Any] | ModelSpec | None
+
+
+def open_model(spec: Given = None) -> Model:
+    """The model that `spec` names; for None, FOLKMOOT_MODEL or else the embedded one.
+
+    It loads and contacts nothing. A wrong name raises InputError, whereas a missing key or
+    package is a lasting fault of the first call, and `problems` tells of it beforehand.
+    """
+    specs = chain(spec)
+    named = spec is not None or bool(default_name())
+    models: list[Model] = [
+        Retrying(_connect(each, named), each.retries, has_fallback=index < len(specs))
+        for index, each in enumerate(specs, 1)
+    ]
+    return models[0] if len(models) == 1 else Fallback(models)
+
+
+def problems(spec: Given = None) -> list[str]:
+    """What would stop a call to this model or its fallbacks, as far as is known offline."""
+    return list(dict.fromkeys(text for each in chain(spec) for text in own_problems(each)))
+
+
+def own_problems(spec: ModelSpec) -> Iterator[str]:
+    if is_embedded(spec):
+        return
+    router = Router(spec)
+    try:
+        require_packages(spec.name, router.provider)
+    except ModelFault as fault:
+        yield str(fault)
+    try:
+        proxy_for(router.route().base)
+    except ModelFault as fault:
+        yield str(fault)
+
+
+def chain(spec: Given) -> list[ModelSpec]:
+    """A model and its fallbacks, in the order that they are tried. Raises InputError."""
+    load_dotenv()
+    if spec is not None:
+        return list(_flatten(spec))
+    try:
+        return list(_flatten(default_name() or "local"))
+    except InputError as error:
+        raise InputError(f"FOLKMOOT_MODEL: {error}") from None
+
+
+def default_name() -> str:
+    return os.environ.get("FOLKMOOT_MODEL", "").strip()
+
+
+def is_embedded(spec: ModelSpec) -> bool:
+    return spec.name.partition(":")[0] == "local"
+
+
+def _flatten(given: str | Mapping[str, Any] | ModelSpec) -> Iterator[ModelSpec]:
+    if isinstance(given, str):
+        spec = ModelSpec(name=given.strip())
+    elif isinstance(given, ModelSpec):
+        spec = given
+    else:
+        spec = parse(ModelSpec, dict(given) if isinstance(given, Mapping) else given)
+    if not is_embedded(spec):
+        try:
+            find_provider(spec)
+        except InputError as error:
+            # A bare name has no "name" key for the error to point at.
+            raise (InputError(str(error)) if isinstance(given, str) else error) from None
+    yield spec
+    for index, spare in enumerate(spec.fallback):
+        with _under(("fallback", index)):
+            yield from _flatten(spare)
+
+
+@contextmanager
+def _under(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise error.under(*path) from None
+
+
+def _connect(spec: ModelSpec, named: bool) -> Model:
+    if is_embedded(spec):
+        from folkmoot.models.embedded import open_embedded
+
+        return open_embedded(spec.name, named=named, spec=spec)
+    return Throttled(ChatModel(spec) if find_provider(spec)[0].api == CHAT else VendorModel(spec))

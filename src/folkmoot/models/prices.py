@@ -1,0 +1,95 @@
+"""What a model costs, and how much it can read."""
+
+import os
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+from folkmoot.core.usage import UNREPORTED, Usage
+from folkmoot.models.providers import Provider
+from folkmoot.models.spec import ModelSpec, Price
+
+
+class Tokens(NamedTuple):
+    """What a service counted. `input` includes the tokens read from and written to its cache."""
+
+    input: int
+    output: int
+    cached: int = 0
+    written: int = 0
+
+
+class _Listing(NamedTuple):
+    window: int | None
+    cost: Callable[[Tokens], float]
+
+
+class Tariff:
+    """A model's price and window: as the user gave them, or else from the genai-prices list."""
+
+    def __init__(self, spec: ModelSpec, provider: Provider, model: str) -> None:
+        self._spec, self._provider, self._model = spec, provider, model
+
+    @property
+    def window(self) -> int | None:
+        provider = self._provider
+        if self._spec.context:
+            return self._spec.context
+        told = os.environ.get(provider.context_env, "").strip() if provider.context_env else ""
+        if told.isdecimal() and int(told):
+            return int(told)
+        if provider.context:
+            return provider.context
+        listing = _look_up(provider.prices, self._model)
+        return listing.window if listing else None
+
+    def most(self, input_tokens: int, output_tokens: int) -> float | None:
+        """Some services charge extra for a prompt that they write to their cache."""
+        plain = self._cost(Tokens(input_tokens, output_tokens))
+        if plain is None:
+            return None
+        written = self._cost(Tokens(input_tokens, output_tokens, written=input_tokens))
+        return max(plain, written or 0)
+
+    def usage(self, tokens: Tokens | None) -> Usage:
+        if tokens is None:
+            return UNREPORTED
+        cached = min(tokens.cached, tokens.input)
+        written = min(tokens.written, tokens.input - cached)
+        cost = self._cost(Tokens(tokens.input, tokens.output, cached, written))
+        return Usage(1, tokens.input, cached, tokens.output, cost)
+
+    def _cost(self, tokens: Tokens) -> float | None:
+        if self._spec.price:
+            return charge(self._spec.price, tokens.input, tokens.cached, tokens.output)
+        listing = _look_up(self._provider.prices, self._model)
+        return listing.cost(tokens) if listing else None
+
+
+def charge(price: Price, input_tokens: int, cached_tokens: int, output_tokens: int) -> float:
+    cached_rate = price.input if price.cached is None else price.cached
+    fresh = input_tokens - cached_tokens
+    return (fresh * price.input + cached_tokens * cached_rate + output_tokens * price.output) / 1e6
+
+
+@cache
+def _look_up(provider_id: str, model: str) -> _Listing | None:
+    if not provider_id:
+        return None
+    import genai_prices
+
+    try:
+        found = genai_prices.calc_price(genai_prices.Usage(), model, provider_id=provider_id)
+    except LookupError:
+        return None
+
+    def cost(tokens: Tokens) -> float:
+        used = genai_prices.Usage(
+            input_tokens=tokens.input,
+            output_tokens=tokens.output,
+            cache_read_tokens=tokens.cached,
+            cache_write_tokens=tokens.written,
+        )
+        return float(found.model.calc_price(used, found.provider).total_price)
+
+    return _Listing(found.model.context_window, cost)

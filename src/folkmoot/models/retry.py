@@ -1,0 +1,70 @@
+"""Tries a call again after a fault that may pass."""
+
+import random
+from asyncio import sleep
+
+from folkmoot.core.model import Model, ModelFault, Reply, Request
+from folkmoot.models.breaker import Breaker, breaker_for
+from folkmoot.models.wrapper import Wrapper
+
+FIRST_DELAY = 0.25
+LONGEST_DELAY = 8.0
+LONGEST_RETRY_AFTER = 120.0
+"""Told to wait longer than this, a call gives up: the run can be resumed later."""
+RETRIES_IF_NEVER_REACHED = 4
+RETRIES_WHILE_RESTING = 2
+
+_WORTH_RETRYING = ("passing", "throttled", "unreachable")
+
+# Its own generator: jitter must neither follow nor disturb a seed that the user set.
+_jitter = random.Random()
+_reached: set[str] = set()
+
+
+class Retrying(Wrapper):
+    """With `has_fallback`, it fails at once while the model's breaker is open."""
+
+    def __init__(self, inner: Model, retries: int, *, has_fallback: bool = False) -> None:
+        super().__init__(inner)
+        self._retries, self._has_fallback = retries, has_fallback
+
+    async def __call__(self, request: Request) -> Reply:
+        endpoint = self.endpoint
+        breaker = breaker_for(endpoint, self.name)
+        if self._has_fallback and (cause := breaker.cause) and not breaker.take_probe():
+            raise ModelFault(cause.kind, f"{self.name} is resting after this: {cause}")
+        answers, retried = breaker.answers, 0
+        while True:
+            try:
+                reply = await self.inner(request)
+            except ModelFault as fault:
+                if fault.kind not in ("unreachable", "lasting"):
+                    _reached.add(endpoint)
+                told = fault.retry_after or 0.0
+                if fault.kind not in _WORTH_RETRYING or told > LONGEST_RETRY_AFTER:
+                    raise
+                if retried >= self._allowance(endpoint, breaker):
+                    breaker.gave_up(fault, answers)
+                    raise
+                wait = _delay(retried, told)
+                if request.on_retry:
+                    request.on_retry(self.name, str(fault), wait)
+            else:
+                _reached.add(endpoint)
+                breaker.answered()
+                return reply
+            await sleep(wait)
+            retried += 1
+
+    def _allowance(self, endpoint: str, breaker: Breaker) -> int:
+        if breaker.cause:
+            return 0 if self._has_fallback else min(self._retries, RETRIES_WHILE_RESTING)
+        if endpoint not in _reached:
+            return min(self._retries, RETRIES_IF_NEVER_REACHED)
+        return self._retries
+
+
+def _delay(retried: int, told: float) -> float:
+    """Never sooner than the service asked, and never in step with other calls."""
+    backoff = min(FIRST_DELAY * 2.0 ** min(retried, 32), LONGEST_DELAY)
+    return max(backoff * _jitter.uniform(0.5, 1), told + min(told, 4) * _jitter.uniform(0, 0.25))

@@ -1,0 +1,113 @@
+"""A model that says what you tell it to, for tests that need no network."""
+
+import asyncio
+import inspect
+import json
+from collections import Counter
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from folkmoot.core.errors import InputError
+from folkmoot.core.model import ModelFault, Reply, Request
+from folkmoot.core.options import parse
+from folkmoot.core.usage import Usage
+from folkmoot.models.prices import charge
+from folkmoot.models.spec import Price
+
+__all__ = ["ScriptedModel"]
+
+Entry = str | Mapping[str, Any] | Reply | BaseException
+Answerer = Callable[[Request], Entry | Awaitable[Entry]]
+Lines = Entry | Sequence[Entry] | Answerer
+
+_BYTES_A_TOKEN = 4
+_PIECE = 7
+
+
+class ScriptedModel:
+    """Plays a script, and objects to a call that the script does not cover.
+
+        ScriptedModel(["first", "second"])                    # in order
+        ScriptedModel({"Ada": ["one", "two"], "Bo": "No."})   # by seat; Bo always says the same
+        ScriptedModel(lambda request: request.turns[-1].text)
+
+    An entry is text, a dict (sent as JSON), a whole Reply, or an exception to raise.
+
+    `tokens` fixes the usage of each call, as (input, output) or as a total; by default it follows
+    the length of the text. `window` makes a longer prompt overflow. `price` is in US dollars for
+    a million tokens, as {"input": 1, "output": 4}; None makes it unknown.
+    """
+
+    def __init__(
+        self,
+        script: str | Sequence[Entry] | Mapping[str, Lines] | Answerer,
+        *,
+        name: str = "scripted:model",
+        tokens: int | tuple[int, int] | None = None,
+        window: int | None = None,
+        price: Mapping[str, float] | Price | None = Price(input=0, output=0),  # noqa: B008
+    ) -> None:
+        self.name = name
+        self.endpoint = f"{name}@{id(self):x}"
+        self.window = window
+        self.requests: list[Request] = []
+        """Every request so far, oldest first."""
+        self._script = script
+        self._played: Counter[str] = Counter()
+        self._price = parse(Price, price, "price") if isinstance(price, Mapping) else price
+        if isinstance(tokens, int):
+            tokens = (tokens - tokens // 5, tokens // 5)
+        self._tokens = tokens
+
+    def cost(self, input_tokens: int, output_tokens: int) -> float | None:
+        return charge(self._price, input_tokens, 0, output_tokens) if self._price else None
+
+    async def __call__(self, request: Request) -> Reply:
+        # The caller's list of turns goes on growing after this call.
+        self.requests.append(replace(request, turns=tuple(request.turns)))
+        size = self._tokens[0] if self._tokens else sum(_size(t.text) for t in request.turns)
+        if self.window and size > self.window:
+            message = f"{self.name} takes {self.window} tokens, and the prompt has {size}."
+            raise ModelFault("overflow", message, window=self.window, size=size)
+        entry = self._next(request)
+        # Any real model lets other calls begin before it answers.
+        await asyncio.sleep(0)
+        reply = self._reply(await entry if inspect.isawaitable(entry) else entry, size)
+        if request.on_text:
+            for start in range(0, len(reply.text), _PIECE):
+                request.on_text(reply.text[start : start + _PIECE])
+        return reply
+
+    def _next(self, request: Request) -> Entry | Awaitable[Entry]:
+        lines: Lines
+        if isinstance(self._script, Mapping):
+            lines, whose = self._script.get(request.seat, ()), f' for "{request.seat}"'
+        else:
+            lines, whose = self._script, ""
+        if callable(lines):
+            return lines(request)
+        if isinstance(lines, str) or not isinstance(lines, Sequence):
+            return lines
+        if self._played[whose] == len(lines):
+            raise ModelFault(
+                "lasting", f"The script{whose} ran out after {len(lines)} replies. Add another."
+            )
+        self._played[whose] += 1
+        return lines[self._played[whose] - 1]
+
+    def _reply(self, entry: object, size: int) -> Reply:
+        if isinstance(entry, BaseException):
+            raise entry
+        if isinstance(entry, Reply):
+            return entry
+        if isinstance(entry, Mapping):
+            entry = json.dumps(dict(entry), ensure_ascii=False)
+        if not isinstance(entry, str):
+            raise InputError(f"a script's entry is text, a dict or an exception, not {entry!r}.")
+        spoken = self._tokens[1] if self._tokens else _size(entry)
+        return Reply(entry, self.name, Usage(1, size, 0, spoken, self.cost(size, spoken)))
+
+
+def _size(text: str) -> int:
+    return -(-len(text.encode(errors="replace")) // _BYTES_A_TOKEN)
