@@ -1,0 +1,6 @@
+"""The models that run on this computer with no server and no key: `local` and `local:...`."""
+
+from folkmoot.models.embedded.findings import diagnose
+from folkmoot.models.embedded.model import open_embedded
+
+__all__ = ["diagnose", "open_embedded"]

@@ -1,0 +1,136 @@
+"""Turns a Hugging Face checkpoint into a GGUF file, with numpy alone.
+
+`convert` does what every architecture needs. An architecture is one `_Recipe`: the metadata it
+writes, and what it does to its tensors.
+"""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import gguf
+import numpy as np
+from numpy.typing import NDArray
+
+Tensor = NDArray[np.float32]
+Config = Mapping[str, Any]
+
+_Q8 = gguf.GGMLQuantizationType.Q8_0
+_Q8_BLOCK = gguf.GGML_QUANT_SIZES[_Q8][0]
+_STORED_AS = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}
+
+
+@dataclass(frozen=True)
+class _Recipe:
+    architecture: gguf.MODEL_ARCH
+    describe: Callable[[gguf.GGUFWriter, Config, Path], None]
+    """Writes the dimensions and the tokenizer."""
+    arrange: Callable[[str, Tensor, Config], Tensor]
+    """Gives a tensor, known by its GGUF name, the layout that llama.cpp expects."""
+
+
+def convert(checkpoint: Path, target: Path, between_tensors: Callable[[], None]) -> None:
+    """Write the folder `checkpoint` to `target`, in 8 bits.
+
+    `between_tensors` may raise to stop the work. Damaged input raises ValueError or KeyError.
+    """
+    config = _read_json(checkpoint / "config.json")
+    recipe = _RECIPES[config["model_type"]]
+    names = gguf.get_tensor_name_map(recipe.architecture, config["num_hidden_layers"])
+    writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[recipe.architecture])
+    try:
+        writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
+        writer.add_quantization_version(gguf.GGML_QUANT_VERSION)
+        recipe.describe(writer, config, checkpoint)
+        for original, tensor in _read_tensors(checkpoint / "model.safetensors"):
+            between_tensors()
+            name = names.get_name(original, try_suffixes=(".weight", ".bias"))
+            if name is None:
+                raise ValueError(f"the tensor {original} has no place in a GGUF file")
+            _add_tensor(writer, name, recipe.arrange(name, tensor, config))
+        writer.write_header_to_file()
+        writer.write_kv_data_to_file()
+        writer.write_tensors_to_file()
+    finally:
+        writer.close()
+
+
+def _read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def _read_tensors(path: Path) -> Iterator[tuple[str, Tensor]]:
+    """The safetensors package cannot hand bfloat16 to numpy, and the format is a JSON index."""
+    with path.open("rb") as file:
+        index_size = int.from_bytes(file.read(8), "little")
+        if index_size > path.stat().st_size:
+            raise ValueError(f"{path.name} is not a safetensors file")
+        index = json.loads(file.read(index_size))
+        index.pop("__metadata__", None)
+        for name, entry in index.items():
+            start, end = entry["data_offsets"]
+            file.seek(8 + index_size + start)
+            values = np.frombuffer(file.read(end - start), _STORED_AS[entry["dtype"]])
+            if entry["dtype"] == "BF16":
+                # A bfloat16 is the upper half of a float32.
+                values = (values.astype(np.uint32) << 16).view(np.float32)
+            yield name, values.astype(np.float32, copy=False).reshape(entry["shape"])
+
+
+def _add_tensor(writer: gguf.GGUFWriter, name: str, tensor: Tensor) -> None:
+    # llama.cpp wants norms and biases in full precision.
+    if tensor.ndim == 2 and tensor.shape[1] % _Q8_BLOCK == 0:
+        writer.add_tensor(name, gguf.quantize(tensor, _Q8), raw_dtype=_Q8)
+    else:
+        writer.add_tensor(name, tensor)
+
+
+def _describe_llama(writer: gguf.GGUFWriter, config: Config, checkpoint: Path) -> None:
+    writer.add_block_count(config["num_hidden_layers"])
+    writer.add_context_length(config["max_position_embeddings"])
+    writer.add_embedding_length(config["hidden_size"])
+    writer.add_feed_forward_length(config["intermediate_size"])
+    writer.add_head_count(config["num_attention_heads"])
+    writer.add_head_count_kv(config["num_key_value_heads"])
+    writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
+    writer.add_rope_dimension_count(config["hidden_size"] // config["num_attention_heads"])
+    writer.add_rope_freq_base(config["rope_theta"])
+    writer.add_vocab_size(config["vocab_size"])
+    _describe_smollm_tokenizer(writer, config, checkpoint)
+
+
+def _describe_smollm_tokenizer(writer: gguf.GGUFWriter, config: Config, checkpoint: Path) -> None:
+    tokenizer = _read_json(checkpoint / "tokenizer.json")
+    special = {token["content"]: token["id"] for token in tokenizer["added_tokens"]}
+    ids = tokenizer["model"]["vocab"] | special
+    tokens = sorted(ids, key=ids.__getitem__)
+    merges = tokenizer["model"]["merges"]
+    writer.add_tokenizer_model("gpt2")
+    writer.add_tokenizer_pre("smollm")
+    writer.add_token_list(tokens)
+    writer.add_token_types(
+        [gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL for token in tokens]
+    )
+    writer.add_token_merges([pair if isinstance(pair, str) else " ".join(pair) for pair in merges])
+    writer.add_bos_token_id(config["bos_token_id"])
+    writer.add_eos_token_id(config["eos_token_id"])
+    # The chat template opens with that token already.
+    writer.add_add_bos_token(False)
+    writer.add_chat_template(_read_json(checkpoint / "tokenizer_config.json")["chat_template"])
+
+
+def _arrange_llama(name: str, tensor: Tensor, config: Config) -> Tensor:
+    """Rotary embeddings pair a head's two halves in a checkpoint, and neighbours in llama.cpp."""
+    if ".attn_q." in name:
+        heads = config["num_attention_heads"]
+    elif ".attn_k." in name:
+        heads = config["num_key_value_heads"]
+    else:
+        return tensor
+    halves = tensor.reshape(heads, 2, -1, tensor.shape[1])
+    return halves.transpose(0, 2, 1, 3).reshape(tensor.shape)
+
+
+_RECIPES = {"llama": _Recipe(gguf.MODEL_ARCH.LLAMA, _describe_llama, _arrange_llama)}

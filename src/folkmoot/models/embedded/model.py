@@ -1,0 +1,147 @@
+"""The embedded Model: gets its file and starts llama.cpp at the first call, then talks to it."""
+
+import asyncio
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from folkmoot.core.model import Model, ModelFault, Reply, Request
+from folkmoot.models.chat import ChatModel
+from folkmoot.models.connections import pooled
+from folkmoot.models.embedded.background import Check, SharedWork
+from folkmoot.models.embedded.catalog import DEFAULT, WINDOW, Source, find_source
+from folkmoot.models.embedded.server import Server
+from folkmoot.models.embedded.weights import obtain, obtain_or_fall_back
+from folkmoot.models.spec import ModelSpec
+
+_SAMPLING = {"temperature": 0.7, "min_p": 0.05}
+# Without these a small model soon recites the transcript.
+_AGAINST_REPETITION = {
+    "repeat_penalty": 1.1,
+    "repeat_last_n": 256,
+    "dry_multiplier": 0.8,
+    "dry_allowed_length": 2,
+    "dry_penalty_last_n": 2048,
+}
+_USERS_PENALTIES = {"presence_penalty", "frequency_penalty"}
+_TYPED_REPLY_TOKENS = 1024
+_SEEDS = 2**32 - 1
+"""llama.cpp's seeds have 32 bits, and the last one asks for a random seed."""
+
+_downloads: SharedWork[Source] = SharedWork()
+_loads: SharedWork[Server] = SharedWork()
+_loaded: dict[tuple[Path, int], Server] = {}
+_unnamed_default: Source | None = None
+"""What this process settled on for users who named no model."""
+
+
+def open_embedded(name: str, *, named: bool, spec: ModelSpec) -> Model:
+    """The model called `name`, with nothing loaded yet. A malformed name raises InputError.
+
+    Unless the user `named` it, `local` gives way to `local:tiny` when it cannot be had.
+    """
+    source = find_source(name)
+    return EmbeddedModel(source, spec, may_fall_back=source is DEFAULT and not named)
+
+
+class EmbeddedModel:
+    def __init__(self, source: Source, spec: ModelSpec, *, may_fall_back: bool) -> None:
+        self._asked_for, self._spec, self._may_fall_back = source, spec, may_fall_back
+
+    @property
+    def name(self) -> str:
+        return self._source.name
+
+    @property
+    def endpoint(self) -> str:
+        return self._asked_for.name
+
+    @property
+    def window(self) -> int:
+        """For a user's own file it may shrink on loading, to what the model was trained on."""
+        server = _loaded.get(self._place)
+        return server.window if server else self._place[1]
+
+    def cost(self, input_tokens: int, output_tokens: int) -> float:
+        return 0.0
+
+    async def __call__(self, request: Request) -> Reply:
+        server = await self._server()
+        # The server answers one call at a time. Queueing here keeps the calls in order, and keeps
+        # the wait out of each one's timeout.
+        async with await pooled(("turn", server.address), asyncio.Lock):
+            try:
+                reply = await self._client(server)(self._with_defaults(request))
+            except ModelFault as fault:
+                raise self._reword(fault, server) from None
+        return replace(reply, model=self.name, usage=replace(reply.usage, cost=0.0))
+
+    @property
+    def _source(self) -> Source:
+        return (_unnamed_default if self._may_fall_back else None) or self._asked_for
+
+    @property
+    def _place(self) -> tuple[Path, int]:
+        """Seats that agree on this share a server."""
+        source, window = self._source, self._spec.context or WINDOW
+        return source.path, min(window, source.trained_window or window)
+
+    async def _server(self) -> Server:
+        global _unnamed_default
+        if self._may_fall_back and _unnamed_default is None:
+            _unnamed_default = await _downloads.join(None, obtain_or_fall_back)
+        source, place = self._source, self._place
+        if (server := _loaded.get(place)) and server.running:
+            return server
+        await _downloads.join(source.path, lambda check: obtain(source, check))
+        return await _loads.join(place, lambda check: _load(source, place, check))
+
+    def _client(self, server: Server) -> ChatModel:
+        spec = ModelSpec(
+            name=f"llamacpp:{self.name}",
+            base_url=f"{server.address}/v1",
+            json=self._spec.json or "schema",
+            body=self._spec.body,
+            timeout=self._spec.timeout,
+        )
+        return ChatModel(spec, key=server.key, direct=True)
+
+    def _with_defaults(self, request: Request) -> Request:
+        typed = request.schema is not None
+        reply_tokens = _TYPED_REPLY_TOKENS if typed else self._source.reply_tokens
+        defaults: dict[str, Any] = {
+            **_SAMPLING,
+            "seed": request.seed % _SEEDS,
+            "max_tokens": max(1, min(reply_tokens, self.window // 2)),
+        }
+        # A typed answer is meant to repeat: its keys, and the options that the prompt lists.
+        if not typed and _USERS_PENALTIES.isdisjoint([*request.settings, *self._spec.body]):
+            defaults |= _AGAINST_REPETITION
+        unset = {name: value for name, value in defaults.items() if name not in self._spec.body}
+        return replace(request, settings={**unset, **request.settings})
+
+    def _reword(self, fault: ModelFault, server: Server) -> ModelFault:
+        """The client takes the server for one that the user started."""
+        if fault.kind == "unreachable" or not server.running:
+            # The next try starts it again.
+            return ModelFault(
+                "passing",
+                f"llama.cpp stopped while running {self.name}. If memory is short, use a smaller "
+                'model or "context".',
+            )
+        message = str(fault).replace(f"llamacpp:{self.name}", self.name)
+        window = server.window if fault.kind == "overflow" else None
+        return ModelFault(fault.kind, message, window=window, size=fault.size)
+
+
+def _load(source: Source, place: tuple[Path, int], check: Check) -> Server:
+    if server := _loaded.get(place):
+        if server.running:
+            return server
+        server.stop()
+    try:
+        server = _loaded[place] = Server(source, place[1], check)
+    except OSError as error:
+        message = f"Cannot start a process for llama.cpp: {error}. Run `folkmoot doctor`."
+        raise ModelFault("lasting", message) from None
+    return server

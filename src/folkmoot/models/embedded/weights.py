@@ -1,0 +1,177 @@
+"""Gets a model's GGUF file onto this computer, by download and if need be by conversion."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from folkmoot.core.model import ModelFault
+from folkmoot.models.embedded.background import Check
+from folkmoot.models.embedded.catalog import DEFAULT, TINY, Source
+from folkmoot.models.embedded.notices import ProgressBar, say, size_in_words
+from folkmoot.models.environment import found_keys
+
+if TYPE_CHECKING:
+    from folkmoot.models.embedded.hub import RemoteFile
+
+PATIENCE = 10.0
+"""Seconds for the hub to answer."""
+_PATIENCE_WITH_A_SPARE = 2.0
+
+
+class Unavailable(ModelFault):
+    """The hub did not deliver a model."""
+
+    def __init__(self, source: Source, reason: str, *, refused: bool) -> None:
+        lines = [f"Cannot download {source.name} ({source.repo}): {reason}."]
+        if refused and source.size is None:
+            lines.append("- Check the name. A private or gated model needs HF_TOKEN.")
+        lines += [
+            "- To use a mirror, set HF_ENDPOINT, for example to https://hf-mirror.com.",
+            "- To work offline, bring a GGUF file and pass --model local:PATH.gguf, or copy "
+            f"{source.path} from a computer that has it.",
+        ]
+        if source is DEFAULT and (refused or TINY.path.is_file()):
+            lines.append(f"- To see the machinery with a toy model, pass --model {TINY.name}.")
+        super().__init__("lasting", "\n".join(lines))
+        self.reason = reason
+        self.refused = refused
+
+
+def obtain_or_fall_back(check: Check) -> Source:
+    """Get the default model or, where it cannot be had, the tiny one. Returns which."""
+    spare = TINY.path.is_file()
+    # A download that has begun shows that the hub is worth the full wait.
+    hurry = spare and not any(DEFAULT.path.parent.glob("*.part"))
+    try:
+        return obtain(DEFAULT, check, _PATIENCE_WITH_A_SPARE if hurry else PATIENCE)
+    except Unavailable as fault:
+        if not (fault.refused or spare):
+            raise
+        say(
+            f"Cannot download the default model ({DEFAULT.repo}): {fault.reason}.\n"
+            f"Using {TINY.name} instead. It only shows the machinery: it is too small to make "
+            "sense.\nFor a real conversation, set HF_ENDPOINT to a mirror or pass --model."
+        )
+    return obtain(TINY, check)
+
+
+def obtain(source: Source, check: Check, patience: float | None = None) -> Source:
+    """Make `source.path` exist. When it already does, nothing is contacted."""
+    try:
+        if source.path.is_file():
+            return source
+        if source.repo is None:
+            raise ModelFault(
+                "lasting",
+                f"There is no model file at {source.path}. Check the path or, for a file on the "
+                "hub, write local:OWNER/REPO/FILE.gguf.",
+            )
+        if source is DEFAULT:
+            _mention_keys()
+        _fetch(source, source.repo, check, patience or PATIENCE)
+    except OSError as error:
+        raise ModelFault(
+            "lasting",
+            f"Cannot use {source.path}: {error.strerror or error}. Check the folder's "
+            "permissions and free space, or pass --model local:PATH.gguf.",
+        ) from None
+    return source
+
+
+def _mention_keys() -> None:
+    for variable, provider in found_keys():
+        say(f"Found {variable}. To use it and download nothing, pass --model {provider}:MODEL.")
+
+
+def _fetch(source: Source, repo: str, check: Check, patience: float) -> None:
+    from folkmoot.models.embedded import hub
+
+    try:
+        files = hub.look_up(repo, source.files, patience)
+        with _alone(source.path, check):
+            # Another process may have done the work while this one waited.
+            if source.path.is_file():
+                return
+            if source.converted:
+                checkpoint = source.path.with_suffix(".checkpoint")
+                checkpoint.mkdir(exist_ok=True)
+                _download(source, [(file, checkpoint / file.name) for file in files], check)
+                _convert(source, checkpoint, check)
+            else:
+                _download(source, [(files[0], source.path)], check)
+    except hub.HubError as error:
+        raise Unavailable(source, str(error), refused=error.refused) from None
+
+
+@contextmanager
+def _alone(path: Path, check: Check) -> Iterator[None]:
+    """Hold the lock on `path`. The system frees it when a process dies."""
+    from filelock import FileLock, Timeout
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(path.with_name(f"{path.name}.lock"))
+    told = False
+    while not lock.is_locked:
+        check()
+        try:
+            lock.acquire(timeout=0.5)
+        except Timeout:
+            if not told:
+                say(f"Waiting for another download of {path.name}.")
+            told = True
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _download(source: Source, files: "Sequence[tuple[RemoteFile, Path]]", check: Check) -> None:
+    from folkmoot.models.embedded import hub
+
+    wanted = [(file, target) for file, target in files if not target.is_file()]
+    if not wanted:
+        return
+    total = sum(file.size for file, _ in wanted)
+    needed = total - sum(hub.bytes_at_hand(file, target) for file, target in wanted)
+    folder = source.path.parent
+    if (free := shutil.disk_usage(folder).free) < needed:
+        raise ModelFault(
+            "lasting",
+            f"{source.name} needs {size_in_words(needed)}, and {folder} has "
+            f"{size_in_words(free)} free. Make room, or pass --model local:PATH.gguf.",
+        )
+    say(f"Downloading {source.repo} ({size_in_words(total)}) from {hub.host()} to {folder}")
+    bar, finished = ProgressBar(total), 0
+
+    def progress(done: int) -> None:
+        check()
+        bar.show(finished + done)
+
+    try:
+        for file, target in wanted:
+            hub.download(file, target, progress)
+            finished += file.size
+    finally:
+        bar.close()
+
+
+def _convert(source: Source, checkpoint: Path, check: Check) -> None:
+    from folkmoot.models.embedded.convert import convert
+
+    say("Converting it for llama.cpp. This happens once.")
+    part = source.path.with_name(f"{source.path.name}.part")
+    try:
+        convert(checkpoint, part, check)
+        part.replace(source.path)
+    except (ValueError, KeyError, TypeError) as error:
+        shutil.rmtree(checkpoint)
+        raise ModelFault(
+            "lasting",
+            f"The download of {source.repo} cannot be converted ({error!r:.120}), and has been "
+            "deleted. Run again; if HF_ENDPOINT names a mirror, try another.",
+        ) from None
+    finally:
+        part.unlink(missing_ok=True)
+    shutil.rmtree(checkpoint)
