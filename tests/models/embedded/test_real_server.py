@@ -27,8 +27,8 @@ def model(request, llama_server, monkeypatch):
             "base_url": llama_server.address + path,
             "api_key_env": "SERVER_KEY",
             "retries": 0,
-            # Greedy in both formats: newer versions of Anthropic's API take no temperature.
-            "body": {"top_k": 1},
+            # Under later versions of Anthropic's API, the temperature is not sent.
+            "headers": {"anthropic-version": "2023-06-01"},
         }
     )
 
@@ -36,7 +36,7 @@ def model(request, llama_server, monkeypatch):
 @streaming
 async def test_it_answers_and_reports_its_usage(model, streamed):
     pieces = []
-    settings = {"max_tokens": 10}
+    settings = {"temperature": 0, "max_tokens": 10}
     await model(Request(TURNS, settings | {"max_tokens": 1}))
     reply = await model(Request(TURNS, settings, on_text=pieces.append if streamed else None))
     assert "Paris" in reply.text
@@ -47,7 +47,7 @@ async def test_it_answers_and_reports_its_usage(model, streamed):
 
 @streaming
 async def test_a_cut_reply_is_kept_and_flagged(model, streamed):
-    settings = {"max_tokens": 2}
+    settings = {"temperature": 0, "max_tokens": 2}
     reply = await model(Request(TURNS, settings, on_text=print if streamed else None))
     assert reply.text and reply.finish == "length"
 
