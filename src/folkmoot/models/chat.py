@@ -12,9 +12,9 @@ from folkmoot.models import connections, faults
 from folkmoot.models.chat_reader import ChatReader
 from folkmoot.models.dialect import Dialect, blames_one_schema
 from folkmoot.models.faults import Complaint
-from folkmoot.models.prices import Tariff
 from folkmoot.models.proxies import proxy_for
-from folkmoot.models.route import Route, Router
+from folkmoot.models.route import Route
+from folkmoot.models.served import ServedModel
 from folkmoot.models.spec import ModelSpec
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ _learned: dict[tuple[str, str, Dialect], Dialect] = {}
 """By endpoint, model and expected dialect: what the server turned out to take."""
 
 
-class ChatModel:
+class ChatModel(ServedModel):
     """One attempt a call: retries and fallbacks are wrappers around it.
 
     `key` replaces the environment's, and `direct` ignores proxies. Both are for a server that
@@ -37,24 +37,8 @@ class ChatModel:
     """
 
     def __init__(self, spec: ModelSpec, *, key: str | None = None, direct: bool = False) -> None:
-        self._spec, self._direct = spec, direct
-        self._router = Router(spec, key)
-        self._tariff = Tariff(spec, self._router.provider, self._router.model)
-
-    @property
-    def name(self) -> str:
-        return self._spec.name
-
-    @property
-    def endpoint(self) -> str:
-        return self._router.endpoint
-
-    @property
-    def window(self) -> int | None:
-        return self._tariff.window
-
-    def cost(self, input_tokens: int, output_tokens: int) -> float | None:
-        return self._tariff.most(input_tokens, output_tokens)
+        super().__init__(spec, key)
+        self._direct = direct
 
     async def __call__(self, request: Request) -> Reply:
         route = self._router.route()

@@ -26,8 +26,10 @@ _BOM = b"\xef\xbb\xbf"
 
 
 class ChatReader:
-    """Takes a response's bytes as they come. They tell a stream from a whole reply, as some
-    servers ignore `stream` and others mislabel what they send.
+    """Takes a response's bytes as they come.
+
+    The first bytes decide whether it is a stream: some servers ignore `stream`, and others
+    mislabel what they send.
     """
 
     def __init__(self, route: Route, on_text: Callable[[str], None] | None) -> None:
@@ -120,7 +122,8 @@ class ChatReader:
         try:
             if body.get("error") or body.get("error_code") or body.get("object") == "error":
                 raise Complaint(200, body).fault(self._route)
-            choice = next((c for c in body.get("choices") or () if not c.get("index")), {})
+            firsts = (c for c in body.get("choices") or () if not c.get("index"))
+            choice: dict[str, Any] = next(firsts, {})
             # Totals are running totals wherever they repeat, so the last one replaces the rest.
             self._tokens = _tokens(body.get("usage") or choice.get("usage")) or self._tokens
             finish = str(choice.get("finish_reason") or "")

@@ -21,7 +21,7 @@ CONNECT_SECONDS = 10.0
 class _Pools:
     def __init__(self) -> None:
         self.process = os.getpid()
-        self.open: dict[Hashable, tuple[Any, Callable[[Any], Awaitable[object]]]] = {}
+        self.open: dict[Hashable, tuple[Any, Callable[[Any], Awaitable[object]] | None]] = {}
         self.guard = self._guard()
 
     async def _guard(self) -> AsyncGenerator[None, None]:
@@ -34,16 +34,17 @@ class _Pools:
     async def close(self) -> None:
         while self.open:
             pool, close = self.open.popitem()[1]
-            await close(pool)
+            if close:
+                await close(pool)
 
 
 _pools: dict[asyncio.AbstractEventLoop, _Pools] = {}
 
 
 async def pooled(
-    key: Hashable, create: Callable[[], _T], close: Callable[[_T], Awaitable[object]]
+    key: Hashable, create: Callable[[], _T], close: Callable[[_T], Awaitable[object]] | None = None
 ) -> _T:
-    """The running loop's one pool under `key`."""
+    """The running loop's one pool, or client of a pool, under `key`."""
     loop = asyncio.get_running_loop()
     if (pools := _pools.get(loop)) is None:
         for other in list(_pools):

@@ -14,8 +14,10 @@ from folkmoot.models.faults import Complaint
 from folkmoot.models.route import Route
 from folkmoot.models.spec import JsonMode
 
+_OBJECTIONS = (400, 404, 422, 500, 501)
 _ABOUT_FORMAT = re.compile(
     r"(?i)response[_ ]?format|json[_ ]?(schema|object|mode)|structured[_ ]output|grammar|guided_"
+    r"|output_(config|format)|schema (is|contains)|invalid schema"
 )
 _ABOUT_ONE_SCHEMA = re.compile(
     r"(?i)invalid (json )?schema|schema (is|contains|conversion)|grammar"
@@ -72,7 +74,7 @@ class Dialect:
     def after(self, complaint: Complaint, request: Request) -> "Dialect":
         """A plainer dialect, if the complaint is about something that can be left out."""
         text = complaint.text
-        if complaint.status not in (400, 404, 422, 500, 501):
+        if complaint.status not in _OBJECTIONS:
             return self
         if (
             request.on_text
@@ -80,7 +82,7 @@ class Dialect:
             and re.search("stream_options|include_usage", text)
         ):
             return replace(self, stream_usage=False)
-        if request.schema is not None and self.json != "none" and _ABOUT_FORMAT.search(text):
+        if request.schema is not None and self.json != "none" and blames_format(complaint):
             return replace(self, json="object" if self.json == "schema" else "none")
         if "max_tokens" in request.settings and "max_completion_tokens" in text:
             older = self.max_tokens_field == "max_tokens"
@@ -98,6 +100,10 @@ class Dialect:
         if self.strict and schema.get("type") == "object" and _is_strict(schema):
             described["strict"] = True
         return {"type": "json_schema", "json_schema": described}
+
+
+def blames_format(complaint: Complaint) -> bool:
+    return complaint.status in _OBJECTIONS and bool(_ABOUT_FORMAT.search(complaint.text))
 
 
 def blames_one_schema(complaint: Complaint) -> bool:

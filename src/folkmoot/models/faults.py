@@ -13,6 +13,8 @@ from urllib.parse import urlsplit
 from folkmoot.core.model import FaultKind, ModelFault
 from folkmoot.models.route import Route, is_loopback
 
+TOP_UP = "Top up the account or raise its limit."
+
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
     return re.compile("|".join(patterns), re.IGNORECASE)
@@ -42,7 +44,8 @@ _SPENT = _any_of(
     r'insufficient balance|"quotaId": "[^"]*PerDay',
 )
 _FILTERED = _any_of(
-    r"content_filter|content_policy|data_?inspection_?failed|sensitive_?content|moderation|flagged"
+    r"content_filter|content_policy|data_?inspection_?failed|sensitive_?content",
+    r"moderation_blocked|requires moderation|was flagged",
 )
 _BAD_KEY = _any_of(r"invalid_api_key|authentication_error|api_key_invalid|incorrect api key")
 _NO_MODEL = _any_of(
@@ -113,7 +116,7 @@ class Complaint:
             return (
                 "lasting",
                 "has no credit or quota left",
-                "Top up the account or raise its limit.",
+                TOP_UP,
             )
         if status == 429 or throttled or (status == 200 and _RATE.search(text)):
             return "throttled", "is over its rate limit", ""

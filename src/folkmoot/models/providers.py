@@ -35,6 +35,7 @@ class Provider(Options):
     context: Count | None = None
     context_env: str = ""
     prices: str = ""
+    unlisted_models: bool = False
     spent_codes: list[str] = field(default_factory=list)
     throttle_codes: list[str] = field(default_factory=list)
     needs: list[str] = field(default_factory=list)

@@ -58,7 +58,8 @@ class Gate:
 
     def answered(self) -> None:
         self._answered_at = monotonic()
-        self.limit = min(self._ceiling, self.limit + (1 / self.limit if self._strikes else 1))
+        growth = _FORGIVEN / self.limit if self._strikes else 1
+        self.limit = min(self._ceiling, self.limit + growth)
         self.forgive()
 
     def forgive(self) -> None:

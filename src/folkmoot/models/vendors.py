@@ -6,38 +6,16 @@ from importlib import import_module
 from importlib.util import find_spec
 
 from folkmoot.core.model import ModelFault, Reply, Request
-from folkmoot.models.prices import Tariff
-from folkmoot.models.providers import Provider
-from folkmoot.models.route import Router
-from folkmoot.models.spec import ModelSpec
+from folkmoot.models.providers import CHAT, Provider
+from folkmoot.models.served import ServedModel
 
 _IN_THE_EXTRA = ("pydantic_ai", "anthropic", "openai", "google.genai")
 
 _loaded: set[str] = set()
 
 
-class VendorModel:
+class VendorModel(ServedModel):
     """One attempt a call. Nothing heavy is imported until the first."""
-
-    def __init__(self, spec: ModelSpec) -> None:
-        self._spec = spec
-        self._router = Router(spec)
-        self._tariff = Tariff(spec, self._router.provider, self._router.model)
-
-    @property
-    def name(self) -> str:
-        return self._spec.name
-
-    @property
-    def endpoint(self) -> str:
-        return self._router.endpoint
-
-    @property
-    def window(self) -> int | None:
-        return self._tariff.window
-
-    def cost(self, input_tokens: int, output_tokens: int) -> float | None:
-        return self._tariff.most(input_tokens, output_tokens)
 
     async def __call__(self, request: Request) -> Reply:
         provider = self._router.provider
@@ -55,7 +33,7 @@ class VendorModel:
 
 def require_packages(name: str, provider: Provider) -> None:
     """Raise a lasting fault that says what to install, if anything is missing."""
-    if provider.api == "chat":
+    if provider.api == CHAT:
         return
     missing = [module for module in ("pydantic_ai", *provider.needs) if not is_installed(module)]
     if not missing:

@@ -1,0 +1,27 @@
+"""What is known of a model behind an API without calling it."""
+
+from folkmoot.models.prices import Tariff
+from folkmoot.models.route import Router
+from folkmoot.models.spec import ModelSpec
+
+
+class ServedModel:
+    def __init__(self, spec: ModelSpec, key: str | None = None) -> None:
+        self._spec = spec
+        self._router = Router(spec, key)
+        self._tariff = Tariff(spec, self._router.provider, self._router.model)
+
+    @property
+    def name(self) -> str:
+        return self._spec.name
+
+    @property
+    def endpoint(self) -> str:
+        return self._router.endpoint
+
+    @property
+    def window(self) -> int | None:
+        return self._tariff.window
+
+    def cost(self, input_tokens: int, output_tokens: int) -> float | None:
+        return self._tariff.most(input_tokens, output_tokens)

@@ -1,0 +1,256 @@
+"""One request through pydantic-ai's direct API. Importing this module is slow."""
+
+import asyncio
+import inspect
+import math
+from collections.abc import Callable, Iterator
+from typing import Any, Literal, cast
+from urllib.parse import parse_qsl
+
+import httpx2
+from pydantic_ai import direct, exceptions, messages
+from pydantic_ai.models import Model as SdkModel
+from pydantic_ai.models import ModelRequestParameters, infer_model
+from pydantic_ai.output import OutputObjectDefinition
+from pydantic_ai.providers import infer_provider_class
+from pydantic_ai.settings import ModelSettings
+
+from folkmoot.core.codec import as_json, valid_text
+from folkmoot.core.model import ModelFault, Reply, Request
+from folkmoot.models import connections, faults
+from folkmoot.models.dialect import blames_format
+from folkmoot.models.faults import Complaint
+from folkmoot.models.prices import Tariff, Tokens
+from folkmoot.models.proxies import proxy_for
+from folkmoot.models.route import Route
+from folkmoot.models.spec import ModelSpec
+
+_FINISHES: dict[object, Literal["stop", "length", "filtered"]] = {
+    "length": "length",
+    "content_filter": "filtered",
+}
+# Given no key, an SDK would read the provider's own from the environment and send it anywhere.
+_NO_KEY = "no-key"
+
+
+class _ListenerError(Exception):
+    """Carries an exception from `on_text` past the code that judges the service's."""
+
+
+async def call_vendor(spec: ModelSpec, route: Route, request: Request, tariff: Tariff) -> Reply:
+    proxy = proxy_for(route.base) if route.base else None
+    try:
+        model = await _model(route, proxy, spec.timeout)
+        typed = (
+            request.schema is not None
+            and (spec.json or route.provider.json) == "schema"
+            and bool(model.profile.get("supports_json_schema_output"))
+        )
+        try:
+            response = await _ask(model, spec, route, request, typed)
+        except exceptions.ModelHTTPError as error:
+            if not (typed and blames_format(Complaint(error.status_code, error.body))):
+                raise
+            response = await _ask(model, spec, route, request, typed=False)
+    except _ListenerError as carrier:
+        raise carrier.args[0] from None
+    except ModelFault:
+        raise
+    except Exception as error:
+        # Each SDK has exceptions of its own, and any of them may quote a key.
+        raise _fault(error, route, proxy, spec.timeout) from None
+    return _reply(response, route, tariff)
+
+
+async def _model(route: Route, proxy: str | None, timeout: float) -> SdkModel:
+    client = await connections.pooled(
+        ("httpx", proxy, route.query, bool(route.base), timeout),
+        lambda: httpx2.AsyncClient(
+            proxy=proxy,
+            # Where only the SDK knows the address, only it can apply NO_PROXY.
+            trust_env=not route.base,
+            verify=connections.tls_context(),
+            params=tuple(parse_qsl(route.query)),
+            timeout=_timeout(timeout),
+            limits=httpx2.Limits(max_connections=None),
+            follow_redirects=False,
+        ),
+        httpx2.AsyncClient.aclose,
+    )
+    api = route.provider.api
+    return await connections.pooled(
+        (client, api, route.model, route.base, route.key, repr(route.body)),
+        lambda: infer_model(f"{api}:{route.model}", lambda name: _provider(name, route, client)),
+    )
+
+
+def _provider(name: str, route: Route, client: httpx2.AsyncClient) -> Any:
+    kind: Callable[..., Any] = infer_provider_class(name)
+    takes = inspect.signature(kind).parameters
+    arguments: dict[str, Any] = {"http_client": client} if "http_client" in takes else {}
+    if route.key or route.base:
+        arguments["api_key"] = route.key or _NO_KEY
+    if route.base:
+        # These two SDKs add the version to the path themselves.
+        version = {"anthropic": "/v1", "google": "/v1beta"}.get(name, "")
+        arguments["base_url"] = route.base.removesuffix(version)
+    if refused := arguments.keys() - takes.keys():
+        raise ModelFault("lasting", f'{route.name} takes no "{refused.pop()}". Remove it.')
+    if name == "google" and route.body:
+        return kind(client=_gemini_client(route.body, **arguments))
+    return kind(**arguments)
+
+
+def _gemini_client(
+    body: dict[str, Any], http_client: Any, api_key: str, base_url: str | None = None
+) -> Any:
+    """Google's SDK takes extra body fields for a client, and not for a request."""
+    from google.genai import Client, types
+
+    options = types.HttpOptions(
+        base_url=base_url, api_version="v1beta", httpx_async_client=http_client, extra_body=body
+    )
+    return Client(vertexai=False, api_key=api_key, http_options=options)
+
+
+def _timeout(seconds: float) -> httpx2.Timeout:
+    return httpx2.Timeout(seconds, connect=min(seconds, connections.CONNECT_SECONDS))
+
+
+async def _ask(
+    model: SdkModel, spec: ModelSpec, route: Route, request: Request, typed: bool
+) -> messages.ModelResponse:
+    parameters = ModelRequestParameters()
+    if typed:
+        shape = OutputObjectDefinition(as_json(request.schema), name="answer")
+        parameters = ModelRequestParameters(
+            output_mode="native", output_object=shape, prompted_output_template=False
+        )
+    history = list(_history(request))
+    options: dict[str, Any] = {
+        "model_settings": _settings(model, route, request),
+        "model_request_parameters": parameters,
+        "instrument": False,
+    }
+    async with asyncio.timeout(spec.timeout) as deadline:
+        if request.on_text is None:
+            return await direct.model_request(model, history, **options)
+        async with direct.model_request_stream(model, history, **options) as stream:
+            async for event in stream:
+                if not deadline.expired():
+                    deadline.reschedule(asyncio.get_running_loop().time() + spec.timeout)
+                _show(event, request.on_text)
+            response = stream.get()
+    if not (response.finish_reason or "finish_reason" in (response.provider_details or {})):
+        raise faults.cut_short(route)
+    return response
+
+
+def _history(request: Request) -> Iterator[messages.ModelMessage]:
+    waiting: list[messages.ModelRequestPart] = []
+    for turn in request.turns:
+        text = valid_text(turn.text)
+        if turn.role == "system":
+            waiting.append(messages.SystemPromptPart(text))
+        elif turn.role == "user":
+            yield messages.ModelRequest([*waiting, messages.UserPromptPart(text)])
+            waiting = []
+        else:
+            yield messages.ModelResponse([messages.TextPart(text)])
+
+
+def _settings(model: SdkModel, route: Route, request: Request) -> ModelSettings:
+    settings: dict[str, Any] = {**request.settings, "cache": True}
+    if stop := settings.pop("stop", None):
+        settings["stop_sequences"] = [stop] if isinstance(stop, str) else list(stop)
+    if "max_retries" not in model.unsupported_settings:
+        settings["max_retries"] = 0
+    if route.headers:
+        settings["extra_headers"] = route.headers
+    body = {name: value for name, value in route.body.items() if name not in request.settings}
+    if body and route.provider.api != "google":
+        if "extra_body" in model.unsupported_settings:
+            raise ModelFault("lasting", f'{route.name} takes no "body". Remove it.')
+        settings["extra_body"] = body
+    return cast(ModelSettings, settings)
+
+
+def _show(event: object, on_text: Callable[[str], None]) -> None:
+    match event:
+        case (
+            messages.PartStartEvent(part=messages.TextPart(content=text))
+            | messages.PartDeltaEvent(delta=messages.TextPartDelta(content_delta=text))
+        ) if text:
+            try:
+                on_text(valid_text(text))
+            except Exception as error:
+                raise _ListenerError(error) from None
+
+
+def _reply(response: messages.ModelResponse, route: Route, tariff: Tariff) -> Reply:
+    if response.finish_reason == "error":
+        reason = (response.provider_details or {}).get("finish_reason", "error")
+        raise Complaint(200, str(reason)).fault(route)
+    used = response.usage
+    tokens = Tokens(
+        used.input_tokens, used.output_tokens, used.cache_read_tokens, used.cache_write_tokens
+    )
+
+    def joined(kind: type[messages.TextPart | messages.ThinkingPart]) -> str:
+        parts: list[Any] = [part for part in response.parts if isinstance(part, kind)]
+        return valid_text("".join(part.content for part in parts))
+
+    return Reply(
+        joined(messages.TextPart),
+        route.name,
+        tariff.usage(tokens if tokens.input else None),
+        _FINISHES.get(response.finish_reason, "stop"),
+        joined(messages.ThinkingPart),
+    )
+
+
+def _fault(error: Exception, route: Route, proxy: str | None, timeout: float) -> ModelFault:
+    if isinstance(error, exceptions.ModelHTTPError):
+        fault = Complaint(error.status_code, error.body, error.headers).fault(route)
+        return _second_opinion(error, fault)
+    # By name, since the cloud SDKs that define these errors need not be installed.
+    signed_out = any(type(cause).__name__.endswith("CredentialsError") for cause in _causes(error))
+    if signed_out or isinstance(error, exceptions.UserError | ImportError):
+        return ModelFault("lasting", f"{route.name} cannot be used: {route.quote(str(error))}")
+    if isinstance(error, exceptions.ModelConnectionError) and error.phase == "connect":
+        if any("CERTIFICATE_VERIFY_FAILED" in str(cause) for cause in _causes(error)):
+            return faults.untrusted(route)
+        return faults.unreachable(route, "no connection", proxy)
+    if isinstance(error, TimeoutError | exceptions.ModelTimeoutError):
+        return faults.timed_out(route, timeout)
+    if isinstance(error, exceptions.ModelConnectionError):
+        return faults.cut_short(route)
+    for cause in _causes(error):
+        # pydantic-ai gives a status only to 400 and above, which leaves out redirects.
+        response = getattr(cause, "response", None)
+        if isinstance(response, httpx2.Response) and response.is_redirect:
+            return Complaint(response.status_code, "", response.headers).fault(route)
+    body = error.body if isinstance(error, exceptions.ModelAPIError) else None
+    fault = Complaint(200, body or f"{type(error).__name__}: {error}").fault(route)
+    return _second_opinion(error, fault)
+
+
+def _second_opinion(error: Exception, fault: ModelFault) -> ModelFault:
+    """pydantic-ai knows error codes that are newer than our patterns."""
+    if fault.kind in ("lasting", "overflow") or fault.retry_after == math.inf:
+        return fault
+    if isinstance(error, exceptions.ModelContextWindowExceededError):
+        return ModelFault("overflow", str(fault))
+    if isinstance(error, exceptions.ModelQuotaExceededError):
+        return ModelFault("lasting", f"{fault} {faults.TOP_UP}")
+    if isinstance(error, exceptions.ModelAuthenticationError | exceptions.ModelNotFoundError):
+        return ModelFault("lasting", f"{fault} Check the key and the model's name.")
+    if isinstance(error, exceptions.ContentFilterError):
+        return ModelFault("refused", str(fault))
+    return fault
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error:
+        yield error
+        error = error.__cause__
