@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from folkmoot.core.model import Role
+from folkmoot.core.passages import Citation
 from folkmoot.core.usage import Usage
 
 FORMAT = 1
@@ -66,7 +67,12 @@ class Message(Event):
     """The checked value of a typed answer."""
     flags: tuple[str, ...] = ()
     """`truncated` by max_tokens, `trimmed` where it spoke for another, or a rule it broke."""
+    citations: tuple[Citation, ...] = ()
     origin: Literal["seat", "protocol", "outside"] = "seat"
+
+    def __bool__(self) -> Literal[True]:
+        """Spelt out so that type checkers can tell it from a Pass."""
+        return True
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -95,8 +101,13 @@ class Pass(Event):
     prose: str = ""
     """What it said in place of a typed answer."""
 
-    def __bool__(self) -> bool:
+    def __bool__(self) -> Literal[False]:
         return False
+
+    @property
+    def content(self) -> str:
+        """Nothing was said."""
+        return ""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -151,11 +162,14 @@ class Cut(Event):
     seat: str
     step: int
     room: int
-    """The budget that it was cut for, in uncalibrated tokens."""
+    """The budget that it was cut for, in uncalibrated tokens; 0 if nothing had to go."""
     keep: int | None = None
     """How much of the seat's history stayed, in the same unit. None is all of it."""
     window: int | None = None
     """The model's window, when a refusal has just taught it."""
+    model: str = ""
+    aside: bool = False
+    """The prompt was one that a Python agent put together, and not the seat's own."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -180,6 +194,7 @@ class Response(Event):
     metadata: dict[str, Any] = field(default_factory=dict)
     state: dict[str, Any] | None = None
     """A Python agent's state afterwards, if it changed."""
+    truncated: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -234,6 +249,8 @@ class Note(Event):
     type: str = "note"
     text: str
     data: Any = None
+    warning: bool = False
+    """It tells of something that went wrong, and not of a routine decision."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -253,6 +270,8 @@ class Tally(Event):
     tie_rule: str = ""
     rounds: tuple[dict[str, int | float], ...] = ()
     """The counts before each elimination of an instant runoff."""
+    pairs: dict[str, dict[str, int]] | None = None
+    """For Condorcet: how many voters put each option above each other one."""
     ballots: dict[str, Any] | None = None
     """Who voted for what, in an open vote."""
 
@@ -273,7 +292,7 @@ class End(Event):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Speaking(Event):
-    """A seat has been given the floor, or starts its reply over. Streamed, never stored."""
+    """A seat has been given the floor. Streamed, never stored."""
 
     type: str = "speaking"
     seat: str
@@ -287,6 +306,8 @@ class Token(Event):
     type: str = "token"
     seat: str
     text: str
+    first: bool = False
+    """It starts the speech, or starts it over: earlier tokens under this key are void."""
 
 
 STORED: dict[str, type[Event]] = {

@@ -7,7 +7,34 @@ from typing import Any, Literal, Protocol
 from folkmoot.core.errors import FolkmootError
 from folkmoot.core.usage import UNREPORTED, Usage
 
-Role = Literal["system", "user", "assistant"]
+Role = Literal["system", "user", "assistant", "tool"]
+
+
+@dataclass(frozen=True, slots=True)
+class Image:
+    """A picture that a model can be shown."""
+
+    media_type: str
+    """image/png, image/jpeg, image/gif or image/webp."""
+    data: str
+    """Its bytes, in base 64."""
+    name: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    id: str
+    """Unique within its reply. The client invents one where the service gives none."""
+    name: str
+    arguments: str
+    """As the model wrote them, which need not be valid JSON."""
+
+
+@dataclass(frozen=True, slots=True)
+class ToolSpec:
+    name: str
+    description: str
+    parameters: Mapping[str, Any]
 
 
 @dataclass(slots=True)
@@ -17,6 +44,14 @@ class Turn:
     role: Role
     parts: tuple[str, ...]
     """The fragments that make up the text. The log stores each distinct fragment once."""
+    calls: tuple[ToolCall, ...] = ()
+    """An assistant's. One tool turn for each follows at once, in the same order."""
+    answers: str = ""
+    """The id of the call that a tool turn is the result of."""
+    images: tuple[Image, ...] = ()
+    """On a user turn or a tool turn."""
+    carry: str = ""
+    """`Reply.carry`, on the assistant turn that the reply became. A cut empties it."""
     encoded: bytes | None = field(default=None, compare=False, repr=False)
     """Its Chat Completions JSON, kept by the client so that it is encoded only once."""
 
@@ -27,13 +62,17 @@ class Turn:
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    """A prompt: one system turn, then user and assistant by turns, ending with the user."""
+    """A prompt: one system turn, then user and assistant by turns, ending with a user or tool."""
 
     turns: Sequence[Turn]
     settings: Mapping[str, Any] = field(default_factory=dict)
     """Only what was set, of: temperature, max_tokens, top_p, stop, seed and the two penalties."""
     schema: Mapping[str, Any] | None = None
     """The JSON Schema of an object to answer with. The prompt already describes it in words."""
+    tools: Sequence[ToolSpec] = ()
+    """The seat's fixed list. Only given to a model that `takes_tools`."""
+    may_call: bool = True
+    """False asks for words now. The list is still sent, so that the prompt's prefix holds."""
     seat: str = ""
     purpose: str = "speech"
     seed: int = 0
@@ -54,6 +93,9 @@ class Reply:
     finish: Literal["stop", "length", "filtered"] = "stop"
     reasoning: str = ""
     """Reasoning that came in a field of its own."""
+    calls: tuple[ToolCall, ...] = ()
+    carry: str = ""
+    """Signed or required reasoning that the same model must get back with `calls`. Opaque."""
     reused: bool = False
     """It came from the reply cache: `usage` is that of the original call, and is not owed."""
 
@@ -102,6 +144,13 @@ class Model(Protocol):
     @property
     def window(self) -> int | None:
         """How many tokens prompt and reply may take together, if known."""
+
+    @property
+    def takes_tools(self) -> bool:
+        """Whether it has tool calls of its own. Otherwise the engine asks for typed answers."""
+
+    @property
+    def takes_images(self) -> bool: ...
 
     def cost(self, input_tokens: int, output_tokens: int) -> float | None:
         """The most that such a call could cost in US dollars, or None if the price is unknown."""

@@ -1,0 +1,30 @@
+"""Text that can be cited, and what became of a citation."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """A piece of a document or a page."""
+
+    text: str
+    source: str
+    """A file's name within its corpus, or a URL."""
+    location: str = ""
+    """Where in the source: `p. 3`, `00:12:40`, `rows 2-9`."""
+    start: int | None = None
+    """The offset of `text` in the source's whole text, which tells when two passages adjoin."""
+
+
+@dataclass(frozen=True, slots=True)
+class Citation:
+    source: str
+    """The label as cited, such as `S1`."""
+    status: Literal["verified", "paraphrased", "misquoted", "unknown"]
+    quote: str | None = None
+    document: str | None = None
+    """The file or URL that the label stands for."""
+    location: str = ""
+    span: tuple[int, int] | None = None
+    """Where in the passage's text the quotation was found."""

@@ -1,0 +1,63 @@
+"""A tool is a typed function. Documents, the web, MCP and the sandbox all arrive as tools."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+from folkmoot.core.embedder import Embedder
+from folkmoot.core.errors import FolkmootError
+from folkmoot.core.model import Image
+from folkmoot.core.passages import Passage
+
+
+@dataclass(frozen=True, slots=True)
+class Output:
+    text: str = ""
+    passages: Sequence[Passage] = ()
+    """Citable text, best first. The engine numbers it, and shows as much as fits."""
+    images: Sequence[Image] = ()
+
+
+class ToolError(FolkmootError):
+    """A call went wrong. The message goes back to the model, and holds no key or host path."""
+
+
+@dataclass(frozen=True, slots=True)
+class ToolContext:
+    """What the engine lends to a tool for one call."""
+
+    seat: str
+    workspace: Callable[[], Path]
+    """The run's own folder for files, made on first use."""
+    call_user: Callable[..., Awaitable[Any]]
+    """call_user(function, *arguments) runs the user's code, plain or async, where it belongs."""
+    embedder: Embedder | None
+    """Counted in the run's ledger. None if embeddings are switched off."""
+    warn: Callable[[str], None]
+    """Tells the user something, once a run. No seat reads it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    name: str
+    """Letters, digits, `_` and `-`; at most 64."""
+    description: str
+    parameters: Mapping[str, Any]
+    """The JSON Schema of its arguments, an object."""
+    run: Callable[[dict[str, Any], ToolContext], Awaitable[Output]]
+    """Checks its own arguments. It is called on the engine's loop, and must not block it."""
+    idempotent: bool = False
+    """It may run again if the process died before its result was stored."""
+    approval: bool = False
+    """A person must allow each call."""
+    timeout: float = 60
+    cites: bool = False
+    """It returns passages."""
+
+
+class Toolkit(Protocol):
+    """One entry in a seat's list of tools. Making one is cheap and touches nothing."""
+
+    async def __call__(self, context: ToolContext) -> Sequence[Tool]:
+        """Get ready (connect, index) and list the tools, or raise ToolError to say what to mend."""

@@ -1,0 +1,77 @@
+"""The database's tables, and the steps that bring an older file up to date."""
+
+import sqlite3
+import time
+from pathlib import Path
+
+from folkmoot.core.errors import StoreError
+
+APPLICATION_ID = 0x464B4D54
+BUSY_SECONDS = 30
+
+MIGRATIONS: list[tuple[str, ...]] = [
+    (
+        "CREATE TABLE events (run TEXT NOT NULL, seq INTEGER NOT NULL, type TEXT NOT NULL,"
+        " body TEXT NOT NULL, PRIMARY KEY (run, seq))",
+        "CREATE TABLE claims (run TEXT PRIMARY KEY, owner TEXT NOT NULL) WITHOUT ROWID",
+        "CREATE TABLE replies (key TEXT PRIMARY KEY, body TEXT NOT NULL)",
+        f"PRAGMA application_id = {APPLICATION_ID}",
+    ),
+]
+"""Entry N takes a file from version N to N + 1. Released entries never change."""
+
+
+def connect(path: Path) -> sqlite3.Connection:
+    """Open a store, creating or migrating it. A file that is not ours is never written to."""
+    database = sqlite3.connect(
+        path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
+    )
+    try:
+        behind = _version(database, path) < len(MIGRATIONS)
+        _use_wal(database)
+        # In WAL mode a commit then survives the death of the process without waiting for the disk.
+        database.execute("PRAGMA synchronous = NORMAL")
+        if behind:
+            _migrate(database, path)
+    except BaseException:
+        database.close()
+        raise
+    return database
+
+
+def _version(database: sqlite3.Connection, path: Path) -> int:
+    owner, version, tables = database.execute(
+        "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)"
+        " FROM pragma_application_id, pragma_user_version"
+    ).fetchone()
+    if owner != APPLICATION_ID and (owner or tables):
+        raise StoreError(f"{path} is another program's database. Name a different file.")
+    if version > len(MIGRATIONS):
+        raise StoreError(
+            f"{path} was written by a newer Folkmoot (store version {version}; this one reads up "
+            f"to {len(MIGRATIONS)}). It was left untouched. Upgrade Folkmoot to open it."
+        )
+    return int(version)
+
+
+def _use_wal(database: sqlite3.Connection) -> None:
+    # SQLite does not wait for the lock that this switch needs, as it does for other locks.
+    deadline = time.monotonic() + BUSY_SECONDS
+    while True:
+        try:
+            database.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
+
+
+def _migrate(database: sqlite3.Connection, path: Path) -> None:
+    with database:
+        database.execute("BEGIN IMMEDIATE")
+        # Read again under the lock: another process may just have done the work.
+        for statements in MIGRATIONS[_version(database, path) :]:
+            for statement in statements:
+                database.execute(statement)
+        database.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")

@@ -1,0 +1,232 @@
+"""The log of every run in one SQLite file, which many processes can share."""
+
+import os
+import sqlite3
+import threading
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, cast
+
+from folkmoot.core.codec import decode_event, encode
+from folkmoot.core.errors import InputError, StoreError
+from folkmoot.core.events import FORMAT, End, Event, Start
+from folkmoot.store.layout import connect
+from folkmoot.store.presence import Presence, is_present
+
+
+@dataclass(frozen=True, slots=True)
+class RunSummary:
+    start: Start
+    end: End | None
+    """The last one, unless the run has moved on since."""
+    messages: int
+    live: bool
+
+    @property
+    def status(self) -> str:
+        return "running" if self.live else self.end.status if self.end else "interrupted"
+
+
+def default_path() -> Path:
+    """Where the command line keeps its runs."""
+    from platformdirs import user_data_path
+
+    home = os.environ.get("FOLKMOOT_HOME")
+    return (Path(home).expanduser() if home else user_data_path("folkmoot", False)) / "runs.db"
+
+
+_open: "weakref.WeakValueDictionary[tuple[int, str], SqliteStore]" = weakref.WeakValueDictionary()
+_opening = threading.Lock()
+
+
+def open_store(path: str | os.PathLike[str]) -> "SqliteStore":
+    """The process's one connection to the store at `path`, which is created if it is missing."""
+    file = Path(path).expanduser().absolute()
+    with _opening:
+        key = os.getpid(), str(file)
+        store = _open.get(key)
+        if store is None or not store.is_current():
+            store = _open[key] = SqliteStore(file)
+        return store
+
+
+class SqliteStore:
+    def __init__(self, path: Path) -> None:
+        self.path = (path / "runs.db" if path.is_dir() else path).resolve()
+        self._lock = threading.RLock()
+        self._presence: Presence | None = None
+        self._claimed: set[str] = set()
+        self._cleanup = ExitStack()
+        with self._guarded():
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self._database = connect(self.path)
+            self._identity = self.path.stat().st_ino
+        self._cleanup.callback(self._database.close)
+        weakref.finalize(self, self._cleanup.close)
+
+    def is_current(self) -> bool:
+        """False once the file has been deleted or replaced."""
+        try:
+            return self.path.stat().st_ino == self._identity
+        except OSError:
+            return False
+
+    def append(self, events: Sequence[Event]) -> None:
+        rows = [(event.run, event.seq, event.type, encode(event)) for event in events]
+        with self._writing() as database:
+            database.executemany("INSERT INTO events VALUES (?, ?, ?, ?)", rows)
+
+    def lines(self, run: str) -> list[str]:
+        """A run's events as stored, with any fields that a later version added."""
+        return [body for _, _, body in self._rows(run)]
+
+    def events(self, run: str) -> list[Event]:
+        """A run's log, empty if there is no such run."""
+        events = []
+        for expected, (seq, kind, body) in enumerate(self._rows(run), 1):
+            if seq != expected:
+                raise self._damaged(f"event {expected} of run {run} is missing")
+            events.append(self._decode(kind, body))
+        if events and not isinstance(events[0], Start):
+            raise self._damaged(f"run {run} has no start")
+        if events and (version := cast(Start, events[0]).format) > FORMAT:
+            raise StoreError(
+                f"Run {run} was written by a newer Folkmoot (format {version}; this one reads up "
+                f"to {FORMAT}). It was left untouched. Upgrade Folkmoot to open it."
+            )
+        return events
+
+    def find(self, run: str) -> str:
+        """The id that `run` stands for: an id, a unique prefix, or `last`."""
+        if self._length(run):
+            return run
+        if run == "last":
+            found = self._query("SELECT run FROM events ORDER BY rowid DESC LIMIT 1")
+        else:
+            found = self._query(
+                "SELECT run FROM events WHERE run >= ?1 AND run < ?1 || char(1114111) AND seq = 1"
+                " LIMIT 6",
+                run,
+            )
+        names = [str(name) for (name,) in found]
+        if not names or not run:
+            raise InputError(f'There is no run "{run}" in {self.path}. `folkmoot runs` lists them.')
+        if len(names) > 1:
+            raise InputError(
+                f'"{run}" fits several runs ({", ".join(names)}). Give more of the id.'
+            )
+        return names[0]
+
+    def summaries(self, limit: int = -1) -> list[RunSummary]:
+        """The runs, the one most recently added to first."""
+        newest = "SELECT run FROM events GROUP BY run ORDER BY max(rowid) DESC LIMIT ?"
+        return [self._summary(str(run)) for (run,) in self._query(newest, limit)]
+
+    def delete(self, run: str) -> None:
+        with self._writing() as database:
+            self._refuse_if_live(run)
+            database.execute("DELETE FROM events WHERE run = ?", (run,))
+            database.execute("DELETE FROM claims WHERE run = ?", (run,))
+
+    def claim(self, run: str, length: int) -> None:
+        with self._lock:
+            with self._writing() as database:
+                self._refuse_if_live(run)
+                if self._length(run) != length:
+                    raise StoreError(
+                        f"Run {run} was changed by another conversation since this one opened it. "
+                        "Open it again to go on from where it is now."
+                    )
+                if self._presence is None:
+                    self._presence = Presence(self.path)
+                    self._cleanup.callback(self._presence.leave)
+                database.execute("REPLACE INTO claims VALUES (?, ?)", (run, self._presence.token))
+            self._claimed.add(run)
+
+    def release(self, run: str) -> None:
+        self._claimed.discard(run)
+        with self._writing() as database:
+            database.execute("DELETE FROM claims WHERE run = ?", (run,))
+
+    def recall(self, key: str) -> str | None:
+        found = self._query("SELECT body FROM replies WHERE key = ?", key)
+        return str(found[0][0]) if found else None
+
+    def keep(self, key: str, reply: str) -> None:
+        with self._writing() as database:
+            database.execute("REPLACE INTO replies VALUES (?, ?)", (key, reply))
+
+    def _summary(self, run: str) -> RunSummary:
+        kinds = [kind for (kind,) in self._query(_KINDS, run)]
+        worked = len(kinds)
+        while worked > 1 and kinds[worked - 1] in _IDLE:
+            worked -= 1
+        start, last = (self._decode(*self._query(_ONE, run, seq)[0]) for seq in (1, worked))
+        if not isinstance(start, Start):
+            raise self._damaged(f"run {run} has no start")
+        end = last if isinstance(last, End) else None
+        return RunSummary(start, end, kinds.count("message"), self._is_live(run))
+
+    def _is_live(self, run: str) -> bool:
+        if run in self._claimed:
+            return True
+        ours = self._presence.token if self._presence else None
+        owners = self._query("SELECT owner FROM claims WHERE run = ?", run)
+        return any(owner != ours and is_present(self.path, str(owner)) for (owner,) in owners)
+
+    def _refuse_if_live(self, run: str) -> None:
+        if self._is_live(run):
+            raise StoreError(
+                f"Run {run} is already running in another process or conversation. "
+                "Wait for it or stop it, then try again."
+            )
+
+    def _length(self, run: str) -> int:
+        return int(self._query("SELECT max(seq) FROM events WHERE run = ?", run)[0][0] or 0)
+
+    def _rows(self, run: str) -> list[tuple[int, str, str]]:
+        return self._query("SELECT seq, type, body FROM events WHERE run = ? ORDER BY seq", run)
+
+    def _decode(self, kind: str, body: str) -> Event:
+        try:
+            return decode_event(kind, body)
+        except (ValueError, TypeError) as error:
+            raise self._damaged(f"an event of type {kind} cannot be read: {error}") from None
+
+    def _query(self, statement: str, *values: object) -> list[Any]:
+        with self._guarded():
+            return self._database.execute(statement, values).fetchall()
+
+    @contextmanager
+    def _writing(self) -> Iterator[sqlite3.Connection]:
+        with self._guarded(), self._database as database:
+            database.execute("BEGIN IMMEDIATE")
+            yield database
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        try:
+            with self._lock:
+                yield
+        except (sqlite3.Error, OSError) as error:
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE:
+                raise self._damaged(str(error)) from None
+            raise StoreError(
+                f"Cannot use the store {self.path}: {error}. Check that its disk has free space "
+                "and that you may write to its folder, then try again."
+            ) from None
+
+    def _damaged(self, how: str) -> StoreError:
+        return StoreError(
+            f"The store {self.path} is damaged or is not a Folkmoot store ({how}). It was left "
+            "untouched. Restore it from a backup, or move it aside to start a new one."
+        )
+
+
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+_KINDS = "SELECT type FROM events WHERE run = ? ORDER BY seq"
+_ONE = "SELECT type, body FROM events WHERE run = ? AND seq = ?"
+_IDLE = ("setup", "post")

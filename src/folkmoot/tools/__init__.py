@@ -1,0 +1,1 @@
+"""Tools: functions, documents, the web, files, the sandbox and MCP servers."""
