@@ -1,0 +1,1 @@
+"""Runs a protocol over a log. docs/architecture.md walks through these modules."""

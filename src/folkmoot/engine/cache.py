@@ -1,0 +1,37 @@
+"""The opt-in reply cache, which spares repeated calls across runs."""
+
+import hashlib
+from contextlib import suppress
+from dataclasses import replace
+
+import msgspec
+
+from folkmoot.core.codec import encode
+from folkmoot.core.errors import StoreError
+from folkmoot.core.model import Model, Reply, Request
+from folkmoot.core.store import Store
+
+
+class ReplyCache:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    @staticmethod
+    def key(model: Model, choice: object, request: Request) -> str:
+        """`request.seed` stands for the run's seed and the call's place in the protocol, so two
+        calls with one prompt remain two samples."""
+        options = "" if choice is model else repr(choice)
+        turns = [(turn.role, turn.parts) for turn in request.turns]
+        asked = [model.name, model.endpoint, options, turns, request.settings, request.schema]
+        return hashlib.sha256(encode([*asked, request.seed]).encode()).hexdigest()
+
+    def get(self, key: str) -> Reply | None:
+        with suppress(StoreError, msgspec.DecodeError):
+            if (found := self._store.recall(key)) is not None:
+                return replace(msgspec.json.decode(found, type=Reply), reused=True)
+        return None
+
+    def put(self, key: str, reply: Reply) -> None:
+        # A store that cannot be written is reported by the log, which matters more.
+        with suppress(StoreError):
+            self._store.keep(key, encode(reply))

@@ -1,0 +1,222 @@
+"""A turn's calls to its model: answered from the log where possible, else fitted and paid for."""
+
+import hashlib
+import time
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from folkmoot.core.codec import valid_text
+from folkmoot.core.events import Call, Cut, Retry, Token
+from folkmoot.core.model import ModelFault, Reply, Request
+from folkmoot.core.usage import Usage
+from folkmoot.engine.agent import settings_of
+from folkmoot.engine.draft import Draft
+from folkmoot.engine.ledger import REPLY_ROOM
+from folkmoot.engine.pace import Suspension
+from folkmoot.engine.replay import compare_prompts
+from folkmoot.engine.speech import Cleaner, without_reasoning
+
+if TYPE_CHECKING:
+    from folkmoot.engine.turn import SeatTurn
+
+_REFUSALS = 8
+"""Each one shrinks the prompt by a quarter or more."""
+
+
+class Caller:
+    def __init__(self, turn: "SeatTurn") -> None:
+        self._turn, self._run = turn, turn.run
+        self._steps = 0
+
+    async def call(self, draft: Draft) -> Call:
+        """Raises ModelFault if this seat gets no answer, and Suspension if the run must stop."""
+        step, self._steps = self._steps, self._steps + 1
+        turn = self._turn
+        for event in self._run.journal.at(turn.key):
+            if isinstance(event, Cut) and event.step == step:
+                turn.apply(event, draft)
+        if call := self._run.journal.find(turn.key, Call, step):
+            if self._run.replaying:
+                compare_prompts(call, self._run.prompts.prompt_of(call), draft.prompt()[0])
+        else:
+            call = await _LiveCall(turn, draft, step).make()
+        turn.calibrate(call)
+        return call
+
+
+class _LiveCall:
+    def __init__(self, turn: "SeatTurn", draft: Draft, step: int) -> None:
+        self._turn, self._draft, self._step = turn, draft, step
+        self._run, self._seat = turn.run, turn.ask.seat
+        self._model = turn.run.cast.model_of(self._seat)
+        self._settings = settings_of(turn.agent)
+        self._cleaner: Cleaner | None = None
+        self._shown_at: int | None = None
+
+    async def make(self) -> Call:
+        learnt, ceiling = None, None
+        for _ in range(_REFUSALS):
+            self._run.go_live()
+            request, weight = self._fitted(learnt, ceiling)
+            try:
+                return await self._send(request, weight)
+            except ModelFault as fault:
+                if fault.kind == "lasting":
+                    raise Suspension("failed", str(fault)) from None
+                if fault.kind != "overflow":
+                    raise
+                refusal = fault
+                learnt, ceiling = self._learn(fault, weight)
+        raise refusal
+
+    def _learn(self, fault: ModelFault, weight: int) -> tuple[int, int | None]:
+        """The window that a refusal implies, and a bound on the next prompt if that is not news."""
+        known, size = self._window(), self._turn.draft.thread.gauge.tokens(weight)
+        if fault.window and (known is None or fault.window < known):
+            return fault.window, None
+        ceiling = weight * 3 // 4
+        if fault.window and fault.size:
+            ceiling = min(ceiling, weight * fault.window // fault.size)
+        return fault.window or min(size, known or size), ceiling
+
+    def _window(self) -> int | None:
+        return self._turn.window or self._model.window
+
+    def _budget(self, window: int | None) -> int | None:
+        limit = self._run.ledger.limits.context
+        if window is None:
+            return limit
+        cap = self._settings.get("max_tokens")
+        reply: int = min(cap, window // 2) if cap else min(REPLY_ROOM, window // 4)
+        return min(limit or window, window - reply)
+
+    def _fitted(self, learnt: int | None, ceiling: int | None) -> tuple[Request, int]:
+        draft, turn = self._draft, self._turn
+        turns, weight = draft.prompt()
+        budget = self._budget(learnt or self._window())
+        room = weight if budget is None else turn.draft.thread.gauge.room(budget * 49 // 50)
+        room = max(1, min(room, ceiling or room))
+        if weight > room or learnt:
+            cut = Cut(
+                **turn.stamp,
+                step=self._step,
+                room=room if weight > room else 0,
+                keep=draft.plan_cut(room) if weight > room else None,
+                window=learnt,
+                model=self._model.name,
+                aside=draft.aside,
+            )
+            turn.apply(cut, draft)
+            turns, weight = draft.prompt()
+            # The estimate errs high, so a prompt that is only just over is still worth sending.
+            if weight * 0.8 > room:
+                raise self._cannot_fit(weight, budget)
+            self._run.journal.add(cut)
+        place = f"{self._run.start.seed}/{turn.key}/{self._step}".encode()
+        shape = draft.ask.shape
+        return Request(
+            turns,
+            self._settings,
+            shape.schema if shape else None,
+            seat=self._seat,
+            purpose="re-ask" if draft.corrections else draft.ask.purpose,
+            seed=int.from_bytes(hashlib.sha256(place).digest()[:4]) >> 1,
+            on_text=self._on_text if self._run.streaming and self._is_speech() else None,
+            on_retry=self._on_retry,
+        ), weight
+
+    def _cannot_fit(self, weight: int, budget: int | None) -> Suspension:
+        limited = budget == self._run.ledger.limits.context
+        mend = "raise limits.context" if limited else "use a model with a larger window"
+        return Suspension(
+            "failed",
+            f"{self._seat}'s role, the topic and the question alone take about {weight:,} tokens, "
+            f"and there is room for {budget or 0:,}. Shorten them or {mend}, then resume.",
+        )
+
+    async def _send(self, request: Request, weight: int) -> Call:
+        run, model, began = self._run, self._model, time.monotonic()
+        key = run.cache.key(model, run.cast.choice_of(self._seat), request) if run.cache else ""
+        if run.cache and (reply := run.cache.get(key)):
+            return self._record(request, reply, weight, began)
+        size = self._turn.draft.thread.gauge.tokens(weight)
+        wanted, window = request.settings.get("max_tokens"), self._window()
+        cap = wanted or REPLY_ROOM
+        if window:
+            cap = min(cap, max(window - size * 21 // 20, window // 8))
+        if not run.ledger.metered:
+            request = _capped(request, cap) if wanted else request
+            reply = await self._ask(request)
+        else:
+            async with run.ledger.reserved(model, size, cap, flexible=not wanted) as cap:
+                run.go_live()
+                reply = await self._ask(request := _capped(request, cap))
+            run.ledger.learn(model, size, reply.usage.input_tokens)
+        if run.cache and reply.finish != "filtered" and without_reasoning(reply.text):
+            run.cache.put(key, reply)
+        return self._record(request, reply, weight, began)
+
+    async def _ask(self, request: Request) -> Reply:
+        self._cleaner = None
+        try:
+            reply = await self._model(request)
+        except ModelFault:
+            raise
+        except Exception as error:
+            raise ModelFault("refused", f"{type(error).__name__}: {error}") from error
+        if self._cleaner:
+            self._show(self._cleaner, self._cleaner.rest())
+        return reply
+
+    def _record(self, request: Request, reply: Reply, weight: int, began: float) -> Call:
+        run, size = self._run, reply.usage.input_tokens
+        call = Call(
+            **self._turn.stamp,
+            **run.prompts.describe(self._seat, request.turns, len(run.journal.events) + 1),
+            step=self._step,
+            purpose=request.purpose,
+            model=reply.model,
+            settings=dict(request.settings),
+            schema=dict(request.schema) if request.schema else None,
+            text=valid_text(reply.text),
+            reasoning=valid_text(reply.reasoning),
+            finish=reply.finish,
+            usage=Usage() if reply.reused else reply.usage,
+            estimate=weight,
+            size=size,
+            seconds=round(time.monotonic() - began, 3),
+            reused=reply.reused,
+        )
+        run.ledger.count(run.journal.add(call))
+        if size and weight > 2000 and size < weight * 0.35:
+            run.warn(
+                f"{reply.model} counted far fewer prompt tokens than were sent, so its server may "
+                "be dropping the start of prompts. Set the model's `context` to its real window."
+            )
+        return call
+
+    def _is_speech(self) -> bool:
+        return self._draft.ask.remember and self._draft.ask.shape is None
+
+    def _on_text(self, chunk: str) -> None:
+        if self._cleaner is None:
+            self._cleaner = Cleaner(self._seat, self._run.cast.labels, verbatim=self._turn.verbatim)
+            self._shown_at = None
+        self._show(self._cleaner, self._cleaner.feed(chunk))
+
+    def _show(self, cleaner: Cleaner, text: str) -> None:
+        if text:
+            first, self._shown_at = self._shown_at != cleaner.restarts, cleaner.restarts
+            stamp: dict[str, Any] = self._turn.stamp | {"audience": self._draft.ask.audience}
+            self._run.journal.announce(Token(**stamp, text=valid_text(text), first=first))
+
+    def _on_retry(self, model: str, reason: str, wait: float) -> None:
+        self._cleaner = None
+        retry = Retry(
+            **self._turn.stamp, model=model, reason=valid_text(reason), wait=round(wait, 3)
+        )
+        self._run.journal.add(retry)
+
+
+def _capped(request: Request, cap: int) -> Request:
+    return replace(request, settings={**request.settings, "max_tokens": cap})

@@ -1,0 +1,353 @@
+"""The few things that a protocol can do."""
+
+import asyncio
+import random
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+from folkmoot.core.codec import as_json, valid_text
+from folkmoot.core.errors import InputError, RunError
+from folkmoot.core.events import Change, Message, Note, Pass, Tally
+from folkmoot.core.options import parse
+from folkmoot.engine.agent import Agent, checked_name
+from folkmoot.engine.arguments import checked_exhibits, checked_json, checked_options, listed
+from folkmoot.engine.ballots import Poll, VoteRules, choice_schema
+from folkmoot.engine.branches import Branches
+from folkmoot.engine.effects import Effect
+from folkmoot.engine.round import Round
+from folkmoot.engine.stage import Ask, Stage
+from folkmoot.engine.typed import Shape
+
+if TYPE_CHECKING:
+    from folkmoot.engine.run import Run
+
+Seat = str | Agent
+Seats = Iterable[Seat]
+
+
+@dataclass(slots=True)
+class Place:
+    """How far a Floor has come."""
+
+    stage: Stage
+    path: str = ""
+    begun: int = 0
+    busy: bool = False
+
+
+class Floor:
+    """A protocol is rerun to resume a run, so it must do the same again given the same answers.
+
+    Take chance from `random`, and put anything else that varies or has an effect in `record`.
+    """
+
+    def __init__(self, run: "Run", place: Place) -> None:
+        self._run, self._place, self._stage = run, place, place.stage
+        self._task = asyncio.current_task()
+
+    @property
+    def topic(self) -> str:
+        return self._run.start.topic
+
+    @property
+    def seats(self) -> tuple[str, ...]:
+        """The seats' names, in their listed order."""
+        return self._run.cast.names
+
+    @property
+    def agents(self) -> tuple[Agent, ...]:
+        return tuple(self._run.cast.agents.values())
+
+    @property
+    def messages(self) -> list[Message]:
+        """Everything said so far, whoever heard it."""
+        return self.messages_since(0)
+
+    def messages_since(self, count: int) -> list[Message]:
+        """The messages after the first `count`."""
+        return [entry.message for entry in self._stage.transcript.entries[count:]]
+
+    @property
+    def state(self) -> dict[str, Any]:
+        """A copy of the world. Only `update` changes it."""
+        state: dict[str, Any] = as_json(self._stage.state)
+        return state
+
+    @cached_property
+    def random(self) -> random.Random:
+        """This Floor's own stream, from the run's seed."""
+        return random.Random(f"{self._run.start.seed}/{self._place.path}")
+
+    def prompt(self, prompt: str, /, **values: object) -> str:
+        """One of the built-in prompts, in the run's language. A list is written out as names."""
+        words = self._run.cast.wording
+        lists = {k: words.names(v) for k, v in values.items() if isinstance(v, list | tuple)}
+        return words(prompt, **(values | lists))
+
+    def set_result(self, result: Any, *, reason: str = "") -> None:
+        """The result so far, should a limit strike. `reason` says why the run ends, if it does."""
+        self._stage.result = result, reason
+
+    async def ask(
+        self,
+        seat: Seat,
+        cue: str | None = None,
+        *,
+        schema: Any = None,
+        audience: Seats | None = None,
+        remember: bool = True,
+        exhibits: Sequence[str] = (),
+        fresh: bool = False,
+        verbatim: bool = False,
+        purpose: str | None = None,
+        check: Callable[[Message], str | None] | None = None,
+    ) -> Message | Pass:
+        """Give one seat the floor. A pass is falsy.
+
+        schema: a JSON Schema or a Python type; the checked value is the message's `data`.
+        audience: the seats that hear the answer; by default, all.
+        remember: False keeps question and answer out of the transcript and the seat's memory.
+        exhibits: texts shown before the cue, shortened evenly if they do not fit.
+        fresh: the seat sees none of the conversation, and no other seat's name.
+        verbatim: the answer reports what others said, and is not cut at their names.
+        purpose: what the ledger lists the calls under.
+        check: returns a complaint about an answer. The seat is asked once more, then flagged.
+        """
+        (answer,) = await self.ask_all(
+            [seat],
+            cue,
+            schema=schema,
+            audience=audience,
+            remember=remember,
+            exhibits=exhibits,
+            fresh=fresh,
+            verbatim=verbatim,
+            purpose=purpose,
+            check=check,
+        )
+        return answer
+
+    async def ask_all(
+        self,
+        seats: Seats | None = None,
+        cue: str | Mapping[str, str] | None = None,
+        *,
+        schema: Any = None,
+        audience: Seats | Mapping[str, Seats | None] | None = None,
+        remember: bool = True,
+        exhibits: Sequence[str] = (),
+        fresh: bool = False,
+        verbatim: bool = False,
+        purpose: str | None = None,
+        check: Callable[[Message], str | None] | None = None,
+    ) -> list[Message | Pass]:
+        """Ask several seats, by default all, blind and at once. The answers are in their order.
+
+        `cue` and `audience` may each be a mapping from a seat's name to its own.
+        """
+        cast = self._run.cast
+        shape = None if schema is None else Shape(schema)
+        shown = checked_exhibits(exhibits)
+        purpose = purpose or ("speech" if remember else "question")
+        shared = None if isinstance(audience, Mapping) else cast.audience(audience)
+        asks = []
+        for seat in self._names(seats):
+            words = cue.get(seat) if isinstance(cue, Mapping) else cue
+            hearers = audience.get(seat) if isinstance(audience, Mapping) else shared
+            asks.append(
+                Ask(
+                    seat,
+                    valid_text(words)
+                    if words and words.strip()
+                    else cast.wording("turn", name=seat),
+                    shape,
+                    cast.audience(hearers, seat) if remember else (seat,),
+                    remember,
+                    shown,
+                    fresh,
+                    verbatim,
+                    purpose,
+                    check,
+                )
+            )
+        return await self._round(asks)
+
+    async def choose(
+        self, seat: Seat, options: Iterable[str], question: str | None = None
+    ) -> str | None:
+        """One seat's choice among the options, off the record. None if it makes none."""
+        choices = checked_options(options)
+        cue = self.prompt("vote.choose", question=question or "", options="\n".join(choices))
+        schema = choice_schema(choices)
+        answer = await self.ask(seat, cue, schema=schema, remember=False, purpose="choice")
+        return str(answer.data["choice"]) if answer else None
+
+    async def vote(
+        self,
+        options: Iterable[str] | Mapping[str, str],
+        question: str | None = None,
+        *,
+        voters: Seats | None = None,
+        exclude: Mapping[str, Iterable[str]] | None = None,
+        exhibits: Sequence[str] = (),
+        fresh: bool = False,
+        **rules: Any,
+    ) -> Tally:
+        """Hold a vote, counted by code. Each voter sees the options in another order.
+
+        options: their names, or a mapping from each name to the text that it stands for.
+        exclude: for a voter's name, the options that it may not vote for.
+        exhibits, fresh: as for `ask`.
+        rules: `method`, `secret`, `quorum`, `threshold`, `abstain` and `tie`; see VoteRules.
+        """
+        poll = Poll(parse(VoteRules, rules), checked_options(options), valid_text(question or ""))
+        texts = (
+            {k: valid_text(v) for k, v in options.items()} if isinstance(options, Mapping) else {}
+        )
+        barred = {voter: listed(own) for voter, own in (exclude or {}).items()}
+        orders = poll.orders(self._names(voters), barred, self.random)
+        words, shown = self._run.cast.wording, checked_exhibits(exhibits)
+        papers = [
+            poll.paper(voter, order, texts, shown, words, fresh=fresh)
+            for voter, order in orders.items()
+        ]
+        answers = await self._round(papers)
+        ballots = dict(zip(orders, map(poll.marks, answers), strict=True))
+        return await self.count(ballots, poll.options, poll.question, exclude=barred, **rules)
+
+    async def count(
+        self,
+        ballots: Mapping[str, Any],
+        options: Iterable[str],
+        question: str = "",
+        *,
+        exclude: Mapping[str, Iterable[str]] | None = None,
+        **rules: Any,
+    ) -> Tally:
+        """Count ballots that the protocol gathered itself, and put the tally on the record.
+
+        A ballot is an option, a list of options (best first), a mapping from options to scores,
+        or None for an abstention.
+        """
+        poll = Poll(parse(VoteRules, rules), checked_options(options), valid_text(question))
+        counted = poll.count(ballots, exclude or {}, self.random)
+        async with self._operation("tally") as key:
+            tally = self._run.journal.find(key, Tally) or replace(counted, key=key, op="tally")
+            self._stage.publish(tally)
+        return tally
+
+    async def tell(
+        self,
+        content: str,
+        *,
+        speaker: str | None = None,
+        audience: Seats | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        data: Any = None,
+    ) -> Message:
+        """Add a message from outside the seats."""
+        said = Message(
+            op="tell",
+            audience=self._run.cast.audience(audience),
+            speaker=checked_name(speaker or self.prompt("narrator"), "speaker"),
+            content=valid_text(content),
+            metadata=checked_json(dict(metadata or {}), "metadata"),
+            data=checked_json(data, "data"),
+            origin="protocol",
+        )
+        async with self._operation("tell") as key:
+            message = self._run.journal.find(key, Message) or replace(said, key=key)
+            if self._run.replaying and message.content != said.content:
+                message = replace(said, key=key)
+            self._stage.publish(message)
+            self._stage.transcript.add(message)
+        return message
+
+    async def note(self, text: str, data: Any = None, *, warning: bool = False) -> None:
+        """Put something on the record that no seat reads, such as a decision or a fallback."""
+        note = Note(
+            op="note", text=valid_text(text), data=checked_json(data, "data"), warning=warning
+        )
+        async with self._operation("note") as key:
+            if not self._run.journal.at(key):
+                self._run.journal.add(replace(note, key=key))
+
+    async def update(self, patch: Mapping[str, Any]) -> None:
+        """Change the world: mappings are merged, None deletes a key, and other values replace."""
+        change = Change(op="update", patch=checked_json(dict(patch), "an update"))
+        async with self._operation("update") as key:
+            journal = self._run.journal
+            change = journal.find(key, Change) or journal.add(replace(change, key=key))
+            self._stage.change(change.patch)
+
+    async def record(
+        self, name: str, function: Callable[[], Any], *, idempotent: bool = False
+    ) -> Any:
+        """Run outside work, plain or async, once, and keep its JSON result.
+
+        If the process dies while it runs, a resume asks a person whether to run it again, unless
+        it is `idempotent`.
+        """
+        async with self._operation(f"record {name}") as key:
+            return await Effect(self._run, key, name, idempotent=idempotent).result(function)
+
+    async def parallel(self, *functions: Callable[["Floor"], Awaitable[Any]]) -> list[Any]:
+        """Run async functions at once, each on its own Floor, and return their results in order.
+
+        A branch sees nothing that the others say. Afterwards everything is heard, branch by branch.
+        """
+
+        async def branch(function: Callable[[Floor], Awaitable[Any]], place: Place) -> Any:
+            return await function(Floor(self._run, place))
+
+        async with self._operation("parallel") as key:
+            if not functions:
+                return []
+            branches = Branches(self._stage, len(functions), self._run.pace)
+            places = [Place(stage, f"{key}.{i}.") for i, stage in enumerate(branches.stages)]
+            return await branches.run(list(map(partial, [branch] * len(places), functions, places)))
+
+    async def ready(self) -> None:
+        """Wait until more is asked of the run, and take in any messages added meanwhile.
+
+        Every other operation begins this way. Call it before a decision that reads `messages`.
+        """
+        async with self._operation("ready"):
+            pass
+
+    async def _round(self, asks: Sequence[Ask]) -> list[Message | Pass]:
+        if not asks:
+            return []
+        async with self._operation(asks[0].op) as key:
+            return await Round(self._run, self._stage, key, asks).conduct()
+
+    @asynccontextmanager
+    async def _operation(self, name: str) -> AsyncIterator[str]:
+        if asyncio.current_task() is not self._task:
+            raise RunError(
+                "A Floor was used from another task. For work at the same time use ask_all or "
+                "parallel, and in a branch use the Floor that it is given."
+            )
+        place, run = self._place, self._run
+        await run.pace.gate()
+        place.begun += 1
+        if place is run.root:
+            run.posts.deliver(place.begun)
+        key = f"{place.path}{place.begun}"
+        run.journal.expect(key, name)
+        place.busy = True
+        try:
+            yield key
+        finally:
+            place.busy = False
+
+    def _names(self, seats: Seats | None) -> list[str]:
+        if seats is None:
+            return list(self.seats)
+        names = [self._run.cast.name_of(seat) for seat in listed(seats)]
+        if len(set(names)) != len(names):
+            raise InputError("a seat can answer only once in a round. List each one once.")
+        return names

@@ -1,0 +1,125 @@
+"""One run's log in memory: indexed by key, and written to the store before anyone is told."""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
+
+from folkmoot.core.errors import RunError, StoreError
+from folkmoot.core.events import Event, Reopen
+from folkmoot.core.store import Store
+
+_E = TypeVar("_E", bound=Event)
+_stamp = object.__setattr__
+
+
+class Mismatch(BaseException):
+    """The protocol does not do what the log says it did. A protocol cannot catch this."""
+
+    def as_error(self, run: str) -> RunError:
+        return RunError(
+            f"Run {run} cannot go on: {self}. The log was left as it was. Put the program back "
+            "as it was when the run began, or start a new run."
+        )
+
+
+class Journal:
+    """A key is the path of operation numbers from the root, such as `4.1.2` for the second
+    operation of branch 1 of operation 4. A seat's turn adds its place in the round: `4.1.2#0`.
+    """
+
+    def __init__(
+        self,
+        run: str,
+        recorded: Iterable[Event],
+        store: Store | None,
+        on_failure: Callable[[StoreError], None],
+    ) -> None:
+        self.run = run
+        self.events: list[Event] = []
+        self.last_operation = 0
+        """The highest root operation that has a record."""
+        self.listener: Callable[[Event], None] | None = None
+        self._store = store
+        self._on_failure = on_failure
+        self._by_key: dict[str, list[Event]] = {}
+        self._operations: dict[str, str] = {}
+        self._flush_due = False
+        for event in recorded:
+            self._index(event)
+        self.stored = len(self.events)
+
+    def add(self, event: _E) -> _E:
+        """Number a new event. It is stored, with its neighbours, before the loop next waits."""
+        _stamp(event, "run", self.run)
+        _stamp(event, "seq", len(self.events) + 1)
+        _stamp(event, "time", time.time())
+        self._index(event)
+        if not self._flush_due:
+            self._flush_due = True
+            asyncio.get_running_loop().call_soon(self._flush_later)
+        return event
+
+    def flush(self) -> bool:
+        """Store what is pending. On a failure it stays pending, for the next try."""
+        if pending := self.events[self.stored :]:
+            try:
+                if self._store:
+                    self._store.append(pending)
+            except StoreError as error:
+                self._on_failure(error)
+                return False
+            self.stored += len(pending)
+            if self.listener:
+                for event in pending:
+                    self.listener(event)
+        return True
+
+    def announce(self, event: Event, *, regardless: bool = False) -> None:
+        """Tell the listener of something that is not to be stored, after all that is."""
+        if self.listener and (regardless or self.flush()):
+            if not event.run:
+                _stamp(event, "run", self.run)
+                _stamp(event, "seq", self.stored)
+                _stamp(event, "time", time.time())
+            self.listener(event)
+
+    def at(self, key: str) -> Sequence[Event]:
+        return self._by_key.get(key, ())
+
+    def find(self, key: str, kind: type[_E], step: int | None = None) -> _E | None:
+        for event in self.at(key):
+            if isinstance(event, kind) and (step is None or getattr(event, "step", 0) == step):
+                return event
+        return None
+
+    def expect(self, key: str, operation: str) -> None:
+        """Check that the log, if it reaches this far, has the same operation here."""
+        if (recorded := self._operations.get(key, operation)) != operation:
+            raise Mismatch(f'at step {key} the log has "{recorded}", and now it is "{operation}"')
+
+    def _flush_later(self) -> None:
+        if self._flush_due:
+            self._flush_due = False
+            self.flush()
+
+    def settle(self) -> bool:
+        """Flush now, and not again later, when this process may no longer own the run."""
+        self._flush_due = False
+        return self.flush()
+
+    def _index(self, event: Event) -> None:
+        self.events.append(event)
+        if not event.key:
+            return
+        if isinstance(event, Reopen):
+            self._by_key.pop(event.key, None)
+            return
+        self._by_key.setdefault(event.key, []).append(event)
+        path = event.key.partition("#")[0]
+        if path[0].isdigit() and path not in self._operations:
+            self._operations[path] = event.op
+            while "." in path:
+                path = path.rsplit(".", 2)[0]
+                self._operations[path] = "parallel"
+            self.last_operation = max(self.last_operation, int(path))

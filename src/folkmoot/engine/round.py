@@ -1,0 +1,96 @@
+"""Seats that answer blind and at once. A single question is a round of one."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from folkmoot.core.events import Message, Pass
+from folkmoot.engine.journal import Mismatch
+from folkmoot.engine.pace import Suspension
+from folkmoot.engine.stage import Ask, Stage
+from folkmoot.engine.turn import SeatTurn
+
+if TYPE_CHECKING:
+    from folkmoot.engine.run import Run
+
+
+class Round:
+    """Answers are stored as they arrive, published in seat order, and heard once all are in."""
+
+    def __init__(self, run: "Run", stage: Stage, key: str, asks: Sequence[Ask]) -> None:
+        if run.journal.at(f"{key}#{len(asks)}"):
+            raise Mismatch(f"at step {key} the log asks more seats than are asked now")
+        self._run = run
+        self._turns = [SeatTurn(run, stage, f"{key}#{i}", ask) for i, ask in enumerate(asks)]
+        self._published = 0
+        self._someone_answered = False
+
+    async def conduct(self) -> list[Message | Pass]:
+        await self._advance()
+        while self._published < len(self._turns):
+            await self._run.pace.park()
+            await self._advance()
+        for turn in self._turns:
+            turn.settle()
+        return [turn.outcome for turn in self._turns if turn.outcome is not None]
+
+    async def _advance(self) -> None:
+        pace, first = self._run.pace, self._published
+        granted = self._grant()
+        tasks = [self._start(turn) for turn in granted]
+        for turn, task in zip(granted, tasks, strict=True):
+            if task:
+                await asyncio.wait([task])
+                if not task.cancelled():
+                    task.result()
+            if turn.outcome is not None and not turn.failed:
+                self._someone_answered = True
+                if not turn.agent.human:
+                    self._run.health.recover()
+            self._publish(first + len(granted), failures=self._someone_answered)
+        if granted and not self._someone_answered and all(turn.failed for turn in granted):
+            if reason := self._run.health.give_up(granted):
+                for turn in granted:
+                    turn.reopen()
+                pace.suspend(Suspension("failed", reason))
+            else:
+                self._publish(first + len(granted), failures=True)
+        pace.allowance += sum(map(self._counts, granted[self._published - first :]))
+
+    def _grant(self) -> list[SeatTurn]:
+        """The turns that the caller's allowance and the limits leave room for."""
+        pace, granted = self._run.pace, []
+        for turn in self._turns[self._published :]:
+            if self._counts(turn) and pace.allowance < 1:
+                break
+            try:
+                if turn.ask.remember:
+                    self._run.ledger.take_turn(turn.key)
+            except Suspension as limit:
+                pace.suspend(limit)
+                break
+            pace.allowance -= self._counts(turn)
+            granted.append(turn)
+        return granted
+
+    def _counts(self, turn: SeatTurn) -> bool:
+        return turn.ask.remember and not (self._run.skipping and turn.recorded is not None)
+
+    def _start(self, turn: SeatTurn) -> "asyncio.Task[None] | None":
+        if turn.outcome is not None:
+            return None
+        if turn.recorded is None:
+            return self._run.pace.launch(turn.take())
+        if self._run.replaying:
+            return self._run.pace.launch(turn.verify())
+        turn.restore()
+        return None
+
+    def _publish(self, end: int, *, failures: bool) -> None:
+        """A failure becomes a pass only once it is clear that the run can go on without it."""
+        while self._published < end:
+            turn = self._turns[self._published]
+            if turn.outcome is None or (turn.failed and not failures):
+                return
+            turn.publish()
+            self._published += 1

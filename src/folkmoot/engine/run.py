@@ -1,0 +1,311 @@
+"""One run: its log, its protocol's task, and the stretches for which a caller drives it."""
+
+import asyncio
+import logging
+from collections import deque
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+from folkmoot.core.codec import as_json
+from folkmoot.core.errors import FolkmootError, InputError, StoreError
+from folkmoot.core.events import End, Event, Message, Note, Post, Question, Response, Start
+from folkmoot.core.store import Store
+from folkmoot.engine.cache import ReplyCache
+from folkmoot.engine.cast import Cast
+from folkmoot.engine.exchanges import PromptIndex
+from folkmoot.engine.floor import Floor, Place
+from folkmoot.engine.health import Health
+from folkmoot.engine.journal import Journal, Mismatch
+from folkmoot.engine.ledger import Ledger, Limits
+from folkmoot.engine.loop import current_loop, engine_loop
+from folkmoot.engine.pace import Pace, Suspension
+from folkmoot.engine.personas import write_personas
+from folkmoot.engine.posts import Posts
+from folkmoot.engine.program import describe
+from folkmoot.engine.stage import Stage
+
+Procedure = Callable[[Floor], Awaitable[Any]]
+_log = logging.getLogger("folkmoot")
+_GRACE = 5.0
+"""Seconds that an interrupted run gives outside work to end."""
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """Everything about a run that is settled before it starts."""
+
+    cast: Cast
+    protocol: Procedure
+    limits: Limits
+    store: Store | None = None
+    cache: bool = False
+
+
+class Run:
+    """All of its methods are called on the engine's loop."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        start: Start,
+        recorded: Sequence[Event] = (),
+        preface: Sequence[Event] = (),
+        *,
+        skipping: bool = False,
+        replaying: bool = False,
+    ) -> None:
+        """`preface` is written before anything else that is new."""
+        self.plan, self.cast, self.start = plan, plan.cast, start
+        self.skipping = skipping
+        """Whether recorded turns are passed over, rather than handed to the caller again."""
+        self.replaying = replaying
+        self.pace = Pace()
+        self.journal = Journal(start.run, recorded, plan.store, self._on_store_failure)
+        self.prompts = PromptIndex(self.journal.events)
+        self.ledger = Ledger(plan.limits, recorded, plan.cast.model_of)
+        self.health = Health(plan.cast)
+        self.cache = ReplyCache(plan.store) if plan.cache and plan.store else None
+        self.slots = asyncio.Semaphore(plan.limits.concurrency)
+        self.root = Place(Stage(self._publish))
+        self.posts = Posts(self.journal, self.root.stage, matching=not skipping)
+        self.messages: list[Message] = []
+        self.unread: deque[Message] = deque()
+        """Messages that `step` has yet to hand out."""
+        self.personas: dict[str, str] = {}
+        self.state_seq: dict[str, int] = {}
+        self.home: asyncio.AbstractEventLoop | None = None
+        self.streaming = self.stepping = False
+        self.end = recorded[-1] if skipping and isinstance(recorded[-1], End) else None
+        self._preface = list(preface)
+        self._said = sum(isinstance(event, Message) and event.op != "post" for event in recorded)
+        self._warned = {event.text for event in recorded if isinstance(event, Note)}
+        self._task: asyncio.Task[None] | None = None
+        self._error: BaseException | None = None
+        self._claims = 0
+
+    @property
+    def begun(self) -> bool:
+        return self._task is not None
+
+    def said(self) -> list[Message]:
+        """The stored messages that the caller has come to. Safe to call from any thread."""
+        if self.skipping and not self.begun:
+            return [event for event in self.journal.events if isinstance(event, Message)]
+        if current_loop() is engine_loop():
+            self.journal.flush()
+        stored = self.journal.stored
+        return [message for message in self.messages.copy() if message.seq <= stored]
+
+    @property
+    def finished(self) -> bool:
+        return self._task is not None and self._task.done() and self._error is None
+
+    async def drive(self, turns: int | None, *, spent: Suspension | None) -> None:
+        """Go on until the run is quiet. `spent` is the ending for when the turns are used up."""
+        with self._claimed():
+            self._begin(turns)
+            self.ledger.run_clock(True)
+            deadline = self._set_deadline()
+            try:
+                await self.pace.quiet.wait()
+            except asyncio.CancelledError:
+                self.interrupt()
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self.pace.quiet.wait(), _GRACE)
+                raise
+            finally:
+                if deadline:
+                    deadline.cancel()
+                self.ledger.run_clock(False)
+                self._conclude(spent)
+        if isinstance(self._error, Mismatch) and not self.replaying:
+            raise self._error.as_error(self.start.run)
+        if self._error:
+            raise self._error
+
+    def interrupt(self) -> None:
+        self.pace.abort(Suspension("interrupted", "Interrupted."))
+
+    def abandon(self) -> None:
+        """Free the parked protocol. The log stays as it is."""
+        self.interrupt()
+        if self._task:
+            self._task.cancel()
+
+    def post(self, post: Post) -> None:
+        with self._claimed():
+            self.posts.add(post, self.root.begun)
+            if self.finished:
+                self.posts.deliver(float("inf"))
+                _log.warning("Run %s has finished, so no seat hears this message.", self.start.run)
+            elif not self.root.busy:
+                self.posts.deliver(self.root.begun + 1, matched_only=True)
+            self._require_stored()
+
+    def respond(self, question: Question, text: str) -> None:
+        with self._claimed():
+            asked = {name: getattr(question, name) for name in ("key", "op", "seat", "step")}
+            self.journal.add(Response(**asked, audience=question.audience, text=text))
+            self._require_stored()
+
+    def set_limits(self, limits: Limits, *records: Event) -> None:
+        self.ledger.limits = limits
+        self.slots = asyncio.Semaphore(limits.concurrency)
+        self._preface += records
+
+    def go_live(self) -> None:
+        """Raises Suspension unless new work may start. Nothing is paid for that cannot be kept."""
+        if self.replaying:
+            raise Suspension("limit", "The log ends here.")
+        self.journal.flush()
+        if self.pace.halted and self.pace.suspension:
+            raise Suspension(self.pace.suspension.status, self.pace.suspension.reason)
+        if (limit := self.ledger.limits.seconds) and self.ledger.seconds >= limit:
+            raise self.ledger.out_of_time()
+
+    def warn(self, text: str) -> None:
+        if text not in self._warned:
+            self._warned.add(text)
+            self.journal.add(Note(text=text, warning=True))
+            if not self.journal.listener:
+                _log.warning("%s", text)
+
+    def role_of(self, seat: str) -> str:
+        role = self.cast.agents[seat].role
+        return role if isinstance(role, str) else self.personas.get(seat, "")
+
+    def _begin(self, turns: int | None) -> None:
+        self.pace.resume(turns)
+        if self._task and self._task.done():
+            self.pace.quiet.set()
+        elif self._task is None:
+            self.pace.add_strands(1)
+            self._task = asyncio.create_task(self._conduct())
+
+    async def _conduct(self) -> None:
+        stage = self.root.stage
+        try:
+            self.posts.deliver(1)
+            floor = Floor(self, self.root)
+            await write_personas(floor, self.personas)
+            if (value := await self.plan.protocol(floor)) is not None:
+                stage.result = value, stage.result[1] if stage.result else ""
+            _result_of(stage, self.messages)
+            if self.root.begun < self.journal.last_operation:
+                raise Mismatch("the protocol now ends sooner than its log does")
+            self.posts.deliver(float("inf"))
+        except asyncio.CancelledError:
+            self._error = FolkmootError("The run was closed. Open it again to go on.")
+            raise
+        except BaseException as error:
+            self._error = error
+            self.pace.abort(Suspension("failed", f"The protocol raised {describe(error)}"))
+        finally:
+            self.pace.quiet.set()
+
+    def _publish(self, event: Event) -> None:
+        new = not event.seq
+        if new:
+            self.journal.add(event)
+        elif not self.skipping:
+            self.journal.announce(event)
+        if isinstance(event, Message):
+            self.messages.append(event)
+            if event.origin != "outside":
+                self._said -= 1
+                if self.stepping and (new or not self.skipping):
+                    self.unread.append(event)
+                    self.pace.wanted = False
+
+    def _conclude(self, spent: Suspension | None) -> None:
+        if isinstance(self._error, Mismatch):
+            return
+        self.journal.flush()
+        stop = self.pace.suspension or (spent if self.pace.allowance < 1 else None)
+        if self._error:
+            stop = Suspension("failed", f"The protocol raised {describe(self._error)}")
+        elif self.finished:
+            reason = self.root.stage.result[1] if self.root.stage.result else ""
+            stop = Suspension("finished", reason or "The protocol came to its end.")
+        self.end = self._ending(stop) if stop else None
+        if self.end is None:
+            return
+        last = self.journal.events[-1]
+        # A program that is run again passes its earlier endings on the way, and adds none.
+        behind = self._said > 0 or self.root.begun < self.journal.last_operation
+        if isinstance(last, End) and (last.status, last.reason) == (
+            self.end.status,
+            self.end.reason,
+        ):
+            self.journal.announce(last)
+        elif behind and self.end.status != "failed":
+            self.journal.announce(self.end)
+        else:
+            self.journal.add(self.end)
+        if not self.journal.settle() and (fault := self.pace.suspension):
+            self.end = self._ending(fault)
+            self.journal.announce(self.end, regardless=True)
+
+    def _ending(self, stop: Suspension) -> End:
+        try:
+            result, author = _result_of(self.root.stage, self.messages)
+        except InputError:
+            result, author = None, None
+        return End(
+            status=stop.status,
+            reason=stop.reason,
+            result=result,
+            author=author,
+            usage=self.ledger.usage,
+            seconds=round(self.ledger.seconds, 3),
+        )
+
+    def _set_deadline(self) -> asyncio.TimerHandle | None:
+        """Past the time limit no call starts. Those in flight get a tenth more, being paid for."""
+        if not (limit := self.ledger.limits.seconds) or self.replaying:
+            return None
+        wait = max(limit - self.ledger.seconds, 0) + max(limit / 10, 1)
+        return asyncio.get_running_loop().call_later(
+            wait, lambda: self.pace.abort(self.ledger.out_of_time())
+        )
+
+    @contextmanager
+    def _claimed(self) -> Iterator[None]:
+        store = self.plan.store
+        if store and not self._claims:
+            store.claim(self.start.run, self.journal.stored)
+        self._claims += 1
+        try:
+            while self._preface:
+                self.journal.add(self._preface.pop(0))
+            yield
+        finally:
+            self._claims -= 1
+            if store and not self._claims:
+                self.journal.settle()
+                # Were this to fail, the claim would still end with the process.
+                with suppress(StoreError):
+                    store.release(self.start.run)
+
+    def _require_stored(self) -> None:
+        if not self.journal.flush() and self.pace.suspension:
+            raise StoreError(self.pace.suspension.reason)
+
+    def _on_store_failure(self, error: StoreError) -> None:
+        self.pace.suspension = None
+        self.pace.abort(Suspension("failed", str(error)))
+
+
+def _result_of(stage: Stage, messages: Sequence[Message]) -> tuple[Any, str | None]:
+    """The result so far and its author: what the protocol set, or else the last thing said."""
+    value = stage.result[0] if stage.result else None
+    if value is None or (isinstance(value, Event) and not value):
+        value = next((said for said in reversed(messages) if said.origin == "seat"), None)
+    if isinstance(value, Message):
+        return value.content if value.data is None else value.data, value.speaker
+    try:
+        return as_json(value), None
+    except TypeError as error:
+        raise InputError(f"a protocol's result must be a Message, text or JSON: {error}") from None

@@ -1,0 +1,159 @@
+"""Turns a raw reply into what the other seats hear."""
+
+import re
+from collections.abc import Collection
+from typing import NamedTuple
+
+_TAGS = "think|thinking|thought|reasoning|seed:think"
+_TAG = re.compile(rf"(?<!`)(?:<(/?)(?:{_TAGS})\s*>|◁(/?)think▷|\[(/?)THINK\])", re.IGNORECASE)
+_MAYBE_TAG = re.compile(r"[<◁\[][/\w: ]{0,13}\Z")
+_DRESS = ' \t*_[]【】"“”'
+_COLON = re.compile(r"[:：]")
+_ASIDE = re.compile(r"\s*[(（][^()（）]{0,40}[)）]\Z")
+_FENCE = re.compile(r"\s*(```|~~~)")
+_REPORT_WORDS = (
+    r"minutes|summary|verdict|recap|positions|scores|votes|action items"
+    r"|纪要|总结|小结|摘要|裁决|评判|各方观点|各方立场|会议记录|评分"
+)
+# A heading, a line that ends in a colon, or a short line that announces a report.
+_LEAD_IN = re.compile(
+    rf"\s*#+ .*|.*[:：][*_\s]*|(?=.{{0,80}}\Z).*(?<!\d )(?:{_REPORT_WORDS}).*", re.IGNORECASE
+)
+
+
+class Speech(NamedTuple):
+    text: str
+    trimmed: bool
+    """It was cut where it began to speak for another."""
+
+
+def without_reasoning(raw: str) -> str:
+    return clean(raw, "", (), verbatim=True).text
+
+
+def clean(raw: str, speaker: str, names: Collection[str], *, verbatim: bool) -> Speech:
+    """`names` holds everyone who can be spoken for, case-folded."""
+    cleaner = Cleaner(speaker, names, verbatim=verbatim)
+    cleaner.feed(raw)
+    return cleaner.finish()
+
+
+class Cleaner:
+    """Cleans a reply as it streams, holding back only what could still turn out to be unsayable."""
+
+    def __init__(self, speaker: str, names: Collection[str], *, verbatim: bool) -> None:
+        self._speaker = speaker.casefold()
+        self._names = names
+        self._verbatim = verbatim
+        self._reach = max(len(speaker), 40) + 48
+        self._unsorted = ""
+        self._depth = 0
+        self._seen_tag = False
+        self.restarts = 0
+        """How often a closing tag has shown that all the text before it was reasoning."""
+        self._restart()
+
+    def feed(self, chunk: str) -> str:
+        """The new text that is safe to show."""
+        text, at = self._unsorted + chunk, 0
+        for tag in _TAG.finditer(text):
+            self._pass_on(text[at : tag.start()])
+            at = tag.end()
+            if not any(tag.groups()):
+                self._depth += 1
+            elif self._depth:
+                self._depth -= 1
+            elif not self._seen_tag:
+                # The chat template wrote the opening tag.
+                self.restarts += 1
+                self._restart()
+            self._seen_tag = True
+        doubt = _MAYBE_TAG.search(text, max(at, len(text) - 14))
+        end = doubt.start() if doubt else len(text)
+        end -= text[at:end].endswith("`")
+        self._pass_on(text[at:end])
+        self._unsorted = text[end:]
+        return self._fresh()
+
+    def finish(self) -> Speech:
+        self._pass_on(self._unsorted)
+        self._unsorted = ""
+        if not self._decided and not self._trimmed:
+            self._decide()
+        return Speech(self._text.strip("\r\n").rstrip(), self._trimmed)
+
+    def rest(self) -> str:
+        """What was held back until the end."""
+        self.finish()
+        return self._fresh()
+
+    def _restart(self) -> None:
+        self._text = self._line = ""
+        self._shown = 0
+        self._decided = self._trimmed = self._in_code = self._in_report = False
+
+    def _fresh(self) -> str:
+        end = len(self._text.rstrip())
+        fresh, self._shown = self._text[self._shown : end], max(end, self._shown)
+        return fresh
+
+    def _pass_on(self, text: str) -> None:
+        if self._depth:
+            return
+        for piece in re.findall(r"[^\n]*\n|[^\n]+", text):
+            if self._trimmed:
+                return
+            self._line += piece
+            ended = piece.endswith("\n")
+            if self._decided:
+                self._text += piece
+            elif ended or len(self._line) > self._reach or self._plainly_speech():
+                self._decide()
+            if ended:
+                self._end_line()
+
+    def _plainly_speech(self) -> bool:
+        """Whether the line can be let through before it is long enough to rule out every name."""
+        head = self._line.lstrip(_DRESS + "#")[:_PREFIX].casefold()
+        if len(head) < _PREFIX or len(self._names) > 200:
+            return False
+        return not any(head.startswith(name[:_PREFIX]) for name in (self._speaker, *self._names))
+
+    def _decide(self) -> None:
+        line, self._decided = self._line, True
+        name, rest = self._label(line)
+        if not self._text:
+            while name == self._speaker:
+                line = self._line = rest
+                name, rest = self._label(line)
+            line = line.lstrip()
+        speaks_for_another = name is not None and name != self._speaker
+        if speaks_for_another and not (self._verbatim or self._in_code or self._in_report):
+            self._trimmed = True
+        else:
+            self._text += line
+
+    def _end_line(self) -> None:
+        line, self._line, self._decided = self._line.strip(), "", False
+        if _FENCE.match(line):
+            self._in_code = not self._in_code
+        elif not self._in_code and self._text and _LEAD_IN.fullmatch(line):
+            self._in_report = True
+
+    def _label(self, line: str) -> tuple[str | None, str]:
+        """The name that a line is labelled with, and what follows the label."""
+        if self._text and line.startswith(("    ", "\t", "* ")):
+            return None, line
+        for colon in reversed(list(_COLON.finditer(line, 0, self._reach))):
+            label = line[: colon.start()].strip().casefold()
+            bare = label.strip(_DRESS)
+            for name in (label, bare, _ASIDE.sub("", bare).strip(_DRESS)):
+                if name and (name == self._speaker or name in self._names):
+                    rest = line[colon.end() :]
+                    if label.startswith("*") and not label.endswith("*"):
+                        rest = rest.lstrip("*")
+                    return name, rest
+        return None, line
+
+
+_PREFIX = 4

@@ -1,0 +1,76 @@
+"""What one Floor knows: the talk so far, each seat's prompt, and the state of the world."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from folkmoot.core.events import Audience, Event, Message
+from folkmoot.engine.thread import Thread
+from folkmoot.engine.typed import Shape
+from folkmoot.engine.view import Transcript
+
+
+@dataclass(frozen=True, slots=True)
+class Ask:
+    """What one seat is asked. `Floor.ask` explains the fields."""
+
+    seat: str
+    cue: str
+    shape: Shape | None = None
+    audience: Audience = None
+    remember: bool = True
+    exhibits: Sequence[str] = ()
+    fresh: bool = False
+    verbatim: bool = False
+    purpose: str = "speech"
+    check: Callable[[Message], str | None] | None = None
+
+    @property
+    def op(self) -> str:
+        return "ask" if self.remember else "consult"
+
+
+@dataclass(slots=True)
+class Stage:
+    publish: Callable[[Event], None]
+    """Puts a message or a tally in the log, in the transcript's order."""
+    transcript: Transcript = field(default_factory=Transcript)
+    threads: dict[str, Thread] = field(default_factory=dict)
+    windows: dict[int, int] = field(default_factory=dict)
+    """Windows learnt from refusals, by the identity of the model."""
+    state: dict[str, Any] = field(default_factory=dict)
+    """Replaced on a change, never edited, so that branches can share it."""
+    patches: list[dict[str, Any]] = field(default_factory=list)
+    result: tuple[Any, str] | None = None
+    """What the protocol has set as its result, and why it ended."""
+
+    def change(self, patch: dict[str, Any]) -> None:
+        self.state = _patched(self.state, patch)
+        self.patches.append(patch)
+
+    def split(self, publish: Callable[[Event], None]) -> "Stage":
+        transcript = self.transcript.split()
+        return Stage(publish, transcript, self.threads.copy(), self.windows.copy(), self.state)
+
+    def merge(self, branches: Sequence["Stage"]) -> None:
+        shared = len(self.transcript.entries)
+        for branch in branches:
+            for entry in branch.transcript.entries[shared:]:
+                self.transcript.add(entry.message, entry.cue)
+            for patch in branch.patches:
+                self.change(patch)
+            self.windows |= branch.windows
+            self.result = branch.result or self.result
+
+
+def _patched(state: Any, patch: Any) -> Any:
+    """RFC 7396: mappings merge, None deletes, and anything else replaces."""
+    if not isinstance(patch, dict):
+        return patch
+    merged = dict(state) if isinstance(state, dict) else {}
+    for key, value in patch.items():
+        if value is None:
+            merged.pop(key, None)
+        else:
+            merged[key] = _patched(merged.get(key), value)
+    return merged

@@ -1,0 +1,74 @@
+"""The words that Folkmoot adds to prompts: one template file a language, any entry replaceable."""
+
+import re
+import tomllib
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+
+from folkmoot.core.errors import InputError, suggest
+
+LANGUAGES = ("en", "zh")
+_PLACEHOLDER = re.compile(r"\{([a-z_]+)\}")
+_EMPTY_LINE = re.compile(r"^\{([a-z_]+)\}(?:\n+|\Z)", re.MULTILINE)
+_HAN = re.compile(r"[\u3400-\u9fff]")
+_KANA_OR_HANGUL = re.compile(r"[\u3040-\u30ff\uac00-\ud7af]")
+NAMED = 12
+
+
+def language_of(topic: str) -> str:
+    han = len(_HAN.findall(topic))
+    words = len(re.findall(r"[A-Za-z]+", topic))
+    return "zh" if han and han >= words and not _KANA_OR_HANGUL.search(topic) else "en"
+
+
+@cache
+def templates(language: str) -> dict[str, str]:
+    text = (Path(__file__).parent / "prompts" / f"{language}.toml").read_text(encoding="utf-8")
+    found: dict[str, str] = {}
+    for name, value in tomllib.loads(text).items():
+        table = value if isinstance(value, dict) else {"": value}
+        found |= {f"{name}.{key}".rstrip("."): words for key, words in table.items()}
+    return found
+
+
+class Wording:
+    def __init__(self, topic: str, language: str, overrides: Mapping[str, str]) -> None:
+        if language not in LANGUAGES:
+            hint = suggest(str(language), LANGUAGES)
+            raise InputError(f'there are no prompts in "{language}". {hint}', "language")
+        self.language = language
+        self._topic = topic
+        self._templates = templates(language)
+        for name, template in overrides.items():
+            self._check(name, template)
+        if overrides:
+            self._templates = {**self._templates, **overrides}
+
+    def __call__(self, prompt: str, /, **values: object) -> str:
+        """Fill a template in one pass, so that braces in a value stay text."""
+        if prompt not in self._templates:
+            raise InputError(f'there is no prompt "{prompt}". {suggest(prompt, self._templates)}')
+        values.setdefault("topic", self._topic)
+        template = _EMPTY_LINE.sub(
+            lambda line: "" if values.get(line[1]) == "" else line[0], self._templates[prompt]
+        )
+        return _PLACEHOLDER.sub(lambda slot: str(values.get(slot[1], slot[0])), template).strip()
+
+    def names(self, names: Sequence[str], total: int | None = None) -> str:
+        """The first few of a list that may be very long."""
+        shown = self._templates["list.separator"].join(names[:NAMED])
+        rest = (len(names) if total is None else total) - NAMED
+        return self("list.more", names=shown, count=rest) if rest > 0 else shown
+
+    def _check(self, name: str, template: object) -> None:
+        if name not in self._templates:
+            hint = suggest(name, self._templates)
+            raise InputError(f'there is no prompt "{name}". {hint}', "prompts", name)
+        if not isinstance(template, str) or not template.strip():
+            raise InputError(f'the prompt "{name}" is empty. Give it some text.', "prompts", name)
+        known = [*dict.fromkeys(_PLACEHOLDER.findall(self._templates[name])), "topic"]
+        for used in _PLACEHOLDER.findall(template):
+            if used not in known:
+                hint = suggest(used, known)
+                raise InputError(f'the prompt "{name}" has no {{{used}}}. {hint}', "prompts", name)
