@@ -1,1 +1,29 @@
-"""Conversations among language-model agents."""
+"""Conversations among language-model agents: debates, meetings and votes."""
+
+from folkmoot.conversation import Conversation, Result
+from folkmoot.core.errors import FolkmootError, InputError, RunError
+from folkmoot.core.events import Event, Message, Pass, Tally
+from folkmoot.core.usage import Usage
+from folkmoot.engine.agent import Agent
+from folkmoot.engine.floor import Floor
+from folkmoot.protocols import Debate, Meeting, Parliament, Rounds, Workflow
+
+__all__ = [
+    "Agent",
+    "Conversation",
+    "Debate",
+    "Event",
+    "Floor",
+    "FolkmootError",
+    "InputError",
+    "Meeting",
+    "Message",
+    "Parliament",
+    "Pass",
+    "Result",
+    "Rounds",
+    "RunError",
+    "Tally",
+    "Usage",
+    "Workflow",
+]

@@ -1,0 +1,140 @@
+"""Checks a conversation's arguments, and turns them into the parts that the engine runs."""
+
+import secrets
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from folkmoot.core.codec import valid_text
+from folkmoot.core.errors import InputError, RunError
+from folkmoot.core.events import Start
+from folkmoot.core.options import parse
+from folkmoot.core.store import Store
+from folkmoot.engine.agent import Agent
+from folkmoot.engine.cast import Cast
+from folkmoot.engine.ledger import Limits
+from folkmoot.engine.pace import Suspension
+from folkmoot.engine.run import Plan, Procedure
+from folkmoot.engine.wording import Wording, language_of
+from folkmoot.protocols import Bundled, Rounds, protocol_from
+from folkmoot.protocols.scheduled import Scheduled
+
+_BARE_ROUNDS = 3
+_ENDLESS_TURNS = 1000
+"""Where a bare `run()` stops a scheduler that never does."""
+
+
+@dataclass(frozen=True, slots=True)
+class Assembly:
+    topic: str
+    cast: Cast
+    protocol: Procedure
+    limits: Limits
+    allowance: tuple[int | None, Suspension]
+    """The turns that a bare `run()` takes, and how it then ends."""
+
+    def plan(self, store: Store | None, *, cache: bool) -> Plan:
+        return Plan(self.cast, self.protocol, self.limits, store, cache)
+
+    def limited(self, limits: Mapping[str, Any] | None) -> "Assembly":
+        checked = parse(Limits, limits, "limits") if limits else Limits()
+        if checked.cost:
+            _require_prices(self.cast)
+        return replace(self, limits=checked)
+
+
+def assemble(
+    conversation: Callable[[], Any],
+    *,
+    agents: Sequence[Agent],
+    topic: str,
+    model: Any,
+    protocol: Any,
+    scheduler: Any,
+    rules: str | Sequence[str],
+    prompts: Mapping[str, str] | None,
+    language: str | None,
+    limits: Mapping[str, Any] | None,
+) -> Assembly:
+    if not isinstance(topic, str) or not topic.strip():
+        raise InputError(f"the topic must be some text, not {topic!r:.40}.", "topic")
+    topic = valid_text(topic)
+    wording = Wording(topic, language or language_of(topic), prompts or {})
+    listed = [valid_text(rule) for rule in ([rules] if isinstance(rules, str) else rules) if rule]
+    cast = Cast(agents, model, listed, wording)
+    try:
+        procedure = Rounds(rounds=None) if protocol is None else protocol_from(protocol)
+        if isinstance(procedure, Bundled):
+            if staff := procedure.staff(agents, wording):
+                cast = Cast([*agents, *_with_model(staff, agents, model)], model, listed, wording)
+            procedure.check(list(cast.agents.values()))
+    except InputError as error:
+        raise error.under("protocol") from None
+    allowance: tuple[int | None, Suspension] = None, Suspension("limit", "")
+    if scheduler is not None:
+        if not isinstance(procedure, Rounds):
+            raise InputError("a scheduler takes the place of a protocol. Pass only one of them.")
+        procedure = Scheduled(scheduler, conversation, procedure)
+        reason = f"The scheduler had not ended after {_ENDLESS_TURNS:,} turns. Run again for more."
+        allowance = _ENDLESS_TURNS, Suspension("limit", reason)
+    elif isinstance(procedure, Rounds) and procedure.rounds is None:
+        allowance = _BARE_ROUNDS * len(agents), Suspension("finished", "Three rounds were held.")
+    return Assembly(topic, cast, procedure, Limits(), allowance).limited(limits)
+
+
+def starting(assembly: Assembly, run: str, seed: int | None, recorded: Start | None) -> Start:
+    """The run's first event: a new one, or the recorded one if this is still that conversation."""
+    protocol = assembly.protocol
+    if seed is not None and not (isinstance(seed, int) and -(2**63) <= seed < 2**63):
+        raise InputError(
+            f"the seed must be a whole number of up to 18 digits, not {seed!r}.", "seed"
+        )
+    start = Start(
+        run=run,
+        topic=assembly.topic,
+        agents=assembly.cast.names,
+        protocol=getattr(protocol, "kind", None) or getattr(protocol, "__name__", "custom"),
+        revision=getattr(protocol, "revision", 1),
+        language=assembly.cast.wording.language,
+        seed=secrets.randbits(31) if seed is None else seed,
+    )
+    if recorded is None:
+        return start
+    # A user's own protocol may be renamed or reworded: its steps are checked one by one instead.
+    fixed = (
+        "topic",
+        "agents",
+        "revision",
+        *(["protocol"] if isinstance(protocol, Bundled) else []),
+    )
+    for field in fixed:
+        if (then := getattr(recorded, field)) != (now := getattr(start, field)):
+            raise RunError(
+                f"Run {run} began with the {field} {then!r:.80}, and now has {now!r:.80}. "
+                "Put that back, or use a new run_id."
+            )
+    return recorded
+
+
+def _with_model(staff: Sequence[Agent], agents: Sequence[Agent], default: Any) -> Sequence[Agent]:
+    """A seat that the protocol adds must not start a download when the user named other models."""
+    for seat in staff:
+        if default is None:
+            seat.model = next((agent.model for agent in agents if agent.model is not None), None)
+    return staff
+
+
+def _require_prices(cast: Cast) -> None:
+    for model in {id(m): m for m in map(cast.model_of, _paying(cast))}.values():
+        if model.cost(1, 1) is None:
+            raise InputError(
+                f"limits.cost needs the price of {model.name}, which is not known. Set it in US "
+                f'dollars for a million tokens: model: {{name: "{model.name}", price: '
+                "{input: 0.5, output: 2}}. Or limit tokens instead.",
+                "limits",
+                "cost",
+            )
+
+
+def _paying(cast: Cast) -> list[str]:
+    return [name for name, agent in cast.agents.items() if not agent.human]

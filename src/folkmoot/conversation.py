@@ -1,0 +1,360 @@
+"""Agents, a protocol and a log, put together."""
+
+import asyncio
+import copy
+import logging
+import os
+import secrets
+import weakref
+from collections.abc import AsyncGenerator, Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import TYPE_CHECKING, Any, Self
+
+from folkmoot.assembly import Assembly, assemble, starting
+from folkmoot.core.codec import valid_text
+from folkmoot.core.errors import InputError, RunError
+from folkmoot.core.events import End, Event, Message, Post, Question, Setup, Start, Status
+from folkmoot.core.usage import Usage
+from folkmoot.engine.agent import Agent, ModelChoice, checked_name
+from folkmoot.engine.arguments import checked_json
+from folkmoot.engine.driver import Driver
+from folkmoot.engine.feed import Feed
+from folkmoot.engine.fork import forked
+from folkmoot.engine.loop import at_once, block_on, current_loop, engine_loop, on_engine
+from folkmoot.engine.pace import Suspension
+from folkmoot.engine.questions import open_questions, question_for
+from folkmoot.engine.replay import first_difference
+from folkmoot.engine.run import Procedure, Run
+from folkmoot.store import default_path, open_store
+
+if TYPE_CHECKING:
+    from folkmoot.scenario import Scenario
+
+PathLike = str | os.PathLike[str]
+_log = logging.getLogger("folkmoot")
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    messages: list[Message]
+    result: Any
+    """Text, or JSON where a shape was declared. It is partial unless the run has finished."""
+    status: Status
+    reason: str
+    usage: Usage
+    author: str | None
+    run_id: str
+
+
+class Conversation:
+    """Nothing happens until a turn is asked for, and nothing needs closing."""
+
+    def __init__(
+        self,
+        agents: Iterable[Agent],
+        topic: str,
+        *,
+        model: ModelChoice | None = None,
+        protocol: Procedure | str | Mapping[str, Any] | None = None,
+        scheduler: Any = None,
+        rules: str | Sequence[str] = (),
+        prompts: Mapping[str, str] | None = None,
+        language: str | None = None,
+        limits: Mapping[str, Any] | None = None,
+        seed: int | None = None,
+        store: PathLike | None = None,
+        run_id: str | None = None,
+        cache: bool = False,
+    ) -> None:
+        self._options: dict[str, Any] = {
+            "agents": list(agents),
+            "topic": topic,
+            "model": model,
+            "protocol": protocol,
+            "scheduler": scheduler,
+            "rules": rules,
+            "prompts": prompts,
+            "language": language,
+            "limits": limits,
+        }
+        self._assembly: Assembly = assemble(weakref.ref(self), **self._options)
+        if (run_id is not None or cache) and store is None:
+            raise InputError("run_id and cache need somewhere to keep things. Pass store=PATH too.")
+        self._store = None if store is None else open_store(store)
+        self._seed = 0 if seed is None and cache else seed
+        self._cache = cache
+        self._scenario: Scenario | None = None
+        self._pristine = [copy.deepcopy(agent.state) for agent in self.agents], copy.copy(scheduler)
+        run_id = _new_id() if run_id is None else checked_name(run_id, "run_id")
+        self._attach(run_id, self._store.events(run_id) if self._store else [])
+
+    @classmethod
+    def from_file(
+        cls,
+        path: PathLike,
+        *,
+        topic: str | None = None,
+        model: ModelChoice | None = None,
+        limits: Mapping[str, Any] | None = None,
+        seed: int | None = None,
+        store: PathLike | None = None,
+        run_id: str | None = None,
+        cache: bool = False,
+    ) -> Self:
+        """Load a scenario: a file, a folder holding one, or a bundled name.
+
+        `model` replaces every model in it, and `limits` adds to its own.
+        """
+        from folkmoot.scenario import load
+
+        scenario = load(path).amended(topic=topic, model=model, limits=limits)
+        talk = cls._of(scenario, seed=seed, store=store, run_id=run_id, cache=cache)
+        talk._attach(talk.run_id, talk.events)
+        return talk
+
+    @classmethod
+    def open(
+        cls,
+        run: str = "last",
+        *,
+        store: PathLike | None = None,
+        model: ModelChoice | None = None,
+        limits: Mapping[str, Any] | None = None,
+        cache: bool = False,
+    ) -> Self:
+        """A stored run that holds its scenario, ready to go on from where it stopped.
+
+        `run` is an id, a unique prefix or `last`. The store is by default the command line's.
+        """
+        from folkmoot.scenario import restore
+
+        kept = open_store(store or default_path())
+        events = kept.events(run_id := kept.find(run))
+        if (setup := _last(Setup, events)) is None:
+            raise InputError(
+                f"Run {run_id} was made by a Python program and holds no scenario. To go on, run "
+                f'that program again with store= and run_id="{run_id}".'
+            )
+        scenario = restore(setup.scenario, setup.folder).amended(model=model, limits=limits)
+        talk = cls._of(scenario, store=kept.path, cache=cache)
+        talk._attach(run_id, events, skipping=True)
+        return talk
+
+    @property
+    def topic(self) -> str:
+        return self._run.start.topic
+
+    @property
+    def agents(self) -> list[Agent]:
+        return list(self._assembly.cast.agents.values())
+
+    @property
+    def run_id(self) -> str:
+        return self._run.start.run
+
+    @property
+    def messages(self) -> list[Message]:
+        """Everything said so far."""
+        return self._run.said()
+
+    @property
+    def events(self) -> list[Event]:
+        """The run's whole log."""
+        return self._run.journal.events[: self._run.journal.stored]
+
+    @property
+    def usage(self) -> Usage:
+        return self._run.ledger.usage
+
+    @property
+    def status(self) -> Status | None:
+        """Why the run last stopped, or None if it is under way or between steps."""
+        return self._run.end.status if self._run.end and not self._driver.busy else None
+
+    @property
+    def questions(self) -> list[Question]:
+        """What people have been asked and have not yet answered."""
+        return at_once(lambda: open_questions(self._run.journal))
+
+    def add_message(
+        self,
+        content: str,
+        speaker: str = "user",
+        *,
+        audience: Iterable[str] | None = None,
+        metadata: Mapping[str, Any] | None = None,
+    ) -> None:
+        """Add a message from outside, at any time and from any thread. It is not a turn."""
+        if not isinstance(content, str) or not content.strip():
+            raise InputError(f"a message must be some text, not {content!r:.40}.")
+        post = Post(
+            speaker=checked_name(speaker, "speaker"),
+            content=valid_text(content),
+            metadata=checked_json(dict(metadata or {}), "metadata"),
+            to=self._assembly.cast.audience(audience),
+            before=0,
+        )
+        at_once(lambda: self._run.post(post))
+
+    def answer(self, text: str, *, seat: str | None = None, question: int | None = None) -> bool:
+        """Answer for a person; then step or run again. An empty answer passes.
+
+        With several questions open, name the `seat`, or the `question` by its seq. Returns False,
+        and changes nothing, if that question has been answered already.
+        """
+
+        def respond() -> bool:
+            if asked := question_for(self._run.journal, seat, question):
+                self._run.respond(asked, valid_text(text))
+            return asked is not None
+
+        return at_once(respond)
+
+    def set_limits(self, limits: Mapping[str, Any]) -> None:
+        """Change some of the limits, so that a run that reached one can go on."""
+        merged = asdict(self._assembly.limits) | dict(limits)
+        self._assembly = self._assembly.limited(merged)
+        self._options["limits"] = merged
+        self._scenario = self._scenario and self._scenario.amended(limits=limits)
+        at_once(lambda: self._run.set_limits(self._assembly.limits, *self._setup(self.events)))
+
+    async def astep(self) -> Message | None:
+        """The next message, or None if the run has ended or is waiting. Raises if it failed."""
+        return await on_engine(self._driver.step(current_loop()))
+
+    def step(self) -> Message | None:
+        return block_on(self._driver.step(None), "talk.astep()")
+
+    async def arun(self, max_turns: int | None = None) -> Result:
+        """Go on to the end, or for at most `max_turns` more turns."""
+        return await on_engine(self._stretch(current_loop(), max_turns))
+
+    def run(self, max_turns: int | None = None) -> Result:
+        return block_on(self._stretch(None, max_turns), "talk.arun()")
+
+    async def stream(
+        self, max_turns: int | None = None, *, tokens: bool = True
+    ) -> AsyncGenerator[Event, None]:
+        """Like `arun`, yielding each event once it is stored, and speech as it is made.
+
+        The next operation starts only when every event so far has been taken.
+        """
+        driver, feed = self._driver, Feed(tokens=tokens)
+        try:
+            await on_engine(driver.open_stream(current_loop(), *self._allowance(max_turns), feed))
+            while events := await on_engine(feed.take()):
+                for event in events:
+                    yield event
+        finally:
+            await on_engine(driver.close_stream(feed))
+
+    def fork(self, at: int, *, model: ModelChoice | None = None) -> "Conversation":
+        """A new run that keeps this one's events up to and including the one numbered `at`."""
+        events = forked(self.events, at, _new_id())
+        twin = self._twin(model)
+        if scenario := twin._setup(events):
+            events.append(replace(scenario[0], run=events[0].run, seq=len(events) + 1))
+        if self._store:
+            self._store.append(events)
+        twin._attach(events[0].run, events, skipping=True)
+        return twin
+
+    def replay(self) -> str | None:
+        """Rerun the protocol against the log, with no request. The first difference, if any."""
+        twin = self._twin(None)
+        if not (events := self.events):
+            return None
+        plan = twin._assembly.plan(None, cache=False)
+        rerun = Run(plan, self._run.start, events, skipping=True, replaying=True)
+        twin._driver = Driver(rerun)
+        return block_on(first_difference(rerun), "asyncio.to_thread(talk.replay)")
+
+    def reset(self) -> None:
+        """Start a new run with the same seats. The old one stays in the store."""
+        self.close()
+        for agent, state in zip(self.agents, self._pristine[0], strict=True):
+            agent.state = copy.deepcopy(state)
+        self._attach(_new_id(), [])
+
+    def close(self) -> None:
+        """Stop anything in flight, and free the paused protocol."""
+        if current_loop() is not engine_loop():
+            block_on(self._driver.stop(), "")
+        self._release()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def _run(self) -> Run:
+        return self._driver.run
+
+    @classmethod
+    def _of(cls, scenario: "Scenario", **options: Any) -> Self:
+        with scenario.locating():
+            given = {key: value for key, value in options.items() if value is not None}
+            talk = cls(**scenario.options() | given)
+        talk._scenario = scenario
+        return talk
+
+    def _twin(self, model: ModelChoice | None) -> "Conversation":
+        """The same conversation as it was before it began, with seats of its own."""
+        kept: dict[str, Any] = {"store": self._store and self._store.path, "cache": self._cache}
+        if self._scenario:
+            return self._of(self._scenario.amended(model=model), **kept)
+        agents = [copy.copy(agent) for agent in self._options["agents"]]
+        for agent, state in zip(agents, self._pristine[0], strict=False):
+            agent.state = copy.deepcopy(state)
+            agent.model = agent.model if model is None else model
+        changed: dict[str, Any] = {"agents": agents, "scheduler": copy.copy(self._pristine[1])}
+        return Conversation(**self._options | changed | kept)
+
+    def _attach(self, run_id: str, events: Sequence[Event], *, skipping: bool = False) -> None:
+        start = starting(self._assembly, run_id, self._seed, _last(Start, events[:1]))
+        preface = [*([] if events else [start]), *self._setup(events)]
+        plan = self._assembly.plan(self._store, cache=self._cache)
+        self._driver = Driver(Run(plan, start, events, preface, skipping=skipping))
+        self._release: Callable[[], object] = weakref.finalize(self, _abandon, self._run)
+
+    def _setup(self, events: Sequence[Event]) -> list[Setup]:
+        """The scenario as an event, unless the log already ends with the same one."""
+        if self._scenario is None:
+            return []
+        held, data = _last(Setup, events), self._scenario.data
+        if held and held.scenario == data:
+            return []
+        return [Setup(scenario=data, folder=str(self._scenario.folder))]
+
+    def _allowance(self, max_turns: int | None) -> tuple[int | None, Suspension]:
+        if max_turns is None:
+            return self._assembly.allowance
+        if not isinstance(max_turns, int) or max_turns < 0:
+            raise InputError(f"max_turns must be a whole number from 0 up, not {max_turns!r}.")
+        return max_turns, Suspension("limit", "Took all the turns that were asked for.")
+
+    async def _stretch(self, home: asyncio.AbstractEventLoop | None, turns: int | None) -> Result:
+        run = self._run
+        await self._driver.stretch(home, *self._allowance(turns))
+        if not isinstance(end := run.end, End):
+            raise RunError("The run was closed while it was going.")
+        if end.status == "failed":
+            _log.warning("Run %s failed: %s", run.start.run, end.reason)
+        return Result(
+            run.said(), end.result, end.status, end.reason, end.usage, end.author, run.start.run
+        )
+
+
+def _new_id() -> str:
+    return secrets.token_hex(6)
+
+
+def _last(kind: Any, events: Sequence[Event]) -> Any:
+    return next((event for event in reversed(events) if isinstance(event, kind)), None)
+
+
+def _abandon(run: Run) -> None:
+    if run.begun:
+        engine_loop().call_soon_threadsafe(run.abandon)

@@ -1,0 +1,38 @@
+"""The bundled protocols. Each is written on the public Floor alone, as a user's own would be."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from folkmoot.core.errors import InputError, suggest
+from folkmoot.core.options import parse
+from folkmoot.protocols.bundled import Bundled
+from folkmoot.protocols.debate import Debate
+from folkmoot.protocols.meeting import Meeting
+from folkmoot.protocols.parliament import Parliament
+from folkmoot.protocols.rounds import Rounds
+from folkmoot.protocols.workflow import Workflow
+
+__all__ = ["PROTOCOLS", "Bundled", "Debate", "Meeting", "Parliament", "Rounds", "Workflow"]
+
+PROTOCOLS: dict[str, type[Bundled]] = {
+    protocol.kind: protocol for protocol in (Rounds, Debate, Meeting, Parliament, Workflow)
+}
+
+
+def protocol_from(choice: Any) -> Any:
+    """A checked protocol from its name, a scenario's mapping, an instance or a function."""
+    if isinstance(choice, type) and issubclass(choice, Bundled):
+        choice = choice.kind
+    if isinstance(choice, Bundled):
+        return parse(type(choice), choice)
+    if callable(choice):
+        return choice
+    if not isinstance(choice, str | Mapping):
+        raise InputError(
+            f"a protocol is a name, a mapping or an async function, not {choice!r:.60}."
+        )
+    options = {"type": choice} if isinstance(choice, str) else dict(choice)
+    kind = str(options.pop("type", "rounds"))
+    if kind not in PROTOCOLS:
+        raise InputError(f'there is no protocol "{kind}". {suggest(kind, PROTOCOLS)}', "type")
+    return parse(PROTOCOLS[kind], options)

@@ -1,0 +1,53 @@
+"""What a bundled protocol offers beyond being an async function of a Floor."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import Any, ClassVar, NamedTuple
+
+from folkmoot.core.errors import InputError, suggest
+from folkmoot.core.options import Options
+from folkmoot.engine.agent import Agent
+from folkmoot.engine.floor import Floor
+from folkmoot.engine.wording import Wording
+
+
+class Forecast(NamedTuple):
+    """The calls that a run is likely to make, leaving out retries and re-asks."""
+
+    speeches: int
+    questions: int = 0
+    """Short answers off the record."""
+    share: float = 1.0
+    """How much of what is said a seat hears."""
+
+
+class Bundled(Options, ABC):
+    kind: ClassVar[str]
+    revision: ClassVar[int] = 1
+    """Raised when the order of operations changes, since older logs would no longer fit."""
+
+    @abstractmethod
+    async def __call__(self, floor: Floor) -> Any: ...
+
+    @abstractmethod
+    def check(self, agents: Sequence[Agent]) -> None:
+        """Raise InputError, before any call is made, if it cannot run with these seats."""
+
+    @abstractmethod
+    def forecast(self, agents: Sequence[Agent]) -> Forecast: ...
+
+    def staff(self, agents: Sequence[Agent], wording: Wording) -> list[Agent]:
+        """Seats that it needs and the user has not supplied."""
+        return []
+
+
+def require_seats(agents: Sequence[Agent], names: Iterable[str | None], *path: str | int) -> None:
+    seats = {agent.name: None for agent in agents}
+    for name in names:
+        if name is not None and name not in seats:
+            raise InputError(f'there is no seat "{name}". {suggest(name, seats)}', *path)
+
+
+def others(agents: Sequence[Agent], *officers: str | None) -> list[str]:
+    """The names of the seats that hold none of these offices."""
+    return [agent.name for agent in agents if agent.name not in officers]

@@ -1,0 +1,190 @@
+"""The rules of order that rounds, debates and meetings share."""
+
+import re
+from collections import defaultdict, deque
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from folkmoot.core.errors import InputError
+from folkmoot.core.events import Message, Pass
+from folkmoot.core.options import Count, Text
+from folkmoot.engine.agent import Agent
+from folkmoot.engine.floor import Floor
+from folkmoot.engine.typed import Shape, object_schema
+from folkmoot.protocols.bundled import Bundled, require_seats
+from folkmoot.protocols.repetition import Print, Staleness, points_of, words_of
+from folkmoot.protocols.tracking import Tracker, tracked_schema
+
+_DRIFT = object_schema({"off_topic": {"type": "boolean"}})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conduct(Bundled):
+    stall: Literal["end", "redirect", "off"] = "end"
+    """After two full rounds of repeats, thanks or silence: `end`, `redirect` once, or go on."""
+    stop_phrase: Text | None = None
+    """Ends the talk when a seat says it as a sentence of its own."""
+    coordinator: Text | None = None
+    """A seat that checks after each round for drift from the topic, and speaks only to mend it."""
+    max_words: Count | None = None
+    """The longest speech, in words; in Chinese, in characters."""
+    no_repeats: bool = False
+    """A speech may not repeat a sentence that its speaker has said or heard."""
+    reply_schema: dict[str, Any] | None = None
+    """A JSON Schema that every speech must fit."""
+    track: dict[str, Any] = field(default_factory=dict)
+    """State that seats report as they speak: a name for each, and its choices or its type."""
+    rate: bool = False
+    """After each round, the seats score one another's latest statements from 1 to 5."""
+
+    def check(self, agents: Sequence[Agent]) -> None:
+        require_seats(agents, [self.coordinator], "coordinator")
+        tracked_schema(self.track)
+        try:
+            if self.reply_schema is not None:
+                Shape(self.reply_schema)
+        except InputError as error:
+            raise error.under("reply_schema") from None
+
+    def oversight(self, speakers: int, rounds: int) -> int:
+        """The questions that these rules add to so many rounds."""
+        tracking = speakers * (rounds + 1) * bool(self.track)
+        return tracking + rounds * (bool(self.coordinator) + speakers * self.rate)
+
+
+class Talk:
+    """Gives the speakers the floor under a Conduct, and notices when the talk is over."""
+
+    def __init__(
+        self,
+        floor: Floor,
+        conduct: Conduct,
+        speakers: Sequence[str],
+        audiences: Mapping[str, Sequence[str]] | None = None,
+    ) -> None:
+        self.ended = ""
+        """Why the talk should stop, once it should."""
+        self._floor, self._conduct, self._speakers = floor, conduct, speakers
+        self._audiences = audiences
+        self._people = {agent.name for agent in floor.agents if agent.human}
+        self._staleness = Staleness(list(floor.seats[:100]))
+        self._tracker = Tracker(floor, conduct.track) if conduct.track else None
+        self._points: dict[Any, deque[Print]] = defaultdict(lambda: deque(maxlen=500))
+        self._latest: dict[str, Message] = {}
+        self._read = 0
+        self._redirected = False
+
+    async def speak(self, seat: str, cue: str | None = None) -> Message | Pass:
+        return (await self.speak_all([seat], cue and {seat: cue}))[0]
+
+    async def speak_all(
+        self, seats: Sequence[str], cues: Mapping[str, str] | Literal[""] | None = None
+    ) -> list[Message | Pass]:
+        floor, conduct = self._floor, self._conduct
+        if self._tracker:
+            await self._tracker.begin(self._speakers)
+        answers = await floor.ask_all(
+            seats,
+            {seat: self._cue(seat, cues.get(seat) if cues else None) for seat in seats},
+            schema=conduct.reply_schema,
+            audience=self._audiences,
+            check=self._complaint if conduct.max_words or conduct.no_repeats else None,
+        )
+        said = [answer for answer in answers if isinstance(answer, Message)]
+        self._observe(answers, said)
+        if self._tracker:
+            await self._tracker.follow(said)
+        await self._mind_a_stall()
+        return answers
+
+    async def close_round(self) -> None:
+        floor, coordinator = self._floor, self._conduct.coordinator
+        latest, self._latest = self._latest, {}
+        if self._conduct.rate and len(latest) > 1:
+            await self._rate(latest)
+        if coordinator and not self.ended:
+            cue = floor.prompt("guard.drift")
+            verdict = await floor.ask(
+                coordinator, cue, schema=_DRIFT, remember=False, purpose="drift"
+            )
+            if verdict and verdict.data["off_topic"]:
+                await floor.ask(coordinator, floor.prompt("guard.refocus"))
+
+    def finish(self, result: Any = None) -> None:
+        """Hand the run its result, with the reason if the talk was cut short."""
+        self._floor.set_result(result, reason=self.ended)
+
+    def _cue(self, seat: str, cue: str | None) -> str:
+        floor, conduct = self._floor, self._conduct
+        parts = [cue or floor.prompt("turn", name=seat)]
+        if self._tracker and (reminder := self._tracker.reminder(seat)):
+            parts.append(reminder)
+        if conduct.max_words:
+            parts.append(floor.prompt("rule.length", limit=conduct.max_words))
+        if conduct.no_repeats:
+            parts.append(floor.prompt("rule.novelty"))
+        if conduct.stop_phrase:
+            parts.append(floor.prompt("rule.stop", phrase=conduct.stop_phrase))
+        return "\n".join(parts)
+
+    def _complaint(self, message: Message) -> str | None:
+        limit, count = self._conduct.max_words, len(words_of(message.content))
+        if limit and count > limit:
+            return self._floor.prompt("rule.too_long", count=count, limit=limit)
+        earlier = self._points[self._room(message)]
+        for sentence, point in points_of(message.content) if self._conduct.no_repeats else ():
+            if any(point.matches(other, 0.7) for other in earlier):
+                return self._floor.prompt("rule.repeated", point=sentence)
+        return None
+
+    def _room(self, message: Message) -> frozenset[str] | None:
+        return frozenset(message.audience) if message.audience else None
+
+    def _observe(self, answers: Sequence[Message | Pass], said: Sequence[Message]) -> None:
+        fresh = self._floor.messages_since(self._read)
+        self._read += len(fresh)
+        if any(message.origin == "outside" for message in fresh):
+            self._staleness.streak = 0
+        for answer in answers:
+            self._staleness.observe(answer)
+        for message in said:
+            self._latest[message.speaker] = message
+            if message.speaker in self._people:
+                self._staleness.streak = 0
+            if self._conduct.no_repeats:
+                self._points[self._room(message)] += (p for _, p in points_of(message.content))
+            if (phrase := self._conduct.stop_phrase) and says_phrase(message.content, phrase):
+                self.ended = self.ended or f'{message.speaker} said "{phrase}".'
+
+    async def _mind_a_stall(self) -> None:
+        stall = self._conduct.stall
+        if self.ended or stall == "off" or self._staleness.streak < 2 * len(self._speakers):
+            return
+        if stall == "redirect" and not self._redirected:
+            self._redirected, self._staleness.streak = True, 0
+            await self._floor.tell(self._floor.prompt("guard.redirect"))
+        else:
+            self.ended = "The talk stalled: two rounds brought only repeats, thanks or silence."
+
+    async def _rate(self, latest: Mapping[str, Message]) -> None:
+        rooms: dict[Any, dict[str, str]] = defaultdict(dict)
+        for speaker, message in latest.items():
+            rooms[self._room(message)][speaker] = message.content
+        for statements in rooms.values():
+            if len(statements) > 1:
+                await self._floor.vote(
+                    statements,
+                    self._floor.prompt("vote.rate"),
+                    voters=list(statements),
+                    exclude={speaker: [speaker] for speaker in statements},
+                    method="score",
+                    tie="none",
+                )
+
+
+def says_phrase(speech: str, phrase: str) -> bool:
+    """Whether the phrase stands as a sentence of its own, and not in code, a quote or a denial."""
+    prose = re.sub(r"```.*?(?:```|\Z)|(?m:^\s*>.*?$)", "", speech, flags=re.DOTALL)
+    alone = rf"(?:^|[.!?。！？])[\s*_]*{re.escape(phrase.strip())}[ \t*_]*(?:$|[.!。！])"
+    return re.search(alone, prose, re.MULTILINE) is not None

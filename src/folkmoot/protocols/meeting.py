@@ -1,0 +1,172 @@
+"""A chaired meeting that works through an agenda and ends in a document."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from folkmoot.core.errors import InputError
+from folkmoot.core.options import Count, Text
+from folkmoot.engine.agent import Agent
+from folkmoot.engine.floor import Floor
+from folkmoot.engine.typed import object_schema
+from folkmoot.protocols.bundled import Forecast, others, require_seats
+from folkmoot.protocols.conduct import Conduct, Talk
+
+_TEXT, _YES_NO = {"type": "string"}, {"type": "boolean"}
+_RECORDED = ("decision", "agreement", "disagreement")
+_LISTED = re.compile(r"^\s*(?:[-*•]\s|\d+[.)、．])\s*(.+)", re.MULTILINE)
+_ANOTHER = object_schema({"more": _YES_NO, "item": _TEXT}, "more")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Meeting(Conduct):
+    """The result is the chair's final document."""
+
+    kind = "meeting"
+
+    chair: Text | None = None
+    """The seat that leads. By default, the first."""
+    agenda: Sequence[Text] = ()
+    """The items. With none, the chair draws them up and decides when to close."""
+    output: Sequence[Text] = ()
+    """The final document's sections. By default decisions, owners, risks and dissent."""
+    rounds: Count = 2
+    """The most rounds on one item: the first, and those that the chair adds by probing."""
+    order: Literal["sequential", "concurrent"] = "sequential"
+    """Whether members answer one after another, or blind and at once."""
+    max_items: Count = 5
+    """The most items on an agenda that the chair draws up."""
+
+    async def __call__(self, floor: Floor) -> None:
+        await _Sitting(floor, self).hold()
+
+    def chair_of(self, agents: Sequence[Agent]) -> str:
+        return self.chair or agents[0].name
+
+    def members_of(self, agents: Sequence[Agent]) -> list[str]:
+        return others(agents, self.chair_of(agents), self.coordinator)
+
+    def check(self, agents: Sequence[Agent]) -> None:
+        super().check(agents)
+        require_seats(agents, [self.chair], "chair")
+        if not self.members_of(agents):
+            raise InputError("a meeting needs a member besides its chair. Add an agent.")
+
+    def forecast(self, agents: Sequence[Agent]) -> Forecast:
+        members, items = len(self.members_of(agents)), len(self.agenda) or self.max_items
+        rounds = items * (1 + self.rounds) // 2
+        questions = rounds + 2 * (not self.agenda) + self.oversight(members, rounds)
+        return Forecast(rounds * (members + 1) + 1, questions)
+
+
+class _Sitting:
+    def __init__(self, floor: Floor, meeting: Meeting) -> None:
+        self._floor, self._meeting = floor, meeting
+        self._chair, self._members = (
+            meeting.chair_of(floor.agents),
+            meeting.members_of(floor.agents),
+        )
+        self._talk = Talk(floor, meeting, self._members)
+        self._minutes: list[str] = []
+        """Shown to the chair again whenever it needs them, so that no cut can lose a decision."""
+
+    async def hold(self) -> None:
+        floor, meeting = self._floor, self._meeting
+        agenda = list(meeting.agenda) or await self._draw_up_agenda()
+        while len(self._minutes) < len(agenda) and not self._talk.ended:
+            closing = await self._take_up(agenda[len(self._minutes)])
+            floor.set_result("\n\n".join(self._minutes))
+            if closing:
+                break
+            if not meeting.agenda and len(self._minutes) == len(agenda) < meeting.max_items:
+                agenda += await self._other_business()
+        sections = list(meeting.output) or floor.prompt("meeting.sections").splitlines()
+        cue = floor.prompt("meeting.document", sections="\n".join(f"- {s}" for s in sections))
+        document = await floor.ask(self._chair, cue, exhibits=self._minutes, verbatim=True)
+        if not document:
+            self._talk.ended = f"{self._chair} wrote no document, so the result is the minutes."
+        self._talk.finish(document or "\n\n".join(self._minutes))
+
+    async def _draw_up_agenda(self) -> list[str]:
+        floor, most = self._floor, self._meeting.max_items
+        schema = object_schema({"items": {"type": "array", "items": _TEXT, "minItems": 1}})
+        cue = floor.prompt("meeting.agenda", limit=most)
+        answer = await floor.ask(self._chair, cue, schema=schema, remember=False, purpose="agenda")
+        drawn = answer.data["items"] if answer else _LISTED.findall(answer.prose)
+        if not (agenda := [item.strip() for item in drawn if item.strip()][:most]):
+            await floor.note(f"{self._chair} drew up no agenda, so the topic is it.", warning=True)
+            agenda = [floor.topic]
+        items = "\n".join(f"{number}. {item}" for number, item in enumerate(agenda, 1))
+        told = floor.prompt("meeting.announce", items=items)
+        await floor.tell(told, speaker=self._chair, metadata={"agenda": agenda})
+        return agenda
+
+    async def _take_up(self, item: str) -> bool:
+        """Discuss one item and minute it. True if the chair then closes the meeting."""
+        floor, number = self._floor, len(self._minutes) + 1
+        cue = floor.prompt("meeting.open", number=number, item=item)
+        await floor.ask(self._chair, cue, exhibits=self._minutes)
+        for rounds_left in reversed(range(self._meeting.rounds)):
+            await self._hear_members(item)
+            minute = await self._minute(item, may_probe=rounds_left > 0 and not self._talk.ended)
+            if minute.get("then") != "probe":
+                break
+            await floor.ask(self._chair, floor.prompt("meeting.probe", item=item))
+        if minute.get("then") == "rule":
+            cue = floor.prompt("meeting.rule", item=item, decision=minute["decision"])
+            await floor.ask(self._chair, cue, verbatim=True)
+        recorded = {key: str(minute.get(key, "")).strip() for key in _RECORDED}
+        lines = {
+            k: text and floor.prompt(f"meeting.{k}", text=text) for k, text in recorded.items()
+        }
+        text = floor.prompt("meeting.minute", number=number, item=item, **lines)
+        self._minutes.append(text)
+        await floor.tell(text, speaker=self._chair, metadata={"minute": {"item": item, **recorded}})
+        return bool(minute.get("close_meeting"))
+
+    async def _hear_members(self, item: str) -> None:
+        talk = self._talk
+        cues = {s: self._floor.prompt("meeting.answer", name=s, item=item) for s in self._members}
+        if self._meeting.order == "concurrent":
+            await talk.speak_all(self._members, cues)
+        else:
+            for member, cue in cues.items():
+                if not talk.ended:
+                    await talk.speak(member, cue)
+        await talk.close_round()
+
+    async def _minute(self, item: str, *, may_probe: bool) -> dict[str, Any]:
+        floor = self._floor
+        fields: dict[str, Any] = dict.fromkeys(("agreement", "disagreement", "decision"), _TEXT)
+        fields["then"] = {"type": "string", "enum": ["move on", "rule", *["probe"] * may_probe]}
+        if not self._meeting.agenda:
+            fields["close_meeting"] = _YES_NO
+        answer = await floor.ask(
+            self._chair,
+            floor.prompt(
+                "meeting.record",
+                item=item,
+                probe=floor.prompt("meeting.may_probe") if may_probe else "",
+                close="" if self._meeting.agenda else floor.prompt("meeting.may_close"),
+            ),
+            schema=object_schema(fields, "decision"),
+            remember=False,
+            purpose="minutes",
+        )
+        if answer:
+            return dict(answer.data)
+        return {"decision": answer.prose or floor.prompt("meeting.unrecorded")}
+
+    async def _other_business(self) -> list[str]:
+        cue = self._floor.prompt("meeting.another")
+        answer = await self._floor.ask(
+            self._chair,
+            cue,
+            schema=_ANOTHER,
+            remember=False,
+            exhibits=self._minutes,
+            purpose="agenda",
+        )
+        item = answer.data.get("item", "").strip() if answer and answer.data["more"] else ""
+        return [item] if item else []

@@ -1,0 +1,151 @@
+"""A moderator, to whom the floor returns after every speech."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from folkmoot.core.events import Message
+from folkmoot.engine.agent import is_model
+from folkmoot.engine.floor import Floor
+from folkmoot.engine.names import read_option
+from folkmoot.engine.typed import object_schema
+from folkmoot.protocols.announcing import announce
+from folkmoot.protocols.conduct import Talk
+
+_YES_NO, _TEXT = {"type": "boolean"}, {"type": "string"}
+_MOTION = object_schema(
+    {
+        "question": _TEXT,
+        "options": {"type": "array", "items": _TEXT, "minItems": 2, "maxItems": 6},
+    }
+)
+
+
+class Moderation:
+    def __init__(
+        self,
+        floor: Floor,
+        talk: Talk,
+        moderator: str,
+        seats: Sequence[str],
+        hands: bool,
+        requests: bool,
+    ) -> None:
+        self._floor, self._talk, self._moderator, self._seats = floor, talk, moderator, seats
+        self._poll_hands, self._ask_requests = hands, requests
+        self._models = {agent.name for agent in floor.agents if is_model(agent)}
+        self._aliases = {alias: agent.name for agent in floor.agents for alias in agent.aliases}
+        self._waiting = list(seats)
+        """The seats that are not done, the longest silent first."""
+        self._hands: list[str] = []
+        self._asker = self._wanted = self._question = ""
+
+    async def conduct(self, rounds: Iterable[int]) -> None:
+        """A round is as many turns as there are seats, whoever gets them."""
+        talk = self._talk
+        for _ in rounds:
+            for _ in self._seats:
+                await self._turn()
+                if talk.ended:
+                    return
+            await talk.close_round()
+
+    async def _turn(self) -> None:
+        floor, moderator = self._floor, self._moderator
+        if self._poll_hands:
+            await self._look_for_hands()
+        raised = self._hands if self._poll_hands else []
+        asked_for = [self._wanted] if self._wanted else []
+        eligible = list(dict.fromkeys([*asked_for, *self._hands, *(raised or self._waiting)]))
+        if not eligible:
+            await self._close("Every seat said that it was done.")
+            return
+        ruling = await self._decide(eligible)
+        if ruling.get("step_in"):
+            await floor.ask(moderator, floor.prompt("moderator.step_in"))
+        if ruling.get("call_vote"):
+            await self._hold_vote()
+        if ruling.get("end"):
+            await self._close(f"{moderator} ended the talk.")
+            return
+        seat, cue = ruling["next"], None
+        if seat == self._wanted and self._question:
+            cue = floor.prompt(
+                "moderator.relay", name=seat, asker=self._asker, question=self._question
+            )
+        speech = await self._talk.speak(seat, cue)
+        await self._take_requests(seat, speech if isinstance(speech, Message) else None)
+
+    async def _decide(self, eligible: Sequence[str]) -> Mapping[str, Any]:
+        floor = self._floor
+        listed = [seat for seat in self._seats if seat in eligible]
+        request = floor.prompt("moderator.request", asker=self._asker, name=self._wanted)
+        cue = floor.prompt(
+            "moderator.pick",
+            names=listed,
+            request=request if self._wanted else "",
+            hands=floor.prompt("moderator.hands", names=self._hands) if self._hands else "",
+        )
+        fields = {"next": {"type": "string", "enum": listed}}
+        schema = object_schema(
+            fields | dict.fromkeys(("step_in", "call_vote", "end"), _YES_NO), "next"
+        )
+        answer = await floor.ask(
+            self._moderator, cue, schema=schema, remember=False, purpose="selection"
+        )
+        if answer:
+            if not answer.data.get("end"):
+                await floor.note(f"{self._moderator} gives the floor to {answer.data['next']}.")
+            return dict(answer.data)
+        why = "was asked for" if self._wanted else "has a hand up" if self._hands else "is next"
+        await floor.note(
+            f"{self._moderator} named no speaker. The fallback is {eligible[0]}, who {why}.",
+            {"fallback": eligible[0]},
+            warning=True,
+        )
+        return {"next": eligible[0]}
+
+    async def _take_requests(self, seat: str, speech: Message | None) -> None:
+        """A program makes its requests in its metadata; a model is asked off the record."""
+        floor, rest = self._floor, [other for other in self._seats if other != seat]
+        wishes: Mapping[str, Any] = speech.metadata if speech else {}
+        if speech and self._ask_requests and seat in self._models and not self._talk.ended:
+            call_on = {"type": "string", "enum": [floor.prompt("nobody"), *rest]}
+            schema = object_schema(
+                {"call_on": call_on, "question": _TEXT, "done": _YES_NO}, "call_on"
+            )
+            cue = floor.prompt("moderator.wishes", nobody=floor.prompt("nobody"))
+            answer = await floor.ask(seat, cue, schema=schema, remember=False, purpose="request")
+            wishes = answer.data if answer else {}
+        self._asker, self._question = seat, str(wishes.get("question") or "").strip()
+        self._wanted = read_option(str(wishes.get("call_on") or ""), rest, self._aliases) or ""
+        self._waiting = [s for s in self._waiting if s != seat] + [seat] * (not wishes.get("done"))
+        self._hands = [s for s in self._hands if s != seat] + [seat] * bool(wishes.get("hand"))
+
+    async def _look_for_hands(self) -> None:
+        down = [s for s in self._waiting if s in self._models and s not in self._hands]
+        answers = await self._floor.ask_all(
+            [seat for seat in down if seat != self._asker],
+            self._floor.prompt("moderator.hand"),
+            schema=object_schema({"hand": _YES_NO}),
+            remember=False,
+            purpose="hands",
+        )
+        self._hands += [answer.speaker for answer in answers if answer and answer.data["hand"]]
+
+    async def _hold_vote(self) -> None:
+        floor, cue = self._floor, self._floor.prompt("moderator.motion")
+        motion = await floor.ask(
+            self._moderator, cue, schema=_MOTION, remember=False, purpose="motion"
+        )
+        offered = motion.data["options"] if motion else []
+        options = list(dict.fromkeys(filter(None, map(str.strip, offered))))
+        if not motion or len(options) < 2:
+            await floor.note(f"{self._moderator} called a vote but put no motion.", warning=True)
+            return
+        await announce(
+            floor, await floor.vote(options, motion.data["question"], voters=self._seats)
+        )
+
+    async def _close(self, reason: str) -> None:
+        self._talk.ended = reason
+        await self._floor.ask(self._moderator, self._floor.prompt("moderator.close"), verbatim=True)

@@ -1,0 +1,137 @@
+"""A parliament: blind proposals, made anonymous, and a vote."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Annotated
+
+from annotated_types import Ge
+
+from folkmoot.core.errors import InputError, RunError
+from folkmoot.core.events import Message, Tally
+from folkmoot.engine.agent import Agent
+from folkmoot.engine.ballots import VoteRules
+from folkmoot.engine.floor import Floor
+from folkmoot.protocols.announcing import outcome_of
+from folkmoot.protocols.anonymity import letter, masker
+from folkmoot.protocols.bundled import Bundled, Forecast
+
+Proposals = dict[str, Message]
+"""By the label that hides the author."""
+
+_MOST_MEMBERS = 100
+
+
+@dataclass(frozen=True, kw_only=True)
+class Parliament(VoteRules, Bundled):
+    """The result is the text of the winning proposal."""
+
+    kind = "parliament"
+
+    quorum: Annotated[float, Ge(0)] | None = 0
+    """Ballots needed: a share of the voters up to 1, or a number above 1."""
+    discussion: Annotated[int, Ge(0)] = 0
+    """Rounds of anonymous comment on the proposals."""
+    amend: bool = False
+    """Before the vote, each author may rewrite its proposal, having seen the others."""
+    self_vote: bool | None = None
+    """Whether a member may vote for its own. By default, only with fewer than three proposals."""
+
+    async def __call__(self, floor: Floor) -> None:
+        answers = await floor.ask_all(
+            floor.seats, floor.prompt("parliament.propose"), audience=(), purpose="proposal"
+        )
+        made = [answer for answer in answers if answer]
+        absent = ", ".join(answer.seat for answer in answers if not answer)
+        left_out = f" Left out, having made no proposal: {absent}." if absent else ""
+        if not made:
+            raise RunError(f"No member made a proposal.{left_out}")
+        if absent:
+            await floor.note(left_out.strip(), warning=True)
+        if len(made) == 1:
+            reason = f"Only {made[0].speaker} made a proposal, so there was no vote.{left_out}"
+            floor.set_result(made[0], reason=reason)
+            return
+        proposals = {
+            floor.prompt("parliament.label", letter=letter(number)): proposal
+            for number, proposal in enumerate(floor.random.sample(made, len(made)))
+        }
+        members = [proposal.speaker for proposal in made]
+        comments = await self._discuss(floor, members, proposals)
+        if self.amend:
+            proposals = await self._amend(floor, members, proposals, comments)
+        tally = await self._vote(floor, members, proposals, comments)
+        authors = {label: proposal.speaker for label, proposal in proposals.items()}
+        revealed = "; ".join(f"{label}: {author}" for label, author in authors.items())
+        floor.set_result(
+            proposals[tally.winner] if tally.winner else outcome_of(floor, tally),
+            reason=_reason(tally, authors) + left_out,
+        )
+        await floor.note(f"The authors were: {revealed}.", {"authors": authors})
+
+    async def _discuss(self, floor: Floor, members: list[str], proposals: Proposals) -> list[str]:
+        mask, comments = masker(floor, {}), list[str]()
+        for _ in range(self.discussion):
+            answers = await floor.ask_all(
+                members,
+                floor.prompt("parliament.discuss"),
+                audience=(),
+                exhibits=[*_papers(floor, proposals), *comments],
+                verbatim=True,
+            )
+            said = [mask(answer.content) for answer in answers if answer]
+            for text in floor.random.sample(said, len(said)):
+                comments.append(floor.prompt("parliament.comment", text=text))
+        return comments
+
+    async def _amend(
+        self, floor: Floor, members: list[str], proposals: Proposals, comments: list[str]
+    ) -> Proposals:
+        labels = {proposal.speaker: label for label, proposal in proposals.items()}
+        answers = await floor.ask_all(
+            members,
+            {member: floor.prompt("parliament.amend", label=labels[member]) for member in members},
+            audience=(),
+            # After a discussion the members have the proposals before them already.
+            exhibits=comments[-len(members) :] or _papers(floor, proposals),
+            purpose="proposal",
+        )
+        return proposals | {labels[answer.speaker]: answer for answer in answers if answer}
+
+    async def _vote(
+        self, floor: Floor, members: list[str], proposals: Proposals, comments: list[str]
+    ) -> Tally:
+        mask = masker(floor, {})
+        self_vote = len(proposals) < 3 if self.self_vote is None else self.self_vote
+        return await floor.vote(
+            {label: mask(proposal.content) for label, proposal in proposals.items()},
+            floor.prompt("parliament.vote"),
+            voters=members,
+            exclude={} if self_vote else {p.speaker: [label] for label, p in proposals.items()},
+            exhibits=comments,
+            fresh=True,
+            **{rule.name: getattr(self, rule.name) for rule in fields(VoteRules)},
+        )
+
+    def check(self, agents: Sequence[Agent]) -> None:
+        if len(agents) > _MOST_MEMBERS:
+            raise InputError(
+                f"every member reads every proposal, so a parliament has at most {_MOST_MEMBERS} "
+                f"members, not {len(agents):,}."
+            )
+
+    def forecast(self, agents: Sequence[Agent]) -> Forecast:
+        return Forecast(len(agents) * (1 + self.discussion + self.amend), len(agents))
+
+
+def _papers(floor: Floor, proposals: Proposals) -> list[str]:
+    mask = masker(floor, {})
+    return [floor.prompt("vote.option", name=k, text=mask(p.content)) for k, p in proposals.items()]
+
+
+def _reason(tally: Tally, authors: Mapping[str, str]) -> str:
+    if tally.winner is None:
+        return f"No proposal was adopted: {tally.outcome}."
+    winner = f"{tally.winner}, by {authors[tally.winner]},"
+    if tally.abstained == tally.voters:
+        return f"No ballot could be counted, so {winner} was picked by the tie rule alone."
+    return f"{winner} won" + (f" a tie ({tally.tie_rule})." if tally.tied else " the vote.")

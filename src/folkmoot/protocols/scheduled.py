@@ -1,0 +1,58 @@
+"""Turn-taking by the user's own scheduler."""
+
+import inspect
+import itertools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from folkmoot.core.errors import InputError
+from folkmoot.engine.agent import Agent
+from folkmoot.engine.floor import Floor
+from folkmoot.protocols.conduct import Conduct, Talk
+
+
+class Scheduled:
+    kind = "scheduler"
+
+    def __init__(self, scheduler: Any, conversation: Callable[[], Any], conduct: Conduct) -> None:
+        if not hasattr(scheduler, "get_next_agent") and not callable(scheduler):
+            raise InputError(
+                "a scheduler is a function f(step, agents), or an object with "
+                f"get_next_agent(conversation), not {scheduler!r:.60}."
+            )
+        self._scheduler, self._conversation, self._conduct = scheduler, conversation, conduct
+
+    async def __call__(self, floor: Floor) -> None:
+        agents, talk = floor.agents, Talk(floor, self._conduct, floor.seats)
+        for step in itertools.count():
+            await floor.ready()
+            if hasattr(self._scheduler, "get_next_agent"):
+                choice = await _settled(self._scheduler.get_next_agent(self._conversation()))
+            else:
+                choice = await _settled(self._scheduler(step, list(agents)))
+            if choice is None:
+                talk.ended = "The scheduler ended the talk."
+                break
+            message = await talk.speak(_seat(choice, agents))
+            if message and hasattr(self._scheduler, "update_schedule"):
+                await _settled(self._scheduler.update_schedule(message))
+            if (step + 1) % len(agents) == 0:
+                await talk.close_round()
+            if talk.ended:
+                break
+        talk.finish()
+
+
+async def _settled(value: Any) -> Any:
+    return await value if inspect.isawaitable(value) else value
+
+
+def _seat(choice: Any, agents: Sequence[Agent]) -> str:
+    if isinstance(choice, Agent | str):
+        return choice.name if isinstance(choice, Agent) else choice
+    if hasattr(choice, "__index__") and -len(agents) <= choice < len(agents):
+        return str(agents[choice].name)
+    raise InputError(
+        f"the scheduler chose {choice!r:.60}. Return an index from 0 to {len(agents) - 1}, "
+        "an Agent, a name, or None to end the talk."
+    )

@@ -1,0 +1,165 @@
+"""A workflow: named steps, each of which says where to go next."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated, Any
+
+from annotated_types import MinLen
+
+from folkmoot.core.codec import encode
+from folkmoot.core.errors import InputError, suggest
+from folkmoot.core.events import Message
+from folkmoot.core.options import Count, Options, Text
+from folkmoot.engine.agent import Agent, is_model
+from folkmoot.engine.floor import Floor
+from folkmoot.engine.typed import Shape
+from folkmoot.protocols.bundled import Bundled, Forecast, require_seats
+
+END = "end"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Step(Options):
+    """One step, taken by a `seat` or by a function to `run`."""
+
+    name: Text
+    """What other steps and `result` call it."""
+    seat: Text | None = None
+    """The seat that takes it: a model, a Python agent or a person."""
+    ask: Text | None = None
+    """What the seat is asked."""
+    reply_schema: dict[str, Any] | None = None
+    """A JSON Schema that the seat's answer must fit."""
+    run: Any = None
+    """Outside work, as `file.py:function`. It gets the outputs so far, and runs once a visit."""
+    idempotent: bool = False
+    """The function may safely run again if the process died in the middle of it."""
+    next: Text | dict[Text, Text] | None = None
+    """A step, `end`, or a mapping from choices to steps. By default, the step listed next."""
+    otherwise: Text = END
+    """Where to go if this step fails, makes no choice, or chooses a step that is used up."""
+    max_visits: Count = 3
+    """How many times the step may be taken."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Workflow(Bundled):
+    """The result is the output of the step that `result` names."""
+
+    kind = "workflow"
+
+    steps: Annotated[list[Step], MinLen(1)]
+    """The first one is where the workflow starts."""
+    result: Text | Sequence[Text] = ()
+    """The step whose output is the result; of several, the latest. By default, the last taken."""
+
+    async def __call__(self, floor: Floor) -> None:
+        steps = {step.name: step for step in self.steps}
+        outputs: dict[str, Any] = {"topic": floor.topic}
+        visits = Counter[str]()
+        name, reason = self.steps[0].name, ""
+        result: Message | str = ""
+        while name != END:
+            step = steps[name]
+            visits[name] += 1
+            said = await self._take(floor, step, outputs)
+            if said:
+                outputs[name] = said.content if said.data is None else said.data
+                if not self._results or name in self._results:
+                    result = said
+            floor.set_result(result)
+            name, problem = await self._route(floor, step, said)
+            if name in steps and visits[name] >= steps[name].max_visits:
+                problem = f'"{name}" has been taken {visits[name]} times, which is its limit'
+            if problem:
+                name = step.otherwise
+                name = END if name in steps and visits[name] >= steps[name].max_visits else name
+                reason = (
+                    f'After the step "{step.name}", {problem}, so the workflow went to "{name}".'
+                )
+                await floor.note(reason, warning=True)
+        floor.set_result(result, reason=reason or ("" if result else "No result step was reached."))
+
+    async def _take(self, floor: Floor, step: Step, outputs: Mapping[str, Any]) -> Message | None:
+        if step.seat is None:
+            work = partial(step.run, dict(outputs))
+            value = await floor.record(step.name, work, idempotent=step.idempotent)
+            steer = {k: value[k] for k in ["next_step"] if isinstance(value, dict) and k in value}
+            text = value if isinstance(value, str) and value.strip() else encode(value)
+            return await floor.tell(text, speaker=step.name, metadata=steer, data=value)
+        schema = step.reply_schema
+        if isinstance(step.next, Mapping) and _agent(floor, step.seat).human:
+            schema = schema or {"type": "string", "enum": list(step.next)}
+        return await floor.ask(step.seat, step.ask, schema=schema, verbatim=True) or None
+
+    async def _route(self, floor: Floor, step: Step, said: Message | None) -> tuple[str, str]:
+        """The next step, or what kept it from being known."""
+        if said is None:
+            return END, "there was no answer"
+        branches = step.next if isinstance(step.next, Mapping) else {}
+        if (wanted := said.metadata.get("next_step")) is not None:
+            name = branches.get(str(wanted), str(wanted))
+            known = name == END or any(other.name == name for other in self.steps)
+            return (name, "") if known else (END, f'next_step was "{name}", which is no step')
+        if not isinstance(step.next, Mapping):
+            return step.next or self._after(step), ""
+        choice = (said.content if said.data is None else str(said.data)).strip()
+        if choice not in branches and step.seat and is_model(_agent(floor, step.seat)):
+            choice = await floor.choose(step.seat, branches, floor.prompt("workflow.route")) or ""
+        if choice not in branches:
+            return END, "no branch was chosen"
+        await floor.note(f'"{step.name}" chose "{choice}", and "{branches[choice]}" is next.')
+        return branches[choice], ""
+
+    def _after(self, step: Step) -> str:
+        names = [*(other.name for other in self.steps), END]
+        return names[names.index(step.name) + 1]
+
+    @property
+    def _results(self) -> Sequence[str]:
+        return [self.result] if isinstance(self.result, str) else self.result
+
+    def check(self, agents: Sequence[Agent]) -> None:
+        names = [step.name for step in self.steps]
+        for index, step in enumerate(self.steps):
+            try:
+                if step.name in (END, "topic", *names[:index]):
+                    raise InputError(f'the name "{step.name}" is taken. Choose another.', "name")
+                _check_step(step, agents, [*names, END])
+            except InputError as error:
+                raise error.under("steps", index) from None
+        _require_steps(self._results, names, "result")
+
+    def forecast(self, agents: Sequence[Agent]) -> Forecast:
+        asked = [step for step in self.steps if step.seat]
+        return Forecast(len(asked), sum(isinstance(step.next, Mapping) for step in asked))
+
+
+def _check_step(step: Step, agents: Sequence[Agent], names: Sequence[str]) -> None:
+    if (step.seat is None) == (step.run is None):
+        raise InputError(f'the step "{step.name}" needs either a "seat" or a function to "run".')
+    if step.run is not None and not callable(step.run):
+        raise InputError('"run" must be a function; in a file, write file.py:function.', "run")
+    require_seats(agents, [step.seat], "seat")
+    if step.next == {}:
+        raise InputError('"next" has no choices. Add some, or remove it.', "next")
+    targets = step.next.values() if isinstance(step.next, Mapping) else [step.next or END]
+    _require_steps(list(targets), names, "next")
+    _require_steps([step.otherwise], names, "otherwise")
+    try:
+        if step.reply_schema is not None:
+            Shape(step.reply_schema)
+    except InputError as error:
+        raise error.under("reply_schema") from None
+
+
+def _require_steps(wanted: Sequence[str], names: Sequence[str], key: str) -> None:
+    for name in wanted:
+        if name not in names:
+            raise InputError(f'there is no step "{name}". {suggest(name, names)}', key)
+
+
+def _agent(floor: Floor, seat: str) -> Agent:
+    return floor.agents[floor.seats.index(seat)]
