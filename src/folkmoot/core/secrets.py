@@ -1,0 +1,83 @@
+"""Tells a credential that is written out from one that `${NAME}` leaves in the environment."""
+
+import re
+from collections.abc import Iterator, Mapping
+from urllib.parse import parse_qsl, urlsplit
+
+from folkmoot.core.errors import InputError
+from folkmoot.core.options import Path
+
+VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
+KEY_SHAPE = re.compile(
+    r"\b(?:sk-|xai-|gsk_|hf_|AIza|tvly-|gh[pousr]_|github_pat_|xox[abp]-)"
+    r"(?=[\w-]*[0-9A-Z])[\w-]{16,}"
+)
+
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_SECRET_NAME = re.compile(r"(?i)authoriz|auth$|key$|token$|secret|passw|cookie|credential|signat")
+_HARMLESS_NAME = re.compile(r"(?i)(idempotency|cache|routing)-key$")
+# Narrower than the rule for headers: `eos_token` and `prompt_cache_key` are ordinary body fields.
+_SECRET_FIELD = re.compile(
+    r"(?i)(api|access|subscription|private)[-_]?key|(access|auth|api|bearer|session)[-_]?token"
+    r"|secret|passw|authoriz|credential|^(key|token|auth|sig|signature)$"
+)
+
+
+def is_web_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+    return usable and url.isprintable() and " " not in parts.netloc
+
+
+def check_headers(headers: Mapping[str, str]) -> None:
+    for name, value in headers.items():
+        if not _HEADER_NAME.fullmatch(name) or not value.isprintable():
+            raise InputError(
+                "a header needs a name without spaces or colons, and a value on one line.",
+                "headers",
+                name,
+            )
+
+
+def names_secret(name: str) -> bool:
+    """Whether a header, variable or command-line option of this name is meant for a credential."""
+    return bool(_SECRET_NAME.search(name)) and not _HARMLESS_NAME.search(name)
+
+
+def is_secret(value: str, in_secret_place: bool) -> bool:
+    written_out = bool(value) and not VARIABLE.search(value)
+    return (in_secret_place and written_out) or bool(KEY_SHAPE.search(VARIABLE.sub("", value)))
+
+
+def header_holds_secret(name: str, value: str) -> bool:
+    return is_secret(value, names_secret(name) or value.lower().startswith(("bearer ", "basic ")))
+
+
+def address_holds_secret(url: str) -> bool:
+    # Not urlsplit: with variables still in it, the address need not parse.
+    if login := re.match(r"[^/]*//([^/?#]*)@", url):
+        user, _, password = login[1].partition(":")
+        if is_secret(password or user, True):
+            return True
+    query = parse_qsl(url.partition("?")[2])
+    return is_secret(url, False) or any(
+        is_secret(value, bool(_SECRET_FIELD.search(name)) or name == "code")
+        for name, value in query
+    )
+
+
+def secrets_in(value: object, path: Path) -> Iterator[Path]:
+    """The places of the credentials in a JSON value that sits at `path`."""
+    if isinstance(value, Mapping):
+        for name, inner in value.items():
+            yield from secrets_in(inner, (*path, name))
+    elif isinstance(value, list | tuple):
+        for index, inner in enumerate(value):
+            yield from secrets_in(inner, (*path, index))
+    elif isinstance(value, str):
+        name = next(step for step in reversed(path) if isinstance(step, str))
+        if is_secret(value, bool(_SECRET_FIELD.search(name))):
+            yield path
