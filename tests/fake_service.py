@@ -16,6 +16,7 @@ import threading
 import urllib.request
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -28,13 +29,15 @@ WIRE_SERVER = Path(__file__).resolve().parents[2] / "shared" / "tools" / "wire_s
 class Say:
     """A well-formed reply. `usage` is (input, output), True to count the text, or None."""
 
-    text: str
+    text: str = ""
     finish: str = "stop"
     reasoning: str = ""
     usage: tuple[int, int] | bool | None = True
     delay: float = 0
     cut: bool = False
     """Send half of it, and drop the connection."""
+    calls: tuple | list = ()
+    """Each is a `folkmoot.testing.call`, or (name, arguments) with a dict or raw text."""
 
 
 @dataclass
@@ -152,16 +155,22 @@ class FakeService:
         head = {"id": "fake", "created": 0, "model": body["model"]}
         usage = self._count(say, body)
         thought = {"reasoning_content": say.reasoning} if say.reasoning else {}
+        turn = len(body["messages"])
+        calls = [_wire_call(call, f"call_{turn}_{n}") for n, call in enumerate(say.calls)]
+        finish = "tool_calls" if calls and say.finish == "stop" else say.finish
         if not body.get("stream"):
             message = {"role": "assistant", "content": say.text, **thought}
-            choices = [{"index": 0, "message": message, "finish_reason": say.finish}]
+            if calls:
+                message |= {"content": say.text or None, "tool_calls": calls}
+            choices = [{"index": 0, "message": message, "finish_reason": finish}]
             whole = {**head, "object": "chat.completion", "choices": choices, **usage}
             return Raw([json.dumps(whole).encode()[:80]], then="drop") if say.cut else Raw(whole)
         chunks = [delta(role="assistant", **thought)]
         chunks += [delta(content=say.text[at : at + 5]) for at in range(0, len(say.text), 5)]
+        chunks += _call_deltas(calls)
         if say.cut:
             return events(*chunks[: len(chunks) // 2 + 1], then="drop")
-        chunks.append(delta(say.finish))
+        chunks.append(delta(finish))
         if usage and body.get("stream_options", {}).get("include_usage"):
             chunks.append({"choices": [], **usage})
         head["object"] = "chat.completion.chunk"
@@ -170,7 +179,7 @@ class FakeService:
     def _count(self, say, body):
         if not say.usage or say.cut:
             return {}
-        prompt = "".join(message["content"] for message in body["messages"])
+        prompt = "".join(map(text_of, body["messages"]))
         counted = (len(text.encode(errors="replace")) // 4 + 1 for text in (prompt, say.text))
         read, said = counted if say.usage is True else say.usage
         self.input_tokens += read
@@ -179,16 +188,59 @@ class FakeService:
         return {"usage": usage}
 
 
+def text_of(message):
+    content = message.get("content") or ""
+    if isinstance(content, str):
+        return content
+    return "".join(part.get("text", f"<{part['type']}>") for part in content)
+
+
+_MAY_FOLLOW = {
+    None: ("system", "user"),
+    "system": ("user",),
+    "user": ("assistant",),
+    "assistant": ("user", "tool"),
+    "tool": ("tool", "user", "assistant"),
+}
+
+
 def _disorder(messages):
     roles = [message["role"] for message in messages]
-    spoken = roles[1:] if roles[:1] == ["system"] else roles
-    if spoken != ["user", "assistant"] * (len(spoken) // 2) + ["user"]:
-        return f"Roles must alternate, from user to user: {roles}"
-    if not all(message["content"].strip() for message in messages):
-        return "A message is blank."
+    in_order = all(role in _MAY_FOLLOW.get(last, ()) for last, role in pairwise([None, *roles]))
+    if not in_order or roles[-1:] not in (["user"], ["tool"]):
+        return f"Roles must alternate, from user to user or tool: {roles}"
     if any("name" in message for message in messages):
         return "Messages take no name."
-    return None
+    unanswered = set()
+    for message in messages:
+        if message["role"] == "tool":
+            if message.get("tool_call_id") not in unanswered:
+                return "A result answers no call."
+            unanswered.remove(message["tool_call_id"])
+        elif unanswered:
+            break
+        elif not (text_of(message).strip() or message.get("tool_calls")):
+            return "A message is blank."
+        else:
+            unanswered = {call["id"] for call in message.get("tool_calls") or ()}
+    return "A call has no result." if unanswered else None
+
+
+def _wire_call(call, invented_id):
+    name, arguments = call if isinstance(call, tuple) else (call.name, call.arguments)
+    written = arguments if isinstance(arguments, str) else json.dumps(arguments)
+    function = {"name": name, "arguments": written}
+    return {"id": getattr(call, "id", "") or invented_id, "type": "function", "function": function}
+
+
+def _call_deltas(calls):
+    for index, call in enumerate(calls):
+        name, written = call["function"].values()
+        opening = {**call, "index": index, "function": {"name": name, "arguments": ""}}
+        yield delta(tool_calls=[opening])
+        for at in range(0, len(written), 5):
+            piece = {"index": index, "function": {"arguments": written[at : at + 5]}}
+            yield delta(tool_calls=[piece])
 
 
 async def _send(request, raw):

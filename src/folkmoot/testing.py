@@ -9,20 +9,26 @@ from dataclasses import replace
 from typing import Any
 
 from folkmoot.core.errors import InputError
-from folkmoot.core.model import ModelFault, Reply, Request
+from folkmoot.core.model import ModelFault, Reply, Request, ToolCall, Turn
 from folkmoot.core.options import parse
 from folkmoot.core.usage import Usage
+from folkmoot.models.calls import identified
 from folkmoot.models.prices import charge
 from folkmoot.models.spec import Price
 
-__all__ = ["ScriptedModel"]
+__all__ = ["ScriptedModel", "call"]
 
-Entry = str | Mapping[str, Any] | Reply | BaseException
+Entry = str | Mapping[str, Any] | ToolCall | tuple[ToolCall, ...] | Reply | BaseException
 Answerer = Callable[[Request], Entry | Awaitable[Entry]]
 Lines = Entry | Sequence[Entry] | Answerer
 
 _BYTES_A_TOKEN = 4
 _PIECE = 7
+
+
+def call(tool: str, /, **arguments: Any) -> ToolCall:
+    """A script's entry that calls a tool. A tuple of them is one reply with several calls."""
+    return ToolCall("", tool, json.dumps(arguments, ensure_ascii=False))
 
 
 class ScriptedModel:
@@ -31,8 +37,10 @@ class ScriptedModel:
         ScriptedModel(["first", "second"])                    # in order
         ScriptedModel({"Ada": ["one", "two"], "Bo": "No."})   # by seat; Bo always says the same
         ScriptedModel(lambda request: request.turns[-1].text)
+        ScriptedModel([call("add", a=3, b=4), "It is 7."])    # a tool call, and then words
 
-    An entry is text, a dict (sent as JSON), a whole Reply, or an exception to raise.
+    An entry is text, a dict (sent as JSON), a `call` or a tuple of them, a whole Reply, or an
+    exception to raise. `tools` and `images` say what the model takes, and it objects to the rest.
 
     `tokens` fixes the usage of each call, as (input, output) or as a total; by default it follows
     the length of the text. `window` makes a longer prompt overflow. `price` is in US dollars for
@@ -41,16 +49,20 @@ class ScriptedModel:
 
     def __init__(
         self,
-        script: str | Sequence[Entry] | Mapping[str, Lines] | Answerer,
+        script: str | ToolCall | Sequence[Entry] | Mapping[str, Lines] | Answerer,
         *,
         name: str = "scripted:model",
         tokens: int | tuple[int, int] | None = None,
         window: int | None = None,
         price: Mapping[str, float] | Price | None = Price(input=0, output=0),  # noqa: B008
+        tools: bool = True,
+        images: bool = False,
     ) -> None:
         self.name = name
         self.endpoint = f"{name}@{id(self):x}"
         self.window = window
+        self.takes_tools = tools
+        self.takes_images = images
         self.requests: list[Request] = []
         """Every request so far, oldest first."""
         self._script = script
@@ -66,14 +78,18 @@ class ScriptedModel:
     async def __call__(self, request: Request) -> Reply:
         # The caller's list of turns goes on growing after this call.
         self.requests.append(replace(request, turns=tuple(request.turns)))
-        size = self._tokens[0] if self._tokens else sum(_size(t.text) for t in request.turns)
+        size = self._tokens[0] if self._tokens else sum(map(_turn_size, request.turns))
         if self.window and size > self.window:
             message = f"{self.name} takes {self.window} tokens, and the prompt has {size}."
             raise ModelFault("overflow", message, window=self.window, size=size)
+        if request.tools and not self.takes_tools:
+            raise ModelFault("lasting", f"{self.name} was given tools, and has tools=False.")
+        if not self.takes_images and any(turn.images for turn in request.turns):
+            raise ModelFault("lasting", f"{self.name} was given an image, and has images=False.")
         entry = self._next(request)
         # Any real model lets other calls begin before it answers.
         await asyncio.sleep(0)
-        reply = self._reply(await entry if inspect.isawaitable(entry) else entry, size)
+        reply = self._reply(await entry if inspect.isawaitable(entry) else entry, request, size)
         if request.on_text:
             for start in range(0, len(reply.text), _PIECE):
                 request.on_text(reply.text[start : start + _PIECE])
@@ -89,6 +105,8 @@ class ScriptedModel:
             return lines(request)
         if isinstance(lines, str) or not isinstance(lines, Sequence):
             return lines
+        if calls := _calls_in(lines):
+            return calls
         if self._played[whose] == len(lines):
             raise ModelFault(
                 "lasting", f"The script{whose} ran out after {len(lines)} replies. Add another."
@@ -96,17 +114,32 @@ class ScriptedModel:
         self._played[whose] += 1
         return lines[self._played[whose] - 1]
 
-    def _reply(self, entry: object, size: int) -> Reply:
+    def _reply(self, entry: object, request: Request, size: int) -> Reply:
         if isinstance(entry, BaseException):
             raise entry
         if isinstance(entry, Reply):
             return entry
         if isinstance(entry, Mapping):
             entry = json.dumps(dict(entry), ensure_ascii=False)
+        if calls := identified(_calls_in(entry), request):
+            entry = ""
         if not isinstance(entry, str):
-            raise InputError(f"a script's entry is text, a dict or an exception, not {entry!r}.")
-        spoken = self._tokens[1] if self._tokens else _size(entry)
-        return Reply(entry, self.name, Usage(1, size, 0, spoken, self.cost(size, spoken)))
+            raise InputError(
+                f"a script's entry is text, a dict, a call or an exception, not {entry!r}."
+            )
+        said = Turn("assistant", (entry,), calls)
+        spoken = self._tokens[1] if self._tokens else _turn_size(said)
+        usage = Usage(1, size, 0, spoken, self.cost(size, spoken))
+        return Reply(entry, self.name, usage, calls=calls)
+
+
+def _calls_in(entry: object) -> tuple[ToolCall, ...]:
+    calls = entry if isinstance(entry, tuple) else (entry,)
+    return calls if all(isinstance(each, ToolCall) for each in calls) else ()
+
+
+def _turn_size(turn: Turn) -> int:
+    return _size(turn.text) + sum(_size(each.name + each.arguments) for each in turn.calls)
 
 
 def _size(text: str) -> int:

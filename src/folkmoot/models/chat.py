@@ -56,7 +56,16 @@ class ChatModel(ServedModel):
             one_schema |= blames_one_schema(answer)
         if refused:
             # Only an answer proves that the plainer form was the cure.
-            _learned[server] = replace(dialect, json=known.json) if one_schema else dialect
+            if one_schema:
+                dialect = replace(
+                    dialect, json=known.json, tools_with_format=known.tools_with_format
+                )
+            _learned[server] = dialect
+        if answer.calls and not (request.tools and request.may_call):
+            # Ollama, for one, ignores `tool_choice` without a word.
+            if request.tools:
+                _learned[server] = replace(dialect, tool_choice=False)
+            return replace(answer, calls=(), carry="")
         return answer
 
     async def get(self, path: str) -> bytes | Complaint:
@@ -68,7 +77,7 @@ class ChatModel(ServedModel):
             return await _read(response, LARGEST_RESPONSE)
 
     async def _ask(self, route: Route, dialect: Dialect, request: Request) -> Reply | Complaint:
-        reader = ChatReader(route, request.on_text)
+        reader = ChatReader(route, request)
         body = dialect.encode(request, route)
         try:
             async with self._exchange(route, self._chat_url(route), body) as (response, deadline):

@@ -1,13 +1,13 @@
 """Reads a Chat Completions response, whole or streamed, in any of its dialects."""
 
 import json
-from collections.abc import Callable
 from typing import Any, Literal
 
 import msgspec
 
 from folkmoot.core.codec import valid_text
-from folkmoot.core.model import ModelFault, Reply
+from folkmoot.core.model import ModelFault, Reply, Request
+from folkmoot.models.chat_calls import CallReader
 from folkmoot.models.faults import Complaint, cut_short
 from folkmoot.models.prices import Tariff, Tokens
 from folkmoot.models.route import Route
@@ -32,8 +32,9 @@ class ChatReader:
     mislabel what they send.
     """
 
-    def __init__(self, route: Route, on_text: Callable[[str], None] | None) -> None:
-        self._route, self._on_text = route, on_text
+    def __init__(self, route: Route, request: Request) -> None:
+        self._route, self._request, self._on_text = route, request, request.on_text
+        self._calls = CallReader()
         self._streamed: bool | None = None
         self._buffer = bytearray()
         self._event = b""
@@ -61,13 +62,13 @@ class ChatReader:
             self._streamed = self._buffer.startswith(_EVENT_STARTS)
         if not self._streamed or b"\n" not in data:
             return False
-        before = len(self._text), len(self._reasoning), self.complete
+        before = self._progress()
         *lines, rest = bytes(self._buffer).split(b"\n")
         self._buffer = bytearray(rest)
         for line in lines:
             self._read_line(line.strip())
         self._show()
-        return before != (len(self._text), len(self._reasoning), self.complete)
+        return before != self._progress()
 
     def reply(self, tariff: Tariff) -> Reply:
         """Call this once the response has ended."""
@@ -81,13 +82,18 @@ class ChatReader:
         text = valid_text("".join(self._text))
         if self._finish == "model_context_window_exceeded" and not text:
             raise Complaint(200, self._finish).fault(self._route)
+        reasoning = valid_text("".join(self._reasoning))
         return Reply(
             text,
             self._route.name,
             tariff.usage(self._tokens),
             "filtered" if self._declined else _FINISHES.get(self._finish, "stop"),
-            valid_text("".join(self._reasoning)),
+            reasoning,
+            *self._calls.result(self._request, self._route, reasoning),
         )
+
+    def _progress(self) -> tuple[int, ...]:
+        return len(self._text), len(self._reasoning), self._calls.pieces, self.complete
 
     def _read_line(self, line: bytes) -> None:
         if self._done:
@@ -146,6 +152,7 @@ class ChatReader:
         if thought := _words(thought or message.get("reasoning_details") or ""):
             self._reasoning.append(thought)
         self._declined |= bool(message.get("refusal"))
+        self._calls.read(message, streamed=bool(self._streamed))
 
     def _show(self) -> None:
         if self._on_text is None or self._shown == len(self._text):

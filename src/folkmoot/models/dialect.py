@@ -1,15 +1,12 @@
 """Writes a Chat Completions request in the form that a given server takes."""
 
-import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import msgspec
-
-from folkmoot.core.codec import as_json
-from folkmoot.core.model import ModelFault, Request, Turn
+from folkmoot.core.model import ModelFault, Request, ToolSpec, Turn
+from folkmoot.models.chat_turns import Echo, encode, encode_turns
 from folkmoot.models.faults import Complaint
 from folkmoot.models.route import Route
 from folkmoot.models.spec import JsonMode
@@ -17,10 +14,15 @@ from folkmoot.models.spec import JsonMode
 _OBJECTIONS = (400, 404, 422, 500, 501)
 _ABOUT_FORMAT = re.compile(
     r"(?i)response[_ ]?format|json[_ ]?(schema|object|mode)|structured[_ ]output|grammar|guided_"
-    r"|output_(config|format)|schema (is|contains)|invalid schema"
+    r"|output_(config|format)|response[_ ]mime[_ ]type|schema (is|contains)|invalid schema"
 )
 _ABOUT_ONE_SCHEMA = re.compile(
     r"(?i)invalid (json )?schema|schema (is|contains|conversion)|grammar"
+)
+_ABOUT_CHOICE = re.compile(r"(?i)tool[_ ]?choice")
+_NO_ECHO = re.compile(
+    r"(?i)not (permitted|allowed|supported)|unsupported|unknown|unrecognized|extra_forbidden"
+    r"|additional propert|remove"
 )
 _NO_SYSTEM = re.compile(r"(?i)system (role|message)s? (is |are )?not supported")
 _STRICT_KEYWORDS = {
@@ -36,7 +38,11 @@ class Dialect:
     strict: bool
     stream_usage: bool
     max_tokens_field: str
+    echo: Echo
     system_role: bool = True
+    tool_choice: bool = True
+    """It obeys `tool_choice: none`. Otherwise the only way to ask for words is to send no tools."""
+    tools_with_format: bool = True
 
     @classmethod
     def expected(cls, route: Route, json_mode: JsonMode | None) -> "Dialect":
@@ -45,13 +51,18 @@ class Dialect:
             # Another server behind OpenAI's name may ignore the newer field without a word,
             # whereas one that wants it says so.
             cap = "max_tokens"
-        return cls(json_mode or provider.json, provider.strict, provider.stream_usage, cap)
+        echo = Echo(filler=provider.reasoning_filler)
+        return cls(json_mode or provider.json, provider.strict, provider.stream_usage, cap, echo)
 
     def encode(self, request: Request, route: Route) -> bytes:
         fields: dict[str, Any] = {"model": route.model, **request.settings}
         if "max_tokens" in fields:
             fields[self.max_tokens_field] = fields.pop("max_tokens")
-        if request.schema is not None and self.json != "none":
+        if self._sends_tools(request):
+            fields["tools"] = [_definition(tool) for tool in request.tools]
+            if not request.may_call:
+                fields["tool_choice"] = "none"
+        if request.schema is not None and self._sends_format(request):
             fields["response_format"] = self._response_format(request.schema)
         if request.on_text:
             fields["stream"] = True
@@ -62,11 +73,17 @@ class Dialect:
         if "max_tokens" in request.settings:
             extra.pop("max_tokens", None)
             extra.pop("max_completion_tokens", None)
+        if "tools" not in fields and "tools" not in extra:
+            # Without tools, OpenAI refuses these.
+            extra.pop("parallel_tool_calls", None)
+            extra.pop("tool_choice", None)
+        elif "tool_choice" in fields:
+            extra.pop("tool_choice", None)
         fields |= {name: value for name, value in extra.items() if name not in request.settings}
         turns = request.turns if self.system_role else _without_system(request.turns)
-        messages = b",".join([turn.encoded or _encode_turn(turn) for turn in turns])
+        messages = encode_turns(turns, route, self.echo)
         try:
-            return b'%b,"messages":[%b]}' % (_encode(fields)[:-1], messages)
+            return b'%b,"messages":[%b]}' % (encode(fields)[:-1], messages)
         except TypeError as error:
             message = f'The settings or "body" of {route.name} are not JSON: {error}.'
             raise ModelFault("lasting", message) from None
@@ -82,8 +99,15 @@ class Dialect:
             and re.search("stream_options|include_usage", text)
         ):
             return replace(self, stream_usage=False)
-        if request.schema is not None and self.json != "none" and blames_format(complaint):
+        if self._sends_format(request) and blames_format(complaint):
+            if self._sends_tools(request):
+                # Few servers say that it is the pair that they object to.
+                return replace(self, tools_with_format=False)
             return replace(self, json="object" if self.json == "schema" else "none")
+        if self._sends_tools(request) and not request.may_call and _ABOUT_CHOICE.search(text):
+            return replace(self, tool_choice=False)
+        if any(turn.calls for turn in request.turns) and (echo := self._echo_after(text)):
+            return replace(self, echo=echo)
         if "max_tokens" in request.settings and "max_completion_tokens" in text:
             older = self.max_tokens_field == "max_tokens"
             return replace(
@@ -92,6 +116,26 @@ class Dialect:
         if _NO_SYSTEM.search(text):
             return replace(self, system_role=False)
         return self
+
+    def _echo_after(self, text: str) -> Echo | None:
+        if re.search(r"(?i)thought[_ ]?signature", text):
+            return replace(self.echo, signed=True)
+        if re.search(r"\breasoning(_content|_details|['\"`\\])", text) and _NO_ECHO.search(text):
+            return replace(self.echo, own=False, filler=None)
+        if "reasoning_content" in text:
+            return replace(self.echo, filler=" ")
+        return None
+
+    def _sends_tools(self, request: Request) -> bool:
+        if not request.tools or request.may_call:
+            return bool(request.tools)
+        # Where only one of the two can go, a shape is worth more than tools that may not be used.
+        return self.tool_choice and (self.tools_with_format or not self._sends_format(request))
+
+    def _sends_format(self, request: Request) -> bool:
+        if request.schema is None or self.json == "none":
+            return False
+        return self.tools_with_format or not (request.tools and request.may_call)
 
     def _response_format(self, schema: Mapping[str, Any]) -> dict[str, Any]:
         if self.json == "object":
@@ -109,6 +153,11 @@ def blames_format(complaint: Complaint) -> bool:
 def blames_one_schema(complaint: Complaint) -> bool:
     """The server takes schemas, only not this one."""
     return bool(_ABOUT_ONE_SCHEMA.search(complaint.text))
+
+
+def _definition(tool: ToolSpec) -> dict[str, Any]:
+    function = {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
+    return {"type": "function", "function": function}
 
 
 def _is_strict(schema: Any) -> bool:
@@ -132,16 +181,4 @@ def _is_strict(schema: Any) -> bool:
 def _without_system(turns: Sequence[Turn]) -> Sequence[Turn]:
     if len(turns) < 2 or turns[0].role != "system":
         return turns
-    return [Turn("user", turns[0].parts + turns[1].parts), *turns[2:]]
-
-
-def _encode_turn(turn: Turn) -> bytes:
-    turn.encoded = _encode({"role": turn.role, "content": turn.text})
-    return turn.encoded
-
-
-def _encode(value: object) -> bytes:
-    try:
-        return msgspec.json.encode(value)
-    except UnicodeEncodeError:
-        return json.dumps(as_json(value)).encode()
+    return [Turn("user", turns[0].parts + turns[1].parts, images=turns[1].images), *turns[2:]]

@@ -23,6 +23,14 @@ class Fallback:
     def window(self) -> int | None:
         return min(filter(None, (model.window for model in self._models)), default=None)
 
+    @property
+    def takes_tools(self) -> bool:
+        return all(model.takes_tools for model in self._models)
+
+    @property
+    def takes_images(self) -> bool:
+        return all(model.takes_images for model in self._models)
+
     def cost(self, input_tokens: int, output_tokens: int) -> float | None:
         costs = [model.cost(input_tokens, output_tokens) for model in self._models]
         return None if None in costs else max(cost or 0.0 for cost in costs)

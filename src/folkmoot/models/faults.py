@@ -11,9 +11,12 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from folkmoot.core.model import FaultKind, ModelFault
+from folkmoot.models.providers import CHAT
 from folkmoot.models.route import Route, is_loopback
 
 TOP_UP = "Top up the account or raise its limit."
+_WITHOUT_TOOLS = "To use tools through typed answers instead, give the model `tools: false`."
+_WITHOUT_IMAGES = "To send a note in place of each image, give the model `images: false`."
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
@@ -55,6 +58,22 @@ _NO_MODEL = _any_of(
 _BAD_SETTING = _any_of(
     r"unsupported[_ ](parameter|value)|unknown[_ ]parameter|unrecognized request argument",
     r"extra_forbidden|\b(temperature|top_p|max_tokens|max_completion_tokens|\w+_penalty)\b",
+)
+_TOOLS_NEED_RESPONSES = _any_of(
+    r"tools with reasoning|tools[^\n]{0,200}/v1/responses|reasoning_effort[^\n]{0,80}with tools"
+)
+_NO_TOOLS = _any_of(
+    r"(not|n't|found that) support (tools|tool[_ ](use|call)|function[_ ]?call|functions)",
+    r"(tools|tool[_ ](use|calls|calling)|function[_ ]?call(s|ing)?)\W{1,3}(is |are )?"
+    r"(not |un)(supported|enabled)",
+    r"enable-auto-tool-choice|tools param requires|\"loc\": \[\"body\", \"tools\"\]",
+    r"(unsupported|unknown|unrecognized) (param\w*|field|request argument supplied)\W+tools\b",
+)
+_NO_IMAGES = _any_of(
+    r"(not|n't|found that) support (image|vision|multi-?modal)(?!/|s? (format|type|size))",
+    r"(image[_ ]?(url|inputs?)?|images|vision)\W{1,3}(is |are )?(not |un|only )supported",
+    r"unknown variant \W{0,2}image_url|not a (multi-?modal|vision) model|at most 0 image",
+    r"missing data required for image",
 )
 _RATE = _any_of(r"rate[_ ]?limit|throttling|too many requests|resource_exhausted")
 _TEMPLATE = _any_of(r"roles must alternate|system role not supported")
@@ -124,12 +143,25 @@ class Complaint:
             return "overflow", "finds the prompt too long", ""
         if status < 500 and status != 401 and _FILTERED.search(text):
             return "refused", "blocked the request with a content filter", ""
-        if status < 500 and (lasting := self._lasting(route)):
+        # Whatever the status: llama.cpp says these with a 500, and OpenRouter with a 404.
+        if lasting := self._lacking(route) or (status < 500 and self._lasting(route)):
             return "lasting", *lasting
         # llama.cpp reports a chat template's objection as a server error.
         if (status >= 500 or status in (200, 408, 409, 425)) and not _TEMPLATE.search(text):
             return "passing", "failed", ""
+        if re.search(r"(?i)\bimage", self.message):
+            return "refused", "refused an image", f"Check the image. {_WITHOUT_IMAGES}"
         return "refused", "refused the request", ""
+
+    def _lacking(self, route: Route) -> tuple[str, str] | None:
+        if route.provider.api == CHAT and _TOOLS_NEED_RESPONSES.search(self.text):
+            advice = f'Name it "openai-responses:{route.model}". {_WITHOUT_TOOLS}'
+            return "takes no tools over Chat Completions while it reasons", advice
+        if _NO_TOOLS.search(self.text):
+            return "does not take tools", _WITHOUT_TOOLS
+        if _NO_IMAGES.search(self.text):
+            return "does not take images", _WITHOUT_IMAGES
+        return None
 
     def _lasting(self, route: Route) -> tuple[str, str] | None:
         status, text = self.status, self.text

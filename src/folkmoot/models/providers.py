@@ -30,6 +30,9 @@ class Provider(Options):
     json: JsonMode = "schema"
     strict: bool = False
     stream_usage: bool = True
+    tools: bool = True
+    images: bool = False
+    reasoning_filler: str | None = None
     headers: dict[str, str] = field(default_factory=dict)
     body: dict[str, Any] = field(default_factory=dict)
     context: Count | None = None

@@ -23,5 +23,13 @@ class ServedModel:
     def window(self) -> int | None:
         return self._tariff.window
 
+    @property
+    def takes_tools(self) -> bool:
+        return self._router.provider.tools if self._spec.tools is None else self._spec.tools
+
+    @property
+    def takes_images(self) -> bool:
+        return self._router.provider.images if self._spec.images is None else self._spec.images
+
     def cost(self, input_tokens: int, output_tokens: int) -> float | None:
         return self._tariff.most(input_tokens, output_tokens)

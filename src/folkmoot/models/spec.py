@@ -56,8 +56,10 @@ class ModelSpec(Options):
     """The model's window: how many tokens prompt and reply may take together."""
     json: JsonMode | None = None
     """What the server can enforce of a typed answer: its `schema`, any JSON `object`, or `none`."""
-    tools: bool = True
-    """False for a model or server that cannot take tool definitions."""
+    tools: bool | None = None
+    """Whether it has tool calls of its own. With false, tools are used through typed answers."""
+    images: bool | None = None
+    """Whether it can be shown pictures. By default, as is usual for its provider."""
     headers: dict[str, str] = field(default_factory=dict)
     """Extra HTTP headers. `${NAME}` stands for an environment variable."""
     body: dict[str, Any] = field(default_factory=dict)

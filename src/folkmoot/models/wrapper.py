@@ -21,5 +21,13 @@ class Wrapper:
     def window(self) -> int | None:
         return self.inner.window
 
+    @property
+    def takes_tools(self) -> bool:
+        return self.inner.takes_tools
+
+    @property
+    def takes_images(self) -> bool:
+        return self.inner.takes_images
+
     def cost(self, input_tokens: int, output_tokens: int) -> float | None:
         return self.inner.cost(input_tokens, output_tokens)

@@ -25,6 +25,8 @@ class Source:
     trained_window: int | None = None
     reply_tokens: int = 1024
     """Where a reply is cut unless `max_tokens` says otherwise."""
+    tools: bool = False
+    """Its chat template is known to have tool calls. llama.cpp ignores tools without one."""
 
     @property
     def converted(self) -> bool:
@@ -46,6 +48,7 @@ DEFAULT = Source(
     ("Qwen3.5-2B-Q4_K_M.gguf",),
     size=1_280_835_840,
     trained_window=262_144,
+    tools=True,
 )
 TINY = Source(
     "local:tiny",

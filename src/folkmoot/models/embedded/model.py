@@ -62,6 +62,17 @@ class EmbeddedModel:
         server = _loaded.get(self._place)
         return server.window if server else self._place[1]
 
+    @property
+    def takes_tools(self) -> bool:
+        if self._spec.tools is not None:
+            return self._spec.tools
+        # The tiny model may take over after the prompt has been built.
+        return self._asked_for.tools and not self._may_fall_back
+
+    @property
+    def takes_images(self) -> bool:
+        return bool(self._spec.images)
+
     def cost(self, input_tokens: int, output_tokens: int) -> float:
         return 0.0
 
