@@ -1,0 +1,1 @@
+"""Files as evidence: read, split, indexed and searched."""

@@ -1,0 +1,99 @@
+"""HTML, as the text that a browser would show."""
+
+import re
+from collections.abc import Iterator
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from folkmoot.tools.documents.document import Block, Document, assemble, one_line
+from folkmoot.tools.documents.tables import describe_rows
+
+_UNSEEN = (
+    "script, style, template, noscript, svg, iframe, nav, select, button, rt, rp, [hidden], "
+    '[role=navigation], [style*="display:none"], [style*="display: none"]'
+)
+_HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
+_BLOCKS = _HEADINGS | {
+    *("p", "div", "section", "article", "main", "aside", "header", "footer", "address", "hr"),
+    *("ul", "ol", "li", "dl", "dt", "dd", "blockquote", "pre", "figure", "figcaption", "form"),
+    *("table", "caption", "tr", "td", "th", "details", "summary", "center", "fieldset"),
+}
+_LONGEST_CELL = 1000
+
+
+def read_html(text: str) -> Document:
+    page = LexborHTMLParser(text)
+    title = page.css_first("title")
+    name = title.text() if title else ""
+    unseen = {node.mem_id for node in page.css(_UNSEEN)}
+    return assemble(_blocks(page.body, unseen) if page.body else (), "heading", name)
+
+
+def _blocks(body: LexborNode, unseen: set[int]) -> Iterator[Block]:
+    heading = ""
+    for tag, text in _paragraphs(body, unseen, tables=True):
+        if tag in _HEADINGS:
+            heading = text.rstrip("¶# ")
+        yield Block(text, heading)
+
+
+def _paragraphs(root: LexborNode, unseen: set[int], tables: bool) -> Iterator[tuple[str, str]]:
+    """Each run of text, with the tag that ended it. A loop, since pages nest without limit."""
+    pending: list[LexborNode | str] = ["", *_children(root)]
+    run: list[str] = []
+    while pending:
+        node = pending.pop()
+        if isinstance(node, str):
+            if text := "".join(run).strip():
+                yield node, re.sub(r" ?\n ?", "\n", re.sub(" +", " ", text))
+            run.clear()
+        elif node.tag == "-text":
+            run.append(re.sub(r"\s+", " ", node.text_content or ""))
+        elif node.mem_id in unseen:
+            continue
+        elif node.tag == "br":
+            run.append("\n")
+        elif whole := _as_a_whole(node, unseen, tables):
+            yield "", one_line("".join(run))
+            yield "", whole
+            run.clear()
+        elif node.tag in _BLOCKS:
+            pending += [str(node.tag), *_children(node), ""]
+        else:
+            pending += _children(node)
+
+
+def _children(node: LexborNode) -> list[LexborNode]:
+    return list(node.iter(include_text=True))[::-1]
+
+
+def _as_a_whole(node: LexborNode, unseen: set[int], tables: bool) -> str:
+    """The text of preformatted lines or a table of data. Tables that lay out a page give none."""
+    if node.tag == "pre":
+        return node.text()
+    if node.tag != "table" or not tables:
+        return ""
+
+    def words(cell: LexborNode) -> str:
+        return " ".join(text for _, text in _paragraphs(cell, unseen, tables=False))
+
+    lines: list[str] = []
+    rows: list[list[str]] = []
+    headed = False
+    for part in node.iter():
+        if part.tag == "caption":
+            lines.append(words(part))
+        for row in part.iter():
+            cells = [cell for cell in row.iter() if cell.tag in ("td", "th")]
+            if row.tag != "tr" or row.mem_id in unseen:
+                continue
+            headed = headed or (len(cells) > 1 and all(cell.tag == "th" for cell in cells[1:]))
+            if any(inner.tag == "table" for cell in cells for inner in cell.traverse()):
+                return ""
+            rows.append([words(cell) for cell in cells])
+    if any(len(cell) > _LONGEST_CELL for row in rows for cell in row):
+        return ""
+    # Under a merged cell, headers would land on the wrong values.
+    if headed and len({len(row) for row in rows if len(row) > 1}) == 1:
+        return "\n".join([*lines, *(line for _, line in describe_rows(rows))])
+    return "\n".join([*lines, *(" | ".join(row) for row in rows if any(row))])

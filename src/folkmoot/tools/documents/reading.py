@@ -1,0 +1,101 @@
+"""From the bytes of a file or a page to its text. It can take seconds: call it in a thread."""
+
+from email.message import Message
+from pathlib import PurePosixPath
+
+from folkmoot.core.tool import ToolError
+from folkmoot.tools.documents.document import Document, Unreadable
+from folkmoot.tools.documents.plain import decode, read_subtitles, read_text
+from folkmoot.tools.documents.tables import read_csv
+
+__all__ = ["LARGEST_FILE", "Document", "check_file", "read_bytes"]
+
+LARGEST_FILE = 50_000_000
+"""Bytes."""
+
+_SUFFIXES = {
+    **dict.fromkeys(("", ".txt", ".text", ".md", ".markdown", ".mdx", ".rst", ".adoc"), "text"),
+    **dict.fromkeys((".org", ".tex", ".log", ".json", ".jsonl", ".yaml", ".yml", ".xml"), "text"),
+    **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
+    **dict.fromkeys((".csv", ".tsv"), "csv"),
+    **dict.fromkeys((".srt", ".vtt"), "subtitles"),
+    ".pdf": "pdf",
+    ".docx": "docx",
+}
+_MEDIA_TYPES = {
+    "text/html": "html",
+    "application/xhtml+xml": "html",
+    "text/csv": "csv",
+    "text/tab-separated-values": "csv",
+    "text/vtt": "subtitles",
+    "application/x-subrip": "subtitles",
+    "application/pdf": "pdf",
+    "application/vnd.openxmlformats-officedocument.wordprocessingml.document": "docx",
+}
+_UNSUPPORTED = "is of a kind that cannot be read. Use text, HTML, PDF, DOCX, CSV or subtitles."
+
+
+def read_bytes(data: bytes, name: str, media_type: str | None = None) -> Document:
+    """Read a file called `name`, or a page whose Content-Type header is `media_type`.
+
+    Raises ToolError, which names the file, the cause and the next step.
+    """
+    header = Message()
+    header["content-type"] = media_type or "application/octet-stream"
+    try:
+        _check_size(len(data))
+        kind = _kind(data, name, header.get_content_type())
+        document = _read(data, kind, header.get_content_charset())
+        if not document.text:
+            raise Unreadable("holds no text.")
+    except Unreadable as cause:
+        raise ToolError(f"{name} {cause}") from cause
+    return document
+
+
+def check_file(name: str, size: int) -> None:
+    """Raise the ToolError that `read_bytes` would, where that takes no look at the bytes."""
+    try:
+        _kind(b"", name, "application/octet-stream")
+        _check_size(size)
+    except Unreadable as cause:
+        raise ToolError(f"{name} {cause}") from cause
+
+
+def _check_size(size: int) -> None:
+    if size > LARGEST_FILE:
+        raise Unreadable(f"is larger than {LARGEST_FILE // 10**6} MB. Split it.")
+
+
+def _kind(data: bytes, name: str, media_type: str) -> str:
+    if data.startswith(b"%PDF-"):
+        return "pdf"
+    if media_type in _MEDIA_TYPES:
+        return _MEDIA_TYPES[media_type]
+    by_suffix = _SUFFIXES.get(PurePosixPath(name).suffix.lower())
+    if media_type.startswith("text/") or media_type.endswith(("json", "xml")):
+        return by_suffix if by_suffix in ("csv", "subtitles") else "text"
+    if by_suffix is None or media_type.startswith(("image/", "audio/", "video/")):
+        raise Unreadable(_UNSUPPORTED)
+    if by_suffix == "text" and data[:200].lstrip().lower().startswith((b"<!doctype h", b"<html")):
+        return "html"
+    return by_suffix
+
+
+def _read(data: bytes, kind: str, charset: str | None) -> Document:
+    if not data:
+        raise Unreadable("is empty.")
+    if kind == "pdf":
+        from folkmoot.tools.documents.pdf import read_pdf
+
+        return read_pdf(data)
+    if kind == "docx":
+        from folkmoot.tools.documents.word import read_docx
+
+        return read_docx(data)
+    text = decode(data, charset)
+    if kind == "html":
+        from folkmoot.tools.documents.markup import read_html
+
+        return read_html(text)
+    return {"csv": read_csv, "subtitles": read_subtitles, "text": read_text}[kind](text)

@@ -1,0 +1,54 @@
+"""From a document to passages, cut at the largest natural break that fits."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from folkmoot.core.passages import Passage
+from folkmoot.tools.documents.document import Document
+
+_STRETCH = 50_000
+"""Characters given to the splitter at once. It holds the interpreter while it works."""
+
+
+def passages_of(document: Document, source: str, size: int, overlap: int) -> list[Passage]:
+    """Passages of at most `size` characters, of which up to `overlap` repeat the one before.
+
+    A passage never crosses a page, so its page number is exact.
+    """
+    pages = [offset for offset, _ in document.marks] if document.unit == "page" else [0]
+    return [
+        passage
+        for start, end in pairwise([*pages, len(document.text)])
+        for passage in passages_within(document, source, start, end, size, overlap)
+    ]
+
+
+def passages_within(
+    document: Document, source: str, start: int, end: int, size: int, overlap: int
+) -> Iterator[Passage]:
+    """The passages of `document.text[start:end]`."""
+    from semantic_text_splitter import TextSplitter
+
+    text = document.text
+    splitter = TextSplitter(size, min(overlap, size - 1), trim=False)
+    reached = start
+    for left, right in _stretches(text, start, end, max(_STRETCH, size * 4)):
+        for offset, chunk in splitter.chunk_indices(text[left:right]):
+            first = left + offset
+            last = first + len(chunk.rstrip())
+            # Indentation stays, so that no more than a blank line lies between two passages.
+            first += len(chunk) - len(chunk.lstrip("\n"))
+            if text[first : first + 1] == " " and text[first - 1 : first].strip():
+                first += 1
+            if last > max(first, reached):
+                reached = last
+                yield Passage(text[first:last], source, document.locate(first, last), first)
+
+
+def _stretches(text: str, start: int, end: int, most: int) -> Iterator[tuple[int, int]]:
+    while end - start > most:
+        breaks = (text.rfind(mark, start + most // 2, start + most) for mark in ("\n\n", "\n", " "))
+        cut = next((at for at in breaks if at >= 0), start + most)
+        yield start, cut
+        start = cut
+    yield start, end

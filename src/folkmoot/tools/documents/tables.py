@@ -1,0 +1,63 @@
+"""Tables as text in which every row carries its headers, so that it makes sense alone."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice, zip_longest
+
+from folkmoot.tools.documents.document import Block, Document, Unreadable, assemble, one_line
+
+_DELIMITERS = "\t;,|"
+_SAMPLE = 50
+_NUMBER = re.compile(r"[-+$€£¥]?[\d.,\s]+%?")
+_YEAR = re.compile(r"(?:19|20)\d\d")
+
+
+def read_csv(text: str) -> Document:
+    first, _, rest = text.partition("\n")
+    try:
+        if declared := re.fullmatch(r'"?sep=(.)"?\r?', first):
+            text, delimiter = rest, declared[1]
+        else:
+            # csv.Sniffer is misled by titles and decimal commas.
+            delimiter = max(_DELIMITERS, key=lambda candidate: _regularity(text, candidate))
+        rows = list(_rows(text, delimiter))
+    except csv.Error as error:
+        raise Unreadable(f"is not valid CSV ({error}). Check its quotation marks.") from None
+    return assemble((Block(line, str(row), "\n") for row, line in describe_rows(rows)), "row")
+
+
+def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
+    return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+
+
+def _regularity(text: str, delimiter: str) -> int:
+    """How many of the first rows this delimiter cuts into the same number of cells."""
+    rows = islice(_rows(text[:100_000], delimiter), _SAMPLE)
+    return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+
+
+def describe_rows(table: Sequence[Sequence[str]]) -> Iterator[tuple[int, str]]:
+    """Each row's number, and the row as `Header: value; Header: value`."""
+    rows = [[one_line(cell) for cell in row] for row in table]
+    top = _header_row(rows)
+    for index, row in enumerate(rows):
+        if top is None or index < top:
+            yield index + 1, "; ".join(filter(None, row))
+        elif index > top and row != rows[top]:
+            pairs = zip_longest(rows[top][: len(row)], row, fillvalue="")
+            cells = (f"{name[:100]}: {cell}" if name else cell for name, cell in pairs if cell)
+            yield index + 1, "; ".join(cells)
+
+
+def _header_row(rows: list[list[str]]) -> int | None:
+    """The first row that is about as full as the rest: titles and notes may stand above it."""
+    filled = [sum(map(bool, row)) for row in rows[:_SAMPLE]]
+    widest = max(filled, default=0)
+    if widest < 2:
+        return None
+    top = next(index for index, count in enumerate(filled) if count >= max(2, widest * 0.6))
+    figures = any(_NUMBER.fullmatch(cell) and not _YEAR.fullmatch(cell) for cell in rows[top])
+    return top if not figures and any(map(any, rows[top + 1 :])) else None
