@@ -1,0 +1,19 @@
+"""A conversation written as a YAML or JSON file."""
+
+from folkmoot.scenario.estimating import Estimate, estimate
+from folkmoot.scenario.publishing import json_schema
+from folkmoot.scenario.scenario import Scenario
+from folkmoot.scenario.sources import Listing, bundled, from_data, load, restore, starter
+
+__all__ = [
+    "Estimate",
+    "Listing",
+    "Scenario",
+    "bundled",
+    "estimate",
+    "from_data",
+    "json_schema",
+    "load",
+    "restore",
+    "starter",
+]

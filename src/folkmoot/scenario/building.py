@@ -1,0 +1,144 @@
+"""Makes the agents, models and protocol that a scenario's keys describe."""
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import asdict, fields, replace
+from functools import partial, update_wrapper
+from pathlib import Path
+from typing import Any
+
+from folkmoot.core.errors import InputError, suggest
+from folkmoot.engine.agent import Agent
+from folkmoot.models import ModelSpec
+from folkmoot.protocols import protocol_from
+from folkmoot.scenario.keys import Generated, Seat
+from folkmoot.scenario.references import is_reference, located, resolve
+
+_NUMBERED = ("name", "role", "stance", "aliases")
+_UNSET = {key.name: getattr(Seat(name="-"), key.name) for key in fields(Seat)}
+_BY_KEYWORD = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
+
+Maker = Callable[..., Agent]
+
+
+def agents_of(seat: Seat, make: Maker, folder: Path) -> Iterator[Agent]:
+    # Only what was set, since a subclass need not take every argument.
+    given = {key: value for key, value in vars(seat).items() if value != _UNSET[key]}
+    given["name"] = seat.name
+    for key in ("count", "python"):
+        given.pop(key, None)
+    if isinstance(seat.role, Generated):
+        given["role"] = asdict(seat.role)
+    if seat.model is not None:
+        given["model"] = anchored(seat.model, folder)
+    numbered = [key for key in _NUMBERED if seat.count and "{n}" in str(given.get(key))]
+    for number in map(str, range(1, (seat.count or 1) + 1)):
+        own = given | {key: _numbered(given[key], number) for key in numbered}
+        yield make(own.pop("name"), own.pop("role", ""), **own)
+
+
+def _numbered(value: str | list[str], number: str) -> str | list[str]:
+    if isinstance(value, str):
+        return value.replace("{n}", number)
+    return [text.replace("{n}", number) for text in value]
+
+
+def maker_of(seat: Seat, folder: Path) -> Maker:
+    if seat.python is None:
+        return Agent
+    code = resolve(seat.python, folder, "python")
+    if isinstance(code, type) and issubclass(code, Agent):
+        return partial(_from_subclass, code)
+    if isinstance(code, type) or not _takes_one(code):
+        raise InputError(
+            f"{seat.python} must be a subclass of folkmoot.Agent, or a function that takes the "
+            "messages and returns a reply.",
+            "python",
+        )
+    return partial(_from_function, code)
+
+
+def _from_subclass(kind: type[Agent], name: str, role: Any, **settings: Any) -> Agent:
+    try:
+        return (
+            kind(name, **settings)
+            if not role and _takes_one(kind)
+            else kind(name, role, **settings)
+        )
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(
+            f"{kind.__name__}(name, role, ...) raised {type(error).__name__}: {error}", "python"
+        ) from None
+
+
+def _from_function(function: Callable[..., Any], name: str, role: Any, **settings: Any) -> Agent:
+    agent = Agent(name, role, **settings)
+    vars(agent)["reply"] = function
+    return agent
+
+
+def anchored(model: Any, folder: Path) -> Any:
+    """The model with any relative `local:` file, its fallbacks' too, taken from `folder`."""
+    if isinstance(model, ModelSpec):
+        spares = [anchored(spare, folder) for spare in model.fallback]
+        return replace(model, name=anchored(model.name, folder), fallback=spares)
+    if not (
+        isinstance(model, str) and model.startswith("local:") and model[-5:].lower() == ".gguf"
+    ):
+        return model
+    from folkmoot.models.embedded.catalog import find_source
+
+    file = located(model.removeprefix("local:"), folder)
+    return f"local:{file}" if file.parent.is_dir() or not find_source(model).repo else model
+
+
+def protocol_of(written: str | Mapping[str, Any] | None, folder: Path) -> Any:
+    keys: dict[str, Any] = {"type": written} if isinstance(written, str) else dict(written or {})
+    kind = keys.get("type")
+    try:
+        if isinstance(kind, str) and is_reference(kind):
+            return _own_protocol(keys.pop("type"), keys, folder)
+        if kind == "workflow" and isinstance(steps := keys.get("steps"), list):
+            keys["steps"] = [_step(step, folder, "steps", at) for at, step in enumerate(steps)]
+        return protocol_from(keys)
+    except InputError as error:
+        raise error.under("protocol") from None
+
+
+def _step(step: Any, folder: Path, *path: str | int) -> Any:
+    if not isinstance(step, dict) or step.get("run") is None:
+        return step
+    if not _takes_one(function := resolve(step["run"], folder, *path, "run")):
+        raise InputError(f"{step['run']} must take one argument, the outputs so far.", *path, "run")
+    return step | {"run": function}
+
+
+def _own_protocol(reference: str, keys: dict[str, Any], folder: Path) -> Any:
+    function = resolve(reference, folder, "type")
+    forms = (function, inspect.unwrap(function), type(function).__call__)
+    parameters = any(map(inspect.iscoroutinefunction, forms)) and list(
+        inspect.signature(function).parameters.values()
+    )
+    if not parameters:
+        raise InputError(f"{reference} must be an `async def` that takes the Floor.", "type")
+    taken = {each.name: each for each in parameters[1:] if each.kind in _BY_KEYWORD}
+    for key in keys if parameters[-1].kind is not inspect.Parameter.VAR_KEYWORD else ():
+        if key not in taken:
+            hint = suggest(key, taken) if taken else f"{reference} takes only the Floor."
+            raise InputError(f'unknown key "{key}". {hint}', key)
+    for key, parameter in taken.items():
+        if parameter.default is parameter.empty and key not in keys:
+            raise InputError(f'{reference} needs the key "{key}". Add it.', "type")
+    return update_wrapper(partial(function, **keys), function) if keys else function
+
+
+def _takes_one(function: Callable[..., Any]) -> bool:
+    try:
+        inspect.signature(function).bind(None)
+    except TypeError:
+        return False
+    except ValueError:
+        pass  # Some built-in functions have no signature to check.
+    return True

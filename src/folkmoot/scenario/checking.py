@@ -1,0 +1,56 @@
+"""From what a user wrote to the checked data that a run holds."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from difflib import get_close_matches
+from typing import Any
+
+from folkmoot.core.errors import InputError
+from folkmoot.core.options import parse
+from folkmoot.engine.ledger import Limits
+from folkmoot.models import ModelSpec
+from folkmoot.protocols import PROTOCOLS
+from folkmoot.scenario.conforming import conformed, refuse_credential
+from folkmoot.scenario.keys import Keys, Seat
+
+_HOMES: dict[str, tuple[Any, ...]] = {
+    'under "protocol"': tuple(PROTOCOLS.values()),
+    'to a seat, under "agents"': (Seat,),
+    'under "limits"': (Limits,),
+    'under "model", beside its "name"': (ModelSpec,),
+}
+
+
+def checked(written: object) -> tuple[dict[str, Any], Keys]:
+    if not isinstance(written, Mapping):
+        raise InputError('a scenario is a mapping of keys to values, with "topic" and "agents".')
+    given = {key: value for key, value in written.items() if not _is_ignored(str(key))}
+    data = conformed(given, Keys)
+    if isinstance(protocol := given.get("protocol"), Mapping):
+        data["protocol"] = _protocol(protocol, data["protocol"])
+    _refuse_misplaced(data)
+    return data, parse(Keys, data)
+
+
+def _is_ignored(key: str) -> bool:
+    """`$schema` is for editors, and an `x-` key is somewhere to keep anchors."""
+    return key == "$schema" or key.startswith("x-")
+
+
+def _protocol(written: Mapping[str, Any], plain: dict[str, Any]) -> Any:
+    """Which keys want text depends on the protocol's type."""
+    if "type" not in plain and (near := get_close_matches("type", plain, n=1, cutoff=0.7)):
+        raise InputError(f'unknown key "{near[0]}". Did you mean "type"?', "protocol", near[0])
+    if kind := PROTOCOLS.get(str(plain.get("type", "rounds"))):
+        return conformed(written, kind, ("protocol",))
+    for key in plain:
+        refuse_credential(key, ("protocol",))
+    return plain
+
+
+def _refuse_misplaced(data: Mapping[str, Any]) -> None:
+    known = {key.name for key in fields(Keys)} | {"name"}
+    for key in data:
+        for home, kinds in _HOMES.items() if key not in known else ():
+            if any(key == field.name for kind in kinds for field in fields(kind)):
+                raise InputError(f'unknown key "{key}" at the top. It belongs {home}.', key)

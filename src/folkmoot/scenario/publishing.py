@@ -1,0 +1,41 @@
+"""The JSON Schema that editors check scenario files with."""
+
+import inspect
+from typing import Any
+
+from folkmoot.core import options
+from folkmoot.engine.cast import MOST_SEATS
+from folkmoot.engine.wording import templates
+from folkmoot.protocols import PROTOCOLS
+from folkmoot.scenario.keys import Keys
+
+_REFERENCE = {"type": "string", "pattern": r"\.py:[^:/\\]+$"}
+
+
+def json_schema() -> dict[str, Any]:
+    schema = options.json_schema(Keys)
+    definitions, keys = schema["$defs"], schema["properties"]
+    definitions["Seat"]["properties"]["count"]["anyOf"][0]["maximum"] = MOST_SEATS
+    definitions["Seat"]["properties"]["python"]["anyOf"][0] = _REFERENCE
+    keys["prompts"]["propertyNames"] = {"enum": list(templates("en"))}
+    keys["$schema"] = {"type": "string", "description": "Where an editor finds this schema."}
+    keys["protocol"]["anyOf"] = _protocols(definitions)
+    schema |= {"title": "Folkmoot scenario", "patternProperties": {"^x-": {}}}
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
+
+
+def _protocols(definitions: dict[str, Any]) -> list[dict[str, Any]]:
+    """Every form of `protocol`. The definitions that they refer to are added."""
+    forms: list[dict[str, Any]] = []
+    for kind, protocol in PROTOCOLS.items():
+        schema = options.json_schema(protocol)
+        definitions |= schema.pop("$defs", {})
+        schema["properties"] = {"type": {"const": kind}, **schema["properties"]}
+        schema["description"] = inspect.getdoc(protocol)
+        if kind != "rounds":
+            schema["required"] = ["type", *schema.get("required", ())]
+        definitions[protocol.__name__] = schema
+        forms.append({"$ref": f"#/$defs/{protocol.__name__}"})
+    definitions["Step"]["properties"]["run"]["anyOf"] = [_REFERENCE, {"type": "null"}]
+    own = {"type": "object", "properties": {"type": _REFERENCE}, "required": ["type"]}
+    return [{"enum": list(PROTOCOLS)}, _REFERENCE, *forms, own, {"type": "null"}]

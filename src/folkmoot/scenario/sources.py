@@ -1,0 +1,108 @@
+"""Where scenarios come from: a file, a folder, the package, a mapping or a stored run."""
+
+import os
+from collections.abc import Mapping
+from difflib import get_close_matches
+from pathlib import Path, PureWindowsPath
+from typing import Any, NamedTuple
+
+from folkmoot.core.errors import InputError, suggest
+from folkmoot.engine.wording import LANGUAGES, language_of
+from folkmoot.scenario.reading import read
+from folkmoot.scenario.scenario import Scenario
+
+PathLike = str | os.PathLike[str]
+
+_BUNDLED = Path(__file__).resolve().parent / "bundled"
+_SUFFIXES = (".yaml", ".yml", ".json")
+_USUAL = [stem + suffix for stem in ("scenario", "config") for suffix in _SUFFIXES]
+
+
+class Listing(NamedTuple):
+    name: str
+    language: str
+    description: str
+
+
+def load(source: PathLike) -> Scenario:
+    """A file, a folder holding one, or a bundled name. The Python that it names is imported."""
+    try:
+        file = _find(os.fspath(source))
+    except OSError as error:
+        raise InputError(f"{source}: cannot be read: {error.strerror}.") from None
+    document = read(file, file.name if file.parent == _BUNDLED else str(file))
+    return Scenario.of(document.tree, file.parent.resolve(), document)
+
+
+def from_data(data: Mapping[str, Any], folder: PathLike | None = None) -> Scenario:
+    """A scenario from a file's keys. Its paths start from `folder`, by default the current one."""
+    return Scenario.of(data, Path(folder or ".").resolve())
+
+
+def restore(data: Mapping[str, Any], folder: PathLike) -> Scenario:
+    """The scenario that a run holds."""
+    # The package may have been moved or reinstalled since. This class reads either separator.
+    was_bundled = PureWindowsPath(folder).parts[-3:] == _BUNDLED.parts[-3:]
+    return Scenario.of(data, _BUNDLED if was_bundled else Path(folder))
+
+
+def bundled() -> list[Listing]:
+    trees = {name: read(file, file.name).tree for name, file in _bundled_files().items()}
+    return [
+        Listing(name, language_of(tree["topic"]), str(tree["description"]))
+        for name, tree in trees.items()
+    ]
+
+
+def starter(language: str = "en") -> str:
+    """A commented file to begin from."""
+    if language not in LANGUAGES:
+        raise InputError(f'there is no starter in "{language}". {suggest(language, LANGUAGES)}')
+    return (_BUNDLED.parent / "starters" / f"{language}.yaml").read_text(encoding="utf-8")
+
+
+def _bundled_files() -> dict[str, Path]:
+    return dict(sorted((file.stem, file) for file in _BUNDLED.glob("*.yaml")))
+
+
+def _find(source: str) -> Path:
+    # Path.expanduser raises for a user that does not exist; this leaves a file that is not found.
+    path = Path(os.path.expanduser(source))  # noqa: PTH111
+    names = _bundled_files()
+    if source and path.is_dir():
+        # A folder of notes that happens to be called "meeting" does not hide the bundled one.
+        files = _files_in(path)
+        return names[source] if not files and source in names else _only(files, source)
+    if source and path.exists():
+        return path
+    if source in names:
+        return names[source]
+    beside = [str(file) for file in _files_in(path.parent)] if path.parent.is_dir() else []
+    if near := get_close_matches(source, [*beside, *names], n=1):
+        hint = f'Did you mean "{near[0]}"?'
+    else:
+        hint = f"Give a file, a folder, or one of: {', '.join(names)}."
+    raise InputError(f'there is no scenario "{source}". {hint}')
+
+
+def _files_in(folder: Path) -> list[Path]:
+    return sorted(
+        file
+        for file in folder.iterdir()
+        if file.suffix.lower() in _SUFFIXES and not file.name.startswith(".") and file.is_file()
+    )
+
+
+def _only(files: list[Path], folder: str) -> Path:
+    by_name = {file.name.lower(): file for file in files}
+    if usual := next((by_name[name] for name in _USUAL if name in by_name), None):
+        return usual
+    if not files:
+        raise InputError(f"{folder}: this folder holds no YAML or JSON file. Add scenario.yaml.")
+    if len(files) > 1:
+        listed = ", ".join(file.name for file in files[:10])
+        raise InputError(
+            f"{folder}: this folder holds several files that could be the scenario ({listed}). "
+            "Name one, or call it scenario.yaml."
+        )
+    return files[0]
