@@ -5,10 +5,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
+from folkmoot.core.embedder import Embedder
 from folkmoot.core.errors import InputError
 from folkmoot.core.model import Model, ModelFault
 from folkmoot.core.options import Path, parse
 from folkmoot.models.chat import ChatModel
+from folkmoot.models.embeddings import ServedEmbedder
 from folkmoot.models.environment import load_dotenv
 from folkmoot.models.fallback import Fallback
 from folkmoot.models.providers import CHAT, find_provider
@@ -35,6 +37,25 @@ def open_model(spec: Given = None) -> Model:
         for index, each in enumerate(specs, 1)
     ]
     return models[0] if len(models) == 1 else Fallback(models)
+
+
+def open_embedder(spec: Given = None) -> Embedder:
+    """The embedding model that `spec` names; for None, the embedded one.
+
+    Like `open_model`, it loads and contacts nothing, and a wrong name raises InputError.
+    """
+    first, *spares = chain("local" if spec is None else spec)
+    if spares:
+        raise InputError(
+            "an embedding model takes no fallback, since the vectors of two models cannot be "
+            "compared. Remove it.",
+            "fallback",
+        )
+    if is_embedded(first):
+        from folkmoot.models.embedded import EmbeddedEmbedder
+
+        return EmbeddedEmbedder(first)
+    return ServedEmbedder(first)
 
 
 def problems(spec: Given = None) -> list[str]:

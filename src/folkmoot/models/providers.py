@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from folkmoot.core.errors import InputError, suggest
 from folkmoot.core.options import Count, Options, parse
@@ -37,6 +38,9 @@ class Provider(Options):
     body: dict[str, Any] = field(default_factory=dict)
     context: Count | None = None
     context_env: str = ""
+    embeddings_url: str = ""
+    embeddings_context: Count = 512
+    embeddings_batch: Count = 32
     prices: str = ""
     unlisted_models: bool = False
     spent_codes: list[str] = field(default_factory=list)
@@ -73,6 +77,21 @@ def find_provider(spec: ModelSpec) -> tuple[Provider, str]:
     if spec.base_url:
         hint += f' For any Chat Completions server, write "compatible:{spec.name:.60}".'
     raise InputError(f'unknown provider "{prefix:.60}". {hint}', "name")
+
+
+def for_embeddings(provider: Provider, name: str) -> Provider:
+    """The provider as its /embeddings endpoint is reached: in OpenAI's form, whatever its `api`."""
+    # The table's extra fields are those of a chat request.
+    provider = replace(provider, body={})
+    if url := provider.embeddings_url:
+        return replace(provider, api=CHAT, base_url=url, path=urlsplit(url).path, key_header="")
+    if provider.api == CHAT:
+        return provider
+    raise InputError(
+        f'the provider of "{name:.60}" has no /embeddings endpoint. Write "local" for the embedded '
+        'model, or "compatible:MODEL" with a "base_url".',
+        "name",
+    )
 
 
 def users_file() -> Path:

@@ -2,10 +2,14 @@
 
 import random
 from asyncio import sleep
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
 
 from folkmoot.core.model import Model, ModelFault, Reply, Request
 from folkmoot.models.breaker import Breaker, breaker_for
 from folkmoot.models.wrapper import Wrapper
+
+_T = TypeVar("_T")
 
 FIRST_DELAY = 0.25
 LONGEST_DELAY = 8.0
@@ -29,39 +33,58 @@ class Retrying(Wrapper):
         self._retries, self._has_fallback = retries, has_fallback
 
     async def __call__(self, request: Request) -> Reply:
-        endpoint = self.endpoint
-        breaker = breaker_for(endpoint, self.name)
-        if self._has_fallback and (cause := breaker.cause) and not breaker.take_probe():
-            raise ModelFault(cause.kind, f"{self.name} is resting after this: {cause}")
-        answers, retried = breaker.answers, 0
-        while True:
-            try:
-                reply = await self.inner(request)
-            except ModelFault as fault:
-                if fault.kind not in ("unreachable", "lasting"):
-                    _reached.add(endpoint)
-                told = fault.retry_after or 0.0
-                if fault.kind not in _WORTH_RETRYING or told > LONGEST_RETRY_AFTER:
-                    raise
-                if retried >= self._allowance(endpoint, breaker):
-                    breaker.gave_up(fault, answers)
-                    raise
-                wait = _delay(retried, told)
-                if request.on_retry:
-                    request.on_retry(self.name, str(fault), wait)
-            else:
-                _reached.add(endpoint)
-                breaker.answered()
-                return reply
-            await sleep(wait)
-            retried += 1
+        return await with_retries(
+            lambda: self.inner(request),
+            self.name,
+            self.endpoint,
+            self._retries,
+            has_fallback=self._has_fallback,
+            on_retry=request.on_retry,
+        )
 
-    def _allowance(self, endpoint: str, breaker: Breaker) -> int:
-        if breaker.cause:
-            return 0 if self._has_fallback else min(self._retries, RETRIES_WHILE_RESTING)
-        if endpoint not in _reached:
-            return min(self._retries, RETRIES_IF_NEVER_REACHED)
-        return self._retries
+
+async def with_retries(
+    attempt: Callable[[], Awaitable[_T]],
+    name: str,
+    endpoint: str,
+    retries: int,
+    *,
+    has_fallback: bool = False,
+    on_retry: Callable[[str, str, float], None] | None = None,
+) -> _T:
+    breaker = breaker_for(endpoint, name)
+    if has_fallback and (cause := breaker.cause) and not breaker.take_probe():
+        raise ModelFault(cause.kind, f"{name} is resting after this: {cause}")
+    answers, retried = breaker.answers, 0
+    while True:
+        try:
+            answer = await attempt()
+        except ModelFault as fault:
+            if fault.kind not in ("unreachable", "lasting"):
+                _reached.add(endpoint)
+            told = fault.retry_after or 0.0
+            if fault.kind not in _WORTH_RETRYING or told > LONGEST_RETRY_AFTER:
+                raise
+            if retried >= _allowance(retries, endpoint, breaker, has_fallback):
+                breaker.gave_up(fault, answers)
+                raise
+            wait = _delay(retried, told)
+            if on_retry:
+                on_retry(name, str(fault), wait)
+        else:
+            _reached.add(endpoint)
+            breaker.answered()
+            return answer
+        await sleep(wait)
+        retried += 1
+
+
+def _allowance(retries: int, endpoint: str, breaker: Breaker, has_fallback: bool) -> int:
+    if breaker.cause:
+        return 0 if has_fallback else min(retries, RETRIES_WHILE_RESTING)
+    if endpoint not in _reached:
+        return min(retries, RETRIES_IF_NEVER_REACHED)
+    return retries
 
 
 def _delay(retried: int, told: float) -> float:

@@ -12,7 +12,7 @@ from urllib.parse import SplitResult, unquote, urlsplit
 
 from folkmoot.core.codec import valid_text
 from folkmoot.core.model import ModelFault
-from folkmoot.models.providers import CHAT, Provider, find_provider
+from folkmoot.models.providers import CHAT, Provider, find_provider, for_embeddings
 from folkmoot.models.spec import KEY_SHAPE, VARIABLE, ModelSpec, is_web_address
 
 _LONGEST_QUOTE = 400
@@ -51,9 +51,13 @@ class Route:
 class Router:
     """Reads the environment anew for each call, so that a resumed run sees a mended key."""
 
-    def __init__(self, spec: ModelSpec, key: str | None = None) -> None:
+    def __init__(
+        self, spec: ModelSpec, key: str | None = None, *, embeddings: bool = False
+    ) -> None:
         self.spec = spec
         self.provider, self.model = find_provider(spec)
+        if embeddings:
+            self.provider = for_embeddings(self.provider, spec.name)
         self._key = key
 
     @property
@@ -107,7 +111,8 @@ class Router:
         raise self._fault(f"has a bad address: {source} must look like https://host/v1.")
 
     def _base(self, address: SplitResult) -> str:
-        path = address.path.rstrip("/").removesuffix("/chat/completions") or self.provider.path
+        path = address.path.rstrip("/").removesuffix("/chat/completions")
+        path = path.removesuffix("/embeddings") or self.provider.path
         return f"{address.scheme}://{address.netloc.rpartition('@')[2]}{path}"
 
     def _is_official(self, address: SplitResult) -> bool:

@@ -4,13 +4,17 @@ import asyncio
 import math
 import sys
 from collections import deque
+from collections.abc import Awaitable, Callable
 from functools import cache
 from time import monotonic
+from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 from folkmoot.core.model import ModelFault, Reply, Request
 from folkmoot.models.retry import LONGEST_RETRY_AFTER
 from folkmoot.models.wrapper import Wrapper
+
+_T = TypeVar("_T")
 
 MOST_AT_ONCE = 512
 DEFAULT_PAUSE = 0.25
@@ -97,21 +101,25 @@ class Throttled(Wrapper):
     """Passes each call through its endpoint's gate, which all conversations share."""
 
     async def __call__(self, request: Request) -> Reply:
-        gate = gate_for(self.endpoint)
-        await gate.enter()
-        try:
-            reply = await self.inner(request)
-        except ModelFault as fault:
-            if fault.kind == "throttled":
-                gate.throttled(DEFAULT_PAUSE if fault.retry_after is None else fault.retry_after)
-            else:
-                gate.forgive()
-            raise
+        return await through_gate(self.endpoint, lambda: self.inner(request))
+
+
+async def through_gate(endpoint: str, attempt: Callable[[], Awaitable[_T]]) -> _T:
+    gate = gate_for(endpoint)
+    await gate.enter()
+    try:
+        answer = await attempt()
+    except ModelFault as fault:
+        if fault.kind == "throttled":
+            gate.throttled(DEFAULT_PAUSE if fault.retry_after is None else fault.retry_after)
         else:
-            gate.answered()
-            return reply
-        finally:
-            gate.leave()
+            gate.forgive()
+        raise
+    else:
+        gate.answered()
+        return answer
+    finally:
+        gate.leave()
 
 
 # Conversations all call from one loop. Keeping other loops apart spares the gate a lock.

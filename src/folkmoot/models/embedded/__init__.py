@@ -1,6 +1,7 @@
 """The models that run on this computer with no server and no key: `local` and `local:...`."""
 
+from folkmoot.models.embedded.embedder import EmbeddedEmbedder
 from folkmoot.models.embedded.findings import diagnose
 from folkmoot.models.embedded.model import open_embedded
 
-__all__ = ["diagnose", "open_embedded"]
+__all__ = ["EmbeddedEmbedder", "diagnose", "open_embedded"]

@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import platformdirs
@@ -27,6 +27,13 @@ class Source:
     """Where a reply is cut unless `max_tokens` says otherwise."""
     tools: bool = False
     """Its chat template is known to have tool calls. llama.cpp ignores tools without one."""
+    embeds: bool = False
+    """It turns texts into vectors, and does not chat."""
+
+    @property
+    def own_file(self) -> str:
+        """How a user puts a file of their own in its place."""
+        return "set embeddings: local:PATH.gguf" if self.embeds else "pass --model local:PATH.gguf"
 
     @property
     def converted(self) -> bool:
@@ -58,6 +65,15 @@ TINY = Source(
     trained_window=8192,
     reply_tokens=200,
 )
+EMBEDDER = Source(
+    # Not plain `local`: an index is filed under this name, and must not outlive the model.
+    "local:paraphrase-multilingual-MiniLM-L12-v2",
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    ("model.safetensors", "config.json", "tokenizer.json"),
+    size=479_723_763,
+    trained_window=128,
+    embeds=True,
+)
 BUILT_IN = {source.name: source for source in (DEFAULT, TINY)}
 
 # No step may be `..` or hold a Windows separator, because the steps become folders in the cache.
@@ -80,3 +96,14 @@ def find_source(name: str) -> Source:
     if (hub := _ON_HUB.fullmatch(place)) and not file.parent.is_dir():
         return Source(name, hub[1], (hub[2].removeprefix("/"),))
     return Source(name, None, (str(file.absolute()),))
+
+
+def find_embedder(name: str) -> Source:
+    if name in ("local", EMBEDDER.name):
+        return EMBEDDER
+    if not name.lower().endswith(".gguf"):
+        raise InputError(
+            f'"{name}" is not a local embedding model. Write "local", "local:PATH.gguf" or '
+            '"local:OWNER/REPO/FILE.gguf".'
+        )
+    return replace(find_source(name), embeds=True)

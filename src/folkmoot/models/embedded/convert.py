@@ -4,6 +4,7 @@
 writes, and what it does to its tensors.
 """
 
+import base64
 import json
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -29,6 +30,8 @@ class _Recipe:
     """Writes the dimensions and the tokenizer."""
     arrange: Callable[[str, Tensor, Config], Tensor]
     """Gives a tensor, known by its GGUF name, the layout that llama.cpp expects."""
+    unused: tuple[str, ...] = ()
+    """How the names of the tensors to leave out begin."""
 
 
 def convert(checkpoint: Path, target: Path, between_tensors: Callable[[], None]) -> None:
@@ -44,7 +47,7 @@ def convert(checkpoint: Path, target: Path, between_tensors: Callable[[], None])
         writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
         writer.add_quantization_version(gguf.GGML_QUANT_VERSION)
         recipe.describe(writer, config, checkpoint)
-        for original, tensor in _read_tensors(checkpoint / "model.safetensors"):
+        for original, tensor in _read_tensors(checkpoint / "model.safetensors", recipe.unused):
             between_tensors()
             name = names.get_name(original, try_suffixes=(".weight", ".bias"))
             if name is None:
@@ -61,7 +64,7 @@ def _read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())
 
 
-def _read_tensors(path: Path) -> Iterator[tuple[str, Tensor]]:
+def _read_tensors(path: Path, unused: tuple[str, ...]) -> Iterator[tuple[str, Tensor]]:
     """The safetensors package cannot hand bfloat16 to numpy, and the format is a JSON index."""
     with path.open("rb") as file:
         index_size = int.from_bytes(file.read(8), "little")
@@ -70,6 +73,8 @@ def _read_tensors(path: Path) -> Iterator[tuple[str, Tensor]]:
         index = json.loads(file.read(index_size))
         index.pop("__metadata__", None)
         for name, entry in index.items():
+            if name.startswith(unused):
+                continue
             start, end = entry["data_offsets"]
             file.seek(8 + index_size + start)
             values = np.frombuffer(file.read(end - start), _STORED_AS[entry["dtype"]])
@@ -80,8 +85,9 @@ def _read_tensors(path: Path) -> Iterator[tuple[str, Tensor]]:
 
 
 def _add_tensor(writer: gguf.GGUFWriter, name: str, tensor: Tensor) -> None:
-    # llama.cpp wants norms and biases in full precision.
-    if tensor.ndim == 2 and tensor.shape[1] % _Q8_BLOCK == 0:
+    # llama.cpp wants norms, biases, positions and token types in full precision.
+    exact = tensor.ndim != 2 or name.startswith(("position_embd.", "token_types."))
+    if not exact and tensor.shape[1] % _Q8_BLOCK == 0:
         writer.add_tensor(name, gguf.quantize(tensor, _Q8), raw_dtype=_Q8)
     else:
         writer.add_tensor(name, tensor)
@@ -133,4 +139,51 @@ def _arrange_llama(name: str, tensor: Tensor, config: Config) -> Tensor:
     return halves.transpose(0, 2, 1, 3).reshape(tensor.shape)
 
 
-_RECIPES = {"llama": _Recipe(gguf.MODEL_ARCH.LLAMA, _describe_llama, _arrange_llama)}
+def _describe_bert(writer: gguf.GGUFWriter, config: Config, checkpoint: Path) -> None:
+    writer.add_block_count(config["num_hidden_layers"])
+    writer.add_context_length(config["max_position_embeddings"])
+    writer.add_embedding_length(config["hidden_size"])
+    writer.add_feed_forward_length(config["intermediate_size"])
+    writer.add_head_count(config["num_attention_heads"])
+    writer.add_layer_norm_eps(config["layer_norm_eps"])
+    writer.add_causal_attention(False)
+    writer.add_pooling_type(gguf.PoolingType.MEAN)
+    writer.add_token_type_count(config["type_vocab_size"])
+    _describe_unigram_tokenizer(writer, config, checkpoint)
+
+
+def _describe_unigram_tokenizer(writer: gguf.GGUFWriter, config: Config, checkpoint: Path) -> None:
+    tokenizer = _read_json(checkpoint / "tokenizer.json")
+    special = {token["content"]: token["id"] for token in tokenizer["added_tokens"]}
+    tokens, scores = map(list, zip(*tokenizer["model"]["vocab"], strict=True))
+    kinds = [gguf.TokenType.CONTROL if t in special else gguf.TokenType.NORMAL for t in tokens]
+    kinds[special["<unk>"]] = gguf.TokenType.UNKNOWN
+    # The checkpoint has a few more rows than there are tokens, and llama.cpp wants them equal.
+    spare = range(len(tokens), config["vocab_size"])
+    writer.add_tokenizer_model("t5")
+    writer.add_token_list(tokens + [f"<unused{row}>" for row in spare])
+    writer.add_token_scores(scores + [0.0] * len(spare))
+    writer.add_token_types(kinds + [gguf.TokenType.CONTROL] * len(spare))
+    writer.add_precompiled_charsmap(
+        base64.b64decode(tokenizer["normalizer"]["precompiled_charsmap"])
+    )
+    writer.add_add_space_prefix(True)
+    writer.add_remove_extra_whitespaces(True)
+    writer.add_bos_token_id(special["<s>"])
+    writer.add_eos_token_id(special["</s>"])
+    writer.add_sep_token_id(special["</s>"])
+    writer.add_pad_token_id(special["<pad>"])
+    writer.add_unk_token_id(special["<unk>"])
+    writer.add_add_bos_token(True)
+    writer.add_add_eos_token(True)
+
+
+_RECIPES = {
+    "llama": _Recipe(gguf.MODEL_ARCH.LLAMA, _describe_llama, _arrange_llama),
+    "bert": _Recipe(
+        gguf.MODEL_ARCH.BERT,
+        _describe_bert,
+        lambda name, tensor, config: tensor,
+        unused=("pooler.", "embeddings.position_ids"),
+    ),
+}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from folkmoot.core.model import ModelFault
 from folkmoot.models.diagnosis import Finding
-from folkmoot.models.embedded.catalog import BUILT_IN, DEFAULT, Source, models_folder
+from folkmoot.models.embedded.catalog import BUILT_IN, DEFAULT, EMBEDDER, Source, models_folder
 from folkmoot.models.embedded.notices import size_in_words
 from folkmoot.models.embedded.server import REINSTALL, thread_count
 
@@ -17,10 +17,11 @@ def diagnose() -> list[Finding]:
     """Whether a local model would run, and what it would download first. It contacts nothing."""
     folder = models_folder()
     try:
-        own = {source.path for source in BUILT_IN.values()}
+        own = {source.path for source in (*BUILT_IN.values(), EMBEDDER)}
         others = sorted(set(folder.rglob("*.gguf")) - own)
         files = [
-            *(_built_in(source) for source in BUILT_IN.values()),
+            *(_built_in(name, source) for name, source in BUILT_IN.items()),
+            _built_in("local embeddings", EMBEDDER),
             *(_present(f"local:{path.relative_to(folder).as_posix()}", path) for path in others),
             _room(folder),
         ]
@@ -45,11 +46,11 @@ def _runtime() -> Finding:
     return Finding(True, "llama.cpp", f"xllamacpp {version} loads. Threads: {threads}.")
 
 
-def _built_in(source: Source) -> Finding:
+def _built_in(name: str, source: Source) -> Finding:
     if source.path.is_file():
-        return _present(source.name, source.path)
+        return _present(name, source.path)
     size = size_in_words(source.size or 0)
-    return Finding(True, source.name, f"Not here yet. First use downloads {source.repo} ({size}).")
+    return Finding(True, name, f"Not here yet. First use downloads {source.repo} ({size}).")
 
 
 def _present(name: str, path: Path) -> Finding:

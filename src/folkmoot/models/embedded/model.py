@@ -8,9 +8,9 @@ from typing import Any
 from folkmoot.core.model import Model, ModelFault, Reply, Request
 from folkmoot.models.chat import ChatModel
 from folkmoot.models.connections import pooled
-from folkmoot.models.embedded.background import Check, SharedWork
+from folkmoot.models.embedded.background import SharedWork
 from folkmoot.models.embedded.catalog import DEFAULT, WINDOW, Source, find_source
-from folkmoot.models.embedded.server import Server
+from folkmoot.models.embedded.server import Server, start
 from folkmoot.models.embedded.weights import obtain, obtain_or_fall_back
 from folkmoot.models.spec import ModelSpec
 
@@ -84,7 +84,7 @@ class EmbeddedModel:
             try:
                 reply = await self._client(server)(self._with_defaults(request))
             except ModelFault as fault:
-                raise self._reword(fault, server) from None
+                raise server.reword(fault, self.name) from None
         return replace(reply, model=self.name, usage=replace(reply.usage, cost=0.0))
 
     @property
@@ -105,7 +105,7 @@ class EmbeddedModel:
         if (server := _loaded.get(place)) and server.running:
             return server
         await _downloads.join(source.path, lambda check: obtain(source, check))
-        return await _loads.join(place, lambda check: _load(source, place, check))
+        return await _loads.join(place, lambda check: start(_loaded, source, place[1], check))
 
     def _client(self, server: Server) -> ChatModel:
         spec = ModelSpec(
@@ -130,29 +130,3 @@ class EmbeddedModel:
             defaults |= _AGAINST_REPETITION
         unset = {name: value for name, value in defaults.items() if name not in self._spec.body}
         return replace(request, settings={**unset, **request.settings})
-
-    def _reword(self, fault: ModelFault, server: Server) -> ModelFault:
-        """The client takes the server for one that the user started."""
-        if fault.kind == "unreachable" or not server.running:
-            # The next try starts it again.
-            return ModelFault(
-                "passing",
-                f"llama.cpp stopped while running {self.name}. If memory is short, use a smaller "
-                'model or "context".',
-            )
-        message = str(fault).replace(f"llamacpp:{self.name}", self.name)
-        window = server.window if fault.kind == "overflow" else None
-        return ModelFault(fault.kind, message, window=window, size=fault.size)
-
-
-def _load(source: Source, place: tuple[Path, int], check: Check) -> Server:
-    if server := _loaded.get(place):
-        if server.running:
-            return server
-        server.stop()
-    try:
-        server = _loaded[place] = Server(source, place[1], check)
-    except OSError as error:
-        message = f"Cannot start a process for llama.cpp: {error}. Run `folkmoot doctor`."
-        raise ModelFault("lasting", message) from None
-    return server

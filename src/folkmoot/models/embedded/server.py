@@ -38,6 +38,7 @@ class Server:
         settings = {
             "file": str(source.path),
             "window": window,
+            "embeds": source.embeds,
             "threads": thread_count(),
             "key": self.key,
             "import_path": [str(entry) for entry in sys.path if entry],
@@ -65,6 +66,19 @@ class Server:
     @property
     def running(self) -> bool:
         return self._process.poll() is None
+
+    def reword(self, fault: ModelFault, name: str) -> ModelFault:
+        """A client takes this server for one that the user started, called `llamacpp:name`."""
+        if fault.kind == "unreachable" or not self.running:
+            # The next try starts it again.
+            return ModelFault(
+                "passing",
+                f"llama.cpp stopped while running {name}. If memory is short, use a smaller "
+                'model or "context".',
+            )
+        message = str(fault).replace(f"llamacpp:{name}", name)
+        window = self.window if fault.kind == "overflow" else None
+        return ModelFault(fault.kind, message, window=window, size=fault.size)
 
     def stop(self) -> None:
         atexit.unregister(self.stop)
@@ -118,7 +132,7 @@ class Server:
         elif status != worker.NOT_LOADED:
             advice = (
                 "It may have run out of memory, or this processor may be too old for it. "
-                "Try a smaller model or `context`, or another --model."
+                "Try a smaller model or `context`, or another model."
             )
         elif self.source.repo is None:
             advice = "If the file is damaged, get it again; if its kind is new, upgrade xllamacpp."
@@ -128,6 +142,22 @@ class Server:
                 "if its kind is new, upgrade xllamacpp."
             )
         return ModelFault("lasting", f"llama.cpp cannot load {self.source.path}: {cause}. {advice}")
+
+
+def start(
+    loaded: dict[tuple[Path, int], Server], source: Source, window: int, check: Check
+) -> Server:
+    """The server in `loaded` for this file and window, started anew unless it is running."""
+    if server := loaded.get((source.path, window)):
+        if server.running:
+            return server
+        server.stop()
+    try:
+        server = loaded[source.path, window] = Server(source, window, check)
+    except OSError as error:
+        message = f"Cannot start a process for llama.cpp: {error}. Run `folkmoot doctor`."
+        raise ModelFault("lasting", message) from None
+    return server
 
 
 def thread_count() -> int:

@@ -29,7 +29,7 @@ class Unavailable(ModelFault):
             lines.append("- Check the name. A private or gated model needs HF_TOKEN.")
         lines += [
             "- To use a mirror, set HF_ENDPOINT, for example to https://hf-mirror.com.",
-            "- To work offline, bring a GGUF file and pass --model local:PATH.gguf, or copy "
+            f"- To work offline, bring a GGUF file and {source.own_file}, or copy "
             f"{source.path} from a computer that has it.",
         ]
         if source is DEFAULT and (refused or TINY.path.is_file()):
@@ -75,7 +75,7 @@ def obtain(source: Source, check: Check, patience: float | None = None) -> Sourc
         raise ModelFault(
             "lasting",
             f"Cannot use {source.path}: {error.strerror or error}. Check the folder's "
-            "permissions and free space, or pass --model local:PATH.gguf.",
+            f"permissions and free space, or {source.own_file}.",
         ) from None
     return source
 
@@ -140,7 +140,7 @@ def _download(source: Source, files: "Sequence[tuple[RemoteFile, Path]]", check:
         raise ModelFault(
             "lasting",
             f"{source.name} needs {size_in_words(needed)}, and {folder} has "
-            f"{size_in_words(free)} free. Make room, or pass --model local:PATH.gguf.",
+            f"{size_in_words(free)} free. Make room, or {source.own_file}.",
         )
     say(f"Downloading {source.repo} ({size_in_words(total)}) from {hub.host()} to {folder}")
     bar, finished = ProgressBar(total), 0

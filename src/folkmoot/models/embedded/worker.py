@@ -15,6 +15,8 @@ NOT_LOADED = 11
 
 _ERRORS_ONLY = 1
 _PROMPT_CACHE_MIB = 2048
+_SPARE_TOKENS = 8
+"""llama.cpp keeps room for a reply, even where there will be none."""
 
 
 def _serve(settings: dict[str, Any]) -> Any:
@@ -29,6 +31,11 @@ def _serve(settings: dict[str, Any]) -> Any:
     params.n_parallel = 1
     # With one slot, this is what lets seats take turns without rereading their prompts.
     params.cache_ram_mib = _PROMPT_CACHE_MIB
+    if settings["embeds"]:
+        params.embedding = True
+        # An encoder reads a text in one step, so a step must hold the longest.
+        params.n_batch = params.n_ubatch = params.n_ctx = settings["window"] + _SPARE_TOKENS
+        params.cache_ram_mib = 0
     for threads in (params.cpuparams, params.cpuparams_batch):
         threads.n_threads = settings["threads"]
         threads.poll = 0

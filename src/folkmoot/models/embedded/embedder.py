@@ -1,0 +1,164 @@
+"""The embedded Embedder: llama.cpp in a process of its own, started at the first call."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from folkmoot.core.codec import valid_text
+from folkmoot.core.embedder import Embedded
+from folkmoot.core.model import ModelFault
+from folkmoot.core.usage import Usage
+from folkmoot.models.connections import pooled
+from folkmoot.models.embedded.background import SharedWork
+from folkmoot.models.embedded.catalog import Source, find_embedder
+from folkmoot.models.embedded.server import Server, start
+from folkmoot.models.embedded.weights import obtain
+from folkmoot.models.embeddings import joined, read_vectors, request_body
+from folkmoot.models.exchange import fetch
+from folkmoot.models.faults import Complaint
+from folkmoot.models.retry import with_retries
+from folkmoot.models.route import Route, Router
+from folkmoot.models.spec import ModelSpec
+
+_T = TypeVar("_T")
+
+WINDOW = 512
+"""For a user's own file, unless `context` says otherwise."""
+_BATCH = 16
+"""Few, so that a query need not wait long behind a corpus that is being indexed."""
+_COUNTING_BATCH = 256
+_BORDER = -1
+"""No token has this number. /tokenize passes numbers through, so it can part several texts."""
+
+_downloads: SharedWork[Source] = SharedWork()
+_loads: SharedWork[Server] = SharedWork()
+_loaded: dict[tuple[Path, int], Server] = {}
+
+
+class _Tokenized(msgspec.Struct):
+    tokens: list[int]
+
+
+class EmbeddedEmbedder:
+    def __init__(self, spec: ModelSpec) -> None:
+        self._spec = spec
+        self._source = source = find_embedder(spec.name)
+        window = spec.context or WINDOW
+        self._place = source.path, min(window, source.trained_window or window)
+        self._marks: tuple[list[int], list[int]] | None = None
+
+    @property
+    def name(self) -> str:
+        source = self._source
+        # The same relative path may mean another file tomorrow.
+        return source.name if source.repo else f"local:{source.path}"
+
+    @property
+    def window(self) -> int:
+        """For a user's own file it may shrink on loading, to what the model was trained on."""
+        server = _loaded.get(self._place)
+        return server.window if server else self._place[1]
+
+    def cost(self, tokens: int) -> float:
+        return 0.0
+
+    async def count(self, texts: Sequence[str]) -> list[int]:
+        """Each count includes the marks that open and close a text, as `window` does."""
+        counts: list[int] = []
+        for at in range(0, len(texts), _COUNTING_BATCH):
+            counts += await self._retried(self._count, texts[at : at + _COUNTING_BATCH])
+        return counts
+
+    async def __call__(self, texts: Sequence[str]) -> Embedded:
+        batches = (texts[at : at + _BATCH] for at in range(0, len(texts), _BATCH))
+        return joined([await self._retried(self._embed, batch) for batch in batches], self.name)
+
+    async def _retried(
+        self, work: Callable[[Server, Sequence[str]], Awaitable[_T]], texts: Sequence[str]
+    ) -> _T:
+        async def attempt() -> _T:
+            server = await self._server()
+            try:
+                return await work(server, texts)
+            except ModelFault as fault:
+                raise server.reword(fault, self.name) from None
+
+        return await with_retries(attempt, self.name, self.name, self._spec.retries)
+
+    async def _server(self) -> Server:
+        source, place = self._source, self._place
+        if (server := _loaded.get(place)) and server.running:
+            return server
+        await _downloads.join(source.path, lambda check: obtain(source, check))
+        return await _loads.join(place, lambda check: start(_loaded, source, place[1], check))
+
+    async def _count(self, server: Server, texts: Sequence[str]) -> list[int]:
+        opening, closing = await self._find_marks(server)
+        return [
+            len(opening) + len(each) + len(closing) for each in await self._split(server, texts)
+        ]
+
+    async def _embed(self, server: Server, texts: Sequence[str]) -> Embedded:
+        opening, closing = await self._find_marks(server)
+        room = max(1, server.window - len(opening) - len(closing))
+        inputs = [opening + each[:room] + closing for each in await self._split(server, texts)]
+        if not all(inputs):
+            # A model without marks has nothing to read in a blank text.
+            filler = await self._tokenize(server, ["."])
+            inputs = [each or filler for each in inputs]
+        route = self._route(server)
+        # Queueing here keeps the wait for other callers out of this one's timeout.
+        async with await pooled(("turn", server.address), asyncio.Lock):
+            answer = await self._post(server, "/v1/embeddings", request_body(route, inputs))
+        vectors, _ = read_vectors(answer, len(texts), route)
+        return Embedded(vectors, Usage(1, sum(map(len, inputs)), 0, 0, 0.0))
+
+    async def _find_marks(self, server: Server) -> tuple[list[int], list[int]]:
+        """The tokens that the model wants before and after a text."""
+        if self._marks is None:
+            bare = await self._tokenize(server, ["a"])
+            marked = await self._tokenize(server, ["a"], marked=True)
+            at = marked.index(bare[0])
+            self._marks = marked[:at], marked[at + len(bare) :]
+        return self._marks
+
+    async def _split(self, server: Server, texts: Sequence[str]) -> list[list[int]]:
+        content = [piece for text in texts for piece in (_BORDER, valid_text(text))]
+        split: list[list[int]] = []
+        for token in await self._tokenize(server, content):
+            if token == _BORDER:
+                split.append([])
+            else:
+                split[-1].append(token)
+        return split
+
+    async def _tokenize(
+        self, server: Server, content: Sequence[object], *, marked: bool = False
+    ) -> list[int]:
+        # A document that happens to hold "</s>" means those four characters.
+        fields = {"content": content, "add_special": marked, "parse_special": False}
+        answer = await self._post(server, "/tokenize", msgspec.json.encode(fields))
+        try:
+            return msgspec.json.decode(answer, type=_Tokenized).tokens
+        except msgspec.DecodeError:
+            raise ModelFault("refused", f"{self.name} cannot take so much text at once.") from None
+
+    async def _post(self, server: Server, path: str, body: bytes) -> bytes:
+        route = self._route(server)
+        answer = await fetch(route, server.address + path, body, self._spec.timeout, direct=True)
+        if not isinstance(answer, Complaint):
+            return answer
+        if "pooling" in answer.text.lower():
+            raise ModelFault(
+                "lasting",
+                f"{self._source.path} is not an embedding model. Name one that is, or "
+                '"local" for the built-in one.',
+            )
+        raise answer.fault(route)
+
+    def _route(self, server: Server) -> Route:
+        spec = ModelSpec(name=f"llamacpp:{self.name}", base_url=server.address)
+        return Router(spec, server.key, embeddings=True).route()
