@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from contextvars import ContextVar
 
 from folkmoot.core.errors import RunError
 from folkmoot.core.events import Message
@@ -11,6 +12,7 @@ from folkmoot.engine.pace import Suspension
 from folkmoot.engine.run import Run
 
 Loop = asyncio.AbstractEventLoop | None
+_inside: ContextVar[tuple["Driver", ...]] = ContextVar("folkmoot_inside", default=())
 
 
 class Driver:
@@ -61,6 +63,7 @@ class Driver:
     async def open_stream(
         self, home: Loop, turns: int | None, spent: Suspension, feed: Feed
     ) -> None:
+        self._refuse_nesting()
         await self.close_stream()
         feed.work = asyncio.create_task(self.stretch(home, turns, spent, feed))
         feed.work.add_done_callback(lambda _: feed.close())
@@ -80,6 +83,7 @@ class Driver:
 
     async def stop(self) -> None:
         """Interrupt whoever is driving, and wait until they have stopped."""
+        self._refuse_nesting()
         with suppress(Exception):
             await self.close_stream()
         if self.busy:
@@ -87,15 +91,22 @@ class Driver:
             async with self._turn:
                 pass
 
+    def _refuse_nesting(self) -> None:
+        if self.busy and self in _inside.get():
+            raise RunError("A conversation cannot be stepped, run or closed by its own seats.")
+
     @asynccontextmanager
     async def _driving(self, home: Loop) -> AsyncIterator[None]:
+        self._refuse_nesting()
         await self.close_stream()
         run = self.run
         async with self._turn:
             run.home = home
+            outer = _inside.set((*_inside.get(), self))
             try:
                 yield
             finally:
+                _inside.reset(outer)
                 run.journal.listener = run.pace.brake = None
                 run.streaming = run.stepping = False
                 self._told = run.journal.stored

@@ -9,7 +9,7 @@ async def write_personas(floor: Floor, personas: dict[str, str]) -> None:
     wanting = [agent for agent in floor.agents if not isinstance(agent.role, str)]
 
     async def write(name: str, branch: Floor) -> None:
-        cue = branch.prompt("persona", name=name)
+        cue = branch.prompt("persona", name=name, tools="")
         written = await branch.ask(
             name, cue, remember=False, fresh=True, verbatim=True, purpose="persona"
         )

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from folkmoot.core.codec import as_json
-from folkmoot.core.errors import FolkmootError, InputError, StoreError
+from folkmoot.core.errors import InputError, RunError, StoreError
 from folkmoot.core.events import End, Event, Message, Note, Post, Question, Response, Start
 from folkmoot.core.store import Store
 from folkmoot.engine.cache import ReplyCache
@@ -84,6 +84,7 @@ class Run:
         self._task: asyncio.Task[None] | None = None
         self._error: BaseException | None = None
         self._claims = 0
+        self._closed = False
 
     @property
     def begun(self) -> bool:
@@ -104,6 +105,10 @@ class Run:
 
     async def drive(self, turns: int | None, *, spent: Suspension | None) -> None:
         """Go on until the run is quiet. `spent` is the ending for when the turns are used up."""
+        if self._closed:
+            raise RunError(
+                "This conversation was closed. Open the run again, or reset(), to go on."
+            )
         with self._claimed():
             self._begin(turns)
             self.ledger.run_clock(True)
@@ -130,6 +135,7 @@ class Run:
 
     def abandon(self) -> None:
         """Free the parked protocol. The log stays as it is."""
+        self._closed = not self.finished
         self.interrupt()
         if self._task:
             self._task.cancel()
@@ -197,7 +203,7 @@ class Run:
                 raise Mismatch("the protocol now ends sooner than its log does")
             self.posts.deliver(float("inf"))
         except asyncio.CancelledError:
-            self._error = FolkmootError("The run was closed. Open it again to go on.")
+            self._error = RunError("The protocol was cancelled.")
             raise
         except BaseException as error:
             self._error = error

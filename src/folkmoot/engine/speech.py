@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 _TAGS = "think|thinking|thought|reasoning|seed:think"
-_TAG = re.compile(rf"(?<!`)(?:<(/?)(?:{_TAGS})\s*>|◁(/?)think▷|\[(/?)THINK\])", re.IGNORECASE)
+_TAG = re.compile(rf"(?:<(/?)(?:{_TAGS})\s*>|◁(/?)think▷|\[(/?)THINK\])", re.IGNORECASE)
 _MAYBE_TAG = re.compile(r"[<◁\[][/\w: ]{0,13}\Z")
 _DRESS = ' \t*_[]【】"“”'
 _COLON = re.compile(r"[:：]")
@@ -15,10 +15,13 @@ _REPORT_WORDS = (
     r"minutes|summary|verdict|recap|positions|scores|votes|action items"
     r"|纪要|总结|小结|摘要|裁决|评判|各方观点|各方立场|会议记录|评分"
 )
-# A heading, a line that ends in a colon, or a short line that announces a report.
+# What comes before a report: a heading, a colon, a title, or a sentence that announces one.
 _LEAD_IN = re.compile(
-    rf"\s*#+ .*|.*[:：][*_\s]*|(?=.{{0,80}}\Z).*(?<!\d )(?:{_REPORT_WORDS}).*", re.IGNORECASE
+    rf"#+ .*|.*[:：][*_\s]*|[^.!?。！？]{{0,30}}(?:{_REPORT_WORDS})[^.!?。！？]{{0,40}}"
+    rf"|\W*(?:(?:here|below|these are|以下|下面).{{0,40}})?(?:{_REPORT_WORDS}).{{0,60}}",
+    re.IGNORECASE,
 )
+_PREFIX = 4
 
 
 class Speech(NamedTuple):
@@ -59,6 +62,10 @@ class Cleaner:
         for tag in _TAG.finditer(text):
             self._pass_on(text[at : tag.start()])
             at = tag.end()
+            if not self._depth and self._line.endswith("`") and self._line.count("`") % 2:
+                # Spoken of, in inline code.
+                self._pass_on(tag[0])
+                continue
             if not any(tag.groups()):
                 self._depth += 1
             elif self._depth:
@@ -70,7 +77,6 @@ class Cleaner:
             self._seen_tag = True
         doubt = _MAYBE_TAG.search(text, max(at, len(text) - 14))
         end = doubt.start() if doubt else len(text)
-        end -= text[at:end].endswith("`")
         self._pass_on(text[at:end])
         self._unsorted = text[end:]
         return self._fresh()
@@ -154,6 +160,3 @@ class Cleaner:
                         rest = rest.lstrip("*")
                     return name, rest
         return None, line
-
-
-_PREFIX = 4

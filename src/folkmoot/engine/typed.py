@@ -157,5 +157,7 @@ def _validator(text: str) -> Any:
         Draft202012Validator.check_schema(schema)
     except SchemaError as error:
         raise InputError(f"this is not a valid JSON Schema: {error.message:.200}") from None
+    if re.search(r'"\$(?:dynamicR|r)ef":"[^#]', text):
+        raise InputError('a "$ref" may only point inside its own schema, as in "#/$defs/Name".')
     # An empty registry keeps a `$ref` from being fetched over the network.
     return Draft202012Validator(schema, registry=Registry())

@@ -1,0 +1,79 @@
+import json
+
+from fake_service import wire_server
+from stagehand import babble, of_type, prompts_to, seats, speakers, talk_of
+
+from folkmoot import Conversation, Meeting
+from folkmoot.engine.exchanges import PromptIndex
+
+
+def meet(chair, **options):
+    talk, model = talk_of({"Ann": chair, "Bo": babble, "Cy": babble}, protocol=Meeting(**options))
+    return talk, model, talk.run()
+
+
+def test_the_chair_probes_rules_and_ends_with_the_document():
+    document = "# Plan\nBo: builds it.\nCy: objects."
+    chair = [
+        *("Scope first.", {"decision": "", "then": "probe"}, "How long?"),
+        *(
+            {"decision": "Lists only.", "disagreement": "Cy wants tags.", "then": "rule"},
+            "Lists it is.",
+        ),
+        *("Now the stack.", {"decision": "SQLite.", "agreement": "Keep it small."}, document),
+    ]
+    talk, model, result = meet(chair, agenda=["Scope", "Stack"], output=["Costs", "Dates"])
+    assert "".join(name[0] for name in speakers(talk)) == "ABCABCAAABCAA"
+    assert (result.result, result.author, talk.messages[-1].content) == (document, "Ann", document)
+    minutes = [m.metadata["minute"] for m in talk.messages if m.metadata]
+    assert [minute["decision"] for minute in minutes] == ["Lists only.", "SQLite."]
+    assert prompts_to(model, "Ann")[-1].endswith("- Costs\n- Dates")
+    assert "In dispute: Cy wants tags." in prompts_to(model, "Bo")[-1]
+
+
+def test_with_no_agenda_the_chair_draws_one_up_and_decides_when_to_close():
+    early = [{"items": ["One", "Two"]}, "Open.", {"decision": "x", "close_meeting": True}, "Doc."]
+    talk, _, result = meet(early)
+    assert (talk.messages[0].metadata, result.result) == ({"agenda": ["One", "Two"]}, "Doc.")
+    late = [{"items": ["One"]}, "A", {"decision": "x"}, {"more": True, "item": "Late"}]
+    talk, _, result = meet([*late, "B", {"decision": "y"}, {"more": False}, "Doc."])
+    assert [m.metadata["minute"]["item"] for m in talk.messages if "minute" in m.metadata] == [
+        "One",
+        "Late",
+    ]
+
+
+def test_prose_serves_as_agenda_and_minute_and_the_minutes_as_the_document():
+    chair = ["1. Scope\n2) Risks", "?", "?", "Open.", "We ship lists.", "?", "?"]
+    _, _, result = meet([*chair, "Open.", "Few risks.", "?", "?", {"more": False}, ""])
+    assert (
+        result.result
+        == "Minute 1: Scope\nDecision: We ship lists.\n\nMinute 2: Risks\nDecision: Few risks."
+    )
+    assert (result.status, "wrote no document" in result.reason) == ("finished", True)
+
+
+def test_on_a_small_old_model_the_first_decision_is_in_view_at_the_end(tmp_path):
+    talk_on = "我们需要权衡成本、进度和质量，并且听取测试同事的意见。" * 22
+    rules = [
+        {
+            "model": "chair",
+            "say": ["开始。", "决定：第一版只做清单。", *(f"{n}{talk_on}" for n in range(40))],
+        },
+        {"say": [f"{n}{talk_on}" for n in range(40)]},
+    ]
+    (tmp_path / "script.json").write_text(json.dumps(rules), encoding="utf-8")
+    flags = "--strict", "--prose-only", "--context", 4096, "--script", tmp_path / "script.json"
+    with wire_server(*flags) as url:
+        chair, member = (
+            {"name": f"compatible:{name}", "base_url": str(url)} for name in ("chair", "m")
+        )
+        agents = [*seats("经理", model=chair, max_tokens=2048), *seats("开发", "测试")]
+        protocol = Meeting(agenda=["范围", "技术栈", "工作量", "风险", "排期", "验收"])
+        talk = Conversation(agents, "规划待办应用", model=member, protocol=protocol)
+        result = talk.run()
+    last = PromptIndex(talk.events).prompt_of(of_type(talk, "call")[-1])
+    assert (result.status, result.author) == ("finished", "经理")
+    assert "第一版只做清单" in last[-1].text
+    assert of_type(talk, "cut")
+    assert {event.cause for event in of_type(talk, "pass")} == {"unreadable"}

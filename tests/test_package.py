@@ -1,0 +1,51 @@
+"""What the package promises as a whole."""
+
+import subprocess
+import sys
+
+import folkmoot
+
+
+def python(code):
+    done = subprocess.run(
+        [sys.executable, "-W", "error", "-c", code], capture_output=True, text=True
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout.strip()
+
+
+def test_the_exports_are_the_promised_ones():
+    assert sorted(folkmoot.__all__) == [
+        *("Agent", "Conversation", "Debate", "Event", "Floor", "FolkmootError", "InputError"),
+        *("Meeting", "Message", "Parliament", "Pass", "Result", "Rounds", "RunError", "Tally"),
+        *("Usage", "Workflow"),
+    ]
+
+
+def test_importing_and_running_open_no_connection_and_leave_quietly():
+    attempts = python("""
+import sys
+attempts = []
+watched = ("socket.connect", "socket.getaddrinfo", "socket.gethostbyname", "socket.sendto")
+sys.addaudithook(lambda event, arguments: event in watched and attempts.append(event))
+from folkmoot import Agent, Conversation
+from folkmoot.testing import ScriptedModel
+talk = Conversation([Agent("A"), Agent("B")], "T", model=ScriptedModel(["a", "b"]))
+assert len(talk.run(max_turns=2).messages) == 2
+print(attempts)
+""")
+    assert attempts == "[]"
+
+
+def test_python_agents_load_no_model_and_no_heavy_library():
+    loaded = python("""
+import sys
+from folkmoot import Agent, Conversation
+class Echo(Agent):
+    def reply(self, messages):
+        return str(len(messages))
+Conversation([Echo("A"), Echo("B")], "T").run()
+heavy = {"aiohttp", "numpy", "pydantic", "xllamacpp", "huggingface_hub", "rich", "jsonschema"}
+print(sorted(heavy & set(sys.modules)))
+""")
+    assert loaded == "[]"
