@@ -1,0 +1,98 @@
+"""The commands that help to write a scenario. They call no model."""
+
+import json
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from folkmoot.cli.onward import command
+from folkmoot.cli.paragraph import Paragraph
+from folkmoot.cli.screen import Screen
+from folkmoot.conversation import Conversation
+from folkmoot.core.errors import InputError
+from folkmoot.engine.agent import is_model
+from folkmoot.models import problems
+from folkmoot.report.text import counted, some_names
+from folkmoot.report.usage import dollars
+
+if TYPE_CHECKING:
+    from folkmoot.scenario import Estimate
+
+
+def check(
+    scenario: Annotated[
+        str | None,
+        Argument(metavar="SCENARIO", help="A file, a folder that holds one, or a bundled name."),
+    ] = None,
+    schema: Annotated[
+        bool, Option("--schema", help="Print the JSON Schema of scenario files.")
+    ] = False,
+) -> None:
+    """Check a scenario and estimate its use, calling no model."""
+    from folkmoot.scenario import estimate, json_schema, load
+
+    screen = Screen(sys.stdout)
+    if schema:
+        screen.document(json.dumps(json_schema(), indent=2, ensure_ascii=False) + "\n")
+        return
+    if scenario is None:
+        raise InputError("check needs a SCENARIO, or --schema.")
+    loaded = load(scenario)
+    talk = Conversation._of(loaded)
+    seats = [agent.name for agent in talk.agents]
+    lines = [f"{scenario} is valid. {counted(len(seats), 'seat')}: {some_names(seats)}."]
+    for line in (*lines, *_forecast(estimate(loaded))):
+        Paragraph(screen, "", 0).close(line)
+    for problem in _model_problems(talk, loaded.options(code=False)["model"]):
+        Paragraph(Screen(sys.stderr), "yellow", 0).close(f"Warning: {problem}")
+
+
+def _forecast(likely: "Estimate") -> Iterator[str]:
+    if likely.unknown:
+        yield "The protocol is your own, so its calls and tokens cannot be estimated."
+        return
+    yield (
+        f"Estimate: about {counted(likely.calls, 'call')}, {likely.input_tokens:,} tokens in and "
+        f"{likely.output_tokens:,} out, cost {dollars(likely.cost)}."
+    )
+    if likely.limit:
+        yield f"limits.{likely.limit} is likely to stop the run early, and the estimate ends there."
+
+
+def _model_problems(talk: Conversation, default: Any) -> list[str]:
+    used = (agent.model or default for agent in talk.agents if agent.model or is_model(agent))
+    distinct = {repr(model): model for model in used if not callable(model)}
+    return list(dict.fromkeys(text for model in distinct.values() for text in problems(model)))
+
+
+def new(
+    file: Annotated[Path, Argument(metavar="FILE", help="It is never overwritten.")] = Path(
+        "scenario.yaml"
+    ),
+    language: Annotated[str, Option("--language", metavar="CODE", help="en or zh.")] = "en",
+) -> None:
+    """Write a commented scenario file to start from."""
+    from folkmoot.scenario import starter
+
+    text = starter(language)
+    try:
+        with file.open("x", encoding="utf-8") as created:
+            created.write(text)
+    except FileExistsError:
+        raise InputError(f"{file} exists, and is left as it is. Name another file.") from None
+    except OSError as error:
+        raise InputError(f"{file} cannot be written: {error.strerror}.") from None
+    Screen(sys.stdout).line(f"Wrote {file}. Edit it, then: {command('run', str(file))}")
+
+
+def scenarios() -> None:
+    """List the bundled scenarios."""
+    from folkmoot.scenario import bundled
+
+    screen = Screen(sys.stdout)
+    rows = [[each.name, each.description] for each in bundled()]
+    screen.table([["Name", "About"], *rows])
+    screen.line(f"\nRun one with: {command('run', 'NAME')}", "dim")

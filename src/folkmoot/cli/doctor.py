@@ -1,0 +1,100 @@
+"""`folkmoot doctor`: what is wrong with this installation, and how to mend it."""
+
+import asyncio
+import os
+import sys
+from collections.abc import Iterator
+from importlib.util import find_spec
+from typing import Annotated
+
+from rich.cells import cell_len
+from typer import Option
+
+from folkmoot.cli.files import existing_store
+from folkmoot.cli.paragraph import Paragraph
+from folkmoot.cli.screen import Screen
+from folkmoot.cli.telemetry import endpoint_variable
+from folkmoot.core.errors import InputError, StoreError
+from folkmoot.models import close_connections, open_model
+from folkmoot.models.diagnosis import Finding, diagnose, survey
+from folkmoot.report.text import counted
+from folkmoot.store import default_path
+
+_EXTRAS = {
+    "otel": ("opentelemetry.exporter.otlp.proto.http", "To send spans"),
+    "mcp": ("mcp", "For tools from MCP servers"),
+}
+_SUBJECT = 16
+
+
+def doctor(
+    model: Annotated[
+        str | None, Option("--model", metavar="MODEL", help="Also ask this model's service.")
+    ] = None,
+) -> int:
+    """Check keys, models, extras and the store."""
+    screen, wrong = Screen(sys.stdout), 0
+    for finding in dict.fromkeys(_findings(model)):
+        wrong += not finding.ok
+        screen.write("ok    " if finding.ok else "WRONG ", "green" if finding.ok else "bold red")
+        screen.write(finding.subject, "bold")
+        text = Paragraph(screen, indent=6 + _SUBJECT + 1)
+        if (gap := _SUBJECT - cell_len(finding.subject)) >= 0 or not screen.is_terminal:
+            screen.write(" " * (max(gap, 0) + 1))
+            text.continuing()
+        else:
+            screen.line()
+        text.close(finding.text)
+    screen.line(f"\n{counted(wrong, 'thing')} to mend." if wrong else "\nNothing needs mending.")
+    return 1 if wrong else 0
+
+
+def _findings(model: str | None) -> Iterator[Finding]:
+    from folkmoot.models import embedded
+
+    yield from survey()
+    yield from _extras()
+    yield from embedded.diagnose()
+    yield _store()
+    yield from asyncio.run(_named_model(model))
+
+
+async def _named_model(model: str | None) -> list[Finding]:
+    try:
+        # This is what finds a mistake in the name of an embedded model.
+        open_model(model)
+        return await diagnose(model)
+    except InputError as error:
+        return [Finding(False, "model", str(error))] if model is not None else []
+    finally:
+        await close_connections()
+
+
+def _extras() -> Iterator[Finding]:
+    for extra, (module, use) in _EXTRAS.items():
+        try:
+            installed = find_spec(module) is not None
+        except ImportError:
+            installed = False
+        text = (
+            "Installed." if installed else f'Not installed. {use}: pip install "folkmoot[{extra}]"'
+        )
+        if extra == "otel" and (variable := endpoint_variable()):
+            text = f"{variable} is set. {text}"
+        yield Finding(True, f"{extra} extra", text)
+
+
+def _store() -> Finding:
+    path = default_path()
+    try:
+        store = existing_store(None)
+        held = len(store.summaries()) if store else 0
+    except StoreError as error:
+        return Finding(False, "store", str(error))
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    for place in (folder, *([path] if store else [])):
+        if not os.access(place, os.W_OK) or not folder.is_dir():
+            advice = "Set FOLKMOOT_HOME to a folder that you can write to."
+            return Finding(False, "store", f"Runs cannot be kept in {place}. {advice}")
+    state = f"holds {counted(held, 'run')}" if store else "will be made by the first run"
+    return Finding(True, "store", f"{path} {state}.")

@@ -1,0 +1,160 @@
+"""Takes a conversation as far as it goes, shows it, and says how it stopped."""
+
+import sys
+import traceback
+from collections.abc import Sequence
+from contextlib import aclosing, suppress
+from importlib import import_module
+
+from folkmoot.cli.ending import conclude
+from folkmoot.cli.interrupts import run_to_interrupt
+from folkmoot.cli.live import Live
+from folkmoot.cli.manner import Manner
+from folkmoot.cli.screen import PipeClosed
+from folkmoot.cli.telemetry import send_spans
+from folkmoot.cli.transcript import Transcript
+from folkmoot.conversation import Conversation
+from folkmoot.core.codec import encode
+from folkmoot.core.events import STORED, End, Event, Message, Pass, Question
+from folkmoot.report.blocks import Remark, block_of
+from folkmoot.report.view import View
+
+EXITS = {"finished": 0, "limit": 0, "failed": 1, "waiting": 3, "interrupted": 130}
+
+
+class Drive:
+    def __init__(
+        self, talk: Conversation, manner: Manner, *, known: int = 0, copied: bool = False
+    ) -> None:
+        """The first `known` events were there before this command. A fork has `copied` them."""
+        self._talk, self._manner = talk, manner
+        self._known, self._copied = known, copied
+        self._taken = 0 if copied and manner.json else known
+        """The seq of the last stored event that has been dealt with."""
+        self._allowance = manner.max_turns
+        self._end: End | None = None
+        self._error: Exception | None = None
+        self._interactive = not manner.json and sys.stdin is not None and sys.stdin.isatty()
+        self._players = [agent.name for agent in talk.agents if agent.human and self._interactive]
+        self._live: Live | None = None
+
+    def go_on(self) -> int:
+        """Returns the exit status."""
+        try:
+            self._recall()
+            interrupted = self._stretch()
+            while not interrupted and self._live and (questions := self._answerable()):
+                try:
+                    self._ask(self._live, questions[0])
+                except (EOFError, KeyboardInterrupt) as stop:
+                    self._manner.output.line()
+                    interrupted = isinstance(stop, KeyboardInterrupt)
+                    break
+                interrupted = self._stretch()
+            end = self._end or self._unannounced_end()
+            self._conclude(end)
+            return EXITS["interrupted" if interrupted and end.status == "waiting" else end.status]
+        except PipeClosed:
+            return EXITS[self._talk.status or "interrupted"]
+        finally:
+            send_spans(self._talk.events, self._known)
+
+    def _recall(self) -> None:
+        earlier = self._talk.events[: self._known]
+        if self._manner.json:
+            self._catch_up()
+        elif earlier:
+            # A player needs to have heard the talk so far in order to take part in it.
+            self._begin(earlier[0]).recall(earlier, shown=self._copied or bool(self._players))
+
+    def _stretch(self) -> bool:
+        """Stream until the run stops. True if it was interrupted."""
+        self._end = None
+        interrupted = run_to_interrupt(self._follow())
+        self._catch_up()
+        if self._live:
+            self._live.pause()
+        return interrupted
+
+    async def _follow(self) -> None:
+        tokens = self._manner.stream and not self._manner.json
+        try:
+            async with aclosing(self._talk.stream(self._allowance, tokens=tokens)) as events:
+                async for event in events:
+                    self._take(event)
+        except Exception as error:
+            # What a protocol raises has become the run's end, which says it better.
+            if isinstance(error, PipeClosed) or not (self._end and self._end.status == "failed"):
+                raise
+            self._error = error
+
+    def _catch_up(self) -> None:
+        for event in self._talk.events[self._taken :]:
+            self._take(event)
+
+    def _take(self, event: Event) -> None:
+        manner, stored = self._manner, event.type in STORED
+        if isinstance(event, End):
+            self._end = event
+        if stored:
+            # An end may be told again, or be told though the store could not take it.
+            if event.seq <= self._taken:
+                return
+            self._taken = event.seq
+            self._spend(event)
+        if not manner.json:
+            (self._live or self._begin(self._talk.events[0])).take(event)
+            return
+        if stored:
+            manner.output.json([encode(event)])
+        block = manner.verbose and event is not self._end and block_of(event, verbose=True)
+        if isinstance(block, Remark):
+            manner.errors.line(block.text, "dim")
+
+    def _spend(self, event: Event) -> None:
+        """The allowance is this command's, however often a person's turn breaks the stream."""
+        is_turn = isinstance(event, Message | Pass) and event.op == "ask"
+        if self._allowance and is_turn and event.seq > self._known:
+            self._allowance -= 1
+
+    def _begin(self, start: Event) -> Live:
+        transcript = Transcript(self._manner.output, View([start]))
+        self._live = Live(transcript, self._players, verbose=self._manner.verbose)
+        return self._live
+
+    def _answerable(self) -> Sequence[Question]:
+        waiting = self._interactive and self._end and self._end.status == "waiting"
+        return self._talk.questions if waiting else ()
+
+    def _ask(self, live: Live, question: Question) -> None:
+        is_seat = question.seat in self._players
+        live.transcript.question(question, "your turn" + "; an empty line passes" * is_seat)
+        # Importing it is what gives input() its line editing. Windows has that without it.
+        with suppress(ImportError):
+            import_module("readline")
+        self._talk.answer(input("> "), question=question.seq)
+        live.typed(question)
+
+    def _unannounced_end(self) -> End:
+        """An interrupt came before anything new had happened, so no end was added."""
+        match self._talk.events[-1:]:
+            case [End(status="interrupted") as end]:
+                return end
+        return End(status="interrupted", reason="", result=None, usage=self._talk.usage)
+
+    def _conclude(self, end: End) -> None:
+        manner, events = self._manner, self._talk.events
+        questions = self._talk.questions if end.status == "waiting" else []
+        is_old = 0 < end.seq <= self._known and events[end.seq - 1] == end
+        if manner.json and is_old and not self._copied:
+            manner.output.json([encode(end)])
+        if self._live:
+            for question in () if self._interactive else questions:
+                self._live.transcript.question(question, "is asked")
+            # Until the run is over, its result may be something that the player has not heard.
+            if end.status == "finished" or (end.status == "limit" and not self._players):
+                self._live.transcript.result(end)
+            self._live.transcript.gap()
+        if self._error and manner.verbose:
+            manner.errors.line("".join(traceback.format_exception(self._error)))
+        conclude(events, end, questions, manner)

@@ -1,0 +1,46 @@
+"""What is printed once a run has stopped."""
+
+from collections.abc import Sequence
+
+from folkmoot.cli.files import save
+from folkmoot.cli.manner import Manner
+from folkmoot.cli.onward import command, onward
+from folkmoot.cli.paragraph import Paragraph
+from folkmoot.cli.transcript import Transcript
+from folkmoot.core.codec import encode
+from folkmoot.core.events import End, Event, Question
+from folkmoot.report.text import as_text
+from folkmoot.report.usage import usage_in_words
+from folkmoot.report.view import View, ending_in_words
+
+
+def conclude(
+    events: Sequence[Event], end: End, questions: Sequence[Question], manner: Manner
+) -> None:
+    """Say why it stopped and what it used, save the result, and give the next command."""
+    finished = end.status == "finished"
+    if end.status == "failed":
+        Paragraph(manner.errors, "red", 0).close(ending_in_words(end))
+    elif not (manner.json and finished):
+        Paragraph(manner.notices, "", 0).close(ending_in_words(end))
+    if not manner.json:
+        Paragraph(manner.output, "dim", 0).close(f"{usage_in_words(end.usage)}.")
+    if manner.out and end.result is not None and end.status in ("finished", "limit"):
+        save(manner.out, as_text(end.result).rstrip("\n") + "\n")
+        manner.notices.line(f"The result{'' if finished else ' so far'} is in {manner.out}.")
+    for line in onward(events, end, questions, manner.kept_flags):
+        manner.notices.line(line)
+    if finished and not manner.json:
+        again = command("show", end.run, *manner.store_flag)
+        manner.output.line(f"Read it again with: {again}", "dim")
+
+
+def restate(events: Sequence[Event], end: End, manner: Manner) -> None:
+    """Show the end of a run that has nothing left to do."""
+    if manner.json:
+        manner.output.json([encode(end)])
+    else:
+        transcript = Transcript(manner.output, View(events))
+        transcript.result(end)
+        transcript.gap()
+    conclude(events, end, (), manner)

@@ -1,0 +1,59 @@
+"""The arguments and flags that several commands share."""
+
+from collections.abc import Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from folkmoot.core.errors import InputError, suggest
+from folkmoot.engine.ledger import Limits
+
+Scenario = Annotated[
+    str, Argument(metavar="SCENARIO", help="A file, a folder that holds one, or a bundled name.")
+]
+Run = Annotated[str, Argument(metavar="RUN", help="A run's id, the start of one, or `last`.")]
+Store = Annotated[
+    Path | None,
+    Option("--store", metavar="PATH", help="A store other than the one in FOLKMOOT_HOME."),
+]
+Json = Annotated[bool, Option("--json", help="Print one event a line, as JSON.")]
+Verbose = Annotated[bool, Option("-v", "--verbose", help="Also show each decision, cut and retry.")]
+Model = Annotated[
+    str | None, Option("--model", metavar="MODEL", help="Use this model for every seat.")
+]
+Seed = Annotated[int | None, Option("--seed", metavar="N", help="Fix every random choice.")]
+MaxTurns = Annotated[
+    int | None, Option("--max-turns", metavar="N", min=0, help="Stop after this many more turns.")
+]
+NoStream = Annotated[bool, Option("--no-stream", help="Print each message once it is whole.")]
+ResultFile = Annotated[
+    Path | None, Option("--out", metavar="FILE", help="Save the result in this file.")
+]
+Cache = Annotated[bool, Option("--cache", help="Reuse the replies of earlier runs with --cache.")]
+Budget = Annotated[
+    list[str] | None,
+    Option(
+        "--budget",
+        metavar="KEY=VALUE",
+        help="Set a limit: turns, tokens, cost, seconds, context or concurrency. Repeatable.",
+    ),
+]
+Viewer = Annotated[str | None, Option("--as", metavar="SEAT", help="Only what this seat knew.")]
+
+
+def limits_of(budget: Sequence[str] | None) -> dict[str, float | None]:
+    limits, keys = dict[str, float | None](), [key.name for key in fields(Limits)]
+    for item in budget or ():
+        key, _, value = (part.strip() for part in item.partition("="))
+        if key not in keys:
+            raise InputError(f'--budget has no key "{key}". {suggest(key, keys)}')
+        try:
+            number = None if value == "none" else float(value)
+        except ValueError:
+            raise InputError(
+                f'--budget takes a number or "none", as in {key}=100, not "{item}".'
+            ) from None
+        limits[key] = int(number) if number is not None and number.is_integer() else number
+    return limits

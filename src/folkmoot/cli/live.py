@@ -1,0 +1,194 @@
+"""The transcript of a run that is under way."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+from folkmoot.cli.paragraph import Paragraph
+from folkmoot.cli.transcript import Transcript
+from folkmoot.core.events import (
+    Answer,
+    End,
+    Event,
+    Message,
+    Note,
+    Pass,
+    Question,
+    Response,
+    Retry,
+    Token,
+)
+from folkmoot.report.blocks import Block, Remark, Speech, aside_for, block_of
+
+_LONG_WAIT = 3.0
+"""Seconds of silence before a retry that deserve a word."""
+
+
+@dataclass(slots=True)
+class _Open:
+    """The speech that is being streamed."""
+
+    key: str
+    paragraph: Paragraph
+    text: str = ""
+
+
+class Live:
+    """Only the speech that comes next in the transcript is streamed, so its order is the log's."""
+
+    def __init__(self, transcript: Transcript, players: Collection[str], *, verbose: bool) -> None:
+        """`players` are the seats of the person at the terminal, who sees only what they hear."""
+        self.transcript, self._players, self._verbose = transcript, frozenset(players), verbose
+        self._open: _Open | None = None
+        self._early: dict[str, list[Token]] = defaultdict(list)
+        self._settled: set[str] = set()
+        self._delayed: list[Block] = []
+        """What arrived in the middle of the open speech."""
+        self._asked: set[str] = set()
+        self._withheld: list[Event] = []
+        """The answers of a blind round, until the player has given theirs."""
+        self._typed: set[str] = set()
+
+    def recall(self, events: Iterable[Event], *, shown: bool) -> None:
+        """Take in what was stored before this stretch."""
+        for event in events:
+            if shown:
+                self.take(event)
+            else:
+                self._track(event)
+
+    def take(self, event: Event) -> None:
+        self._track(event)
+        if isinstance(event, Response):
+            self._release()
+        elif isinstance(event, Token):
+            self._token(event)
+        elif isinstance(event, Retry):
+            self._retry(event)
+        elif isinstance(event, Message | Pass):
+            self._outcome(event)
+        elif not isinstance(event, Answer | End):
+            self._show(event)
+
+    def typed(self, question: Question) -> None:
+        """The answer to this question is on the screen already."""
+        self._typed.add(question.key)
+
+    def pause(self) -> None:
+        """The run has stopped, so whatever is half said will not be finished."""
+        self._early.clear()
+        self._void("not kept")
+
+    def _track(self, event: Event) -> None:
+        if isinstance(event, Message | Pass):
+            self._settled.add(event.key)
+        elif isinstance(event, Question) and event.seat in self._players:
+            self._asked.add(event.key)
+        elif isinstance(event, Response):
+            self._asked.discard(event.key)
+
+    def _token(self, token: Token) -> None:
+        if not self._audible(token) or self._blind(token):
+            return
+        if token.first:
+            self._discard(token.key)
+        if self._open and self._open.key == token.key:
+            self._stream(self._open, token.text)
+        else:
+            self._early[token.key].append(token)
+            self._promote(token.key)
+
+    def _promote(self, key: str) -> None:
+        """Start to stream the speech under `key`, if nothing can come before it any more."""
+        path, _, place = key.partition("#")
+        later_branch = any(branch != "0" for branch in path.split(".")[1::2])
+        behind = place not in ("", "0") and f"{path}#{int(place) - 1}" not in self._settled
+        if self._open or later_branch or behind or not (tokens := self._early.pop(key, None)):
+            return
+        seat = tokens[0].seat
+        paragraph = self.transcript.begin_speech(seat, aside_for(seat, tokens[0].audience))
+        self._open = _Open(key, paragraph)
+        self._stream(self._open, "".join(token.text for token in tokens))
+
+    def _stream(self, speech: _Open, text: str) -> None:
+        text = text if speech.text else text.lstrip()
+        speech.text += text
+        speech.paragraph.write(text)
+
+    def _retry(self, retry: Retry) -> None:
+        self._discard(retry.key)
+        if self._verbose and self._audible(retry):
+            self._show(retry)
+        elif retry.wait >= _LONG_WAIT:
+            notice = f"Trying again in {retry.wait:.0f} s. {retry.reason}"
+            self._draw(Remark(notice, "detail"))
+
+    def _outcome(self, event: Message | Pass) -> None:
+        self._early.pop(event.key, None)
+        speech = self._open
+        if speech and speech.key == event.key and isinstance(block := block_of(event), Speech):
+            self._complete(speech, block)
+        else:
+            if speech and speech.key == event.key:
+                self._void("not kept")
+            if self._blind(event):
+                self._withheld.append(event)
+            elif event.key not in self._typed or isinstance(event, Pass):
+                self._show(event)
+        path, _, place = event.key.partition("#")
+        if place:
+            self._promote(f"{path}#{int(place) + 1}")
+
+    def _complete(self, speech: _Open, stored: Speech) -> None:
+        if stored.text.startswith(speech.text) or stored.text == speech.text.rstrip():
+            speech.paragraph.close(stored.text[len(speech.text) :])
+            self.transcript.end_speech(stored)
+            self._close()
+        else:
+            self._delayed.insert(0, stored)
+            self._void("recorded as follows")
+
+    def _discard(self, key: str) -> None:
+        self._early.pop(key, None)
+        if self._open and self._open.key == key:
+            self._void("not kept; starting again")
+
+    def _void(self, why: str) -> None:
+        if self._open:
+            self._open.paragraph.close()
+            self.transcript.mark(why, "dim")
+            self._close()
+
+    def _close(self) -> None:
+        self._open, delayed, self._delayed = None, self._delayed, []
+        for block in delayed:
+            self.transcript.draw(block)
+
+    def _release(self) -> None:
+        withheld, self._withheld = self._withheld, []
+        for event in withheld:
+            if self._blind(event):
+                self._withheld.append(event)
+            else:
+                self._show(event)
+
+    def _show(self, event: Event) -> None:
+        if self._audible(event) and (block := block_of(event, verbose=self._verbose)):
+            self._draw(block)
+
+    def _draw(self, block: Block) -> None:
+        if self._open:
+            self._delayed.append(block)
+        else:
+            self.transcript.draw(block)
+
+    def _audible(self, event: Event) -> bool:
+        # A warning with no key is the engine's, and is about the set-up and not the talk.
+        if isinstance(event, Note) and not event.key:
+            return True
+        hearers = event.audience
+        return not self._players or hearers is None or not self._players.isdisjoint(hearers)
+
+    def _blind(self, event: Event) -> bool:
+        round_ = event.key.partition("#")[0]
+        return any(key.partition("#")[0] == round_ for key in self._asked)

@@ -1,0 +1,42 @@
+"""How the user asked for a run to be driven and shown."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from folkmoot.cli.screen import Screen
+
+
+@dataclass(frozen=True, slots=True)
+class Manner:
+    json: bool = False
+    stream: bool = True
+    verbose: bool = False
+    max_turns: int | None = None
+    out: Path | None = None
+    store: Path | None = None
+    cache: bool = False
+    output: Screen = field(default_factory=lambda: Screen(sys.stdout))
+    errors: Screen = field(default_factory=lambda: Screen(sys.stderr))
+
+    @property
+    def notices(self) -> Screen:
+        """Where words for the user go."""
+        return self.errors if self.json else self.output
+
+    @property
+    def store_flag(self) -> list[str]:
+        return ["--store", str(self.store)] if self.store else []
+
+    @property
+    def kept_flags(self) -> list[str]:
+        out = ["--out", str(self.out)] if self.out else []
+        return [*self.store_flag, *out, *["--cache"] * self.cache, *["--json"] * self.json]
+
+    @contextmanager
+    def guarding_output(self) -> Iterator[None]:
+        """What a scenario's own Python prints must not land among the JSON."""
+        with redirect_stdout(sys.stderr if self.json else sys.stdout):
+            yield

@@ -1,0 +1,59 @@
+"""The exact command that goes on from where a run stopped."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from folkmoot.core.events import End, Event, Question, Setup
+
+_REACHED = re.compile(r"Raise limits\.(\w+) and resume")
+_LEAST_RISE = {"turns": 1, "tokens": 10_000, "cost": 0.1, "seconds": 60}
+"""Doubling a tiny limit would leave no room for even one more call."""
+
+
+def onward(
+    events: Sequence[Event], end: End | None, questions: Sequence[Question], kept: Sequence[str]
+) -> list[str]:
+    """The lines to print. `kept` are the flags that the next command needs again."""
+    if not events or (end and end.status == "finished"):
+        return []
+    resume = ["resume", events[0].run, *kept]
+    if questions:
+        several = len(questions) > 1
+        return [
+            f"Answer for {question.seat} with: "
+            + command(*resume, *(["--to", str(question.seq)] if several else []))
+            + ' --say "TEXT"'
+            for question in questions
+        ]
+    if end and end.status == "limit" and (reached := _REACHED.search(end.reason)):
+        resume += ["--budget", _raised(reached[1], events)]
+    return [f"Go on with: {command(*resume)}"]
+
+
+def command(*words: str) -> str:
+    whole = [*_program(), *words]
+    return subprocess.list2cmdline(whole) if os.name == "nt" else shlex.join(whole)
+
+
+def _program() -> list[str]:
+    """How to start this program again, even from an environment that is not activated."""
+    started = Path(sys.argv[0])
+    if started.stem == "folkmoot":
+        found = shutil.which("folkmoot")
+        on_path = found and Path(found).resolve().parent == started.resolve().parent
+        return ["folkmoot" if on_path else sys.argv[0]]
+    if started.parts[-2:] == ("folkmoot", "__main__.py"):
+        return [sys.orig_argv[0], "-m", "folkmoot"]
+    return ["folkmoot"]
+
+
+def _raised(key: str, events: Sequence[Event]) -> str:
+    setups = [event for event in events if isinstance(event, Setup)]
+    limit = (setups[-1].scenario.get("limits") or {}).get(key, 0) if setups else 0
+    return f"{key}={limit + max(limit, _LEAST_RISE.get(key, 1)):.12g}"

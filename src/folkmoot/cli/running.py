@@ -1,0 +1,221 @@
+"""The commands that run a protocol."""
+
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from folkmoot.cli import flags
+from folkmoot.cli.driving import Drive
+from folkmoot.cli.ending import restate
+from folkmoot.cli.files import find_run, require_writable
+from folkmoot.cli.manner import Manner
+from folkmoot.cli.onward import command
+from folkmoot.cli.reading import print_run
+from folkmoot.cli.screen import PipeClosed
+from folkmoot.conversation import Conversation
+from folkmoot.core.errors import InputError, RunError
+from folkmoot.engine.agent import LONGEST_NAME
+from folkmoot.engine.names import fold
+from folkmoot.report.view import View
+from folkmoot.store import default_path
+
+_Speaker = Annotated[
+    str | None, Option("--as", metavar="SEAT", help="The person's seat that --say answers for.")
+]
+
+
+def run(
+    scenario: flags.Scenario,
+    topic: Annotated[
+        str | None, Option("--topic", metavar="TEXT", help="Replace the scenario's topic.")
+    ] = None,
+    model: flags.Model = None,
+    seed: flags.Seed = None,
+    max_turns: flags.MaxTurns = None,
+    budget: flags.Budget = None,
+    cache: flags.Cache = False,
+    out: flags.ResultFile = None,
+    no_stream: flags.NoStream = False,
+    json: flags.Json = False,
+    verbose: flags.Verbose = False,
+) -> int:
+    """Run a scenario."""
+    manner = Manner(json, not no_stream, verbose, max_turns, out, cache=cache)
+    require_writable(out, default_path())
+    with manner.guarding_output():
+        talk = Conversation.from_file(
+            scenario,
+            topic=topic,
+            model=model,
+            limits=flags.limits_of(budget),
+            seed=seed,
+            store=default_path(),
+            cache=cache,
+        )
+        return Drive(talk, manner).go_on()
+
+
+def ask(
+    question: Annotated[str, Argument(metavar="QUESTION")],
+    models: Annotated[
+        list[str], Option("--model", metavar="MODEL", help="A member. Give it once for each.")
+    ],
+    method: Annotated[
+        str,
+        Option("--method", metavar="METHOD", help="plurality, approval, borda, runoff, condorcet."),
+    ] = "plurality",
+    seed: flags.Seed = None,
+    out: flags.ResultFile = None,
+    json: flags.Json = False,
+) -> int:
+    """Have several models answer a question, and vote on the answers."""
+    from folkmoot.scenario import from_data
+
+    manner = Manner(json, out=out)
+    require_writable(out, default_path())
+    scenario = from_data(
+        {
+            "topic": question,
+            "agents": _members(models),
+            "protocol": {"type": "parliament", "method": method},
+        }
+    )
+    talk = Conversation._of(scenario, seed=seed, store=default_path())
+    talk._attach(talk.run_id, [])
+    return Drive(talk, manner).go_on()
+
+
+def _members(models: list[str]) -> list[dict[str, str]]:
+    """Each is named after its model, and numbered if the model sits more than once."""
+    names = [model.strip()[-(LONGEST_NAME - 10) :] for model in models]
+    seats, seen, members = Counter(map(fold, names)), Counter[str](), []
+    for name, model in zip(names, models, strict=True):
+        seen[fold(name)] += 1
+        number = f" ({seen[fold(name)]})" if seats[fold(name)] > 1 else ""
+        members.append({"name": name + number, "model": model})
+    return members
+
+
+def resume(
+    run: flags.Run,
+    say: Annotated[
+        str | None,
+        Option("--say", metavar="TEXT", help="Answer the open question, or else add a message."),
+    ] = None,
+    seat: _Speaker = None,
+    to: Annotated[
+        int | None, Option("--to", metavar="SEQ", help="The question that --say answers.")
+    ] = None,
+    model: flags.Model = None,
+    max_turns: flags.MaxTurns = None,
+    budget: flags.Budget = None,
+    cache: flags.Cache = False,
+    out: flags.ResultFile = None,
+    no_stream: flags.NoStream = False,
+    json: flags.Json = False,
+    verbose: flags.Verbose = False,
+    store: flags.Store = None,
+) -> int:
+    """Go on with a run from where it stopped."""
+    manner = Manner(json, not no_stream, verbose, max_turns, out, store, cache)
+    addressed, limits = seat is not None or to is not None, flags.limits_of(budget)
+    if addressed and say is None:
+        raise InputError("--as and --to tell whose answer --say is. Add --say TEXT.")
+    kept, run = find_run(run, store)
+    require_writable(out, kept.path)
+    view = View(events := kept.events(run))
+    with manner.guarding_output():
+        if view.end and view.end.status == "finished":
+            fork = command("fork", run, *manner.store_flag)
+            manner.errors.line(
+                f"Run {run} has finished, and is left as it is. "
+                f"To take it another way: {fork} --at SEQ"
+            )
+            restate(events, view.end, manner)
+            return 0
+        talk = Conversation.open(run, store=kept.path, model=model, limits=limits, cache=cache)
+        drive = Drive(talk, manner, known=len(talk.events))
+        if say is not None and not (addressed or talk.questions):
+            talk.add_message(say)
+        elif say is not None and not talk.answer(say, seat=seat, question=to):
+            manner.errors.line(f"Question {to} has been answered already, and that answer stands.")
+        return drive.go_on()
+
+
+def fork(
+    run: flags.Run,
+    at: Annotated[int, Option("--at", metavar="SEQ", help="The last event to keep.")],
+    say: Annotated[
+        str | None, Option("--say", metavar="TEXT", help="Add a message, or with --as an answer.")
+    ] = None,
+    seat: _Speaker = None,
+    model: flags.Model = None,
+    max_turns: flags.MaxTurns = None,
+    budget: flags.Budget = None,
+    cache: flags.Cache = False,
+    out: flags.ResultFile = None,
+    no_stream: flags.NoStream = False,
+    json: flags.Json = False,
+    verbose: flags.Verbose = False,
+    store: flags.Store = None,
+) -> int:
+    """Start a new run from any event of another."""
+    manner = Manner(json, not no_stream, verbose, max_turns, out, store, cache)
+    kept, run = find_run(run, store)
+    require_writable(out, kept.path)
+    # The fork is stored as it is made, so a mistake found later would leave a stray run.
+    if seat is not None:
+        if say is None:
+            raise InputError("--as tells whose answer --say is. Add --say TEXT.")
+        if not View(kept.events(run)[: max(at, 1)], seat).questions:
+            raise InputError(
+                f"{seat} has no open question at event {at}. Fork at the question, "
+                "or leave out --as to add a message."
+            )
+    elif say is not None and not say.strip():
+        raise InputError("--say needs some text.")
+    limits = flags.limits_of(budget)
+    with manner.guarding_output():
+        parent = Conversation.open(run, store=kept.path, model=model, limits=limits, cache=cache)
+        talk = parent.fork(at)
+        drive = Drive(talk, manner, known=len(talk.events), copied=True)
+        if say is not None and seat is not None:
+            talk.answer(say, seat=seat)
+        elif say is not None:
+            talk.add_message(say)
+        return drive.go_on()
+
+
+def replay(
+    run: flags.Run,
+    scenario: Annotated[
+        Path | None,
+        Option("--scenario", metavar="FILE", help="Rerun this in place of the run's own."),
+    ] = None,
+    json: flags.Json = False,
+    store: flags.Store = None,
+) -> int:
+    """Rerun a run's protocol against its log, with no request."""
+    manner = Manner(json, store=store)
+    kept, run = find_run(run, store)
+    view = View(kept.events(run))
+    with manner.guarding_output():
+        try:
+            if scenario is None:
+                talk = Conversation.open(run, store=kept.path)
+            else:
+                talk = Conversation.from_file(scenario, store=kept.path, run_id=run)
+            difference = talk.replay()
+        except RunError as error:
+            difference = str(error)
+    # The verdict is the point of a replay, and stands even if nobody reads the rest.
+    with suppress(PipeClosed):
+        print_run(view, kept, manner)
+    if difference:
+        manner.errors.line(f"The replay differs. {difference}", "red")
+        return 1
+    manner.errors.line("The replay matches the log. No request was made.", "green")
+    return 0

@@ -1,0 +1,99 @@
+"""A run's blocks, drawn in a terminal or as plain text."""
+
+from rich.cells import cell_len
+
+from folkmoot.cli.paragraph import Paragraph
+from folkmoot.cli.screen import Screen
+from folkmoot.core.events import End, Question
+from folkmoot.report.blocks import Block, Count, Remark, Speech, citation_in_words
+from folkmoot.report.text import as_text, one_line, some_names
+from folkmoot.report.view import Colours, View, answer_form, result_title
+
+_PALETTE = "cyan", "magenta", "green", "yellow", "bright_blue", "red", "medium_purple1", "orange3"
+_TONES = {"plain": "italic", "warning": "yellow", "detail": "dim"}
+_CITATIONS = {"verified": "green", "paraphrased": "dim", "misquoted": "red", "unknown": "red"}
+_BAR = 20
+_REPEATED = 200
+"""A longer result is not printed again directly under the message that it is."""
+
+
+class Transcript:
+    def __init__(self, screen: Screen, view: View) -> None:
+        """Begins with the run's heading."""
+        start, self.screen = view.start, screen
+        self._colours = Colours(start.agents)
+        self._last: Speech | None = None
+        self._previous = ""
+        Paragraph(screen, "bold", 0).close(start.topic)
+        seats = f"Seats: {some_names(start.agents)}."
+        Paragraph(screen, "dim", 0).close(f"{', '.join(view.facts)}. {seats}")
+
+    def draw(self, block: Block, seq: int | None = None) -> None:
+        if isinstance(block, Speech):
+            self.begin_speech(block.speaker, block.aside, seq).close(block.text)
+            self.end_speech(block)
+        elif isinstance(block, Count):
+            self._count(block)
+        else:
+            if self._previous != "remark":
+                self.gap("remark")
+            style = _TONES[block.tone] if isinstance(block, Remark) else self._colour(block.seat)
+            self.screen.write("* ", style)
+            Paragraph(self.screen, style).continuing().close(block.text)
+
+    def begin_speech(self, speaker: str, aside: str, seq: int | None = None) -> Paragraph:
+        self.gap("speech")
+        self.screen.write(speaker, f"bold {self._colour(speaker)}")
+        self.screen.write(f" ({aside})" if aside else "", "italic")
+        self.screen.line(f"  #{seq}" if seq else "", "dim")
+        return Paragraph(self.screen)
+
+    def end_speech(self, speech: Speech) -> None:
+        self._last = speech
+        for mark in speech.marks:
+            self.mark(mark)
+        for citation in speech.citations:
+            self.mark(citation_in_words(citation), _CITATIONS[citation.status])
+
+    def mark(self, text: str, style: str = "yellow") -> None:
+        Paragraph(self.screen, style).close(f"[{text}]")
+
+    def question(self, question: Question, aside: str) -> None:
+        cue = "\n".join(filter(None, (question.cue.strip(), answer_form(question))))
+        self.gap("question")
+        self.screen.write(question.seat, f"bold {self._colour(question.seat)}")
+        self.screen.line(f" ({aside})", "italic")
+        Paragraph(self.screen, "italic").close(cue)
+
+    def result(self, end: End) -> None:
+        if end.result is None:
+            return
+        text, title = as_text(end.result), result_title(end)
+        above = self._last and self._last.text == text and len(text) > _REPEATED
+        self.gap("result")
+        self.screen.write(title, "bold")
+        self.screen.line(": the last message, above." if above else "")
+        if not above:
+            Paragraph(self.screen).close(text)
+
+    def gap(self, before: str = "") -> None:
+        self._previous = before
+        self.screen.line()
+
+    def _count(self, count: Count) -> None:
+        screen = self.screen
+        self.gap("count")
+        screen.line(count.title, "bold")
+        Paragraph(screen, "dim").close(count.question)
+        names = [screen.shown(one_line(bar.option)) for bar in count.bars]
+        widest = min(max(map(cell_len, names), default=0), 40)
+        block = "█" if screen.is_terminal and screen.can_show("█") else "#"
+        for name, bar in zip(names, count.bars, strict=True):
+            screen.write(f"  {name}{' ' * (widest - cell_len(name))}  ")
+            filled = block * round(bar.length * _BAR)
+            screen.write(filled and f"{filled} ", "green" if bar.won else "dim")
+            screen.line(bar.number)
+        Paragraph(screen).close(count.outcome)
+
+    def _colour(self, speaker: str) -> str:
+        return _PALETTE[self._colours[speaker]]

@@ -1,0 +1,111 @@
+"""A run as a Markdown document."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import TYPE_CHECKING
+
+from folkmoot.core.events import Event
+from folkmoot.report.blocks import Block, Count, Speech, citation_in_words
+from folkmoot.report.text import one_line, some_names, visible
+from folkmoot.report.usage import usage_in_words, usage_tables
+from folkmoot.report.view import View, ending_in_words, result_title
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+# An underscore inside a word, as in max_tokens, emphasises nothing.
+_MARKUP = re.compile(r"[\\`*\[\]<#|~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
+_FORBIDDEN = {"heading_open", "html_block", "html_inline", "image"}
+_DEEPEST = 20
+"""The nesting at which the parser stops looking."""
+
+
+def to_markdown(events: Sequence[Event], seat: str | None = None) -> str:
+    """The run's transcript, result and usage or, with `seat`, only what that seat knew."""
+    return "\n\n".join(_paragraphs(View(events, seat))) + "\n"
+
+
+def _paragraphs(view: View) -> Iterator[str]:
+    yield f"# {_literal(view.start.topic)}"
+    yield _literal(f"{', '.join(view.facts)}. Seats: {some_names(view.start.agents)}.")
+    yield "## Transcript"
+    for _, block in view.blocks():
+        yield from _drawn(block)
+    if view.end and view.result:
+        yield f"## {_literal(result_title(view.end))}"
+        is_text = isinstance(view.end.result, str)
+        yield _quoted(view.result) if is_text else _fenced(visible(view.result), "json")
+    else:
+        yield "## End"
+    yield _literal(ending_in_words(view.end))
+    yield "## Usage"
+    yield f"{usage_in_words(view.usage)}."
+    yield from map(_table, usage_tables(view.events))
+
+
+def _drawn(block: Block) -> Iterator[str]:
+    if isinstance(block, Speech):
+        yield f"### {_literal(block.speaker + (f' ({block.aside})' if block.aside else ''))}"
+        yield _quoted(block.text)
+        if notes := [*block.marks, *map(citation_in_words, block.citations)]:
+            yield "\n".join(f"- *{_literal(note)}*" for note in notes)
+    elif isinstance(block, Count):
+        yield f"**{_literal(block.title)}** {_literal(block.question)}".strip()
+        yield _table([["Option", "Count"], *([bar.option, bar.number] for bar in block.bars)])
+        yield f"**{_literal(block.outcome)}**"
+    else:
+        yield f"*{_literal(block.text)}*"
+
+
+def _table(rows: Sequence[Sequence[str]]) -> str:
+    lines = [f"| {' | '.join(map(_literal, row))} |" for row in rows]
+    return "\n".join([lines[0], "|---|" + "--:|" * (len(rows[0]) - 1), *lines[1:]])
+
+
+def _literal(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", one_line(text))
+
+
+def _quoted(text: str) -> str:
+    """A message keeps its lists, emphasis and code, but can hold no heading, HTML or image."""
+    text = visible(text)
+    quote = _quote(_without_headings(text))
+    found: dict[str, object] = {}
+    tokens = _parser().parse(quote, found)
+    kinds = {each.type for token in tokens for each in (token, *(token.children or ()))}
+    unread = any(token.level >= _DEEPEST - 1 for token in tokens)
+    # A link's definition would reach into the other messages.
+    if kinds & _FORBIDDEN or unread or found.get("references"):
+        return _quote(_fenced(text, "text"))
+    return quote
+
+
+def _without_headings(text: str) -> str:
+    lines = text.split("\n")
+    for token in _parser().parse(text):
+        if token.type == "heading_open" and token.map and token.level == 0:
+            last = token.map[1] - 1
+            if token.markup.startswith("#"):
+                title = lines[last].strip().strip("#").strip()
+                gap = "\n" if any(lines[last + 1 : last + 2]) else ""
+                lines[last] = f"**{title}**{gap}" if title else ""
+            else:
+                lines[last] = f"\n{lines[last]}"
+    return "\n".join(lines)
+
+
+def _quote(text: str) -> str:
+    return "\n".join(f"> {line}" if line else ">" for line in text.strip("\n").split("\n"))
+
+
+def _fenced(text: str, language: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text}\n{fence}"
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("commonmark", {"maxNesting": _DEEPEST})

@@ -1,0 +1,43 @@
+"""Text from models and users, made harmless to whatever displays it."""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import Any
+
+# Besides C0 and C1: what reorders text, what ends a line unseen, and lone surrogates.
+_UNSEEN = r"\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
+_CONTROLS = re.compile(rf"[\x00-\x08\x0b-\x1f{_UNSEEN}]")
+_RAW_IN_JSON = re.compile(f"[{_UNSEEN}]")
+_BEYOND_ASCII = re.compile(r"[^\x00-\x7e]")
+_MOST_NAMES = 6
+
+
+def visible(text: str) -> str:
+    """`text` with every control but the newline and the tab spelt out, as in `\\x1b`."""
+    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def one_line(text: str) -> str:
+    return re.sub(r"\s*[\n\t]\s*", " ", visible(text)).strip()
+
+
+def safe_json(line: str, *, ascii_only: bool = False) -> str:
+    """The same JSON value, with escapes for what a terminal or a line reader would act on."""
+    unsafe = _BEYOND_ASCII if ascii_only else _RAW_IN_JSON
+    return unsafe.sub(lambda found: json.dumps(found[0])[1:-1], line)
+
+
+def as_text(value: Any) -> str:
+    """A result or a tracked value: text as it is, and anything else as JSON."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)
+
+
+def some_names(names: Sequence[str]) -> str:
+    if len(names) <= _MOST_NAMES + 1:
+        return ", ".join(names)
+    return f"{', '.join(names[:_MOST_NAMES])} and {len(names) - _MOST_NAMES:,} others"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,62 @@
+"""What a run used, in all and in parts."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Literal
+
+from folkmoot.core.events import Call, Event
+from folkmoot.core.usage import Usage
+from folkmoot.report.text import counted
+
+Part = Literal["seat", "purpose", "model"]
+_UNKNOWN = "unknown"
+
+
+def usage_by(events: Iterable[Event], part: Part) -> dict[str, Usage]:
+    """The usage of each seat, purpose or model, in the order of their first calls."""
+    parts: dict[str, Usage] = defaultdict(Usage)
+    for event in events:
+        if isinstance(event, Call):
+            parts[getattr(event, part)] += event.usage
+    return dict(parts)
+
+
+def usage_tables(events: Iterable[Event]) -> list[list[list[str]]]:
+    """A table by seat and one by purpose, each with its headings as the first row."""
+    calls = [event for event in events if isinstance(event, Call)]
+    parts: tuple[Part, ...] = ("seat", "purpose") if calls else ()
+    return [
+        [
+            [part.capitalize(), "Calls", "Tokens in", "Cached", "Tokens out", "Cost"],
+            *([name, *_cells(used)] for name, used in usage_by(calls, part).items()),
+        ]
+        for part in parts
+    ]
+
+
+def usage_in_words(usage: Usage) -> str:
+    calls = counted(usage.calls, "call")
+    if usage.input_tokens is None and usage.output_tokens is None:
+        return f"{calls}, tokens unknown, cost {dollars(usage.cost)}"
+    _, read, cached, written, cost = _cells(usage)
+    share = f"cached share {_UNKNOWN}" if cached == _UNKNOWN else f"{cached} cached"
+    return f"{calls}, {read} tokens in ({share}), {written} out, cost {cost}"
+
+
+def dollars(cost: float | None) -> str:
+    if cost is None:
+        return _UNKNOWN
+    if 0 < cost < 0.0001:
+        return "under $0.0001"
+    return f"${cost:.4f}" if 0 < cost < 1 else f"${cost:,.2f}"
+
+
+def _cells(usage: Usage) -> list[str]:
+    read, cached = usage.input_tokens, usage.cached_tokens
+    share = _UNKNOWN if read is None or cached is None else f"{cached / (read or 1):.0%}"
+    written = _number(usage.output_tokens)
+    return [_number(usage.calls), _number(read), share, written, dollars(usage.cost)]
+
+
+def _number(value: int | None) -> str:
+    return _UNKNOWN if value is None else f"{value:,}"

@@ -1,0 +1,141 @@
+"""A stored run as its owner reads it, or as one seat knew it."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from folkmoot.core.codec import encode
+from folkmoot.core.errors import InputError, suggest
+from folkmoot.core.events import Answer, Call, End, Event, Post, Question, Setup, Start
+from folkmoot.core.model import Turn
+from folkmoot.core.usage import Usage
+from folkmoot.engine.exchanges import PromptIndex
+from folkmoot.engine.journal import Journal
+from folkmoot.engine.ledger import usage_of
+from folkmoot.engine.questions import open_questions
+from folkmoot.engine.view import known_to
+from folkmoot.report.blocks import Block, block_of
+from folkmoot.report.text import as_text
+
+_STATUSES = {
+    "finished": "Finished",
+    "limit": "Stopped by a limit",
+    "waiting": "Waiting",
+    "interrupted": "Interrupted",
+    "failed": "Failed",
+}
+COLOURS = 8
+"""How many colours each medium has for speakers."""
+
+
+class View:
+    def __init__(self, log: Sequence[Event], seat: str | None = None) -> None:
+        if not log or not isinstance(start := log[0], Start):
+            raise InputError("a report needs a run's whole log, from its start event on.")
+        if seat is not None and seat not in start.agents:
+            raise InputError(f'there is no seat "{seat}". {suggest(seat, start.agents)}')
+        self.start, self.seat, self._log = start, seat, log
+        self.events = list(log if seat is None else _own(seat, log))
+        last = next(event for event in reversed(log) if not isinstance(event, Setup | Post))
+        ends = (event for event in reversed(self.events) if isinstance(event, End))
+        self.end = next(ends) if isinstance(last, End) else None
+        """None if the run is under way, or was killed."""
+
+    @property
+    def usage(self) -> Usage:
+        return usage_of(self.events)
+
+    @property
+    def questions(self) -> list[Question]:
+        """What people have been asked and have not answered."""
+        waiting = open_questions(Journal(self.start.run, self._log, None, lambda _: None))
+        return [question for question in waiting if self.seat in (None, question.seat)]
+
+    @property
+    def result(self) -> str:
+        return "" if self.end is None or self.end.result is None else as_text(self.end.result)
+
+    @property
+    def facts(self) -> list[str]:
+        start = self.start
+        facts = [f"Run {start.run}", start.protocol, f"seed {start.seed}", local_time(start.time)]
+        facts += [f"forked from {start.parent}"] if start.parent else []
+        return [*filter(None, facts), *([f"as {self.seat} knew it"] if self.seat else [])]
+
+    def blocks(self, *, verbose: bool = False) -> Iterator[tuple[Event, Block]]:
+        for event in self.events:
+            # An answer off the record may be a secret ballot, so only its own seat's view has it.
+            hidden = event is self.end or (isinstance(event, Answer) and self.seat is None)
+            if not hidden and (block := block_of(event, verbose=verbose)):
+                yield event, block
+
+    def lines(self, stored: Sequence[str]) -> list[str]:
+        """The view's part of the log's stored lines, so that unknown fields are kept."""
+        return [
+            stored[event.seq - 1] if event is self._log[event.seq - 1] else encode(event)
+            for event in self.events
+        ]
+
+    def exchanges(self, seq: int) -> list[tuple[Call, list[Turn]]]:
+        """The call numbered `seq` with its prompt, or the calls of the turn that `seq` is from."""
+        if not 1 <= seq <= len(self._log):
+            raise InputError(f"run {self.start.run} has events 1 to {len(self._log)}, not {seq}.")
+        event, calls = self._log[seq - 1], [e for e in self.events if isinstance(e, Call)]
+        if isinstance(event, Call):
+            behind = [call for call in calls if call.seq == seq]
+        else:
+            behind = [call for call in calls if call.key == event.key and call.seq < seq]
+        if not behind:
+            whose = f" of {self.seat}'s" if self.seat else ""
+            raise InputError(
+                f"no model call{whose} lies behind event {seq}. "
+                "Give the number of a call, or of a message that a model wrote."
+            )
+        prompts = PromptIndex(self._log)
+        return [(call, prompts.prompt_of(call)) for call in behind]
+
+
+def ending_in_words(end: End | None) -> str:
+    if end is None:
+        return "No end is recorded: the run is still going, or was killed."
+    status = _STATUSES[end.status]
+    return end.reason if end.reason.startswith(status) else f"{status}. {end.reason}".strip()
+
+
+def result_title(end: End) -> str:
+    title = "Result" if end.status == "finished" else "Result so far"
+    return f"{title}, by {end.author}" if end.author else title
+
+
+def answer_form(question: Question) -> str:
+    """The shape that a person's answer must have, or nothing if any text will do."""
+    if question.schema is None:
+        return ""
+    match list(question.schema.get("properties", {}).values()):
+        case [{"enum": list(options)}]:
+            return f"Answer with one of: {', '.join(map(str, options))}"
+    return f"Answer in JSON that fits: {json.dumps(question.schema, ensure_ascii=False)}"
+
+
+def local_time(seconds: float) -> str:
+    return f"{datetime.fromtimestamp(seconds):%Y-%m-%d %H:%M}"
+
+
+class Colours(dict[str, int]):
+    """Seats have theirs by place, so that it is the same in every view. Others get the next."""
+
+    def __init__(self, seats: Sequence[str]) -> None:
+        super().__init__((seat, place % COLOURS) for place, seat in enumerate(seats))
+
+    def __missing__(self, speaker: str) -> int:
+        return self.setdefault(speaker, len(self) % COLOURS)
+
+
+def _own(seat: str, log: Sequence[Event]) -> Iterator[Event]:
+    used = Usage()
+    for event in known_to(seat, log):
+        if isinstance(event, Call):
+            used += event.usage
+        # The run's totals would tell how much was said out of this seat's hearing.
+        yield replace(event, usage=used) if isinstance(event, End) else event
