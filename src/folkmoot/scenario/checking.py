@@ -10,7 +10,7 @@ from folkmoot.core.options import parse
 from folkmoot.engine.ledger import Limits
 from folkmoot.models import ModelSpec
 from folkmoot.protocols import PROTOCOLS
-from folkmoot.scenario.conforming import conformed, refuse_credential
+from folkmoot.scenario.conforming import conformed
 from folkmoot.scenario.keys import Keys, Seat
 
 _HOMES: dict[str, tuple[Any, ...]] = {
@@ -25,9 +25,10 @@ def checked(written: object) -> tuple[dict[str, Any], Keys]:
     if not isinstance(written, Mapping):
         raise InputError('a scenario is a mapping of keys to values, with "topic" and "agents".')
     given = {key: value for key, value in written.items() if not _is_ignored(str(key))}
-    data = conformed(given, Keys)
     if isinstance(protocol := given.get("protocol"), Mapping):
-        data["protocol"] = _protocol(protocol, data["protocol"])
+        data = conformed(given | {"protocol": {}}, Keys) | {"protocol": _protocol(protocol)}
+    else:
+        data = conformed(given, Keys)
     _refuse_misplaced(data)
     return data, parse(Keys, data)
 
@@ -37,15 +38,13 @@ def _is_ignored(key: str) -> bool:
     return key == "$schema" or key.startswith("x-")
 
 
-def _protocol(written: Mapping[str, Any], plain: dict[str, Any]) -> Any:
+def _protocol(written: Mapping[str, Any]) -> Any:
     """Which keys want text depends on the protocol's type."""
-    if "type" not in plain and (near := get_close_matches("type", plain, n=1, cutoff=0.7)):
+    keys = [str(key) for key in written]
+    if "type" not in keys and (near := get_close_matches("type", keys, n=1, cutoff=0.7)):
         raise InputError(f'unknown key "{near[0]}". Did you mean "type"?', "protocol", near[0])
-    if kind := PROTOCOLS.get(str(plain.get("type", "rounds"))):
-        return conformed(written, kind, ("protocol",))
-    for key in plain:
-        refuse_credential(key, ("protocol",))
-    return plain
+    kind = PROTOCOLS.get(str(written.get("type", "rounds")), Any)
+    return conformed(written, kind, ("protocol",))
 
 
 def _refuse_misplaced(data: Mapping[str, Any]) -> None:

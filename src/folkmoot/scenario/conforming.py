@@ -42,13 +42,17 @@ def conformed(value: Any, kind: Any, path: Path = ()) -> Any:
     if isinstance(value, Mapping):
         if wanted.record:
             return _record(value, wanted.record, path)
+        # A model's `body` has rules of its own, which allow `${NAME}`.
+        for key, inner in value.items() if wanted.value is Any and "body" not in path else ():
+            if isinstance(inner, str):
+                _refuse_credential(_text(key), path)
         return {_text(k): conformed(v, wanted.value, (*path, _text(k))) for k, v in value.items()}
     if isinstance(value, list | tuple):
         return [conformed(item, wanted.item, (*path, at)) for at, item in enumerate(value)]
     return _scalar(value, wanted.scalars, path)
 
 
-def refuse_credential(key: str, path: Path) -> None:
+def _refuse_credential(key: str, path: Path) -> None:
     if _CREDENTIAL.fullmatch(key):
         raise InputError(
             f'"{key}" does not belong in a scenario, which is stored with its run. Put the key in '
@@ -63,7 +67,7 @@ def _record(given: Mapping[Any, Any], kind: type, path: Path) -> dict[str, Any]:
     record = {}
     for written, value in given.items():
         if (key := _text(written)) not in hints:
-            refuse_credential(key, path)
+            _refuse_credential(key, path)
         value = conformed(value, hints.get(key, Any), (*path, key))
         # A key whose contents are all commented out is as good as absent.
         if value is not None or key not in blank_is_default:

@@ -20,7 +20,7 @@ from folkmoot.scenario.scenario import Scenario
 
 # In tokens.
 TYPICAL_REPLY = 300
-_ANSWER = 50
+_ANSWER = 30
 _CUE = 30
 _QUESTION = 160
 _LABEL = 6

@@ -1,0 +1,76 @@
+import pytest
+from fake_service import wire_server
+
+from folkmoot import Conversation
+from folkmoot.core.codec import as_json
+from folkmoot.scenario import bundled, load, restore
+from folkmoot.testing import ScriptedModel
+
+NAMES = [listing.name for listing in bundled()]
+
+
+@pytest.fixture(scope="module")
+def strict():
+    with wire_server("--strict") as url:
+        yield url
+
+
+def transcript(result):
+    return result.status, result.result, [(said.speaker, said.content) for said in result.messages]
+
+
+def test_each_comes_in_both_languages_with_a_description_and_no_model():
+    english = [name for name, language, _ in bundled() if language == "en"]
+    assert sorted(NAMES) == sorted([*english, *(f"{name}-zh" for name in english)])
+    for name, _, description in bundled():
+        data = load(name).data
+        assert description == data["description"]
+        assert as_json(data) == data
+        assert not any("model" in holder for holder in (data, *data["agents"]))
+
+
+def test_the_demo_is_a_chair_and_two_sides():
+    model = ScriptedModel(lambda request: f"Point {request.seed}.")
+    said = Conversation.from_file("debate", model=model).run().messages
+    assert [message.speaker for message in said] == ["Chair", *["Maya", "Tom"] * 2, "Chair"]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_each_finishes_on_a_strict_server_and_goes_on_from_any_event(strict, name):
+    model = {"name": "compatible:wire", "base_url": str(strict)}
+    with Conversation.from_file(name, model=model, seed=1) as talk:
+        whole = transcript(talk.run())
+        assert whole[0] == "finished"
+        assert whole[1]
+        assert not [event for event in talk.events if event.type in ("pass", "retry")]
+        for event in talk.events:
+            with talk.fork(event.seq) as fork:
+                assert transcript(fork.run()) == whole, f"from event {event.seq}"
+    assert not [counter for counter in strict.stats() if counter.startswith("status_4")]
+
+
+@pytest.mark.parametrize(
+    ("name", "choices", "last"),
+    [
+        ("support-routing", ["billing", "approve"], "notify"),
+        ("support-routing", ["technical", *["back to technical"] * 2], "escalate"),
+        ("support-routing-zh", ["账务", "退回账务", "通过"], "通知"),
+        ("support-routing-zh", ["技术", "退回技术", "退回技术"], "转人工"),
+    ],
+)
+def test_a_ticket_ends_with_a_notice_and_its_result_is_the_reply(name, choices, last):
+    left = iter(choices)
+    model = ScriptedModel(lambda ask: {"choice": next(left)} if ask.schema else f"No. {ask.seed}")
+    result = Conversation.from_file(name, model=model).run()
+    assert result.messages[-1].speaker == last
+    assert result.result == result.messages[-3].content
+
+
+@pytest.mark.parametrize(
+    "gone", ["/gone/lib/folkmoot/scenario/bundled", r"C:\Gone\Lib\folkmoot\scenario\bundled"]
+)
+def test_a_run_finds_bundled_python_after_the_package_has_moved(gone):
+    scenario = load("support-routing")
+    restored = restore(scenario.data, gone)
+    assert restored.folder == scenario.folder
+    assert restored.options()["protocol"].steps[-1].run.__name__ == "escalate"

@@ -1,0 +1,70 @@
+import json
+
+import pytest
+from fake_service import wire_server
+
+from folkmoot import Conversation, InputError
+from folkmoot.scenario import bundled, estimate, from_data, load
+
+PRICE = {"input": 1, "output": 4}
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    """Its replies take about as many tokens as the scenarios here allow.
+
+    It sends no work back, since an estimate takes each step of a workflow once.
+    """
+    approvals = {"back to billing": "approve", "accept\nrevise": "accept", "通过\n退回": "通过"}
+    rules = [{"contains": k, "say": [json.dumps({"choice": v})]} for k, v in approvals.items()]
+    script = tmp_path_factory.mktemp("wire") / "script.json"
+    script.write_text(json.dumps(rules))
+    with wire_server("--words", 80, "--script", script) as url:
+        yield {"name": "compatible:wire", "base_url": str(url), "price": PRICE}
+
+
+def crowd(count, **keys):
+    seats = [{"name": "Rider {n}", "count": count, "role": "You ride the bus.", "max_tokens": 140}]
+    return from_data({"topic": "Should buses be free?", "agents": seats, **keys})
+
+
+SHAPES = {
+    "concurrent": lambda: crowd(20, protocol={"order": "concurrent", "rounds": 2}),
+    "groups": lambda: crowd(20, protocol={"visibility": {"type": "groups", "size": 4}}),
+    "hands": lambda: crowd(3, protocol={"order": "hands", "rounds": 2}),
+    "amended": lambda: crowd(5, protocol={"type": "parliament", "discussion": 1, "amend": True}),
+    "context": lambda: crowd(3, protocol={"rounds": 20}, limits={"context": 1000}),
+    "turns": lambda: crowd(3, protocol={"rounds": 100}, limits={"turns": 8}),
+    "tokens": lambda: crowd(3, protocol={"rounds": 100}, limits={"tokens": 20_000}),
+    "cost": lambda: crowd(3, protocol={"rounds": 100}, limits={"cost": 0.02}),
+}
+
+
+@pytest.mark.parametrize("name", [*SHAPES, *(listing.name for listing in bundled())])
+def test_an_estimate_is_within_a_factor_of_two_of_the_run(model, name):
+    scenario = (SHAPES[name]() if name in SHAPES else load(name)).amended(model=model)
+    expected = estimate(scenario)
+    with Conversation(**scenario.options() | {"seed": 1}) as talk:
+        used = talk.run().usage
+    assert expected.seats == len(talk.agents)
+    assert expected.limit == (name if name in ("turns", "tokens", "cost") else None)
+    for figure in ("calls", "input_tokens", "output_tokens", "cost"):
+        assert 0.5 <= getattr(expected, figure) / getattr(used, figure) <= 2, figure
+
+
+def test_an_unknown_price_is_not_zero():
+    model = {"name": "compatible:mystery", "base_url": "http://localhost:1/v1"}
+    expected = estimate(crowd(2, model=model))
+    assert (expected.calls, expected.cost, expected.unknown) == (6, None, False)
+
+
+def test_people_make_no_calls_and_a_written_role_makes_one():
+    person, written = {"name": "You", "human": True}, {"name": "A", "role": {"generate": True}}
+    assert estimate(from_data({"topic": "t", "agents": [person]})).calls == 0
+    assert estimate(from_data({"topic": "t", "agents": [person, written]})).calls == 4
+
+
+def test_seats_that_do_not_fit_the_protocol_are_located(write):
+    file = write("topic: t\nagents: [{name: A}]\nprotocol:\n  type: meeting\n  chair: B")
+    with pytest.raises(InputError, match=r'^s\.yaml:5: there is no seat "B"'):
+        estimate(load(file))
