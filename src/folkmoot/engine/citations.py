@@ -125,7 +125,8 @@ def _labels(listed: str) -> Iterator[str]:
 
 
 def _mask(text: str, references: list[_Reference]) -> str:
-    parts, done = [], 0
+    parts: list[str] = []
+    done = 0
     for reference in references:
         parts += text[done : reference.start], LABEL * (reference.end - reference.start)
         done = reference.end

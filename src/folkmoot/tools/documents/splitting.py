@@ -27,10 +27,28 @@ def passages_within(
     document: Document, source: str, start: int, end: int, size: int, overlap: int
 ) -> Iterator[Passage]:
     """The passages of `document.text[start:end]`."""
+    # The splitter leaves a heading on its own when the next paragraph is long. Room is kept for
+    # joining the two.
+    room = size // 8
+    held: tuple[int, int] | None = None
+    for first, last in _cuts(document.text, start, end, size - room, overlap):
+        if held and held[1] - held[0] < room and last - held[0] <= size:
+            first = held[0]
+        elif held:
+            yield _passage(document, source, *held)
+        held = first, last
+    if held:
+        yield _passage(document, source, *held)
+
+
+def _passage(document: Document, source: str, start: int, end: int) -> Passage:
+    return Passage(document.text[start:end], source, document.locate(start, end), start)
+
+
+def _cuts(text: str, start: int, end: int, size: int, overlap: int) -> Iterator[tuple[int, int]]:
     from semantic_text_splitter import TextSplitter
 
-    text = document.text
-    splitter = TextSplitter(size, min(overlap, size - 1), trim=False)
+    splitter = TextSplitter(size, min(overlap, size // 2), trim=False)
     reached = start
     for left, right in _stretches(text, start, end, max(_STRETCH, size * 4)):
         for offset, chunk in splitter.chunk_indices(text[left:right]):
@@ -42,7 +60,7 @@ def passages_within(
                 first += 1
             if last > max(first, reached):
                 reached = last
-                yield Passage(text[first:last], source, document.locate(first, last), first)
+                yield first, last
 
 
 def _stretches(text: str, start: int, end: int, most: int) -> Iterator[tuple[int, int]]:

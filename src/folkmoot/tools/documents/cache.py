@@ -1,0 +1,159 @@
+"""The two kinds of SQLite file that outlive a process: a corpus's passages, and vectors.
+
+Each call opens its own connection and is one transaction, so it can run on any thread and an
+interruption loses that call alone.
+"""
+
+import hashlib
+import os
+import sqlite3
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from folkmoot.core.passages import Passage
+from folkmoot.tools.documents.terms import TOKENIZER, terms_of
+
+_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR", "SQLITE_CONSTRAINT", "SQLITE_TOOBIG")
+
+
+class Damaged(Exception):
+    """A file of the cache was unusable, and has been removed."""
+
+
+def digest(data: bytes) -> bytes:
+    return hashlib.sha256(data).digest()[:16]
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """What is known of a file that has been read."""
+
+    stamp: str
+    digest: bytes
+    problem: str = ""
+
+
+class _Database:
+    _schema: str
+
+    def __init__(self, folder: Path, identity: object) -> None:
+        kind = type(self).__name__.lower()
+        self.path = folder / f"{kind}-{digest(ascii(identity).encode()).hex()}.sqlite"
+
+    def discard(self) -> None:
+        for suffix in ("-journal", ""):
+            Path(f"{self.path}{suffix}").unlink(missing_ok=True)
+
+    @contextmanager
+    def _open(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(sqlite3.connect(self.path, timeout=60)) as database:
+                # A killed process loses nothing. A power cut may cost a rebuild.
+                database.executescript(f"PRAGMA synchronous = OFF; {self._schema}")
+                with database:
+                    yield database
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+            if not getattr(error, "sqlite_errorname", _DAMAGE[0]).startswith(_DAMAGE):
+                raise
+            self.discard()
+            raise Damaged(str(error)) from error
+
+
+class Passages(_Database):
+    _schema = f"""
+        CREATE TABLE IF NOT EXISTS files (
+            path BLOB PRIMARY KEY, stamp TEXT, digest BLOB, problem TEXT);
+        CREATE TABLE IF NOT EXISTS passages (
+            id INTEGER PRIMARY KEY, path BLOB, start INT, location TEXT, text TEXT, digest BLOB);
+        CREATE INDEX IF NOT EXISTS passages_by_file ON passages (path, start);
+        CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (
+            terms, content = '', columnsize = 0, tokenize = "{TOKENIZER}");
+    """
+
+    def records(self) -> dict[str, Record]:
+        with self._open() as database:
+            rows = database.execute("SELECT CAST(path AS BLOB), stamp, digest, problem FROM files")
+            return {os.fsdecode(path or b""): Record(*rest) for path, *rest in rows}
+
+    def restamp(self, stamps: Mapping[str, str]) -> None:
+        with self._open() as database:
+            rows = [(stamp, os.fsencode(path)) for path, stamp in stamps.items()]
+            database.executemany("UPDATE files SET stamp = ? WHERE path = ?", rows)
+
+    def put(self, path: str, record: Record, passages: Sequence[Passage]) -> None:
+        key = os.fsencode(path)
+        with self._open() as database:
+            self._remove(database, key)
+            row = key, record.stamp, record.digest, record.problem
+            database.execute("INSERT INTO files VALUES (?, ?, ?, ?)", row)
+            for each in passages:
+                number = database.execute(
+                    "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?)",
+                    (key, each.start, each.location, each.text, digest(each.text.encode())),
+                ).lastrowid
+                database.execute(
+                    "INSERT INTO words (rowid, terms) VALUES (?, ?)", (number, terms_of(each.text))
+                )
+
+    def remove(self, paths: Iterable[str]) -> None:
+        with self._open() as database:
+            for path in paths:
+                self._remove(database, os.fsencode(path))
+
+    def snapshot(self) -> sqlite3.Connection:
+        """A checked copy in memory, which no other process can change during a run."""
+        copy = sqlite3.connect(":memory:", check_same_thread=False)
+        with self._open() as database:
+            try:
+                database.backup(copy)
+                self._check(copy)
+            except BaseException:
+                copy.close()
+                raise
+        return copy
+
+    @staticmethod
+    def _check(copy: sqlite3.Connection) -> None:
+        sound = copy.execute("PRAGMA integrity_check(1)").fetchone() == ("ok",)
+        with copy:
+            copy.execute("INSERT INTO words (words) VALUES ('integrity-check')")
+        rows = copy.execute(
+            "SELECT text, passages.digest, files.path FROM passages LEFT JOIN files USING (path)"
+        )
+        if not sound or not all(path and digest(str(t).encode()) == d for t, d, path in rows):
+            raise sqlite3.DatabaseError("its passages have been altered")
+
+    @staticmethod
+    def _remove(database: sqlite3.Connection, key: bytes) -> None:
+        old = database.execute("SELECT id, text FROM passages WHERE path = ?", (key,)).fetchall()
+        database.executemany(
+            "INSERT INTO words (words, rowid, terms) VALUES ('delete', ?, ?)",
+            ((number, terms_of(str(text))) for number, text in old),
+        )
+        database.execute("DELETE FROM passages WHERE path = ?", (key,))
+        database.execute("DELETE FROM files WHERE path = ?", (key,))
+
+
+class Vectors(_Database):
+    """One embedder's vectors by the digest of their text, so a moved file costs nothing."""
+
+    _schema = "CREATE TABLE IF NOT EXISTS vectors (digest BLOB PRIMARY KEY, vector BLOB, crc INT)"
+
+    def get(self, digests: Iterable[bytes]) -> dict[bytes, bytes]:
+        found = {}
+        with self._open() as database:
+            database.execute("BEGIN")
+            for key in digests:
+                rows = database.execute("SELECT vector, crc FROM vectors WHERE digest = ?", (key,))
+                for vector, crc in rows.fetchall():
+                    if isinstance(vector, bytes) and zlib.crc32(key + vector) == crc:
+                        found[key] = vector
+        return found
+
+    def put(self, vectors: Mapping[bytes, bytes]) -> None:
+        rows = [(key, vector, zlib.crc32(key + vector)) for key, vector in vectors.items()]
+        with self._open() as database:
+            database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", rows)

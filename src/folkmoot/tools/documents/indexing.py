@@ -1,0 +1,201 @@
+"""One pass that brings the cache up to date with a corpus's files, and loads it."""
+
+import asyncio
+import unicodedata
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from filelock import FileLock, Timeout
+
+from folkmoot.core.embedder import Embedder
+from folkmoot.core.model import ModelFault
+from folkmoot.core.passages import Passage
+from folkmoot.core.tool import ToolError
+from folkmoot.tools.documents.cache import Damaged, Passages, Record, Vectors, digest
+from folkmoot.tools.documents.index import Floats, Index
+from folkmoot.tools.documents.listing import File, Listing, Place, cannot_open
+from folkmoot.tools.documents.progress import progress
+from folkmoot.tools.documents.reading import Document, check_file, read_bytes
+from folkmoot.tools.documents.splitting import passages_of, passages_within
+
+_REVISION = 1
+"""Raise it when reading, splitting or the terms change, so that old passages are not used."""
+_EMBEDDED_AT_ONCE = 32
+_COUNTED_AT_ONCE = 256
+
+
+@dataclass(frozen=True, slots=True)
+class Recipe:
+    """Everything but the files' contents that decides what the passages are."""
+
+    places: tuple[Place, ...]
+    size: int
+    overlap: int
+    embedder: tuple[str, int] | None
+    """Its name and window."""
+
+
+class Indexing:
+    def __init__(
+        self,
+        folder: Path,
+        recipe: Recipe,
+        embedder: Embedder | None,
+        in_thread: Callable[..., Awaitable[Any]],
+    ) -> None:
+        self._recipe, self._embedder, self._in_thread = recipe, embedder, in_thread
+        self._passages = Passages(folder, (_REVISION, unicodedata.unidata_version, recipe))
+        self._vectors = Vectors(folder, embedder.name if embedder else None)
+
+    async def run(self, listing: Listing) -> tuple[Index, dict[str, str]]:
+        """The index, and what is wrong with each file that is not wholly in it."""
+        async with _alone(self._passages.path.with_suffix(".lock")):
+            problems = dict(listing.problems)
+            stale = await self._in_thread(self._stale, listing.files, problems)
+            with progress("Reading documents ", len(stale)) as advance:
+                for path in stale:
+                    await self._read(path, listing.files[path], problems)
+                    advance(1)
+            index: Index = await self._in_thread(self._load, problems)
+            if self._embedder and len(index):
+                index.vectors = await self._embed(index, self._embedder)
+        return index, problems
+
+    def _stale(self, files: Mapping[str, File], problems: dict[str, str]) -> list[str]:
+        """Forget the files that are gone, and list those that must be read."""
+        records = self._passages.records()
+        stale, touched = [], {}
+        for path, file in files.items():
+            known = records.get(path)
+            try:
+                check_file(Path(path).name, file.size)
+                if known and known.stamp == file.stamp:
+                    continue
+                if known and known.digest == digest(Path(path).read_bytes()):
+                    touched[path] = file.stamp
+                else:
+                    stale.append(path)
+            except ToolError as error:
+                problems[path] = str(error.__cause__)
+            except OSError as error:
+                problems[path] = cannot_open(error)
+        self._passages.remove(path for path in records if path not in files or path in problems)
+        self._passages.restamp(touched)
+        return stale
+
+    async def _read(self, path: str, file: File, problems: dict[str, str]) -> None:
+        try:
+            data = await self._in_thread(Path(path).read_bytes)
+        except OSError as error:
+            problems[path] = cannot_open(error)
+            await self._in_thread(self._passages.remove, [path])
+            return
+        try:
+            document = await self._in_thread(read_bytes, data, Path(path).name)
+        except ToolError as error:
+            problem, passages = str(error.__cause__), []
+        else:
+            size, overlap = self._recipe.size, self._recipe.overlap
+            passages = await self._in_thread(passages_of, document, path, size, overlap)
+            problem = document.warning
+            if self._embedder:
+                passages = await self._fit(document, passages, self._embedder)
+        record = Record(file.stamp, await self._in_thread(digest, data), problem)
+        await self._in_thread(self._passages.put, path, record, passages)
+
+    async def _fit(
+        self, document: Document, passages: list[Passage], embedder: Embedder
+    ) -> list[Passage]:
+        """Cut again whatever the embedder would not read to its end."""
+        fitting: list[Passage] = []
+        pending = list(passages)
+        while batch := pending[-_COUNTED_AT_ONCE:]:
+            del pending[-_COUNTED_AT_ONCE:]
+            counts = await embedder.count([passage.text for passage in batch])
+            long = []
+            for passage, tokens in zip(batch, counts, strict=True):
+                if tokens <= embedder.window or len(passage.text) == 1:
+                    fitting.append(passage)
+                else:
+                    long.append((passage, embedder.window / tokens))
+            if long:
+                pending += await self._in_thread(self._shorten, document, long)
+        return fitting
+
+    def _shorten(self, document: Document, long: list[tuple[Passage, float]]) -> list[Passage]:
+        pieces: list[Passage] = []
+        for passage, share in long:
+            start, length = passage.start or 0, len(passage.text)
+            size = max(int(length * share), 1)
+            overlap = self._recipe.overlap * size // self._recipe.size
+            pieces += passages_within(
+                document, passage.source, start, start + length, size, overlap
+            )
+        return pieces
+
+    def _load(self, problems: dict[str, str]) -> Index:
+        index = Index(self._passages.snapshot())
+        records = self._passages.records()
+        problems.update({path: each.problem for path, each in records.items() if each.problem})
+        return index
+
+    async def _embed(self, index: Index, embedder: Embedder) -> Floats:
+        known: dict[bytes, bytes] = await self._in_thread(self._vectors.get, index.digests)
+        missing = list(
+            {key: at for at, key in enumerate(index.digests) if key not in known}.items()
+        )
+        with progress("Embedding passages", len(missing)) as advance:
+            for first in range(0, len(missing), _EMBEDDED_AT_ONCE):
+                batch = dict(missing[first : first + _EMBEDDED_AT_ONCE])
+                rows = await embed(embedder, [index.passage(at).text for at in batch.values()])
+                fresh = {key: row.tobytes() for key, row in zip(batch, rows, strict=True)}
+                await self._in_thread(self._vectors.put, fresh)
+                known |= fresh
+                advance(len(batch))
+        matrix: Floats = await self._in_thread(self._stack, index.digests, known)
+        return matrix
+
+    def _stack(self, digests: Sequence[bytes], known: Mapping[bytes, bytes]) -> Floats:
+        if len(set(map(len, known.values()))) > 1:
+            self._vectors.discard()
+            raise Damaged("the embedding model has changed, and kept its name")
+        rows = b"".join(known[key] for key in digests)
+        return np.frombuffer(rows, np.float32).reshape(len(digests), -1)
+
+
+async def embed(embedder: Embedder, texts: Sequence[str]) -> Floats:
+    rows = (await embedder(texts)).vectors
+    if len(rows) == len(texts) and len({len(row) for row in rows}) == 1:
+        vectors = np.asarray(rows, np.float32)
+        if vectors.size and np.isfinite(vectors).all():
+            return vectors
+    raise ModelFault("refused", f"{embedder.name} did not give one vector for each text.")
+
+
+@asynccontextmanager
+async def _alone(path: Path) -> AsyncIterator[None]:
+    """Wait for any other process that is indexing the same corpus. Its death frees the lock."""
+    # Passages are the user's documents, which others on this computer may have no right to.
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    lock = FileLock(path, thread_local=False)
+    if not _take(lock):
+        with progress("Waiting for another run to index", 1) as advance:
+            while not _take(lock):
+                await asyncio.sleep(0.1)
+            advance(1)
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _take(lock: FileLock) -> bool:
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        return False
+    return True

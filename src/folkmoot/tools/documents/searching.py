@@ -1,0 +1,88 @@
+"""One seat's files, searched as one, by keywords alone where embeddings cannot be had."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from folkmoot.core.embedder import Embedder
+from folkmoot.core.model import ModelFault
+from folkmoot.core.passages import Passage
+from folkmoot.core.tool import ToolContext, ToolError
+from folkmoot.tools.documents.corpus import Corpus, Loaded, corpus_for
+from folkmoot.tools.documents.index import Floats, Index, search
+from folkmoot.tools.documents.indexing import Recipe, embed
+from folkmoot.tools.documents.listing import Place, distinct_names, printable
+from folkmoot.tools.documents.options import DocumentOptions
+
+_KEYWORDS_ONLY = "Documents are searched by keywords alone"
+
+
+@dataclass(frozen=True, slots=True)
+class Library:
+    corpora: Sequence[Corpus]
+    """Held so that other seats find them in use."""
+    indexes: Sequence[Index]
+    names: dict[str, str]
+
+    async def search(self, query: str, limit: int, context: ToolContext) -> list[Passage]:
+        vector = None
+        if context.embedder and self.indexes[0].vectors is not None:
+            try:
+                vector = await self._embed(query, context.embedder)
+            except ModelFault as fault:
+                context.warn(f"{_KEYWORDS_ONLY}: {fault}")
+        found: list[Passage] = await context.call_user(
+            search, self.indexes, self.names, query, vector, limit
+        )
+        return found
+
+    async def _embed(self, query: str, embedder: Embedder) -> Floats:
+        vector: Floats = (await embed(embedder, [query]))[0]
+        for corpus, index in zip(self.corpora, self.indexes, strict=True):
+            if index.vectors is not None and index.vectors.shape[1] != len(vector):
+                corpus.forget_vectors(embedder)
+                change = f"{embedder.name} is no longer the model that indexed them."
+                raise ModelFault("lasting", f"{change} The next run will index them again.")
+        return vector
+
+
+async def open_library(
+    entries: Sequence[tuple[DocumentOptions, tuple[Place, ...]]], context: ToolContext
+) -> Library:
+    if context.embedder is None:
+        context.warn(f"{_KEYWORDS_ONLY}, because embeddings are switched off.")
+    else:
+        try:
+            return await _open(entries, context, context.embedder)
+        except ModelFault as fault:
+            context.warn(f"{_KEYWORDS_ONLY}: {fault}")
+    return await _open(entries, context, None)
+
+
+async def _open(
+    entries: Sequence[tuple[DocumentOptions, tuple[Place, ...]]],
+    context: ToolContext,
+    embedder: Embedder | None,
+) -> Library:
+    corpora: dict[Corpus, Index] = {}
+    names: dict[str, str] = {}
+    for options, places in entries:
+        overlap = options.size // 8 if options.overlap is None else options.overlap
+        fitted_to = (embedder.name, embedder.window) if embedder else None
+        corpus = corpus_for(Recipe(places, options.size, overlap, fitted_to))
+        loaded = await corpus.load(context, embedder)
+        for warning in loaded.warnings():
+            context.warn(warning)
+        if not len(loaded.index):
+            raise ToolError(_nothing_readable(places, loaded))
+        corpora[corpus] = loaded.index
+        names |= {path: file.name for path, file in loaded.listing.files.items()}
+    names = await context.call_user(distinct_names, names)
+    return Library(list(corpora), list(corpora.values()), names)
+
+
+def _nothing_readable(places: Sequence[Place], loaded: Loaded) -> str:
+    where = ", ".join(place.pattern or place.path.name for place in places[:5])
+    files = loaded.listing.files
+    causes = [f"{files[at].name} {cause}" for at, cause in loaded.problems.items() if at in files]
+    advice = " ".join(causes[:3]) or "Put some files there."
+    return printable(f"There is no readable document in {where}. {advice}")

@@ -1,0 +1,96 @@
+"""The `document_search` tool, over every set of documents that a seat has."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain, zip_longest
+from typing import Any
+
+from folkmoot.core.errors import InputError
+from folkmoot.core.passages import Passage
+from folkmoot.core.tool import Output, Tool, ToolContext, ToolError, Toolkit
+from folkmoot.tools.descriptions import note
+from folkmoot.tools.documents.listing import Place, find_place, printable
+from folkmoot.tools.documents.options import DocumentOptions, read_entry
+from folkmoot.tools.documents.retrievers import retrieve
+
+_DESCRIPTION = "Search your documents. Gives passages that you can quote and cite."
+_PARAMETERS = {
+    "type": "object",
+    "properties": {"query": {"type": "string", "description": "What to look for, in a few words."}},
+    "required": ["query"],
+    "additionalProperties": False,
+}
+_RESULTS = 5
+_LONGEST_QUERY = 2000
+
+
+def open_documents(entries: Sequence[object]) -> Toolkit:
+    """Each entry is DocumentOptions, their mapping, a path, a list of paths or a retriever.
+
+    Raises InputError, whose path starts with the entry's number. No file is read yet.
+    """
+    checked = []
+    for number, entry in enumerate(entries if isinstance(entries, list | tuple) else [entries]):
+        try:
+            options = read_entry(entry)
+            checked.append((options, _places(options)))
+        except InputError as error:
+            raise error.under(number) from None
+    return _Documents(checked)
+
+
+def _places(options: DocumentOptions) -> tuple[Place, ...]:
+    places = set()
+    for number, path in enumerate(options.paths):
+        try:
+            places.add(find_place(path))
+        except InputError as error:
+            raise error.under("paths", number) from None
+    return tuple(sorted(places))
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _Documents:
+    entries: Sequence[tuple[DocumentOptions, tuple[Place, ...]]]
+
+    async def __call__(self, context: ToolContext) -> Sequence[Tool]:
+        if not self.entries:
+            return []
+        library = None
+        if with_files := [entry for entry in self.entries if entry[1]]:
+            from folkmoot.tools.documents.searching import open_library
+
+            library = await open_library(with_files, context)
+        settings = [options for options, _ in self.entries]
+        retrievers = [each.retriever for each in settings if callable(each.retriever)]
+        limit = max((each.results for each in settings if each.results), default=_RESULTS)
+        described = dict.fromkeys(each.description for each in settings if each.description)
+
+        async def run(arguments: dict[str, Any], context: ToolContext) -> Output:
+            query = _query(arguments)
+            rankings = [await library.search(query, limit, context)] if library else []
+            rankings += [await retrieve(each, query, limit, context) for each in retrievers]
+            passages = _in_turn(rankings)[:limit]
+            return Output(passages=passages) if passages else Output(note("no_results"))
+
+        description = " ".join(described) or _DESCRIPTION
+        return [Tool("document_search", description, _PARAMETERS, run, idempotent=True, cites=True)]
+
+
+def _query(arguments: dict[str, Any]) -> str:
+    query = arguments.get("query")
+    if (
+        isinstance(query, bool)
+        or not isinstance(query, str | int | float)
+        or not str(query).strip()
+    ):
+        raise ToolError('Give the argument "query": a few words to look for.')
+    return printable(str(query).strip()[:_LONGEST_QUERY])
+
+
+def _in_turn(rankings: Sequence[Sequence[Passage]]) -> list[Passage]:
+    """Retrievers give no scores to compare, so each one's best comes before any second best."""
+    unique: dict[str, Passage] = {}
+    for passage in filter(None, chain.from_iterable(zip_longest(*rankings))):
+        unique.setdefault(passage.text, passage)
+    return list(unique.values())
