@@ -1,9 +1,9 @@
 import pytest
 
 from folkmoot.core.errors import InputError
-from folkmoot.core.model import ModelFault, Reply, Request, Turn
+from folkmoot.core.model import Image, ModelFault, Reply, Request, ToolSpec, Turn
 from folkmoot.core.usage import Usage
-from folkmoot.testing import ScriptedModel
+from folkmoot.testing import ScriptedModel, call
 
 
 def request(text="Hello?", **fields):
@@ -75,3 +75,21 @@ async def test_an_overflow_uses_up_no_line():
         await model(request("word " * 20))
     assert (raised.value.kind, raised.value.window, raised.value.size) == ("overflow", 10, 25)
     assert (await model(request())).text == "only"
+
+
+async def test_calls_get_ids_and_a_tuple_is_one_reply():
+    both = call("add", a=1, tool="x"), call("add", a=1, tool="x")
+    model = ScriptedModel({"Ada": [call("add", a=3, b=4), both], "Bo": both})
+    one, two, always = [await model(request(seat=seat)) for seat in ("Ada", "Ada", "Bo")]
+    assert (one.text, one.calls[0].name, one.calls[0].arguments) == ("", "add", '{"a": 3, "b": 4}')
+    assert len({each.id for each in two.calls}) == len(always.calls) == 2
+    assert one.usage.output_tokens > 0
+
+
+async def test_it_objects_to_what_it_does_not_take():
+    pictured = Request([Turn("user", ("Look.",), images=(Image("image/png", ""),))])
+    assert (await ScriptedModel("Yes.", images=True)(pictured)).text == "Yes."
+    with pytest.raises(ModelFault, match="images=False"):
+        await ScriptedModel("Yes.")(pictured)
+    with pytest.raises(ModelFault, match="tools=False"):
+        await ScriptedModel("Yes.", tools=False)(request(tools=[ToolSpec("add", "", {})]))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from folkmoot.core.model import ModelFault, Request, Turn
+from folkmoot.core.model import Image, ModelFault, Request, ToolSpec, Turn
 from folkmoot.models import open_model
 
 SCHEMA = {
@@ -29,3 +29,22 @@ async def fault_of(spec, **fields):
     with pytest.raises(ModelFault) as raised:
         await ask(spec, **fields)
     return raised.value
+
+
+ADD = ToolSpec(
+    "add",
+    "Adds two numbers.",
+    {
+        "type": "object",
+        "properties": {"a": {"type": "integer"}, "b": {"type": "integer"}},
+        "required": ["a", "b"],
+    },
+)
+DOT = Image("image/png", "iVBORw0KGgo=", "dot.png")
+
+
+def answered(reply, *more, images=(), **fields):
+    """The request that follows `reply`, with a result for each of its calls."""
+    said = Turn("assistant", (reply.text,), reply.calls, carry=reply.carry)
+    results = [Turn("tool", ("7",), answers=call.id, images=images) for call in reply.calls]
+    return Request([*request().turns, said, *results, *more], tools=[ADD], **fields)

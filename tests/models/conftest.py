@@ -1,5 +1,6 @@
 import asyncio
 import os
+import sys
 
 import pytest
 from fake_service import FakeService
@@ -23,6 +24,8 @@ def isolated(monkeypatch, tmp_path):
     monkeypatch.setattr(chat, "_learned", {})
     monkeypatch.setattr(breaker, "_breakers", {})
     monkeypatch.setattr(retry, "_reached", set())
+    if vendor_call := sys.modules.get("folkmoot.models.vendor_call"):
+        monkeypatch.setattr(vendor_call, "_untyped", set())
     opening.load_dotenv.cache_clear()
     providers._providers.cache_clear()
     yield kept

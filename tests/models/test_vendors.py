@@ -202,10 +202,44 @@ async def test_a_query_in_the_address_is_sent(vendor):
     assert "tenant=7" in vendor.seen[0].path
 
 
-async def test_anthropic_takes_a_temperature_at_its_older_version(claude):
-    spec = claude.spec(headers={"anthropic-version": "2023-06-01"})
-    await ask(spec, settings={"temperature": 0.3})
+@pytest.mark.filterwarnings("error:Sampling")
+async def test_a_temperature_selects_the_version_of_anthropics_api_that_has_one(claude, caplog):
+    await ask(claude.spec(), settings={"temperature": 0.3})
+    await ask(claude.spec())
     assert claude.requests[0]["temperature"] == 0.3
+    versions = [seen.headers["anthropic-version"] for seen in claude.seen]
+    assert versions[0] == "2023-06-01" != versions[1]
+    assert not caplog.messages
+
+
+@pytest.mark.filterwarnings("error:Sampling")
+@pytest.mark.parametrize(
+    ("vendor", "options", "dropped"),
+    [
+        (CLAUDE, {"name": "anthropic:claude-opus-4-7"}, "temperature"),
+        (CLAUDE, {"headers": {"Anthropic-Version": "2026-10-21"}}, "temperature"),
+        (CLAUDE, {}, "top_p"),
+        (CLAUDE, {}, "seed"),
+        ("openai-responses:gpt-4o", {"name": "openai-responses:gpt-5.5"}, "temperature"),
+    ],
+    indirect=["vendor"],
+)
+async def test_a_setting_that_cannot_be_sent_is_logged_once(
+    vendor, options, dropped, caplog, monkeypatch
+):
+    monkeypatch.setattr("folkmoot.models.vendor_settings._warned", set())
+    for _ in range(2):
+        await ask(vendor.spec(**options), settings={"temperature": 0.3, dropped: 1})
+    assert dropped not in vendor.requests[0]
+    [record] = caplog.records
+    assert record.name == "folkmoot" and f'without "{dropped}"' in record.message
+
+
+@pytest.mark.parametrize("vendor", ["openai-responses:gpt-4o"], indirect=True)
+async def test_a_model_told_not_to_reason_gets_its_temperature(vendor):
+    spec = vendor.spec(name="openai-responses:gpt-5.5", body={"reasoning": {"effort": "none"}})
+    await ask(spec, settings={"temperature": 0.3})
+    assert vendor.requests[0]["temperature"] == 0.3
 
 
 async def test_anthropic_is_asked_to_cache_the_prompt(claude):
@@ -226,7 +260,8 @@ async def test_a_rejected_schema_is_left_to_the_prompt(claude):
     refusal = Raw({"error": {"message": "output_config.format: not permitted"}}, 400)
     claude.script = lambda body: refusal if "output_config" in body else claude.answer(body)
     assert (await ask(claude.spec(), schema=SCHEMA)).text == "Hi there."
-    assert len(claude.requests) == 2
+    await ask(claude.spec(), schema=SCHEMA)
+    assert ["output_config" in body for body in claude.requests] == [True, False, False]
 
 
 async def test_a_listeners_exception_is_not_taken_for_a_fault(claude):

@@ -144,7 +144,7 @@ class Complaint:
         if status < 500 and status != 401 and _FILTERED.search(text):
             return "refused", "blocked the request with a content filter", ""
         # Whatever the status: llama.cpp says these with a 500, and OpenRouter with a 404.
-        if lasting := self._lacking(route) or (status < 500 and self._lasting(route)):
+        if lasting := self.lacking(route) or (status < 500 and self._lasting(route)):
             return "lasting", *lasting
         # llama.cpp reports a chat template's objection as a server error.
         if (status >= 500 or status in (200, 408, 409, 425)) and not _TEMPLATE.search(text):
@@ -153,7 +153,8 @@ class Complaint:
             return "refused", "refused an image", f"Check the image. {_WITHOUT_IMAGES}"
         return "refused", "refused the request", ""
 
-    def _lacking(self, route: Route) -> tuple[str, str] | None:
+    def lacking(self, route: Route) -> tuple[str, str] | None:
+        """If the model lacks tools or images: that, in words, and what to do about it."""
         if route.provider.api == CHAT and _TOOLS_NEED_RESPONSES.search(self.text):
             advice = f'Name it "openai-responses:{route.model}". {_WITHOUT_TOOLS}'
             return "takes no tools over Chat Completions while it reasons", advice

@@ -4,7 +4,8 @@ import asyncio
 import inspect
 import math
 from collections.abc import Callable, Iterator
-from typing import Any, Literal, cast
+from dataclasses import replace
+from typing import Any, Literal
 from urllib.parse import parse_qsl
 
 import httpx2
@@ -13,17 +14,19 @@ from pydantic_ai.models import Model as SdkModel
 from pydantic_ai.models import ModelRequestParameters, infer_model
 from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.providers import infer_provider_class
-from pydantic_ai.settings import ModelSettings
+from pydantic_ai.tools import ToolDefinition
 
 from folkmoot.core.codec import as_json, valid_text
 from folkmoot.core.model import ModelFault, Reply, Request
 from folkmoot.models import connections, faults
-from folkmoot.models.dialect import blames_format
+from folkmoot.models.dialect import blames_format, blames_one_schema
 from folkmoot.models.faults import Complaint
 from folkmoot.models.prices import Tariff, Tokens
 from folkmoot.models.proxies import proxy_for
 from folkmoot.models.route import Route
 from folkmoot.models.spec import ModelSpec
+from folkmoot.models.vendor_settings import settings_for
+from folkmoot.models.vendor_turns import calls_in, history
 
 _FINISHES: dict[object, Literal["stop", "length", "filtered"]] = {
     "length": "length",
@@ -31,6 +34,9 @@ _FINISHES: dict[object, Literal["stop", "length", "filtered"]] = {
 }
 # Given no key, an SDK would read the provider's own from the environment and send it anywhere.
 _NO_KEY = "no-key"
+
+_untyped: set[tuple[str, str, bool]] = set()
+"""The address, model and use of tools with which a schema has been refused."""
 
 
 class _ListenerError(Exception):
@@ -41,17 +47,7 @@ async def call_vendor(spec: ModelSpec, route: Route, request: Request, tariff: T
     proxy = proxy_for(route.base) if route.base else None
     try:
         model = await _model(route, proxy, spec.timeout)
-        typed = (
-            request.schema is not None
-            and (spec.json or route.provider.json) == "schema"
-            and bool(model.profile.get("supports_json_schema_output"))
-        )
-        try:
-            response = await _ask(model, spec, route, request, typed)
-        except exceptions.ModelHTTPError as error:
-            if not (typed and blames_format(Complaint(error.status_code, error.body))):
-                raise
-            response = await _ask(model, spec, route, request, typed=False)
+        response = await _ask_plainer_if_refused(model, spec, route, request)
     except _ListenerError as carrier:
         raise carrier.args[0] from None
     except ModelFault:
@@ -59,7 +55,7 @@ async def call_vendor(spec: ModelSpec, route: Route, request: Request, tariff: T
     except Exception as error:
         # Each SDK has exceptions of its own, and any of them may quote a key.
         raise _fault(error, route, proxy, spec.timeout) from None
-    return _reply(response, route, tariff)
+    return _reply(response, request, route, tariff)
 
 
 async def _model(route: Route, proxy: str | None, timeout: float) -> SdkModel:
@@ -117,25 +113,63 @@ def _timeout(seconds: float) -> httpx2.Timeout:
     return httpx2.Timeout(seconds, connect=min(seconds, connections.CONNECT_SECONDS))
 
 
+async def _ask_plainer_if_refused(
+    model: SdkModel, spec: ModelSpec, route: Route, request: Request
+) -> messages.ModelResponse:
+    form = route.base, route.name, bool(request.tools)
+    typed = (
+        request.schema is not None
+        and (spec.json or route.provider.json) == "schema"
+        and bool(model.profile.get("supports_json_schema_output"))
+        and form not in _untyped
+    )
+    try:
+        return await _ask(model, spec, route, request, typed)
+    except exceptions.ModelHTTPError as error:
+        complaint = Complaint(error.status_code, error.body)
+        if not (typed and blames_format(complaint)):
+            raise
+        always = not blames_one_schema(complaint)
+    except exceptions.UserError:
+        # pydantic-ai knows which models take no shape together with tools, and sends nothing.
+        if not (typed and request.tools):
+            raise
+        always = True
+    response = await _ask(model, spec, route, request, typed=False)
+    if always:
+        _untyped.add(form)
+    return response
+
+
 async def _ask(
     model: SdkModel, spec: ModelSpec, route: Route, request: Request, typed: bool
 ) -> messages.ModelResponse:
-    parameters = ModelRequestParameters()
+    tools = [
+        # Strict mode would rewrite a schema, and the engine checks the arguments anyway.
+        ToolDefinition(
+            name=tool.name,
+            description=tool.description,
+            parameters_json_schema=as_json(tool.parameters),
+            strict=False,
+        )
+        for tool in request.tools
+    ]
+    parameters = ModelRequestParameters(function_tools=tools)
     if typed:
         shape = OutputObjectDefinition(as_json(request.schema), name="answer")
-        parameters = ModelRequestParameters(
-            output_mode="native", output_object=shape, prompted_output_template=False
+        parameters = replace(
+            parameters, output_mode="native", output_object=shape, prompted_output_template=False
         )
-    history = list(_history(request))
+    prompt = list(history(request.turns, route))
     options: dict[str, Any] = {
-        "model_settings": _settings(model, route, request),
+        "model_settings": settings_for(model, route, request),
         "model_request_parameters": parameters,
         "instrument": False,
     }
     async with asyncio.timeout(spec.timeout) as deadline:
         if request.on_text is None:
-            return await direct.model_request(model, history, **options)
-        async with direct.model_request_stream(model, history, **options) as stream:
+            return await direct.model_request(model, prompt, **options)
+        async with direct.model_request_stream(model, prompt, **options) as stream:
             async for event in stream:
                 if not deadline.expired():
                     deadline.reschedule(asyncio.get_running_loop().time() + spec.timeout)
@@ -144,35 +178,6 @@ async def _ask(
     if not (response.finish_reason or "finish_reason" in (response.provider_details or {})):
         raise faults.cut_short(route)
     return response
-
-
-def _history(request: Request) -> Iterator[messages.ModelMessage]:
-    waiting: list[messages.ModelRequestPart] = []
-    for turn in request.turns:
-        text = valid_text(turn.text)
-        if turn.role == "system":
-            waiting.append(messages.SystemPromptPart(text))
-        elif turn.role == "user":
-            yield messages.ModelRequest([*waiting, messages.UserPromptPart(text)])
-            waiting = []
-        else:
-            yield messages.ModelResponse([messages.TextPart(text)])
-
-
-def _settings(model: SdkModel, route: Route, request: Request) -> ModelSettings:
-    settings: dict[str, Any] = {**request.settings, "cache": True}
-    if stop := settings.pop("stop", None):
-        settings["stop_sequences"] = [stop] if isinstance(stop, str) else list(stop)
-    if "max_retries" not in model.unsupported_settings:
-        settings["max_retries"] = 0
-    if route.headers:
-        settings["extra_headers"] = route.headers
-    body = {name: value for name, value in route.body.items() if name not in request.settings}
-    if body and route.provider.api != "google":
-        if "extra_body" in model.unsupported_settings:
-            raise ModelFault("lasting", f'{route.name} takes no "body". Remove it.')
-        settings["extra_body"] = body
-    return cast(ModelSettings, settings)
 
 
 def _show(event: object, on_text: Callable[[str], None]) -> None:
@@ -187,7 +192,9 @@ def _show(event: object, on_text: Callable[[str], None]) -> None:
                 raise _ListenerError(error) from None
 
 
-def _reply(response: messages.ModelResponse, route: Route, tariff: Tariff) -> Reply:
+def _reply(
+    response: messages.ModelResponse, request: Request, route: Route, tariff: Tariff
+) -> Reply:
     if response.finish_reason == "error":
         reason = (response.provider_details or {}).get("finish_reason", "error")
         raise Complaint(200, str(reason)).fault(route)
@@ -206,6 +213,7 @@ def _reply(response: messages.ModelResponse, route: Route, tariff: Tariff) -> Re
         tariff.usage(tokens if tokens.input else None),
         _FINISHES.get(response.finish_reason, "stop"),
         joined(messages.ThinkingPart),
+        *calls_in(response, request, route),
     )
 
 
@@ -216,7 +224,9 @@ def _fault(error: Exception, route: Route, proxy: str | None, timeout: float) ->
     # By name, since the cloud SDKs that define these errors need not be installed.
     signed_out = any(type(cause).__name__.endswith("CredentialsError") for cause in _causes(error))
     if signed_out or isinstance(error, exceptions.UserError | ImportError):
-        return ModelFault("lasting", f"{route.name} cannot be used: {route.quote(str(error))}")
+        lack = Complaint(400, str(error)).lacking(route)
+        message = f"{route.name} cannot be used: {route.quote(str(error))}"
+        return ModelFault("lasting", f"{message} {lack[1]}" if lack else message)
     if isinstance(error, exceptions.ModelConnectionError) and error.phase == "connect":
         if any("CERTIFICATE_VERIFY_FAILED" in str(cause) for cause in _causes(error)):
             return faults.untrusted(route)

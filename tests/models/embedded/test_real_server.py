@@ -27,8 +27,6 @@ def model(request, llama_server, monkeypatch):
             "base_url": llama_server.address + path,
             "api_key_env": "SERVER_KEY",
             "retries": 0,
-            # Under later versions of Anthropic's API, the temperature is not sent.
-            "headers": {"anthropic-version": "2023-06-01"},
         }
     )
 
