@@ -22,9 +22,12 @@ from folkmoot.models.throttle import through_gate
 BATCH_TOKENS = 100_000
 _LONGEST_TOKEN = 16
 """In characters. No more of a text than this many for each token of the window is looked at."""
-_TOO_MUCH = re.compile(
-    r"(?i)batch size|too many (inputs|tokens)|max_tokens_per_request|tokens per request|too large"
-    r"|at most \d+ (requests|inputs|items)|(less|fewer) than \d+ tokens|input length|too long"
+_TOO_MANY = re.compile(
+    r"(?i)(?<!physical )batch size|too many inputs|tokens[_ ]per[_ ]request"
+    r"|at most \d+ (requests|inputs|items)"
+)
+_TOO_LONG = re.compile(
+    r"(?i)too (large|long|many tokens)|(less|fewer) than \d+ tokens|input length|maximum input"
 )
 _LETTERS = re.compile(r"[A-Za-z]+")
 
@@ -70,7 +73,7 @@ class ServedEmbedder:
             yield batch
 
     async def _embed(self, texts: list[str]) -> Embedded:
-        """Limits differ from model to model, so what a service finds too much is halved."""
+        """Limits differ from model to model, so what a service finds too much is split or cut."""
         endpoint = self._router.endpoint
         try:
             return await with_retries(
@@ -84,9 +87,9 @@ class ServedEmbedder:
                 raise
         if len(texts) == 1:
             return await self._embed([texts[0][: len(texts[0]) * 3 // 4]])
-        half = (len(texts) + 1) // 2
-        self._batch = min(self._batch, half)
-        return joined([await self._embed(batch) for batch in self._batches(texts)], self.name)
+        halves = texts[: len(texts) // 2], texts[len(texts) // 2 :]
+        parts = [await self._embed(batch) for half in halves for batch in self._batches(half)]
+        return joined(parts, self.name)
 
     async def _attempt(self, texts: list[str]) -> Embedded:
         route = self._router.route()
@@ -94,9 +97,13 @@ class ServedEmbedder:
         answer = await fetch(route, url, request_body(route, texts), self._spec.timeout)
         if isinstance(answer, Complaint):
             fault = answer.fault(route)
-            if fault.kind != "throttled" and _TOO_MUCH.search(answer.message):
-                raise ModelFault("overflow", str(fault))
-            raise fault
+            if fault.kind == "throttled":
+                raise fault
+            if len(texts) > 1 and _TOO_MANY.search(answer.message):
+                self._batch = min(self._batch, (len(texts) + 1) // 2)
+            elif not _TOO_LONG.search(answer.message):
+                raise fault
+            raise ModelFault("overflow", str(fault))
         vectors, tokens = read_vectors(answer, len(texts), route)
         return Embedded(vectors, self._tariff.usage(Tokens(tokens, 0) if tokens else None))
 

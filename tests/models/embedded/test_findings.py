@@ -14,6 +14,7 @@ def test_a_new_installation_is_told_what_it_would_download(hub, cache, monkeypat
     found = findings()
     assert all(finding.ok for finding in found.values())
     assert "1.28 GB" in found["local"].text and "271 MB" in found["local:tiny"].text
+    assert "480 MB" in found["local embeddings"].text
     assert "9.00 GB free" in found["model folder"].text
     assert hub.requests == [] and not cache.exists()
 
