@@ -1,0 +1,97 @@
+"""One folder, and no way out of it."""
+
+import os
+import re
+import stat
+import threading
+import uuid
+from collections.abc import Iterator
+from pathlib import Path
+
+from folkmoot.core.tool import ToolError
+
+MOST_READ = 5_000_000
+MOST_WRITTEN = 1_000_000
+MOST_BYTES = 100_000_000
+MOST_FILES = 2000
+_DEEPEST = 20
+
+# Windows' rules hold everywhere, so that a run behaves the same wherever it is resumed.
+_UNPORTABLE = re.compile(
+    r'[<>:"|?*\x00-\x1f\ud800-\udfff]|[. ]$'
+    r"|^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\.|$)",
+    re.IGNORECASE,
+)
+_writing = threading.Lock()
+
+
+class Workspace:
+    def __init__(self, root: Path) -> None:
+        self._root = root.resolve()
+
+    def files(self, folder: str = "") -> Iterator[tuple[str, int]]:
+        """The path and size of each file, in order. Links are left out."""
+        start = self._place(folder)
+        if not start.is_dir():
+            raise ToolError(f'There is no folder "{folder}".')
+        for parent, folders, names in os.walk(start):
+            folders[:] = sorted(name for name in folders if not _is_link(Path(parent, name)))
+            for path in (Path(parent, name) for name in sorted(names)):
+                try:
+                    facts = path.lstat()
+                except FileNotFoundError:
+                    continue
+                if stat.S_ISREG(facts.st_mode):
+                    yield path.relative_to(self._root).as_posix(), facts.st_size
+
+    def read(self, name: str) -> bytes:
+        path = self._place(name)
+        if not path.is_file():
+            raise ToolError(f'There is no file "{name}".')
+        with path.open("rb") as file:
+            data = file.read(MOST_READ + 1)
+        if len(data) > MOST_READ:
+            raise ToolError(f'"{name}" is too large to read: over {MOST_READ:,} bytes.')
+        return data
+
+    def write(self, name: str, data: bytes) -> None:
+        """A reader, or a crash, finds the old file or the new one and never a mixture."""
+        path = self._place(name)
+        if path.is_dir():
+            raise ToolError(f'"{name}" is a folder. Name a file.')
+        if len(data) > MOST_WRITTEN:
+            raise ToolError(f"A file may hold {MOST_WRITTEN:,} bytes at most. Split it up.")
+        with _writing:
+            others = [size for other, size in self.files() if self._root / other != path]
+            if len(others) >= MOST_FILES or sum(others) + len(data) > MOST_BYTES:
+                raise ToolError("The workspace is full. Write over a file, with less.")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            draft = path.with_name(f".{uuid.uuid4().hex}.part")
+            try:
+                with draft.open("xb") as file:
+                    file.write(data)
+                    file.flush()
+                    os.fsync(file.fileno())
+                draft.replace(path)
+            finally:
+                draft.unlink(missing_ok=True)
+
+    def _place(self, name: str) -> Path:
+        steps = [step for step in re.split(r"[/\\]", name) if step not in ("", ".")]
+        if re.match(r"[/\\]|[A-Za-z]:|~[/\\]", name) or ".." in steps:
+            raise ToolError("Give a path inside the workspace, such as notes/plan.md.")
+        if len(steps) > _DEEPEST:
+            raise ToolError(f"A path may be {_DEEPEST} folders deep at most.")
+        path = self._root
+        for step in steps:
+            if _UNPORTABLE.search(step):
+                raise ToolError(f"{step!r:.80} is not a name that every system allows. Change it.")
+            path /= step
+            if _is_link(path):
+                raise ToolError(f'"{step}" is a link, and links are not followed.')
+        return path
+
+
+def _is_link(path: Path) -> bool:
+    # A junction on Windows is no symlink, but it resolves to somewhere else.
+    return path.is_symlink() or path.resolve() != path
