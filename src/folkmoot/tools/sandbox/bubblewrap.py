@@ -48,14 +48,7 @@ def obstacle() -> str:
 
 
 async def run(code: str, allowed: Allowance) -> Outcome:
-    printout, pipe = Printout(allowed.characters), subprocess.PIPE
-    try:
-        with _launch() as (command, settings):
-            process = await asyncio.create_subprocess_exec(
-                *command, stdin=pipe, stdout=pipe, stderr=pipe, **settings
-            )
-    except OSError as error:
-        raise ToolError(f"The sandbox did not start: {error.strerror}.") from error
+    printout, process = Printout(allowed.characters), await _start()
     assert process.stdin and process.stdout and process.stderr
     # JSON spends up to 12 bytes on a character, and a report holds two texts.
     report = Printout(24 * allowed.characters + 1000)
@@ -63,22 +56,42 @@ async def run(code: str, allowed: Allowance) -> Outcome:
         process.stdin.write(_job(code, allowed))
         process.stdin.close()
         async with asyncio.timeout(allowed.seconds):
-            await asyncio.gather(
-                _drain(process.stdout, printout, process), _drain(process.stderr, report, process)
-            )
+            async with asyncio.TaskGroup() as readers:
+                readers.create_task(_drain(process.stdout, printout, process))
+                readers.create_task(_drain(process.stderr, report, process))
             await process.wait()
     except TimeoutError:
         return printout.outcome("timeout")
     finally:
-        _kill(process)
-        # The pipes must be read to their end before asyncio counts the process as gone.
-        await asyncio.gather(process.stdout.read(), process.stderr.read(), process.wait())
+        await _end(process)
     said = report.outcome("ok").output
     if said.startswith("bwrap:"):
         raise ToolError("The sandbox did not start. Run `folkmoot doctor` to see why.")
     if ending := _report(said.encode()):
         return printout.outcome(*ending)
     return printout.outcome("error", error=f"Python ended abruptly, status {process.returncode}.")
+
+
+async def _start() -> asyncio.subprocess.Process:
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    try:
+        with _launch() as (command, settings):
+            settings |= pipes
+            starting = asyncio.ensure_future(asyncio.create_subprocess_exec(*command, **settings))
+            try:
+                return await asyncio.shield(starting)
+            except asyncio.CancelledError:
+                # Left to itself, asyncio would kill bwrap but not the child that it has just made.
+                await _end(await starting)
+                raise
+    except OSError as error:
+        raise ToolError(f"The sandbox did not start: {error.strerror}.") from error
+
+
+async def _end(process: asyncio.subprocess.Process) -> None:
+    _kill(process)
+    # The pipes must be read to their end before asyncio counts the process as gone.
+    await process.communicate()
 
 
 async def _drain(

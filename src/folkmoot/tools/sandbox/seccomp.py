@@ -9,11 +9,11 @@ import struct
 import sys
 
 # The audit code, the number of clone, and the calls to refuse: fork and vfork where they exist,
-# unshare, the keyring's three, io_uring_setup, and memfd_create, shmget, msgget and semget, whose
-# memory no limit counts.
+# unshare, ptrace, process_vm_writev, the keyring's three, io_uring_setup, and memfd_create, shmget,
+# msgget and semget, whose memory no limit counts.
 _MACHINES = {
-    "x86_64": (0xC000003E, 56, (57, 58, 272, 248, 249, 250, 425, 319, 29, 68, 64)),
-    "aarch64": (0xC00000B7, 220, (97, 217, 218, 219, 425, 279, 194, 186, 190)),
+    "x86_64": (0xC000003E, 56, (57, 58, 272, 101, 311, 248, 249, 250, 425, 319, 29, 68, 64)),
+    "aarch64": (0xC00000B7, 220, (97, 117, 271, 217, 218, 219, 425, 279, 194, 186, 190)),
 }
 _CLONE3, _CLONE_THREAD, _X32_CALLS = 435, 0x10000, 0x40000000
 _NUMBER, _ARCHITECTURE, _FIRST_ARGUMENT = 0, 4, 16
