@@ -174,7 +174,7 @@ def _estimate(text: str) -> int:
     signs = plain - sum(map(len, words)) - text.count(" ")
     # One for a letter of Cyrillic or Greek, two for Chinese or Korean, three for an emoji.
     others = len(text.encode(errors="replace")) - len(text)
-    return 2 + sum(1 + len(word) // 5 for word in words) + signs + others
+    return 2 + sum(1 + len(word) // 4 for word in words) + signs + others
 
 
 def _cut(text: str, window: int) -> str:
