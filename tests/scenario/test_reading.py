@@ -114,6 +114,8 @@ def test_json_may_have_tabs_and_surrogate_escapes(write, name):
         ("topic: t\nagents:\n  - name：甲\n    role：乙\n", 3, "full-width colon"),
         ("topic：t\nagents：\n  - name：甲\n", 1, "full-width colon"),
         (f"topic: t\n{SEAT}\u3000\u3000role: r\n", 4, "full-width or no-break space"),
+        (f"topic:\xa0t\n{SEAT}", 1, "no-break space follows"),
+        (f"```yaml\ntopic: t\n{SEAT}```", 1, "Markdown fence"),
         (f"topic:t\n{SEAT}", 1, "space after its colon"),
         (f"{SEAT}topic: Tea: or coffee\n", 3, "quotes"),
         (f"{SEAT}topic: {{x}} and y\n", 3, "quotes"),

@@ -43,13 +43,22 @@ def _protocol(written: Mapping[str, Any]) -> Any:
     keys = [str(key) for key in written]
     if "type" not in keys and (near := get_close_matches("type", keys, n=1, cutoff=0.7)):
         raise InputError(f'unknown key "{near[0]}". Did you mean "type"?', "protocol", near[0])
-    kind = PROTOCOLS.get(str(written.get("type", "rounds")), Any)
-    return conformed(written, kind, ("protocol",))
+    for key in keys if "type" not in keys else ():
+        takers = [name for name, protocol in PROTOCOLS.items() if _has(protocol, key)]
+        if takers and "rounds" not in takers:
+            raise InputError(f'"{key}" needs "type: {" or ".join(takers)}".', "protocol", key)
+    if not (kind := written.get("type", "rounds")):
+        raise InputError('"type" is empty. Fill it in, or remove it.', "protocol", "type")
+    return conformed(written, PROTOCOLS.get(str(kind), Any), ("protocol",))
 
 
 def _refuse_misplaced(data: Mapping[str, Any]) -> None:
-    known = {key.name for key in fields(Keys)} | {"name"}
-    for key in data:
-        for home, kinds in _HOMES.items() if key not in known else ():
-            if any(key == field.name for kind in kinds for field in fields(kind)):
+    # At the top, `name` is more likely meant as the scenario's title than as a seat's.
+    for key in (key for key in data if key != "name" and not _has(Keys, key)):
+        for home, kinds in _HOMES.items():
+            if any(_has(kind, key) for kind in kinds):
                 raise InputError(f'unknown key "{key}" at the top. It belongs {home}.', key)
+
+
+def _has(kind: Any, key: str) -> bool:
+    return any(field.name == key for field in fields(kind))

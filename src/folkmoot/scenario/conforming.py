@@ -68,6 +68,12 @@ def _record(given: Mapping[Any, Any], kind: type, path: Path) -> dict[str, Any]:
     for written, value in given.items():
         if (key := _text(written)) not in hints:
             _refuse_credential(key, path)
+            if value == "" and " " in key:
+                raise InputError(
+                    f'unknown key "{key:.60}". Inside {{...}}, text with a comma needs quotes.',
+                    *path,
+                    key,
+                )
         value = conformed(value, hints.get(key, Any), (*path, key))
         # A key whose contents are all commented out is as good as absent.
         if value is not None or key not in blank_is_default:

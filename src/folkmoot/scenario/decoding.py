@@ -30,7 +30,7 @@ def _text(raw: bytes) -> str:
     try:
         return raw.decode("utf-8")
     except UnicodeDecodeError:
-        # Statistical detectors need more text than the few names that a short scenario holds.
+        # charset-normalizer, even held to these two, misreads some files with only a name or two.
         with suppress(UnicodeDecodeError):
             if _is_chinese(text := raw.decode("gb18030")):
                 return text

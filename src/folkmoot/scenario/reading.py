@@ -20,6 +20,8 @@ _CORE_TAG = re.compile(r"tag:yaml.org,2002:(str|int|float|bool|null|seq|map)")
 _KEY = r"[ -]*[a-z_]+"
 _SLIPS = {
     rf"{_KEY} *：": 'this key ends in a full-width colon "：". Write ":" and a space.',
+    rf"{_KEY}:[\u3000\xa0]": "a full-width or no-break space follows the colon. Use a plain one.",
+    "```": "this line is a Markdown fence. Remove it, and the one at the end.",
     rf"{_KEY}:[^\s/]": 'a key needs a space after its colon, as in "name: Ada".',
     r"[ -]*[\u3000\xa0]": "this line is indented with a full-width or no-break space. Use spaces.",
 }
@@ -103,6 +105,8 @@ def _from_json(text: str) -> Any:
 
 
 def _json_misprint(text: str, error: json.JSONDecodeError) -> Misprint:
+    if slip := _slip(text, [error.lineno]):
+        return slip
     before, found = text[: error.pos].rstrip(), text[error.pos : error.pos + 1]
     if before.endswith(",") and found in ("]", "}"):
         return Misprint(before.count("\n") + 1, "JSON allows no comma after the last item.")
@@ -163,7 +167,7 @@ def _yaml_misprint(text: str, error: Any, last_read: int) -> Misprint:
     if slip := _slip(text, [last_read, began, line]):
         return slip
     if "\t" in problem or "\\t" in problem or re.match(r" *\t", _line(text, line)):
-        return Misprint(line, "YAML does not allow a tab here. Use spaces.")
+        return Misprint(line, "a tab cannot stand here. Use spaces; in quoted text a tab is fine.")
     if "escape" in problem:
         advice = "Inside double quotes a backslash starts an escape. Use single quotes."
     elif "quoted scalar" in context:

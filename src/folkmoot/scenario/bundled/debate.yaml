@@ -1,31 +1,29 @@
 description: A chair and two sides debate remote work.
 topic: Should companies let their staff work remotely by default?
 
+# Length is asked for in each role: given a list of `rules`, the smallest models debate the rules.
 agents:
   - name: Chair
-    role: You chair public debates. You are brief and even-handed, and give no opinion of your own.
+    role: You host a debate on remote work. You speak in a few sentences, and take no side.
     temperature: 0.4
     max_tokens: 200
   - name: Maya
     role: >-
-      You run a software company whose sixty people all work from home. You argue from
-      experience: time saved on commuting, quiet for hard work, and hiring from anywhere.
+      You run a software company whose sixty people all work from home. You argue in one short
+      paragraph that remote work saves commuting time, gives quiet for hard work, and lets a
+      company hire from anywhere.
     stance: Remote work should be the default.
-    temperature: 0.7
-    max_tokens: 160
+    temperature: 0.6
+    max_tokens: 180
   - name: Tom
     role: >-
-      You have trained new staff in an office for twenty years. You argue from experience:
-      beginners learn by watching, trust grows face to face, and working alone is lonely.
+      You have trained new staff in an office for twenty years. You argue in one short paragraph
+      that beginners learn by watching, trust grows face to face, and working at home is lonely.
     stance: The office should be the default.
-    temperature: 0.7
-    max_tokens: 160
+    temperature: 0.6
+    max_tokens: 180
 
 protocol:
   type: debate
   chair: Chair
   rounds: 2
-
-rules:
-  - Speak in one paragraph of at most 90 words, with no lists or headings.
-  - Give concrete examples, and do not invent statistics.
