@@ -7,19 +7,19 @@ agents:
       You are the project manager, and answer for the date. You cut scope before you add time,
       and every decision of yours has an owner.
     temperature: 0.3
-    max_tokens: 400
+    max_tokens: 300
   - name: Developer
     role: >-
       You are the developer who will build it. You prefer tools that you know, give estimates in
       days, and say when a feature is harder than it looks.
     temperature: 0.6
-    max_tokens: 120
+    max_tokens: 100
   - name: Tester
     role: >-
       You are the tester. You ask how each feature could fail or lose a user's data, and you
       insist on time to check it.
     temperature: 0.6
-    max_tokens: 120
+    max_tokens: 100
 
 protocol:
   type: meeting
@@ -28,9 +28,8 @@ protocol:
   agenda:
     - "Scope: which features are in 1.0, and which wait"
     - "Stack: the platform, language and storage"
-    - "Effort: how many days each part takes, and who does it"
-    - "Risks: what could make it late or lose data"
+    - "Effort and risks: who does what in how many days, and what could make it late"
   output: [Scope, Stack, Effort, Risks, Owners, Dissent]
 
 rules:
-  - Keep each spoken turn under 70 words. Only the final document may be longer.
+  - Keep each spoken turn under 60 words, and the final document under 180.
