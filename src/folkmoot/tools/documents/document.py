@@ -8,7 +8,8 @@ from typing import Literal
 
 Unit = Literal["page", "row", "line", "time", "heading"]
 
-_UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\ufeff\ud800-\udfff]")
+_UNPRINTABLE = re.compile("\x1b\\[[\\d;]{0,20}m|[\x00-\x08\x0e-\x1f\x7f\ufeff\ud800-\udfff]")
+"""Terminal colours, control characters, and halves of a pair that cannot be stored."""
 _SPACES = re.compile(r"(?<=\S)[ \t]{2,}")
 _PREFIXES = {"page": ("p.", "pp."), "row": ("row", "rows"), "line": ("line", "lines")}
 

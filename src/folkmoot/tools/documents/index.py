@@ -19,7 +19,7 @@ Floats = NDArray[np.float32]
 _SATURATION, _LENGTH_WEIGHT = 1.2, 0.75
 """BM25's usual k1 and b."""
 _MOST_TERMS = 128
-_MOST_OCCURRENCES = 150_000
+_MOST_OCCURRENCES = 50_000
 """Read for one query, rarest word first. Those left out are too common to tell much."""
 
 
@@ -65,7 +65,8 @@ class Index:
     def frequencies(self, term: str) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """The positions of the passages that hold a term, and how often each does."""
         # One string, since a Python tuple for each occurrence would take most of the time.
-        [(listed,)] = self._ask("SELECT group_concat(doc) FROM occurrences WHERE term = ?", term)
+        query = "SELECT group_concat(doc) FROM (SELECT doc FROM occurrences WHERE term = ? LIMIT ?)"
+        [(listed,)] = self._ask(query, term, 2 * _MOST_OCCURRENCES)
         ids, times = np.unique(np.fromstring(listed or "", np.int64, sep=","), return_counts=True)
         places = np.searchsorted(self._sorted_ids, ids).clip(max=len(self) - 1)
         known = self._sorted_ids[places] == ids

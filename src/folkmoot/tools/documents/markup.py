@@ -1,11 +1,12 @@
 """HTML, as the text that a browser would show."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from folkmoot.tools.documents.document import Block, Document, assemble, one_line
+from folkmoot.tools.documents.document import Block, Document, Unreadable, assemble, one_line
 from folkmoot.tools.documents.tables import describe_rows
 
 _UNSEEN = (
@@ -19,14 +20,33 @@ _BLOCKS = _HEADINGS | {
     *("table", "caption", "tr", "td", "th", "details", "summary", "center", "fieldset"),
 }
 _LONGEST_CELL = 1000
+_TAG = re.compile(r"<(/?)([a-z][a-z\d-]*)", re.I)
+_NEED_NO_END = {
+    *("p", "li", "dt", "dd", "tr", "td", "th", "option", "a", "br", "wbr", "hr", "img", "input"),
+    *("meta", "link", "source", "col", "area", "path", "rect", "circle", "line", "use"),
+}
+_DEEPEST = 10_000
 
 
 def read_html(text: str) -> Document:
+    _check_depth(text)
     page = LexborHTMLParser(text)
     title = page.css_first("title")
     name = title.text() if title else ""
     unseen = {node.mem_id for node in page.css(_UNSEEN)}
     return assemble(_blocks(page.body, unseen) if page.body else (), "heading", name)
+
+
+def _check_depth(text: str) -> None:
+    """Parsing HTML takes time that grows with the square of its depth."""
+    unclosed: Counter[str] = Counter()
+    depth = 0
+    for tag in _TAG.finditer(text):
+        name, step = tag[2].lower(), -1 if tag[1] else 1
+        if name not in _NEED_NO_END and unclosed[name] + step >= 0:
+            unclosed[name] += step
+            if (depth := depth + step) > _DEEPEST:
+                raise Unreadable(f"nests more than {_DEEPEST:,} tags. Save it as text.")
 
 
 def _blocks(body: LexborNode, unseen: set[int]) -> Iterator[Block]:

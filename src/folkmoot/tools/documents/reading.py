@@ -1,5 +1,6 @@
 """From the bytes of a file or a page to its text. It can take seconds: call it in a thread."""
 
+import re
 from email.message import Message
 from pathlib import PurePosixPath
 
@@ -32,6 +33,7 @@ _MEDIA_TYPES = {
     "application/pdf": "pdf",
     "application/vnd.openxmlformats-officedocument.wordprocessingml.document": "docx",
 }
+_META_CHARSET = re.compile(rb"""<meta[^<>]{0,200}charset=["']?([\w-]+)""", re.I)
 _UNSUPPORTED = "is of a kind that cannot be read. Use text, HTML, PDF, DOCX, CSV or subtitles."
 
 
@@ -93,6 +95,8 @@ def _read(data: bytes, kind: str, charset: str | None) -> Document:
         from folkmoot.tools.documents.word import read_docx
 
         return read_docx(data)
+    if kind == "html" and not charset and (meta := _META_CHARSET.search(data[:4096])):
+        charset = meta[1].decode().lower()
     text = decode(data, charset)
     if kind == "html":
         from folkmoot.tools.documents.markup import read_html
