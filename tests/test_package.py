@@ -15,11 +15,11 @@ def python(code):
 
 
 def test_the_exports_are_the_promised_ones():
-    assert sorted(folkmoot.__all__) == [
+    assert set(folkmoot.__all__) == {
         *("Agent", "Conversation", "Debate", "Event", "Floor", "FolkmootError", "InputError"),
         *("Meeting", "Message", "Parliament", "Pass", "Result", "Rounds", "RunError", "Tally"),
-        *("Usage", "Workflow"),
-    ]
+        *("Usage", "Workflow", "Image", "Passage"),
+    }
 
 
 def test_importing_and_running_open_no_connection_and_leave_quietly():

@@ -3,6 +3,8 @@
 from folkmoot.conversation import Conversation, Result
 from folkmoot.core.errors import FolkmootError, InputError, RunError
 from folkmoot.core.events import Event, Message, Pass, Tally
+from folkmoot.core.model import Image
+from folkmoot.core.passages import Passage
 from folkmoot.core.usage import Usage
 from folkmoot.engine.agent import Agent
 from folkmoot.engine.floor import Floor
@@ -15,11 +17,13 @@ __all__ = [
     "Event",
     "Floor",
     "FolkmootError",
+    "Image",
     "InputError",
     "Meeting",
     "Message",
     "Parliament",
     "Pass",
+    "Passage",
     "Result",
     "Rounds",
     "RunError",

@@ -3,21 +3,27 @@
 import secrets
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache as cached
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from folkmoot.core.codec import valid_text
 from folkmoot.core.errors import InputError, RunError
 from folkmoot.core.events import Start
 from folkmoot.core.options import parse
-from folkmoot.core.store import Store
-from folkmoot.engine.agent import Agent
-from folkmoot.engine.cast import Cast
+from folkmoot.core.tool import Toolkit
+from folkmoot.engine.agent import Agent, checked_evidence
+from folkmoot.engine.cast import Cast, Shared, by_name
+from folkmoot.engine.images import read_images
 from folkmoot.engine.ledger import Limits
 from folkmoot.engine.pace import Suspension
 from folkmoot.engine.run import Plan, Procedure
 from folkmoot.engine.wording import Wording, language_of
 from folkmoot.protocols import Bundled, Rounds, protocol_from
 from folkmoot.protocols.scheduled import Scheduled
+from folkmoot.store import SqliteStore, default_path, open_store
+from folkmoot.store.workspaces import workspace_of
 
 _BARE_ROUNDS = 3
 _ENDLESS_TURNS = 1000
@@ -33,8 +39,10 @@ class Assembly:
     allowance: tuple[int | None, Suspension]
     """The turns that a bare `run()` takes, and how it then ends."""
 
-    def plan(self, store: Store | None, *, cache: bool) -> Plan:
-        return Plan(self.cast, self.protocol, self.limits, store, cache)
+    def plan(self, store: SqliteStore | None, workspace: Path | None, *, cache: bool) -> Plan:
+        folder = partial(workspace_of, store=store, chosen=workspace)
+        archive = (lambda: store) if store else cached(lambda: open_store(default_path()))
+        return Plan(self.cast, self.protocol, self.limits, store, cache, folder, archive)
 
     def limited(self, limits: Mapping[str, Any] | None) -> "Assembly":
         checked = parse(Limits, limits, "limits") if limits else Limits()
@@ -55,19 +63,24 @@ def assemble(
     prompts: Mapping[str, str] | None,
     language: str | None,
     limits: Mapping[str, Any] | None,
+    documents: Any,
+    evidence: str,
+    embeddings: Any,
+    images: Any,
 ) -> Assembly:
     if not isinstance(topic, str) or not topic.strip():
         raise InputError(f"the topic must be some text, not {topic!r:.40}.", "topic")
     topic = valid_text(topic)
     wording = Wording(topic, language or language_of(topic), prompts or {})
     listed = [valid_text(rule) for rule in ([rules] if isinstance(rules, str) else rules) if rule]
-    cast = Cast(agents, model, listed, wording)
+    by_name(agents)
+    required, toolkits = checked_evidence(evidence) == "required", _toolkits(agents, documents)
+    shared = Shared(wording, model, listed, read_images(images), required, embeddings, toolkits)
     try:
         procedure = Rounds(rounds=None) if protocol is None else protocol_from(protocol)
         if isinstance(procedure, Bundled):
-            if staff := procedure.staff(agents, wording):
-                cast = Cast([*agents, *_with_model(staff, agents, model)], model, listed, wording)
-            procedure.check(list(cast.agents.values()))
+            agents = [*agents, *_with_model(procedure.staff(agents, wording), agents, model)]
+            procedure.check(agents)
     except InputError as error:
         raise error.under("protocol") from None
     allowance: tuple[int | None, Suspension] = None, Suspension("limit", "")
@@ -79,7 +92,7 @@ def assemble(
         allowance = _ENDLESS_TURNS, Suspension("limit", reason)
     elif isinstance(procedure, Rounds) and procedure.rounds is None:
         allowance = _BARE_ROUNDS * len(agents), Suspension("finished", "Three rounds were held.")
-    return Assembly(topic, cast, procedure, Limits(), allowance).limited(limits)
+    return Assembly(topic, Cast(agents, shared), procedure, Limits(), allowance).limited(limits)
 
 
 def starting(assembly: Assembly, run: str, seed: int | None, recorded: Start | None) -> Start:
@@ -116,6 +129,14 @@ def starting(assembly: Assembly, run: str, seed: int | None, recorded: Start | N
     return recorded
 
 
+def _toolkits(agents: Sequence[Agent], documents: Any) -> dict[str, list[Toolkit]]:
+    if not documents and not any(agent.tools or agent.documents for agent in agents):
+        return {}
+    from folkmoot.tools.seating import toolkits_for
+
+    return toolkits_for([(agent.name, agent.tools, agent.documents) for agent in agents], documents)
+
+
 def _with_model(staff: Sequence[Agent], agents: Sequence[Agent], default: Any) -> Sequence[Agent]:
     """A seat that the protocol adds must not start a download when the user named other models."""
     for seat in staff:
@@ -125,16 +146,18 @@ def _with_model(staff: Sequence[Agent], agents: Sequence[Agent], default: Any) -
 
 
 def _require_prices(cast: Cast) -> None:
-    for model in {id(m): m for m in map(cast.model_of, _paying(cast))}.values():
-        if model.cost(1, 1) is None:
-            raise InputError(
-                f"limits.cost needs the price of {model.name}, which is not known. Set it in US "
-                f'dollars for a million tokens: model: {{name: "{model.name}", price: '
-                "{input: 0.5, output: 2}}. Or limit tokens instead.",
-                "limits",
-                "cost",
-            )
-
-
-def _paying(cast: Cast) -> list[str]:
-    return [name for name, agent in cast.agents.items() if not agent.human]
+    paying = [name for name, agent in cast.agents.items() if not agent.human]
+    models = {
+        id(m): m for seat in paying for m in (cast.model_of(seat), cast.model_of(seat, "memory"))
+    }
+    unpriced = [model.name for model in models.values() if model.cost(1, 1) is None]
+    if cast.embedder and cast.embedder.cost(1) is None:
+        unpriced.append(cast.embedder.name)
+    if unpriced:
+        raise InputError(
+            f"limits.cost needs the price of {unpriced[0]}, which is not known. Set it in US "
+            f'dollars for a million tokens: {{name: "{unpriced[0]}", price: '
+            "{input: 0.5, output: 2}}. Or limit tokens instead.",
+            "limits",
+            "cost",
+        )

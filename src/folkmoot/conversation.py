@@ -8,7 +8,8 @@ import secrets
 import weakref
 from collections.abc import AsyncGenerator, Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import TYPE_CHECKING, Any, Self
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from folkmoot.assembly import Assembly, assemble, starting
 from folkmoot.core.codec import valid_text
@@ -26,6 +27,7 @@ from folkmoot.engine.questions import open_questions, question_for
 from folkmoot.engine.replay import first_difference
 from folkmoot.engine.run import Procedure, Run
 from folkmoot.store import default_path, open_store
+from folkmoot.store.workspaces import copy_workspace
 
 if TYPE_CHECKING:
     from folkmoot.scenario import Scenario
@@ -61,6 +63,11 @@ class Conversation:
         prompts: Mapping[str, str] | None = None,
         language: str | None = None,
         limits: Mapping[str, Any] | None = None,
+        documents: Any = None,
+        evidence: Literal["optional", "required"] = "optional",
+        embeddings: str | Mapping[str, Any] | None = None,
+        images: Iterable[PathLike] = (),
+        workspace: PathLike | None = None,
         seed: int | None = None,
         store: PathLike | None = None,
         run_id: str | None = None,
@@ -76,7 +83,12 @@ class Conversation:
             "prompts": prompts,
             "language": language,
             "limits": limits,
+            "documents": documents,
+            "evidence": evidence,
+            "embeddings": embeddings,
+            "images": images,
         }
+        self._workspace = None if workspace is None else Path(workspace).expanduser().absolute()
         self._assembly: Assembly = assemble(weakref.ref(self), **self._options)
         if (run_id is not None or cache) and store is None:
             raise InputError("run_id and cache need somewhere to keep things. Pass store=PATH too.")
@@ -151,6 +163,11 @@ class Conversation:
     @property
     def run_id(self) -> str:
         return self._run.start.run
+
+    @property
+    def workspace(self) -> Path:
+        """The folder for the tools' files. It exists once a tool has used it."""
+        return self._run.plan.workspace(self._run.start)
 
     @property
     def messages(self) -> list[Message]:
@@ -254,9 +271,10 @@ class Conversation:
         twin = self._twin(model)
         if scenario := twin._setup(events):
             events.append(replace(scenario[0], run=events[0].run, seq=len(events) + 1))
+        twin._attach(events[0].run, events, skipping=True)
+        copy_workspace(self.workspace, twin.workspace)
         if self._store:
             self._store.append(events)
-        twin._attach(events[0].run, events, skipping=True)
         return twin
 
     def replay(self) -> str | None:
@@ -264,7 +282,7 @@ class Conversation:
         twin = self._twin(None)
         if not (events := self.events):
             return None
-        plan = twin._assembly.plan(None, cache=False)
+        plan = twin._assembly.plan(None, None, cache=False)
         rerun = Run(plan, self._run.start, events, skipping=True, replaying=True)
         twin._driver = Driver(rerun)
         return block_on(first_difference(rerun), "asyncio.to_thread(talk.replay)")
@@ -315,7 +333,7 @@ class Conversation:
     def _attach(self, run_id: str, events: Sequence[Event], *, skipping: bool = False) -> None:
         start = starting(self._assembly, run_id, self._seed, _last(Start, events[:1]))
         preface = [*([] if events else [start]), *self._setup(events)]
-        plan = self._assembly.plan(self._store, cache=self._cache)
+        plan = self._assembly.plan(self._store, self._workspace, cache=self._cache)
         self._driver = Driver(Run(plan, start, events, preface, skipping=skipping))
         self._release: Callable[[], object] = weakref.finalize(self, _abandon, self._run)
 

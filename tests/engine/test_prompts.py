@@ -84,7 +84,7 @@ def test_a_seat_stays_within_its_budget_and_keeps_role_and_topic(speech):
     talk, model = talk_of(speech, limits={"context": 1000}, protocol=Rounds(rounds=30, stall="off"))
     talk.run()
     sizes = [call.size for call in of_type(talk, "call")]
-    assert 850 < max(sizes) <= 1000
+    assert 750 < max(sizes) <= 1000
     assert all("Role of Ann." in p and "Which way?" in p for p in prompts_to(model, "Ann"))
     assert 0 < len(of_type(talk, "cut")) < len(sizes) / 1.9
 

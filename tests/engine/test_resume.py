@@ -6,12 +6,12 @@ import sqlite3
 import pytest
 from stagehand import babble, jittery, of_type, said, seats, speakers, talk_of, text_of
 
-from folkmoot import Agent, InputError, Rounds, RunError
+from folkmoot import Agent, InputError, Passage, Rounds, RunError
 from folkmoot.core.errors import StoreError
 from folkmoot.core.model import ModelFault
 from folkmoot.engine.fork import forked
 from folkmoot.store import open_store
-from folkmoot.testing import ScriptedModel
+from folkmoot.testing import ScriptedModel, call
 
 
 class Counter(Agent):
@@ -63,8 +63,34 @@ PROTOCOLS = {
     "debate": {"type": "debate", "chair": "Di", "judge": "Cy", "max_words": 5, "coordinator": "Di"},
     "meeting": {"type": "meeting", "agenda": ["Scope", "Risks"], "order": "concurrent"},
     "parliament": {"type": "parliament", "method": "runoff", "discussion": 1, "amend": True},
+    "equipped": {"order": "concurrent", "rounds": 2},
     "workflow": {"type": "workflow", "steps": STEPS},
 }
+
+
+def find(word: str) -> list[Passage]:
+    return [Passage(f"{word} {n}", "notes.txt") for n in range(2)]
+
+
+def resourceful(answer):
+    """Uses a tool twice at once before it speaks."""
+
+    async def reply(request):
+        if request.tools and request.may_call and request.turns[-1].role == "user":
+            return call("find", word=babble(request)), call("find", word="same")
+        return await answer(request)
+
+    return reply
+
+
+def equipped():
+    tools = [{"use": find, "idempotent": True}]
+    return [
+        Agent("Ann", {"generate": True}, tools=tools, memory={"type": "summary", "messages": 4}),
+        Agent("Bo", language="zh"),
+        Agent("Cy", memory=lambda messages: messages[-2:]),
+        Counter("Di", tools=tools, evidence="required", memory={"type": "last", "messages": 3}),
+    ]
 
 
 def troupe():
@@ -80,9 +106,16 @@ def record_of(talk):
 @pytest.mark.parametrize("name", PROTOCOLS)
 def test_a_run_cut_off_after_any_event_resumes_to_the_unbroken_one(name, tmp_path):
     def run(run_id, seed):
-        options = {"protocol": PROTOCOLS[name], "limits": {"context": 520}, "seed": 5}
+        agents, context = (equipped(), 900) if name == "equipped" else (troupe(), 520)
         talk, model = talk_of(
-            jittery(seed), agents=troupe(), store=store.path, run_id=run_id, **options
+            resourceful(jittery(seed)),
+            agents=agents,
+            protocol=PROTOCOLS[name],
+            limits={"context": context},
+            embeddings="none",
+            seed=5,
+            store=store.path,
+            run_id=run_id,
         )
         talk.add_message("Before.")
         talk.run(max_turns=2)

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from folkmoot.core.model import Role
-from folkmoot.core.passages import Citation
+from folkmoot.core.model import Image, Role, ToolCall, ToolSpec
+from folkmoot.core.passages import Citation, Passage
 from folkmoot.core.usage import Usage
 
 FORMAT = 1
@@ -66,7 +66,7 @@ class Message(Event):
     data: Any = None
     """The checked value of a typed answer."""
     flags: tuple[str, ...] = ()
-    """`truncated` by max_tokens, `trimmed` where it spoke for another, or a rule it broke."""
+    """Any of truncated, trimmed, breach, uncited and invented; see docs/events.md."""
     citations: tuple[Citation, ...] = ()
     origin: Literal["seat", "protocol", "outside"] = "seat"
 
@@ -120,20 +120,26 @@ class Call(Event):
 
     type: str = "call"
     seat: str
-    step: int
+    step: int = 0
     """Which call of the seat's turn this is, from 0."""
     purpose: str
     model: str
-    settings: dict[str, Any]
-    schema: dict[str, Any] | None
-    base: int | None
-    shared: int
-    turns: tuple[tuple[Role, tuple[int, ...]], ...]
-    fragments: tuple[str, ...]
-    text: str
+    settings: dict[str, Any] = field(default_factory=dict)
+    schema: dict[str, Any] | None = None
+    tools: bool = False
+    """The seat's recorded tools were sent."""
+    base: int | None = None
+    shared: int = 0
+    turns: tuple[tuple[Role, tuple[int, ...]], ...] = ()
+    extras: dict[int, int] = field(default_factory=dict)
+    """For a place in `turns`, the fragment that holds its tool calls and images as JSON."""
+    fragments: tuple[str, ...] = ()
+    text: str = ""
     """The reply, raw."""
-    reasoning: str
-    finish: str
+    reasoning: str = ""
+    calls: tuple[ToolCall, ...] = ()
+    carry: str = field(default="", repr=False)
+    finish: str = "stop"
     usage: Usage
     estimate: int
     """The prompt's size before calibration."""
@@ -202,6 +208,8 @@ class Reopen(Event):
     """What was recorded under this key led nowhere, and a resume starts it afresh."""
 
     type: str = "reopen"
+    step: int = 0
+    """The calls before this one still stand."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -223,6 +231,36 @@ class Intent(Event):
 
     type: str = "intent"
     name: str
+    seat: str | None = None
+    """The seat that calls it, if it is a tool."""
+    arguments: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Toolset(Event):
+    """A seat's tools, which are fixed from here on."""
+
+    type: str = "toolset"
+    seat: str
+    tools: tuple[ToolSpec, ...]
+    citing: tuple[str, ...] = ()
+    """The ones that return passages."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ToolResult(Event):
+    """A tool call, and as much of its result as the seat was given."""
+
+    type: str = "tool"
+    seat: str
+    id: str
+    name: str
+    arguments: str
+    text: str
+    passages: tuple[Passage, ...] = ()
+    images: tuple[Image, ...] = field(default=(), repr=False)
+    error: bool = False
+    seconds: float = field(default=0.0, compare=False)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -314,6 +352,6 @@ STORED: dict[str, type[Event]] = {
     kind.__dataclass_fields__["type"].default: kind  # type: ignore[misc]
     for kind in (
         *(Start, Setup, Message, Answer, Pass, Call, Retry, Cut, Question, Response),
-        *(Reopen, Post, Intent, Record, Change, Note, Tally, End),
+        *(Reopen, Post, Intent, Toolset, ToolResult, Record, Change, Note, Tally, End),
     )
 }

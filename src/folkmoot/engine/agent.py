@@ -3,7 +3,7 @@
 import re
 from collections.abc import Awaitable, Iterable, Mapping, Sequence
 from contextvars import ContextVar
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from folkmoot.core.codec import valid_text
 from folkmoot.core.errors import InputError, RunError
@@ -58,6 +58,11 @@ class Agent:
         presence_penalty: float | None = None,
         frequency_penalty: float | None = None,
         stop: str | Sequence[str] | None = None,
+        tools: Sequence[Any] = (),
+        documents: Any = None,
+        evidence: Literal["optional", "required"] = "optional",
+        memory: Any = None,
+        language: str | None = None,
         stance: str = "",
         aliases: Iterable[str] = (),
         human: bool = False,
@@ -74,6 +79,11 @@ class Agent:
         self.presence_penalty = presence_penalty
         self.frequency_penalty = frequency_penalty
         self.stop = stop
+        self.tools = tools
+        self.documents = documents
+        self.evidence = checked_evidence(evidence)
+        self.memory = memory
+        self.language = None if language is None else checked_name(language, "language")
         self.stance = valid_text(stance)
         named = [aliases] if isinstance(aliases, str) else aliases
         self.aliases = tuple(checked_name(alias, "aliases") for alias in named)
@@ -149,6 +159,12 @@ def checked_name(name: object, key: str) -> str:
             f"the name {name!r:.40} must be one line of at most {LONGEST_NAME} characters.", key
         )
     return valid_text(name)
+
+
+def checked_evidence(evidence: object) -> str:
+    if evidence not in ("optional", "required"):
+        raise InputError(f'evidence is "optional" or "required", not {evidence!r:.40}.', "evidence")
+    return str(evidence)
 
 
 def settings_of(agent: Agent) -> dict[str, Any]:

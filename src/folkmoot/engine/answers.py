@@ -8,42 +8,43 @@ from folkmoot.core.events import Message, PassCause
 from folkmoot.core.model import ModelFault
 from folkmoot.engine.caller import Caller
 from folkmoot.engine.draft import Draft
+from folkmoot.engine.evidence import examined
 from folkmoot.engine.speech import clean
 from folkmoot.engine.stage import Ask
+from folkmoot.engine.tool_loop import final_call
 from folkmoot.engine.typed import Unreadable
 
 if TYPE_CHECKING:
     from folkmoot.engine.turn import SeatTurn
 
 TYPED_ATTEMPTS = 3
-BREACH = "breach"
 
 
 class NoAnswer(RunError):
     """A seat's model gave nothing usable. Unless an agent catches this, the seat passes."""
 
     def __init__(
-        self, cause: PassCause, reason: str, *, prose: str = "", unreachable: bool = False
+        self,
+        cause: PassCause,
+        reason: str,
+        *,
+        prose: str = "",
+        correction: str = "",
+        unreachable: bool = False,
     ) -> None:
         super().__init__(reason)
         self.cause = cause
         self.prose = prose
+        self.correction = correction
+        """What to say in asking again, where that is worth it."""
         self.unreachable = unreachable
 
 
-class _Rejected(NoAnswer):
-    """Worth asking again, in the words of `correction`."""
-
-    def __init__(self, cause: PassCause, reason: str, correction: str, prose: str = "") -> None:
-        super().__init__(cause, reason, prose=prose)
-        self.correction = correction
-
-
 def interpret(
-    turn: "SeatTurn", ask: Ask, raw: str, metadata: dict[str, Any], *flags: str
-) -> Message:
-    """The message that a raw reply amounts to. Raises NoAnswer."""
-    cast, data = turn.run.cast, None
+    turn: "SeatTurn", ask: Ask, raw: str, metadata: dict[str, Any], *, truncated: bool
+) -> tuple[Message, str]:
+    """The message that a raw reply amounts to, and any complaint about it. Raises NoAnswer."""
+    cast, data, complaint = turn.run.cast, None, ""
     if turn.agent.human:
         text, trimmed = raw.strip(), False
     else:
@@ -52,16 +53,17 @@ def interpret(
         try:
             data = ask.shape.read(text, cast.aliases)
         except Unreadable as problem:
-            again = cast.wording("typed.again", problem=problem)
-            reason = f"Its answer could not be read: {problem}."
-            raise _Rejected("unreadable", reason, again, text) from None
-    elif trimmed and not text:
-        again = cast.wording("seat.impersonated", name=ask.seat)
-        raise _Rejected("empty", "It spoke only for other seats.", again)
-    elif not text:
-        hint = " It ran out of tokens before speaking: raise max_tokens." * ("truncated" in flags)
+            complaint = turn.words("typed.again", problem=problem)
+            if not ask.lenient:
+                reason = f"Its answer could not be read: {problem}."
+                raise NoAnswer("unreadable", reason, prose=text, correction=complaint) from None
+    if trimmed and not text:
+        again = turn.words("seat.impersonated", name=ask.seat)
+        raise NoAnswer("empty", "It spoke only for other seats.", correction=again)
+    if not text:
+        hint = " It ran out of tokens before speaking: raise max_tokens." * truncated
         raise NoAnswer("empty", f"Its reply was empty.{hint}")
-    return Message(
+    message = Message(
         key=turn.key,
         op=ask.op,
         audience=ask.audience,
@@ -69,30 +71,35 @@ def interpret(
         content=text,
         metadata=metadata,
         data=data,
-        flags=("trimmed",) if trimmed else flags,
+        flags=("trimmed",) if trimmed else ("truncated",) * truncated,
     )
+    return _judged(turn, ask, message, complaint)
 
 
-def checked(ask: Ask, message: Message) -> tuple[Message, str | None]:
-    """The message, flagged if it breaks the protocol's rule, and the complaint."""
-    if ask.check and (complaint := ask.check(message)):
-        return replace(message, flags=(*message.flags, BREACH)), complaint
-    return message, None
+def _judged(turn: "SeatTurn", ask: Ask, message: Message, breach: str) -> tuple[Message, str]:
+    if turn.run.cast.toolkits and not turn.agent.human:
+        message = examined(message, turn.draft.thread.sources, turn.results)
+    breach = breach or (ask.check(message) if ask.check else "") or ""
+    cited = any(citation.status != "unknown" for citation in message.citations)
+    uncited = turn.needs_evidence and not cited
+    if not breach and not uncited:
+        return message, ""
+    flags = (*message.flags, *["breach"] * bool(breach), *["uncited"] * uncited)
+    return replace(message, flags=flags), f"{breach} {turn.words('tool.uncited') * uncited}".strip()
 
 
 async def from_model(turn: "SeatTurn", caller: Caller, draft: Draft) -> Message:
     """Raises NoAnswer."""
-    ask, flawed, prose = draft.ask, None, ""
-    for left in reversed(range(TYPED_ATTEMPTS if ask.shape else 2)):
+    flawed, prose = None, ""
+    for left in reversed(range(TYPED_ATTEMPTS if draft.ask.shape else 2)):
         try:
-            raw, flags = await _reply(caller, draft)
-            message, complaint = checked(ask, interpret(turn, ask, raw, {}, *flags))
+            message, complaint = await _attempt(turn, caller, draft)
         except NoAnswer as failure:
             if flawed:
                 return flawed
             # The first try says most: later ones answer the complaint instead of the question.
             prose = prose or failure.prose
-            if not left or not isinstance(failure, _Rejected):
+            if not left or not failure.correction:
                 failure.prose = prose
                 raise
             draft.correct(failure.prose, failure.correction)
@@ -104,12 +111,12 @@ async def from_model(turn: "SeatTurn", caller: Caller, draft: Draft) -> Message:
     return message
 
 
-async def _reply(caller: Caller, draft: Draft) -> tuple[str, tuple[str, ...]]:
+async def _attempt(turn: "SeatTurn", caller: Caller, draft: Draft) -> tuple[Message, str]:
     try:
-        call = await caller.call(draft)
+        call = await final_call(turn, caller, draft)
     except ModelFault as fault:
         cause: PassCause = "refused" if fault.kind in ("refused", "overflow") else "outage"
         raise NoAnswer(cause, str(fault), unreachable=fault.kind == "unreachable") from None
     if call.finish == "filtered":
         raise NoAnswer("refused", f"{call.model} withheld its reply under a content filter.")
-    return call.text, ("truncated",) if call.finish == "length" else ()
+    return interpret(turn, draft.ask, call.text, {}, truncated=call.finish == "length")

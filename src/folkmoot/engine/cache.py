@@ -17,13 +17,14 @@ class ReplyCache:
         self._store = store
 
     @staticmethod
-    def key(model: Model, choice: object, request: Request) -> str:
+    def key(model: Model, options: str, request: Request) -> str:
         """`request.seed` stands for the run's seed and the call's place in the protocol, so two
         calls with one prompt remain two samples."""
-        options = "" if choice is model else repr(choice)
-        turns = [(turn.role, turn.parts) for turn in request.turns]
+        turns = [(turn.role, turn.parts, turn.calls, turn.images) for turn in request.turns]
         asked = [model.name, model.endpoint, options, turns, request.settings, request.schema]
-        return hashlib.sha256(encode([*asked, request.seed]).encode()).hexdigest()
+        return hashlib.sha256(
+            encode([*asked, request.tools, request.may_call, request.seed]).encode()
+        ).hexdigest()
 
     def get(self, key: str) -> Reply | None:
         with suppress(StoreError, msgspec.DecodeError):

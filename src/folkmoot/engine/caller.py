@@ -2,15 +2,14 @@
 
 import hashlib
 import time
-from dataclasses import replace
+from dataclasses import astuple, replace
 from typing import TYPE_CHECKING, Any
 
 from folkmoot.core.codec import valid_text
 from folkmoot.core.events import Call, Cut, Retry, Token
-from folkmoot.core.model import ModelFault, Reply, Request
+from folkmoot.core.model import ModelFault, Reply, Request, ToolCall
 from folkmoot.core.usage import Usage
-from folkmoot.engine.agent import settings_of
-from folkmoot.engine.draft import Draft
+from folkmoot.engine.draft import Draft, Query
 from folkmoot.engine.ledger import REPLY_ROOM
 from folkmoot.engine.pace import Suspension
 from folkmoot.engine.replay import compare_prompts
@@ -19,6 +18,7 @@ from folkmoot.engine.speech import Cleaner, without_reasoning
 if TYPE_CHECKING:
     from folkmoot.engine.turn import SeatTurn
 
+_PLAIN = Query()
 _REFUSALS = 8
 """Each one shrinks the prompt by a quarter or more."""
 
@@ -28,10 +28,10 @@ class Caller:
         self._turn, self._run = turn, turn.run
         self._steps = 0
 
-    async def call(self, draft: Draft) -> Call:
+    async def call(self, draft: Draft, query: Query = _PLAIN) -> Call:
         """Raises ModelFault if this seat gets no answer, and Suspension if the run must stop."""
         step, self._steps = self._steps, self._steps + 1
-        turn = self._turn
+        turn, draft.query = self._turn, query
         for event in self._run.journal.at(turn.key):
             if isinstance(event, Cut) and event.step == step:
                 turn.apply(event, draft)
@@ -48,8 +48,7 @@ class _LiveCall:
     def __init__(self, turn: "SeatTurn", draft: Draft, step: int) -> None:
         self._turn, self._draft, self._step = turn, draft, step
         self._run, self._seat = turn.run, turn.ask.seat
-        self._model = turn.run.cast.model_of(self._seat)
-        self._settings = settings_of(turn.agent)
+        self._model = turn.model
         self._cleaner: Cleaner | None = None
         self._shown_at: int | None = None
 
@@ -71,7 +70,7 @@ class _LiveCall:
 
     def _learn(self, fault: ModelFault, weight: int) -> tuple[int, int | None]:
         """The window that a refusal implies, and a bound on the next prompt if that is not news."""
-        known, size = self._window(), self._turn.draft.thread.gauge.tokens(weight)
+        known, size = self._turn.window, self._turn.draft.thread.gauge.tokens(weight)
         if fault.window and (known is None or fault.window < known):
             return fault.window, None
         ceiling = weight * 3 // 4
@@ -79,21 +78,10 @@ class _LiveCall:
             ceiling = min(ceiling, weight * fault.window // fault.size)
         return fault.window or min(size, known or size), ceiling
 
-    def _window(self) -> int | None:
-        return self._turn.window or self._model.window
-
-    def _budget(self, window: int | None) -> int | None:
-        limit = self._run.ledger.limits.context
-        if window is None:
-            return limit
-        cap = self._settings.get("max_tokens")
-        reply: int = min(cap, window // 2) if cap else min(REPLY_ROOM, window // 4)
-        return min(limit or window, window - reply)
-
     def _fitted(self, learnt: int | None, ceiling: int | None) -> tuple[Request, int]:
         draft, turn = self._draft, self._turn
         turns, weight = draft.prompt()
-        budget = self._budget(learnt or self._window())
+        budget = turn.budget(learnt)
         room = weight if budget is None else turn.draft.thread.gauge.room(budget * 49 // 50)
         room = max(1, min(room, ceiling or room))
         if weight > room or learnt:
@@ -113,13 +101,16 @@ class _LiveCall:
                 raise self._cannot_fit(weight, budget)
             self._run.journal.add(cut)
         place = f"{self._run.start.seed}/{turn.key}/{self._step}".encode()
-        shape = draft.ask.shape
+        shape, query = draft.ask.shape, draft.query
+        purpose = "tool choice" if query.schema else "re-ask" if draft.corrections else ""
         return Request(
             turns,
-            self._settings,
-            shape.schema if shape else None,
+            turn.settings,
+            query.schema or (shape.schema if shape else None),
+            tools=query.tools,
+            may_call=query.may_call,
             seat=self._seat,
-            purpose="re-ask" if draft.corrections else draft.ask.purpose,
+            purpose=purpose or draft.ask.purpose,
             seed=int.from_bytes(hashlib.sha256(place).digest()[:4]) >> 1,
             on_text=self._on_text if self._run.streaming and self._is_speech() else None,
             on_retry=self._on_retry,
@@ -136,11 +127,11 @@ class _LiveCall:
 
     async def _send(self, request: Request, weight: int) -> Call:
         run, model, began = self._run, self._model, time.monotonic()
-        key = run.cache.key(model, run.cast.choice_of(self._seat), request) if run.cache else ""
+        key = run.cache.key(model, run.cast.options_of(model), request) if run.cache else ""
         if run.cache and (reply := run.cache.get(key)):
             return self._record(request, reply, weight, began)
         size = self._turn.draft.thread.gauge.tokens(weight)
-        wanted, window = request.settings.get("max_tokens"), self._window()
+        wanted, window = request.settings.get("max_tokens"), self._turn.window
         cap = wanted or REPLY_ROOM
         if window:
             cap = min(cap, max(window - size * 21 // 20, window // 8))
@@ -152,7 +143,11 @@ class _LiveCall:
                 run.go_live()
                 reply = await self._ask(request := _capped(request, cap))
             run.ledger.learn(model, size, reply.usage.input_tokens)
-        if run.cache and reply.finish != "filtered" and without_reasoning(reply.text):
+        if (
+            run.cache
+            and reply.finish != "filtered"
+            and (reply.calls or without_reasoning(reply.text))
+        ):
             run.cache.put(key, reply)
         return self._record(request, reply, weight, began)
 
@@ -181,6 +176,9 @@ class _LiveCall:
             text=valid_text(reply.text),
             reasoning=valid_text(reply.reasoning),
             finish=reply.finish,
+            tools=bool(request.tools),
+            calls=tuple(ToolCall(*map(valid_text, astuple(call))) for call in reply.calls),
+            carry=reply.carry,
             usage=Usage() if reply.reused else reply.usage,
             estimate=weight,
             size=size,
@@ -196,7 +194,8 @@ class _LiveCall:
         return call
 
     def _is_speech(self) -> bool:
-        return self._draft.ask.remember and self._draft.ask.shape is None
+        draft = self._draft
+        return draft.ask.remember and not (draft.ask.shape or draft.query.schema)
 
     def _on_text(self, chunk: str) -> None:
         if self._cleaner is None:

@@ -1,41 +1,80 @@
-"""The seats of a conversation, their models, and what each is told at the outset."""
+"""The seats of a conversation, and the models, tools and memories that they have."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
+from folkmoot.core.embedder import Embedder
 from folkmoot.core.errors import InputError, suggest
 from folkmoot.core.events import Audience
-from folkmoot.core.model import Model
+from folkmoot.core.model import Image, Model
+from folkmoot.core.tool import Toolkit
 from folkmoot.engine.agent import Agent
+from folkmoot.engine.memory import Memory, memory_from
 from folkmoot.engine.names import fold
-from folkmoot.engine.wording import NAMED, Wording
-from folkmoot.models import ModelSpec, open_model
+from folkmoot.engine.wording import NAMED, Wording, language_code
+from folkmoot.models import ModelSpec, open_embedder, open_model
 
 MOST_SEATS = 200_000
 
 
+@dataclass(frozen=True, slots=True)
+class Shared:
+    """What applies to every seat."""
+
+    wording: Wording
+    model: Any = None
+    rules: Sequence[str] = ()
+    images: tuple[Image, ...] = ()
+    evidence: bool = False
+    embeddings: Any = None
+    toolkits: Mapping[str, Sequence[Toolkit]] = field(default_factory=dict)
+    """For each seat that has any."""
+
+
 class Cast:
-    def __init__(
-        self, agents: Sequence[Agent], model: Any, rules: Sequence[str], wording: Wording
-    ) -> None:
-        self.agents = _by_name(agents)
+    def __init__(self, agents: Sequence[Agent], shared: Shared) -> None:
+        self.agents = by_name(agents)
         self.names = tuple(self.agents)
         self.aliases = {alias: agent.name for agent in agents for alias in agent.aliases}
         self.labels = {name.strip().casefold() for name in (*self.names, *self.aliases)}
         """Every way that a line could be put in a seat's mouth."""
-        self.wording = wording
-        listed = "\n".join(f"- {rule}" for rule in rules)
-        self._rules = wording("seat.rules", rules=listed) if rules else ""
-        self._default = model
+        self.wording, self.images, self.toolkits = shared.wording, shared.images, shared.toolkits
+        self._rules = "\n".join(f"- {rule}" for rule in shared.rules)
+        self.must_cite = {a.name for a in agents if shared.evidence or a.evidence == "required"}
+        self.memories: dict[str, Memory] = {}
+        self._shared = shared
         self._opened: dict[str, Model] = {}
         self._models: dict[str, Model] = {}
+        self._memory_models: dict[str, Model] = {}
         # A misspelt provider should stop the conversation now, not in the middle.
-        if model is not None:
-            self._open(model, "model")
+        if shared.model is not None:
+            self._open(shared.model, "model")
+        if shared.embeddings is not None:
+            _ = self.embedder
         for index, agent in enumerate(agents):
-            if agent.model is not None:
-                self._models[agent.name] = self._open(agent.model, "agents", index, "model")
+            try:
+                self._seat(agent)
+            except InputError as error:
+                raise error.under("agents", index) from None
+        self._refuse_shared_memories()
+
+    @cached_property
+    def embedder(self) -> Embedder | None:
+        choice = self._shared.embeddings
+        if choice is False or choice == "none":
+            return None
+        try:
+            embedder: Embedder = choice if callable(choice) else open_embedder(choice)
+        except InputError as error:
+            raise error.under("embeddings") from None
+        return embedder
+
+    @cached_property
+    def multilingual(self) -> bool:
+        return any(self.language_of(name) != self.wording.language for name in self.names)
 
     def name_of(self, seat: "str | Agent") -> str:
         name = seat.name if isinstance(seat, Agent) else seat
@@ -50,31 +89,61 @@ class Cast:
         named = [seats] if isinstance(seats, str | Agent) else seats
         return tuple(dict.fromkeys([*map(self.name_of, named), *([speaker] if speaker else [])]))
 
-    def model_of(self, seat: str) -> Model:
+    def model_of(self, seat: str, purpose: str = "") -> Model:
+        if purpose in ("summary", "memory") and seat in self._memory_models:
+            return self._memory_models[seat]
         if seat not in self._models:
-            self._models[seat] = self._open(self._default, "model")
+            self._models[seat] = self._open(self._shared.model, "model")
         return self._models[seat]
 
-    def choice_of(self, seat: str) -> Any:
-        """The model as the user gave it."""
-        chosen = self.agents[seat].model
-        return self._default if chosen is None else chosen
+    def options_of(self, model: Model) -> str:
+        """What tells this model from another of the same name."""
+        return next((choice for choice, opened in self._opened.items() if opened is model), "")
+
+    def language_of(self, seat: str) -> str:
+        own = self.agents[seat].language
+        return language_code(own) if own else self.wording.language
+
+    def wording_of(self, seat: str) -> Wording:
+        return self.wording.speaking(self.language_of(seat))
 
     def company(self, seat: str, audience: Audience) -> str:
         everyone = self.names if audience is None else audience
         others = list(islice((name for name in everyone if name != seat), NAMED))
-        return self.wording.names(others, len(everyone) - 1)
+        return self.wording_of(seat).names(others, len(everyone) - 1)
 
     def system(self, seat: str, role: str, audience: Audience) -> str:
-        agent, company = self.agents[seat], self.company(seat, audience)
-        return self.wording(
+        words, stance = self.wording_of(seat), self.agents[seat].stance
+        company = self.company(seat, audience)
+        return words(
             "system",
             name=seat,
             role=role.strip(),
-            stance=agent.stance and self.wording("seat.stance", stance=agent.stance),
-            company=company and self.wording("seat.company", names=company),
-            rules=self._rules,
+            stance=stance and words("seat.stance", stance=stance),
+            company=company and words("seat.company", names=company),
+            rules=self._rules and words("seat.rules", rules=self._rules),
         )
+
+    def _seat(self, agent: Agent) -> None:
+        if agent.model is not None:
+            self._models[agent.name] = self._open(agent.model, "model")
+        if agent.memory is not None and not agent.human:
+            try:
+                memory = self.memories[agent.name] = memory_from(agent.memory)
+                if memory.model is not None:
+                    self._memory_models[agent.name] = self._open(memory.model, "model")
+            except InputError as error:
+                raise error.under("memory") from None
+
+    def _refuse_shared_memories(self) -> None:
+        owners: dict[str, str] = {}
+        for seat, memory in self.memories.items():
+            if memory.long_term and (other := owners.setdefault(memory.long_term, seat)) != seat:
+                raise InputError(
+                    f'{other} and {seat} both keep memories as "{memory.long_term}", and would '
+                    "learn each other's secrets. Give each its own name.",
+                    "agents",
+                )
 
     def _open(self, choice: Any, *path: str | int) -> Model:
         if callable(choice) and hasattr(choice, "endpoint"):
@@ -93,7 +162,7 @@ class Cast:
         return self._opened[key]
 
 
-def _by_name(agents: Sequence[Agent]) -> dict[str, Agent]:
+def by_name(agents: Sequence[Agent]) -> dict[str, Agent]:
     if not 1 <= len(agents) <= MOST_SEATS:
         raise InputError(f"there must be 1 to {MOST_SEATS:,} seats, not {len(agents):,}.", "agents")
     owners: dict[str, int] = {}

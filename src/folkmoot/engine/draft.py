@@ -1,39 +1,62 @@
 """The prompt for one turn: a seat's thread, and what it is asked now."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
+from folkmoot.core.codec import encode
 from folkmoot.core.events import Cut
-from folkmoot.core.model import Turn
+from folkmoot.core.model import ToolSpec, Turn
 from folkmoot.engine.cast import Cast
-from folkmoot.engine.sizes import TURN_OVERHEAD, clip, condense, weigh, weigh_turns
+from folkmoot.engine.sizes import TURN_OVERHEAD, clip, condense, estimate, weigh, weigh_turns
 from folkmoot.engine.stage import Ask
 from folkmoot.engine.thread import Thread
+from folkmoot.engine.wording import Wording
 
 _QUOTED_ROOM = 200
 """Tokens of a rejected answer that are shown back to its author."""
 
 
+@dataclass(frozen=True, slots=True)
+class Query:
+    """What one call adds to the turn's prompt, and no later call sees."""
+
+    words: str = ""
+    schema: dict[str, Any] | None = None
+    """Asks for a choice of tool, in place of the turn's answer."""
+    tools: Sequence[ToolSpec] = ()
+    may_call: bool = True
+
+
 @dataclass(slots=True)
 class Draft:
     cast: Cast
+    words: Wording
     ask: Ask
     thread: Thread
+    work: list[Turn] = field(default_factory=list)
+    """The turn's tool calls and their results."""
+    recalled: str = ""
     aside: bool = False
     """The thread was made for this call alone, and cuts to it are not the seat's."""
     room: int | None = None
-    """The budget of the last cut, which the cue and the exhibits must also fit."""
+    """The budget of the last cut, which the cue, the exhibits and the results must also fit."""
     instruction: str = ""
     """A Python agent's own addition. It is not kept in the thread."""
     corrections: list[Turn] = field(default_factory=list)
+    corrected_at: int = 0
+    """How much of the work came before the corrections."""
+    query: Query = field(default_factory=Query)
 
     def tail(self) -> list[str]:
         """What follows the lines that the seat has just heard."""
-        ask, words = self.ask, self.cast.wording
-        cue, exhibits = ask.cue, list(ask.exhibits)
+        ask, words = self.ask, self.words
+        cue, exhibits = ask.cue, [*filter(None, [self.recalled]), *ask.exhibits]
         before = self._company()
         after = [words("typed.ask", schema=ask.shape.text)] if ask.shape else []
         if self.room is not None:
-            free = int(self.room * 0.9) - weigh_turns(self.thread.turns[:1]) - weigh(before + after)
+            free = int(self.room * 0.9) - self.thread.fixed - weigh(before + after)
+            free -= weigh_turns(self.shown_work())
             mark, notice = words("cut.middle"), words("cut.exhibits")
             cue = clip(cue, max(free // 2 if exhibits else free * 9 // 10, 60), mark)
             share = (free - weigh([cue, notice])) * (9 if ask.fresh else 7) // 10
@@ -41,31 +64,62 @@ class Draft:
                 exhibits = [notice, *shorter]
         return [*before, *exhibits, cue, *after]
 
+    def shown_work(self) -> list[Turn]:
+        if self.room is None or not self.work:
+            return self.work
+        # Every call keeps its result, however short. Signed reasoning is void after a cut.
+        share = max((self.room - self.thread.fixed) // 2 // len(self.work), 20)
+        over = weigh_turns(self.work) > (self.room - self.thread.fixed) * 2 // 3
+        return [
+            replace(
+                turn,
+                parts=(clip(turn.text, share, self.words("cut.middle")),)
+                if over and turn.role != "assistant"
+                else turn.parts,
+                carry="",
+                encoded=None,
+            )
+            for turn in self.work
+        ]
+
     def prompt(self) -> tuple[list[Turn], int]:
         """The turns to send, and their estimated size."""
-        return self.thread.prompt(self._asked(), self.corrections)
+        fresh = self._after_history()
+        fresh[0] = self.thread.user_turn(fresh[0].parts)
+        return self.thread.turns + fresh, self.thread.weight + weigh_turns(fresh) + self._tools_size
 
     def correct(self, answer: str, complaint: str) -> None:
-        quoted = clip(answer, _QUOTED_ROOM, self.cast.wording("cut.middle")) or "..."
+        quoted = clip(answer, _QUOTED_ROOM, self.words("cut.middle")) or "..."
         self.corrections = [Turn("assistant", (quoted,)), Turn("user", (complaint,))]
+        self.corrected_at = len(self.work)
 
     def plan_cut(self, room: int) -> int | None:
         """Fit the tail to `room`, and say how much history can stay beside it."""
         self.room = room
-        beside = weigh(self._asked()) + weigh_turns(self.corrections) + TURN_OVERHEAD
+        beside = weigh_turns(self._after_history()) + TURN_OVERHEAD + self._tools_size
         return self.thread.worth_keeping(room, beside)
 
     def apply(self, cut: Cut) -> None:
         if cut.room and cut.aside == self.aside:
             self.room = cut.room
             if cut.keep is not None:
-                self.thread.cut(cut.keep, self.cast.wording)
+                self.thread.cut(cut.keep, self.words)
 
-    def _asked(self) -> list[str]:
-        return [*self.tail(), self.instruction] if self.instruction else self.tail()
+    @property
+    def _tools_size(self) -> int:
+        return estimate(encode(self.query.tools)) if self.query.tools else 0
+
+    def _after_history(self) -> list[Turn]:
+        work, split = self.shown_work(), self.corrected_at
+        asked = Turn("user", (*self.tail(), *filter(None, [self.instruction])))
+        turns = [asked, *work[:split], *self.corrections, *work[split:]]
+        if extra := self.query.words:
+            last = turns.pop() if turns[-1].role == "user" else Turn("user", ())
+            turns.append(Turn("user", (*last.parts, extra), images=last.images))
+        return turns
 
     def _company(self) -> list[str]:
-        ask, words = self.ask, self.cast.wording
+        ask, words = self.ask, self.words
         if not ask.remember or ask.fresh or ask.audience == self.thread.told:
             return []
         if ask.audience is None:

@@ -2,84 +2,122 @@
 
 import asyncio
 import json
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from folkmoot.core.codec import as_json
-from folkmoot.core.events import Intent, Question, Record, Reopen, Response
+from folkmoot.core.events import Event, Intent, Question, Record, Reopen, Response
 from folkmoot.engine.loop import call_user
 from folkmoot.engine.pace import Suspension
-from folkmoot.engine.program import describe
+from folkmoot.engine.tracebacks import describe
 
 if TYPE_CHECKING:
     from folkmoot.engine.run import Run
 
+_E = TypeVar("_E", bound=Event)
 OPERATOR = "user"
+"""Whom a question is put to when it is for the person running the show, and not for a seat."""
+
 _AGAIN = ("retry", "重试")
 
 
-class Effect:
-    def __init__(self, run: "Run", key: str, name: str, *, idempotent: bool) -> None:
-        self._run, self._key, self._name, self._idempotent = run, key, name, idempotent
-        self._stamp: dict[str, Any] = {"key": key, "op": f"record {name}"}
+class Effect(Generic[_E]):
+    """The intent is stored first, so a resume can tell work not begun from work in doubt."""
 
-    async def result(self, function: Callable[[], Any]) -> Any:
-        while not (record := self._run.journal.find(self._key, Record)):
-            try:
-                await self._attempt(function)
-            except Suspension as suspension:
-                self._run.pace.suspend(suspension)
-                await self._run.pace.park()
-        return as_json(record.value)
+    def __init__(self, run: "Run", intent: Intent, kind: type[_E], *, idempotent: bool) -> None:
+        self._run, self._intent, self._kind, self._idempotent = run, intent, kind, idempotent
 
-    async def _attempt(self, function: Callable[[], Any]) -> None:
-        journal = self._run.journal
-        if journal.find(self._key, Intent) and not self._idempotent:
-            self._ask_a_person()
-            return
-        self._run.go_live()
-        journal.add(Intent(**self._stamp, name=self._name))
+    async def once(self, work: Callable[[], Awaitable[_E]], told: Callable[[str], _E]) -> _E:
+        """The event that `work` makes, or that `told` makes of a person's word on how it went."""
+        run, key = self._run, self._intent.key
+        while not (result := run.journal.find(key, self._kind)):
+            if key not in run.effects:
+                if run.journal.find(key, Intent) and not self._idempotent:
+                    self._settle_doubt(told)
+                    continue
+                self._start(work)
+            # An interrupt does not cancel it: given a moment it ends, and nobody has to be asked.
+            if suspension := await asyncio.shield(run.effects[key]):
+                raise suspension
+        return result
+
+    def _start(self, work: Callable[[], Awaitable[_E]]) -> None:
+        run, intent = self._run, self._intent
+        run.go_live()
+        run.journal.add(intent)
+        if not run.journal.flush():
+            run.journal.add(Reopen(key=intent.key, op=intent.op))
+            run.go_live()
+        launch = run.pace.launch if self._idempotent else asyncio.create_task
+        run.effects[intent.key] = task = launch(self._work(work))
+        run.pace.add_strands(1)
+        task.add_done_callback(self._ended)
+
+    async def _work(self, work: Callable[[], Awaitable[_E]]) -> Suspension | None:
         try:
-            if not journal.flush():
-                self._run.go_live()
-            # Not cancelled by an interrupt: given a moment, it ends and nobody has to be asked.
-            value = await asyncio.create_task(call_user(function, home=self._run.home))
-        except Suspension:
-            journal.add(Reopen(**self._stamp))
-            raise
+            self._run.journal.add(await work())
+        except Suspension as suspension:
+            self._run.journal.add(Reopen(key=self._intent.key, op=self._intent.op))
+            return suspension
+        except asyncio.CancelledError:
+            return self._run.pace.suspension or Suspension("interrupted", "Interrupted.")
+        return None
+
+    def _ended(self, _: object) -> None:
+        del self._run.effects[self._intent.key]
+        self._run.pace.add_strands(-1)
+
+    def _settle_doubt(self, told: Callable[[str], _E]) -> None:
+        intent = self._intent
+        cue = (
+            f"{intent.name}({intent.arguments:.300}) was running when the run stopped, and may or "
+            'may not have taken effect. Answer "retry" to run it again, or give its result.'
+        )
+        answer = ask_operator(self._run, intent.key, intent.op, cue)
+        again = answer.strip().casefold() in _AGAIN
+        self._run.journal.add(Reopen(key=intent.key, op=intent.op) if again else told(answer))
+
+
+def ask_operator(run: "Run", key: str, op: str, cue: str) -> str:
+    """A person's answer. Until there is one, raises Suspension."""
+    if response := run.journal.find(key, Response):
+        return response.text
+    if not run.journal.find(key, Question):
+        run.go_live()
+        run.journal.add(Question(key=key, op=op, seat=OPERATOR, step=0, cue=cue))
+    raise Suspension("waiting", cue)
+
+
+async def record(
+    run: "Run", key: str, name: str, function: Callable[[], Any], *, idempotent: bool
+) -> Any:
+    """The work behind `Floor.record`."""
+    op = f"record {name}"
+
+    async def work() -> Record:
+        try:
+            value = await call_user(function, home=run.home)
         except Exception as error:
-            journal.add(Reopen(**self._stamp))
-            reason = f'"{self._name}" failed: {describe(error)}. Mend that, then resume.'
+            reason = f'"{name}" failed: {describe(error)}. Mend that, then resume.'
             raise Suspension("failed", reason) from error
         try:
             value = as_json(value)
         except TypeError:
-            self._run.warn(
-                f'"{self._name}" returned something that is not JSON; it is kept as text.'
-            )
+            run.warn(f'"{name}" returned something that is not JSON, so it is kept as text.')
             value = as_json(repr(value))
-        journal.add(Record(**self._stamp, name=self._name, value=value))
+        return Record(key=key, op=op, name=name, value=value)
 
-    def _ask_a_person(self) -> None:
-        """It was begun, and whether it took effect is something only a person can find out."""
-        journal = self._run.journal
-        if response := journal.find(self._key, Response):
-            if response.text.strip().casefold() in _AGAIN:
-                journal.add(Reopen(**self._stamp))
-            else:
-                journal.add(Record(**self._stamp, name=self._name, value=_value(response.text)))
-            return
-        cue = (
-            f'"{self._name}" was running when the run stopped, and may or may not have taken '
-            'effect. Answer "retry" to run it again, or give its result to go on without that.'
-        )
-        if not journal.find(self._key, Question):
-            journal.add(Question(**self._stamp, seat=OPERATOR, step=0, cue=cue))
-        raise Suspension("waiting", cue)
+    def told(text: str) -> Record:
+        try:
+            value = as_json(json.loads(text))
+        except (ValueError, TypeError, RecursionError):
+            value = text
+        return Record(key=key, op=op, name=name, value=value)
 
-
-def _value(text: str) -> Any:
-    try:
-        return as_json(json.loads(text))
-    except (ValueError, TypeError, RecursionError):
-        return text
+    while True:
+        effect = Effect(run, Intent(key=key, op=op, name=name), Record, idempotent=idempotent)
+        try:
+            return as_json((await effect.once(work, told)).value)
+        except Suspension as suspension:
+            run.pace.suspend(suspension)
+            await run.pace.park()

@@ -1,10 +1,20 @@
 """Stores prompts without repeating them, and puts any call's exact prompt back together."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
+import msgspec
+
+from folkmoot.core.codec import encode
 from folkmoot.core.events import Call, Event
-from folkmoot.core.model import Turn
+from folkmoot.core.model import Image, Role, ToolCall, Turn
+
+
+class _Extras(NamedTuple):
+    calls: tuple[ToolCall, ...]
+    answers: str
+    images: tuple[Image, ...]
+    carry: str
 
 
 class PromptIndex:
@@ -30,11 +40,17 @@ class PromptIndex:
             shared = 0
         known = len(self._fragments)
         added = tuple((turn.role, tuple(map(self._number, turn.parts))) for turn in turns[shared:])
+        extras = {
+            place: self._number(encode(_Extras(turn.calls, turn.answers, turn.images, turn.carry)))
+            for place, turn in enumerate(turns[shared:])
+            if turn.calls or turn.answers or turn.images
+        }
         self._latest[seat] = seq, turns
         return {
             "base": base if shared else None,
             "shared": shared,
             "turns": added,
+            "extras": extras,
             "fragments": tuple(self._fragments[known:]),
         }
 
@@ -44,8 +60,16 @@ class PromptIndex:
             chain.append(earlier)
         numbered: list[Any] = []
         for link in reversed(chain):
-            numbered[link.shared :] = link.turns
-        return [Turn(role, tuple(self._fragments[n] for n in parts)) for role, parts in numbered]
+            numbered[link.shared :] = [
+                (*turn, link.extras.get(n)) for n, turn in enumerate(link.turns)
+            ]
+        return [self._turn(*turn) for turn in numbered]
+
+    def _turn(self, role: Role, parts: Sequence[int], extras: int | None) -> Turn:
+        texts = tuple(self._fragments[number] for number in parts)
+        if extras is None:
+            return Turn(role, texts)
+        return Turn(role, texts, *msgspec.json.decode(self._fragments[extras], type=_Extras))
 
     def _number(self, text: str) -> int:
         if text not in self._numbers:

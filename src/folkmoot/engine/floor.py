@@ -16,7 +16,7 @@ from folkmoot.engine.agent import Agent, checked_name
 from folkmoot.engine.arguments import checked_exhibits, checked_json, checked_options, listed
 from folkmoot.engine.ballots import Poll, VoteRules, choice_schema
 from folkmoot.engine.branches import Branches
-from folkmoot.engine.effects import Effect
+from folkmoot.engine.effects import record
 from folkmoot.engine.round import Round
 from folkmoot.engine.stage import Ask, Stage
 from folkmoot.engine.typed import Shape
@@ -104,6 +104,7 @@ class Floor:
         verbatim: bool = False,
         purpose: str | None = None,
         check: Callable[[Message], str | None] | None = None,
+        lenient: bool = False,
     ) -> Message | Pass:
         """Give one seat the floor. A pass is falsy.
 
@@ -115,6 +116,7 @@ class Floor:
         verbatim: the answer reports what others said, and is not cut at their names.
         purpose: what the ledger lists the calls under.
         check: returns a complaint about an answer. The seat is asked once more, then flagged.
+        lenient: an answer that does not fit the schema is treated the same, and is not a pass.
         """
         (answer,) = await self.ask_all(
             [seat],
@@ -127,6 +129,7 @@ class Floor:
             verbatim=verbatim,
             purpose=purpose,
             check=check,
+            lenient=lenient,
         )
         return answer
 
@@ -143,6 +146,7 @@ class Floor:
         verbatim: bool = False,
         purpose: str | None = None,
         check: Callable[[Message], str | None] | None = None,
+        lenient: bool = False,
     ) -> list[Message | Pass]:
         """Ask several seats, by default all, blind and at once. The answers are in their order.
 
@@ -162,7 +166,7 @@ class Floor:
                     seat,
                     valid_text(words)
                     if words and words.strip()
-                    else cast.wording("turn", name=seat),
+                    else cast.wording_of(seat)("turn", name=seat),
                     shape,
                     cast.audience(hearers, seat) if remember else (seat,),
                     remember,
@@ -171,6 +175,7 @@ class Floor:
                     verbatim,
                     purpose,
                     check,
+                    lenient,
                 )
             )
         return await self._round(asks)
@@ -292,7 +297,7 @@ class Floor:
         it is `idempotent`.
         """
         async with self._operation(f"record {name}") as key:
-            return await Effect(self._run, key, name, idempotent=idempotent).result(function)
+            return await record(self._run, key, name, function, idempotent=idempotent)
 
     async def parallel(self, *functions: Callable[["Floor"], Awaitable[Any]]) -> list[Any]:
         """Run async functions at once, each on its own Floor, and return their results in order.

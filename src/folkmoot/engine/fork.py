@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from folkmoot.core.errors import InputError
-from folkmoot.core.events import Event, Intent, Record, Reopen, Start
+from folkmoot.core.events import Event, Intent, Record, Reopen, Start, ToolResult
 
 
 def forked(events: Sequence[Event], at: int, run: str) -> list[Event]:
@@ -21,7 +21,7 @@ def forked(events: Sequence[Event], at: int, run: str) -> list[Event]:
     for event in kept:
         if isinstance(event, Intent):
             begun[event.key] = event
-        elif isinstance(event, Record | Reopen):
+        elif isinstance(event, Record | ToolResult | Reopen):
             begun.pop(event.key, None)
     for intent in begun.values():
         kept.append(

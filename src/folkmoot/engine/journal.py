@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from folkmoot.core.errors import RunError, StoreError
-from folkmoot.core.events import Event, Reopen
+from folkmoot.core.events import Call, Cut, Event, Reopen
 from folkmoot.core.store import Store
 
 _E = TypeVar("_E", bound=Event)
@@ -113,7 +113,10 @@ class Journal:
         if not event.key:
             return
         if isinstance(event, Reopen):
-            self._by_key.pop(event.key, None)
+            held = self._by_key.get(event.key, ())
+            self._by_key[event.key] = [
+                kept for kept in held if isinstance(kept, Call | Cut) and kept.step < event.step
+            ]
             return
         self._by_key.setdefault(event.key, []).append(event)
         path = event.key.partition("#")[0]

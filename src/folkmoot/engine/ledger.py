@@ -6,6 +6,7 @@ import time
 from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from typing import Protocol
 
 from folkmoot.core.events import Call, End, Event, Message, Pass
 from folkmoot.core.model import Model
@@ -35,10 +36,24 @@ class Limits(Options):
     """Tokens in one seat's prompt. By default, the model's window less room for the reply."""
     concurrency: Count = 256
     """Seats that answer at the same moment."""
+    tool_calls: Count = 8
+    """Tool calls in one turn."""
+    tool_result: Count = 2000
+    """Tokens of one tool's result. Less is shown where the seat's budget is small."""
 
 
-def usage_of(events: Iterable[Event]) -> Usage:
-    return sum((event.usage for event in events if isinstance(event, Call)), Usage())
+class Priced(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def cost(self, input_tokens: int, output_tokens: int, /) -> float | None: ...
+
+
+def prompt_budget(limits: Limits, window: int | None, cap: int | None) -> int | None:
+    if window is None:
+        return limits.context
+    reply = min(cap, window // 2) if cap else min(REPLY_ROOM, window // 4)
+    return min(limits.context or window, window - reply)
 
 
 class Ledger:
@@ -95,14 +110,14 @@ class Ledger:
     def metered(self) -> bool:
         return bool(self.limits.tokens or self.limits.cost)
 
-    def learn(self, model: Model, predicted: int, size: int | None) -> None:
+    def learn(self, model: Priced, predicted: int, size: int | None) -> None:
         """Note how far a prompt's size was underrated, so that later reservations allow for it."""
         worst = max(1.0, (size or 0) / max(predicted, 1))
         self._skew[model.name] = max(worst, (self._skew.get(model.name, 1.0) + worst) / 2)
 
     @asynccontextmanager
     async def reserved(
-        self, model: Model, prompt: int, cap: int, *, flexible: bool
+        self, model: Priced, prompt: int, cap: int, *, flexible: bool
     ) -> AsyncIterator[int]:
         """Set aside the most that a call can use, and give its reply cap.
 
@@ -112,7 +127,7 @@ class Ledger:
         async with self._queue:
             while True:
                 # Until a model has counted one prompt, a crowd of guesses could all be too low.
-                size = int(prompt * self._skew.get(model.name, 3.0 if self._in_flight else 1.0))
+                size = int(prompt * self._skew.get(model.name, 8.0 if self._in_flight else 1.0))
                 if not self._in_flight or not self._shortfall(model, size, cap):
                     break
                 self._settled.clear()
@@ -135,7 +150,7 @@ class Ledger:
         self._held_tokens += tokens
         self._held_cost += cost
 
-    def _shortfall(self, model: Model, prompt: int, cap: int) -> Suspension | None:
+    def _shortfall(self, model: Priced, prompt: int, cap: int) -> Suspension | None:
         tokens, dollars = self.limits.tokens or math.inf, self.limits.cost
         if self._tokens + self._held_tokens + prompt + cap > tokens:
             spent = f"{self._tokens:,} are used, and the next call may take {prompt + cap:,}"
@@ -153,7 +168,7 @@ class Ledger:
         for event in recorded:
             if isinstance(event, Call):
                 self.count(event)
-            elif isinstance(event, Message | Pass) and event.op == "ask":
+            elif isinstance(event, Message | Pass) and _is_turn(event):
                 self._turns.add(event.key)
             if isinstance(event, End):
                 self._seconds, began = event.seconds, None
@@ -162,6 +177,11 @@ class Ledger:
                 start = event.time - event.seconds
                 self._seconds += event.time - max(start, began or start)
                 began = event.time
+
+
+def _is_turn(event: Event) -> bool:
+    # An errand has a key below its turn's.
+    return event.op == "ask" and "/" not in event.key
 
 
 def _reached(key: str, amount: str) -> Suspension:

@@ -1,22 +1,41 @@
 """Has a model write the role of each seat that asked for one."""
 
+import asyncio
 from functools import partial
+from typing import TYPE_CHECKING
 
 from folkmoot.engine.floor import Floor
+from folkmoot.engine.pace import Suspension
+
+if TYPE_CHECKING:
+    from folkmoot.engine.run import Run
 
 
-async def write_personas(floor: Floor, personas: dict[str, str]) -> None:
-    wanting = [agent for agent in floor.agents if not isinstance(agent.role, str)]
+async def write_personas(floor: Floor, run: "Run") -> None:
+    if wanting := [agent.name for agent in floor.agents if not isinstance(agent.role, str)]:
+        await floor.parallel(*(partial(_write, run, seat) for seat in wanting))
 
-    async def write(name: str, branch: Floor) -> None:
-        cue = branch.prompt("persona", name=name, tools="")
-        written = await branch.ask(
-            name, cue, remember=False, fresh=True, verbatim=True, purpose="persona"
-        )
-        if written:
-            personas[name] = written.content
-        else:
-            await branch.note(f"{name} has no persona: {written.reason}", warning=True)
 
-    if wanting:
-        await floor.parallel(*(partial(write, agent.name) for agent in wanting))
+async def _write(run: "Run", seat: str, floor: Floor) -> None:
+    words, tools = run.cast.wording_of(seat), await _tools(run, seat)
+    cue = words("persona", name=seat, tools=tools and words("seat.tools", tools=tools))
+    written = await floor.ask(
+        seat, cue, remember=False, fresh=True, verbatim=True, purpose="persona"
+    )
+    if written:
+        run.personas[seat] = written.content
+    else:
+        await floor.note(f"{seat} has no persona: {written.reason}", warning=True)
+
+
+async def _tools(run: "Run", seat: str) -> str:
+    while True:
+        listing = run.pace.launch(run.equipment.list_for(seat))
+        await asyncio.wait([listing])
+        try:
+            if not listing.cancelled():
+                toolset = listing.result()
+                return ", ".join(tool.name for tool in toolset.tools) if toolset else ""
+        except Suspension as suspension:
+            run.pace.suspend(suspension)
+        await run.pace.park()

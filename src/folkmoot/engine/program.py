@@ -2,10 +2,8 @@
 
 import asyncio
 import logging
-import traceback
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from folkmoot.core.codec import as_json, encode, valid_text
@@ -15,7 +13,9 @@ from folkmoot.engine.answers import NoAnswer, from_model
 from folkmoot.engine.caller import Caller
 from folkmoot.engine.draft import Draft
 from folkmoot.engine.loop import call_user
+from folkmoot.engine.opening import opening_thread
 from folkmoot.engine.pace import Suspension
+from folkmoot.engine.tracebacks import describe
 from folkmoot.engine.typed import Shape
 from folkmoot.engine.view import Entry, line_of
 
@@ -25,23 +25,12 @@ if TYPE_CHECKING:
 _log = logging.getLogger("folkmoot")
 
 
-def describe(error: BaseException) -> str:
-    """An exception in the user's code, on one line, with the place that raised it."""
-    frames = traceback.extract_tb(error.__traceback__)
-    package = str(Path(__file__).parent.parent)
-    theirs = [frame for frame in frames if not frame.filename.startswith(package)]
-    place = f" ({Path(theirs[-1].filename).name}:{theirs[-1].lineno})" if theirs else ""
-    return valid_text(f"{type(error).__name__}: {error!s:.500}{place}")
-
-
 class Program:
     """One attempt at `reply`, and the Voice through which it reaches its model."""
 
     def __init__(self, turn: "SeatTurn") -> None:
         self._turn, self._caller = turn, Caller(turn)
-        self._view = [entry.message for entry in turn.stage.transcript.view(turn.ask.seat)]
-        if turn.ask.fresh:
-            self._view = []
+        self._view = [entry.message for entry in turn.entries()]
         self._calls: set[asyncio.Task[Message]] = set()
         self._stopped: Suspension | None = None
         self._truncated: set[str] = set()
@@ -97,7 +86,7 @@ class Program:
         draft = self._draft(messages)
         draft.instruction = valid_text(instruction)
         if schema is not None:
-            draft.ask = replace(draft.ask, shape=Shape(schema), check=None)
+            draft.ask = replace(draft.ask, shape=Shape(schema), check=None, lenient=False)
         call = asyncio.create_task(from_model(self._turn, self._caller, draft))
         self._calls.add(call)
         try:
@@ -110,23 +99,22 @@ class Program:
         return message.content if schema is None else message.data
 
     def openai_messages(self, messages: Sequence[Message]) -> list[dict[str, str]]:
-        draft = self._aside(messages)
+        draft = replace(self._aside(messages), work=[])
         room = self._turn.run.ledger.limits.context
         if room and (keep := draft.plan_cut(room)) is not None:
-            draft.thread.cut(keep, draft.cast.wording)
+            draft.thread.cut(keep, draft.words)
         return [{"role": turn.role, "content": turn.text} for turn in draft.prompt()[0]]
 
     def _draft(self, messages: Sequence[Message] | None) -> Draft:
         if messages is None or list(messages) == self._view:
-            own = self._turn.draft
-            return Draft(own.cast, own.ask, own.thread, room=own.room)
+            return replace(self._turn.draft)
         return self._aside(messages)
 
     def _aside(self, messages: Sequence[Message]) -> Draft:
         turn = self._turn
-        thread, cue = turn.opening(), turn.run.cast.wording("turn", name=turn.ask.seat)
+        thread, cue = opening_thread(turn), turn.words("turn", name=turn.ask.seat)
         thread.read(Entry(0, message, line_of(message), cue) for message in messages)
-        return Draft(turn.run.cast, turn.ask, thread, aside=True)
+        return replace(turn.draft, thread=thread, aside=True, room=None)
 
     def _unpack(self, said: object) -> tuple[str, dict[str, Any]]:
         if said is None or isinstance(said, str):

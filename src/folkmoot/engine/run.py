@@ -6,25 +6,30 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from folkmoot.core.codec import as_json
 from folkmoot.core.errors import InputError, RunError, StoreError
 from folkmoot.core.events import End, Event, Message, Note, Post, Question, Response, Start
+from folkmoot.core.recollections import Archive
 from folkmoot.core.store import Store
 from folkmoot.engine.cache import ReplyCache
 from folkmoot.engine.cast import Cast
+from folkmoot.engine.equipment import Equipment
 from folkmoot.engine.exchanges import PromptIndex
 from folkmoot.engine.floor import Floor, Place
 from folkmoot.engine.health import Health
+from folkmoot.engine.interpreting import Interpreter
 from folkmoot.engine.journal import Journal, Mismatch
 from folkmoot.engine.ledger import Ledger, Limits
+from folkmoot.engine.long_term import keep_the_rest
 from folkmoot.engine.loop import current_loop, engine_loop
 from folkmoot.engine.pace import Pace, Suspension
 from folkmoot.engine.personas import write_personas
 from folkmoot.engine.posts import Posts
-from folkmoot.engine.program import describe
 from folkmoot.engine.stage import Stage
+from folkmoot.engine.tracebacks import describe
 
 Procedure = Callable[[Floor], Awaitable[Any]]
 _log = logging.getLogger("folkmoot")
@@ -39,8 +44,10 @@ class Plan:
     cast: Cast
     protocol: Procedure
     limits: Limits
-    store: Store | None = None
-    cache: bool = False
+    store: Store | None
+    cache: bool
+    workspace: Callable[[Start], Path]
+    archive: Callable[[], Archive]
 
 
 class Run:
@@ -73,6 +80,12 @@ class Run:
         self.messages: list[Message] = []
         self.unread: deque[Message] = deque()
         """Messages that `step` has yet to hand out."""
+        self.equipment = Equipment(self)
+        self.interpreter = Interpreter(self) if plan.cast.multilingual else None
+        self.effects: dict[str, asyncio.Task[Suspension | None]] = {}
+        """Outside work that is running, by key."""
+        self.shelved: dict[str, int] = {}
+        """How far into the transcript each seat's long-term memory reaches."""
         self.personas: dict[str, str] = {}
         self.state_seq: dict[str, int] = {}
         self.home: asyncio.AbstractEventLoop | None = None
@@ -80,6 +93,7 @@ class Run:
         self.end = recorded[-1] if skipping and isinstance(recorded[-1], End) else None
         self._preface = list(preface)
         self._said = sum(isinstance(event, Message) and event.op != "post" for event in recorded)
+        self._endings = [] if skipping else [e.reason for e in recorded if isinstance(e, End)]
         self._warned = {event.text for event in recorded if isinstance(event, Note)}
         self._task: asyncio.Task[None] | None = None
         self._error: BaseException | None = None
@@ -127,6 +141,9 @@ class Run:
                 self._conclude(spent)
         if isinstance(self._error, Mismatch) and not self.replaying:
             raise self._error.as_error(self.start.run)
+        if isinstance(self._error, SystemExit | KeyboardInterrupt):
+            # Raised again here, it would stop the loop that every conversation shares.
+            raise RunError(f"The protocol raised {describe(self._error)}") from self._error
         if self._error:
             raise self._error
 
@@ -195,7 +212,7 @@ class Run:
         try:
             self.posts.deliver(1)
             floor = Floor(self, self.root)
-            await write_personas(floor, self.personas)
+            await write_personas(floor, self)
             if (value := await self.plan.protocol(floor)) is not None:
                 stage.result = value, stage.result[1] if stage.result else ""
             _result_of(stage, self.messages)
@@ -228,7 +245,11 @@ class Run:
     def _conclude(self, spent: Suspension | None) -> None:
         if isinstance(self._error, Mismatch):
             return
-        self.journal.flush()
+        try:
+            if self.journal.flush() and not self.replaying:
+                keep_the_rest(self)
+        except StoreError as error:
+            self.warn(f"Long-term memories were not saved. {error}")
         stop = self.pace.suspension or (spent if self.pace.allowance < 1 else None)
         if self._error:
             stop = Suspension("failed", f"The protocol raised {describe(self._error)}")
@@ -241,6 +262,9 @@ class Run:
         last = self.journal.events[-1]
         # A program that is run again passes its earlier endings on the way, and adds none.
         behind = self._said > 0 or self.root.begun < self.journal.last_operation
+        if stop is spent and self.end.reason in self._endings:
+            self._endings.remove(self.end.reason)
+            behind = True
         if isinstance(last, End) and (last.status, last.reason) == (
             self.end.status,
             self.end.reason,

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from folkmoot.core.model import Turn
 
 TURN_OVERHEAD = 4
+IMAGE_SIZE = 400
 _SMALLEST_SHARE = 30
 """A text shortened to fewer tokens says nothing, so neighbours are shortened together."""
 
@@ -21,7 +22,12 @@ def weigh(parts: Iterable[str]) -> int:
 
 
 def weigh_turns(turns: Iterable[Turn]) -> int:
-    return sum(weigh(turn.parts) + TURN_OVERHEAD for turn in turns)
+    total = 0
+    for turn in turns:
+        total += weigh(turn.parts) + TURN_OVERHEAD + IMAGE_SIZE * len(turn.images)
+        if turn.calls:
+            total += sum(estimate(call.name + call.arguments) + 20 for call in turn.calls)
+    return total
 
 
 def clip(text: str, room: int, mark: str) -> str:

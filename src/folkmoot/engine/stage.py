@@ -24,10 +24,13 @@ class Ask:
     verbatim: bool = False
     purpose: str = "speech"
     check: Callable[[Message], str | None] | None = None
+    lenient: bool = False
+    errand: str = ""
+    """Set for a job that a model does for the seat and not as it: the operation that it serves."""
 
     @property
     def op(self) -> str:
-        return "ask" if self.remember else "consult"
+        return self.errand or ("ask" if self.remember else "consult")
 
 
 @dataclass(slots=True)

@@ -5,8 +5,17 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from folkmoot.core.events import Audience, Message
-from folkmoot.core.model import Role, Turn
-from folkmoot.engine.sizes import TURN_OVERHEAD, Gauge, clip, estimate, weigh, weigh_turns
+from folkmoot.core.model import Image, Role, Turn
+from folkmoot.core.passages import Passage
+from folkmoot.engine.sizes import (
+    IMAGE_SIZE,
+    TURN_OVERHEAD,
+    Gauge,
+    clip,
+    estimate,
+    weigh,
+    weigh_turns,
+)
 from folkmoot.engine.view import Entry
 from folkmoot.engine.wording import Wording
 
@@ -29,11 +38,27 @@ class Thread:
     """How far into the transcript it has read."""
     last_said: Message | None = None
     gauge: Gauge = field(default_factory=Gauge)
+    images: tuple[Image, ...] = ()
+    """The topic's. They go with whichever user turn is first."""
+    traffic: frozenset[int] = frozenset()
+    """The places in `turns` of tool calls and results."""
+    sources: dict[str, Passage] = field(default_factory=dict)
+    """The passages that it has been given, by label. Shared with copies, so never edited."""
+    notes: str = ""
+    folded: int = 0
+    """How far into the transcript the notes reach."""
 
     @classmethod
-    def opening(cls, seat: str, system: str, company: Audience) -> "Thread":
+    def opening(
+        cls, seat: str, system: str, company: Audience, images: tuple[Image, ...] = ()
+    ) -> "Thread":
         turns = [Turn("system", (system,))]
-        return cls(seat, turns, weigh_turns(turns), company, company)
+        return cls(seat, turns, weigh_turns(turns), company, company, images=images)
+
+    @property
+    def fixed(self) -> int:
+        """The size of what no cut removes."""
+        return weigh_turns(self.turns[:1]) + IMAGE_SIZE * len(self.images)
 
     def copy(self) -> "Thread":
         return replace(self, turns=self.turns.copy(), heard=self.heard.copy())
@@ -46,17 +71,22 @@ class Thread:
                 # Said in a parallel branch or from a fresh view, so not through this thread.
                 self.exchange((cue,), message)
 
-    def exchange(self, cue: Sequence[str], message: Message) -> None:
+    def exchange(self, cue: Sequence[str], message: Message, work: Sequence[Turn] = ()) -> None:
         """Settle what was heard and the cue as a user turn, and `message` as the answer."""
-        pair = Turn("user", (*self.heard, *cue)), Turn("assistant", (message.content,))
-        self.turns += pair
-        self.weight += weigh_turns(pair)
+        added = [self.user_turn(cue), *work, Turn("assistant", (message.content,))]
+        if work:
+            self.traffic |= set(range(len(self.turns) + 1, len(self.turns) + 1 + len(work)))
+        self.turns += added
+        self.weight += weigh_turns(added)
         self.heard, self.last_said = [], message
 
-    def prompt(self, cue: Sequence[str], then: Sequence[Turn]) -> tuple[list[Turn], int]:
-        """The turns to send, and their estimated size."""
-        fresh = [Turn("user", (*self.heard, *cue)), *then]
-        return self.turns + fresh, self.weight + weigh_turns(fresh)
+    def user_turn(self, cue: Sequence[str]) -> Turn:
+        return Turn("user", (*self.heard, *cue), images=self.images * (len(self.turns) == 1))
+
+    def restart(self, notes: str) -> None:
+        """Forget all the history, and keep `notes` in its place."""
+        self._replace([], [notes] if notes else [])
+        self.last_said = None
 
     def worth_keeping(self, room: int, beside: int) -> int | None:
         """How much history a cut should leave, with `beside` more tokens in the prompt.
@@ -64,18 +94,22 @@ class Thread:
         Cutting to half makes cuts rare, and each one costs a provider's whole cache. What the seat
         has not yet seen is worth more, and may take nearly all the room.
         """
-        system, unseen = weigh_turns(self.turns[:1]), weigh(self.heard)
-        if self.weight + unseen + beside <= room:
+        system, unseen = self.fixed, weigh(self.heard)
+        if max(self.weight, system) + unseen + beside <= room:
             return None
         most = int(room * 0.95) - system - beside
         wanted = max(room // 2 - system - beside, room // 4, unseen + 20 + len(self.heard))
         return max(0, min(most, wanted))
 
     def cut(self, keep: int, wording: Wording) -> None:
-        """Drop the oldest history, down to `keep` tokens."""
+        """Drop all tool traffic, calls and results together, then the oldest history."""
         notice = wording("cut.history")
+        if self.notes:
+            notes = clip(self.notes, keep // 2, wording("cut.middle"))
+            notice = f"{wording('memory.notes', text=notes)}\n\n{notice}"
+        spoken = [turn for at, turn in enumerate(self.turns) if at and at not in self.traffic]
         past: list[tuple[Role, str]] = [
-            *((turn.role, part) for turn in self.turns[1:] for part in turn.parts),
+            *((turn.role, part) for turn in spoken for part in turn.parts),
             *(("user", line) for line in self.heard),
         ]
         kept: list[tuple[Role, str]] = []
@@ -94,8 +128,13 @@ class Thread:
             Turn(role, tuple(part for _, part in parts))
             for role, parts in groupby(reversed(kept), key=lambda pair: pair[0])
         ]
-        self.heard = list(turns.pop().parts) if turns[-1].role == "user" else []
-        self.turns = [self.turns[0], *turns]
+        heard = list(turns.pop().parts) if turns[-1].role == "user" else []
+        if turns:
+            turns[0].images = self.images
+        self._replace(turns, heard)
+
+    def _replace(self, history: list[Turn], heard: list[str]) -> None:
+        self.turns, self.heard, self.traffic = [self.turns[0], *history], heard, frozenset()
         self.weight = weigh_turns(self.turns)
         if self.told != self.company:
             self.told = _UNTOLD

@@ -1,5 +1,7 @@
 """One seat's turn, whether a model, a program or a person takes it, or the log already has it."""
 
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -10,20 +12,31 @@ from folkmoot.core.events import (
     Cut,
     Message,
     Pass,
-    Question,
+    Record,
     Reopen,
     Response,
     Speaking,
+    ToolResult,
+    Toolset,
 )
-from folkmoot.engine.agent import is_model
-from folkmoot.engine.answers import TYPED_ATTEMPTS, NoAnswer, checked, from_model, interpret
+from folkmoot.core.model import Model
+from folkmoot.engine.agent import is_model, settings_of
+from folkmoot.engine.answers import NoAnswer, from_model, interpret
 from folkmoot.engine.caller import Caller
 from folkmoot.engine.draft import Draft
 from folkmoot.engine.journal import Mismatch
+from folkmoot.engine.ledger import prompt_budget
+from folkmoot.engine.long_term import LongTerm
+from folkmoot.engine.opening import opening_thread
 from folkmoot.engine.pace import Suspension
+from folkmoot.engine.person import from_person
 from folkmoot.engine.program import Program
+from folkmoot.engine.short_term import ShortTerm
 from folkmoot.engine.stage import Ask, Stage
-from folkmoot.engine.thread import Thread
+from folkmoot.engine.tool_calls import recorded_results
+from folkmoot.engine.tool_turns import lay_out
+from folkmoot.engine.typed import Shape
+from folkmoot.engine.view import Entry
 
 if TYPE_CHECKING:
     from folkmoot.engine.run import Run
@@ -36,27 +49,47 @@ class SeatTurn:
 
     def __init__(self, run: "Run", stage: Stage, key: str, ask: Ask) -> None:
         self.run, self.stage, self.key, self.ask = run, stage, key, ask
-        self.agent = run.cast.agents[ask.seat]
+        self.agent, self.words = run.cast.agents[ask.seat], run.cast.wording_of(ask.seat)
         self.verbatim = ask.verbatim or self.agent.verbatim
-        self.stamp: dict[str, Any] = {
-            "key": key,
-            "op": ask.op,
-            "seat": ask.seat,
-            "audience": (ask.seat,),
-        }
+        self.stamp: dict[str, Any] = {"key": key, "op": ask.op, "seat": ask.seat}
         """The fields of every private event of this turn."""
+        self.stamp["audience"] = (ask.seat,)
         self.outcome: Message | Pass | None = None
         self.unreachable = False
         self.state_before: dict[str, Any] | None = None
-        self._learnt: int | None = None
+        self.results: list[ToolResult] = []
         self.recorded = self._recorded()
+        self._learnt: int | None = None
+        self._memories: list[ShortTerm | LongTerm] = []
+        if (memory := run.cast.memories.get(ask.seat)) and not ask.fresh:
+            self._memories.append(ShortTerm(self, memory))
+            self._memories += [LongTerm(self, memory)] * bool(memory.long_term and ask.remember)
+
+    @property
+    def model(self) -> Model:
+        return self.run.cast.model_of(self.ask.seat, self.ask.purpose if self.ask.errand else "")
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {} if self.ask.errand else settings_of(self.agent)
 
     @property
     def window(self) -> int | None:
-        """The window that refusals have taught."""
-        if self._learnt or not self.stage.windows:
-            return self._learnt
-        return self.stage.windows.get(id(self.run.cast.model_of(self.ask.seat)))
+        """The model's window, as refusals have taught it or else as it is known."""
+        return self._learnt or self.stage.windows.get(id(self.model)) or self.model.window
+
+    def budget(self, window: int | None = None) -> int | None:
+        cap = self.settings.get("max_tokens")
+        return prompt_budget(self.run.ledger.limits, window or self.window, cap)
+
+    @property
+    def toolset(self) -> Toolset | None:
+        return None if self.ask.fresh else self.run.equipment.recorded(self.ask.seat)
+
+    @property
+    def needs_evidence(self) -> bool:
+        required = self.ask.seat in self.run.cast.must_cite and not self.ask.verbatim
+        return required and self.ask.remember and bool(self.toolset and self.toolset.citing)
 
     @property
     def failed(self) -> bool:
@@ -68,13 +101,7 @@ class SeatTurn:
     def restore(self) -> None:
         """Take the outcome from the log, and leave the seat as the turn left it."""
         self._begin()
-        for event in self.run.journal.at(self.key):
-            if isinstance(event, Cut):
-                self.apply(event, self.draft)
-            elif isinstance(event, Call):
-                self.calibrate(event)
-            elif isinstance(event, Response):
-                self._restore_state(event)
+        self._go_over_the_log()
         self.outcome = self.recorded
 
     async def take(self) -> None:
@@ -82,13 +109,7 @@ class SeatTurn:
         self._begin()
         try:
             async with self.run.slots:
-                self.outcome = await self._answer()
-        except NoAnswer as failure:
-            self.unreachable = failure.unreachable
-            reason = valid_text(str(failure))
-            self.outcome = Pass(
-                **self.stamp, cause=failure.cause, reason=reason, prose=failure.prose
-            )
+                await self._answer()
         except Suspension as suspension:
             self.run.pace.suspend(suspension)
         finally:
@@ -100,9 +121,8 @@ class SeatTurn:
         if is_model(self.agent):
             self._begin()
             try:
-                await from_model(self, Caller(self), self.draft)
-            except NoAnswer:
-                pass
+                with suppress(NoAnswer):
+                    await from_model(self, Caller(self), self.draft)
             except Suspension:
                 if self.recorded:
                     raise Mismatch(
@@ -110,9 +130,40 @@ class SeatTurn:
                     ) from None
         self.restore()
 
+    async def errand(
+        self,
+        key: str,
+        cue: str,
+        exhibits: Sequence[str],
+        *,
+        purpose: str,
+        shape: Shape | None = None,
+        metadata: dict[str, Any] | None = None,
+        seat: str = "",
+    ) -> Message | None:
+        """A job that a model does for the seat and not as it, such as a summary."""
+        seat = seat or self.ask.seat
+        ask = Ask(seat, cue, shape, (seat,), False, exhibits, fresh=True, verbatim=True)
+        ask = replace(ask, purpose=purpose, lenient=True, errand=self.ask.op)
+        job = SeatTurn(self.run, self.stage, key, ask)
+        if job.recorded is not None:
+            return job.recorded or None
+        job._begin()
+        await job._answer()
+        if job.outcome:
+            job.outcome = replace(job.outcome, metadata=metadata or {})
+        job.publish()
+        return job.outcome or None
+
+    def record(self, key: str, name: str, value: Any) -> None:
+        private = Record(key=key, op=self.ask.op, audience=(self.ask.seat,), name=name, value=value)
+        self.run.journal.add(private)
+
     def reopen(self) -> None:
-        """Give up this outcome, so that a resume asks again."""
-        self.run.journal.add(Reopen(key=self.key, op=self.ask.op))
+        """Give up this outcome, so that a resume asks again. Tools that have run stay run."""
+        calls = (event for event in self.run.journal.at(self.key) if isinstance(event, Call))
+        kept = [call.step + 1 for call in calls if recorded_results(self, call.step)]
+        self.run.journal.add(Reopen(key=self.key, op=self.ask.op, step=max(kept, default=0)))
         self.outcome = None
         self._undo_state()
 
@@ -121,14 +172,8 @@ class SeatTurn:
         if isinstance(outcome, Message) and self.ask.remember:
             self.stage.publish(outcome)
         elif isinstance(outcome, Message) and not outcome.seq:
-            answer = Answer(
-                **self.stamp,
-                content=outcome.content,
-                metadata=outcome.metadata,
-                data=outcome.data,
-                flags=outcome.flags,
-            )
-            self.outcome = _as_message(self.run.journal.add(answer))
+            said = {name: getattr(outcome, name) for name in _SAID}
+            self.outcome = _as_message(self.run.journal.add(Answer(**self.stamp, **said)))
         elif isinstance(outcome, Pass) and not outcome.seq:
             self.run.journal.add(outcome)
 
@@ -137,23 +182,27 @@ class SeatTurn:
         thread, ask = self.draft.thread, self.ask
         if isinstance(self.outcome, Message) and ask.remember:
             self.stage.transcript.add(self.outcome, ask.cue)
-            thread.exchange(self.draft.tail(), self.outcome)
+            thread.exchange(self.draft.tail(), self.outcome, self.draft.shown_work())
             thread.told = ask.audience
         if not ask.fresh:
             self.stage.threads[ask.seat] = thread
         if self._learnt:
-            self.stage.windows[id(self.run.cast.model_of(ask.seat))] = self._learnt
+            self.stage.windows[id(self.model)] = self._learnt
 
-    def opening(self) -> Thread:
-        """A thread with nothing in it but the system turn."""
-        ask = self.ask
-        company = (ask.seat,) if ask.fresh else ask.audience if ask.remember else None
-        system = self.run.cast.system(ask.seat, self.run.role_of(ask.seat), company)
-        return Thread.opening(ask.seat, system, company)
+    def entries(self, since: int = 0, *, last: int | None = None) -> list[Entry]:
+        """The seat's view, in its own language."""
+        seat, interpreter = self.ask.seat, self.run.interpreter
+        entries = [] if self.ask.fresh else self.stage.transcript.view(seat, since)[-(last or 0) :]
+        return [interpreter.heard(seat, entry) for entry in entries] if interpreter else entries
+
+    def rebuild(self, notes: str, entries: Iterable[Entry]) -> None:
+        """Start the thread again from some notes and a part of the view."""
+        self.draft.thread.restart(notes)
+        self.draft.thread.read(entries)
 
     def apply(self, cut: Cut, draft: Draft) -> None:
         # A resume may have changed the model, and the new one's window is not yet known.
-        if cut.window and cut.model == self.run.cast.model_of(self.ask.seat).name:
+        if cut.window and cut.model == self.model.name:
             self._learnt = cut.window
         draft.apply(cut)
         if not cut.aside:
@@ -163,59 +212,80 @@ class SeatTurn:
         thread = self.draft.thread
         thread.gauge = thread.gauge.after(call.estimate, call.size)
 
-    def _begin(self) -> None:
-        ask, transcript = self.ask, self.stage.transcript
-        kept = None if ask.fresh else self.stage.threads.get(ask.seat)
-        thread = kept.copy() if kept else self.opening()
-        if not ask.fresh:
-            thread.read(transcript.view(ask.seat, thread.position))
-            thread.position = len(transcript.entries)
-        self.draft = Draft(self.run.cast, ask, thread)
-        self._learnt = None
+    def take_in(self, call: Call, results: Sequence[ToolResult]) -> None:
+        thread = self.draft.thread
+        thread.sources = thread.sources.copy()
+        self.draft.work += lay_out(call, results, thread.sources, self.model, self.words)
+        self.results += results
 
-    async def _answer(self) -> Message:
-        if self.agent.human:
-            return self._from_person()
+    def read(self, response: Response) -> Message:
+        text, metadata = response.text, response.metadata
+        return interpret(self, self.ask, text, metadata, truncated=response.truncated)[0]
+
+    def _begin(self) -> None:
+        kept = None if self.ask.fresh else self.stage.threads.get(self.ask.seat)
+        thread = kept.copy() if kept else opening_thread(self)
+        thread.read(self.entries(thread.position))
+        thread.position = len(self.stage.transcript.entries)
+        self.draft = Draft(self.run.cast, self.words, self.ask, thread)
+        self._learnt, self.results = None, []
+        for memory in self._memories:
+            memory.apply()
+
+    async def _prepare(self) -> None:
+        """Record what the prompt depends on. Each piece changes the draft for the next."""
+        run, seat = self.run, self.ask.seat
+        if run.cast.toolkits.get(seat) and not self.toolset:
+            await run.equipment.list_for(seat)
+            self._begin()
+        if run.interpreter:
+            kept = self.stage.threads.get(seat)
+            await run.interpreter.prepare(
+                self, self.stage.transcript.view(seat, kept.position if kept else 0)
+            )
+            self._begin()
+        for memory in self._memories:
+            await memory.prepare()
+            self._begin()
+
+    async def _answer(self) -> None:
+        try:
+            self.outcome = from_person(self) if self.agent.human else await self._work_it_out()
+        except NoAnswer as failure:
+            self.unreachable = failure.unreachable
+            reason = valid_text(str(failure))
+            self.outcome = Pass(
+                **self.stamp, cause=failure.cause, reason=reason, prose=failure.prose
+            )
+
+    async def _work_it_out(self) -> Message:
+        if not self.ask.fresh:
+            await self._prepare()
         if self.run.journal.listener:
             self.run.journal.announce(Speaking(**self.stamp, purpose=self.ask.purpose))
-        if is_model(self.agent):
+        if self.ask.errand or is_model(self.agent):
             return await from_model(self, Caller(self), self.draft)
         if response := self.run.journal.find(self.key, Response):
-            self._restore_state(response)
+            self._go_over_the_log()
         else:
             response = await Program(self).respond()
-            self.run.state_seq[self.ask.seat] = response.seq
-        return self._read(response)
+            if response.state is not None:
+                self.run.state_seq[self.ask.seat] = response.seq
+        return self.read(response)
 
-    def _from_person(self) -> Message:
-        journal, ask, step = self.run.journal, self.ask, 0
-        parts = [*ask.exhibits, ask.cue]
-        while response := journal.find(self.key, Response, step):
-            try:
-                if not response.text.strip():
-                    raise NoAnswer("empty", "They chose to pass.")
-                return self._read(response)
-            except NoAnswer as failure:
-                step += 1
-                if failure.cause != "unreadable" or step == TYPED_ATTEMPTS:
-                    raise
-                parts = [str(failure), ask.cue]
-        if not journal.find(self.key, Question, step):
-            self.run.go_live()
-            schema = ask.shape.schema if ask.shape else None
-            journal.add(Question(**self.stamp, step=step, cue="\n\n".join(parts), schema=schema))
-        raise Suspension("waiting", f"Waiting for {ask.seat} to answer.")
-
-    def _read(self, response: Response) -> Message:
-        flags = ("truncated",) * response.truncated
-        message = interpret(self, self.ask, response.text, response.metadata, *flags)
-        return checked(self.ask, message)[0]
-
-    def _restore_state(self, response: Response) -> None:
-        # Branches are replayed in any order, and the latest state must win.
-        if response.state is not None and response.seq > self.run.state_seq.get(self.ask.seat, 0):
-            self.run.state_seq[self.ask.seat] = response.seq
-            self.agent.state = as_json(response.state)
+    def _go_over_the_log(self) -> None:
+        run, seat = self.run, self.ask.seat
+        latest = run.state_seq.get(seat, 0)
+        for event in run.journal.at(self.key):
+            if isinstance(event, Cut):
+                self.apply(event, self.draft)
+            elif isinstance(event, Call):
+                self.calibrate(event)
+                if results := recorded_results(self, event.step):
+                    self.take_in(event, results)
+            # Branches are gone over in any order, and the latest state must win.
+            elif isinstance(event, Response) and event.state is not None and event.seq > latest:
+                run.state_seq[seat], self.agent.state = event.seq, as_json(event.state)
 
     def _undo_state(self) -> None:
         if self.state_before is not None and self.state_before != self.agent.state:
@@ -235,7 +305,9 @@ class SeatTurn:
         return outcome
 
 
+_SAID = ("content", "metadata", "data", "flags")
+
+
 def _as_message(answer: Answer) -> Message:
-    said = Message(speaker=answer.seat, content=answer.content, audience=answer.audience)
-    carried = ("run", "seq", "time", "key", "op", "metadata", "data", "flags")
-    return replace(said, **{name: getattr(answer, name) for name in carried})
+    carried = ("run", "seq", "time", "key", "op", "audience", *_SAID)
+    return Message(speaker=answer.seat, **{name: getattr(answer, name) for name in carried})

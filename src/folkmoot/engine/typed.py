@@ -56,7 +56,7 @@ class Shape:
         raise Unreadable(problem or "it holds no complete JSON object")
 
     def _candidates(self, text: str, aliases: Mapping[str, str]) -> Iterator[Any]:
-        yield from islice(_objects_in(text), 20)
+        yield from islice(objects_in(text), 20)
         required = self.schema.get("required", [])
         if len(required) != 1:
             return
@@ -136,7 +136,7 @@ def _mend_text(text: str, schema: dict[str, Any], aliases: Mapping[str, str]) ->
     return text
 
 
-def _objects_in(text: str) -> Iterator[Any]:
+def objects_in(text: str) -> Iterator[Any]:
     decoder, end = json.JSONDecoder(strict=False), 0
     for opening in islice(re.finditer(r"\{", text), 200):
         if opening.start() >= end:

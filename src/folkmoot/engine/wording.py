@@ -23,6 +23,16 @@ def language_of(topic: str) -> str:
 
 
 @cache
+def language_code(language: str) -> str:
+    """One spelling for each language: "zh" for "Chinese", "中文" and "zh-CN" alike."""
+    wanted = re.sub(r"^(en|zh)[-_](?:us|gb|cn|hans)$", r"\1", language.strip().casefold())
+    for key, name in (pair for known in LANGUAGES for pair in templates(known).items()):
+        if key.startswith("language.") and name.casefold() == wanted:
+            return key.removeprefix("language.")
+    return wanted
+
+
+@cache
 def templates(language: str) -> dict[str, str]:
     text = (Path(__file__).parent / "prompts" / f"{language}.toml").read_text(encoding="utf-8")
     found: dict[str, str] = {}
@@ -38,7 +48,8 @@ class Wording:
             hint = suggest(str(language), LANGUAGES)
             raise InputError(f'there are no prompts in "{language}". {hint}', "language")
         self.language = language
-        self._topic = topic
+        self._topic, self._overrides = topic, overrides
+        self._others: dict[str, Wording] = {}
         self._templates = templates(language)
         for name, template in overrides.items():
             self._check(name, template)
@@ -54,6 +65,17 @@ class Wording:
             lambda line: "" if values.get(line[1]) == "" else line[0], self._templates[prompt]
         )
         return _PLACEHOLDER.sub(lambda slot: str(values.get(slot[1], slot[0])), template).strip()
+
+    def speaking(self, language: str) -> "Wording":
+        """The wording for a seat with its own language, where there is one."""
+        if language == self.language or language not in LANGUAGES:
+            return self
+        if language not in self._others:
+            self._others[language] = Wording(self._topic, language, self._overrides)
+        return self._others[language]
+
+    def language_name(self, language: str) -> str:
+        return self._templates.get(f"language.{language}", language.title())
 
     def names(self, names: Sequence[str], total: int | None = None) -> str:
         """The first few of a list that may be very long."""

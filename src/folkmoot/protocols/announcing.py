@@ -1,4 +1,4 @@
-"""Tells the seats how a vote went."""
+"""Puts what code has found, a vote's outcome or a citation's status, into words for the seats."""
 
 from folkmoot.core.events import Message, Tally
 from folkmoot.engine.floor import Floor
@@ -18,3 +18,12 @@ def outcome_of(floor: Floor, tally: Tally) -> str:
         abstained=tally.abstained,
         outcome=outcome,
     )
+
+
+def citation_note(floor: Floor, speech: Message) -> str:
+    """What became of a speech's citations, for those who weigh it."""
+    found = [f"{c.source} {floor.prompt(f'citation.{c.status}')}" for c in speech.citations]
+    found += [
+        floor.prompt(f"citation.{flag}") for flag in ("invented", "uncited") if flag in speech.flags
+    ]
+    return floor.prompt("citation.note", found="; ".join(found)) if found else ""

@@ -12,10 +12,13 @@ from folkmoot.core.options import Count, Text
 from folkmoot.engine.agent import Agent
 from folkmoot.engine.floor import Floor
 from folkmoot.engine.typed import Shape, object_schema
+from folkmoot.engine.words import words_of
+from folkmoot.protocols.announcing import citation_note
 from folkmoot.protocols.bundled import Bundled, require_seats
-from folkmoot.protocols.repetition import Print, Staleness, points_of, words_of
+from folkmoot.protocols.repetition import Print, Staleness, points_of
 from folkmoot.protocols.tracking import Tracker, tracked_schema
 
+_LABEL = re.compile(r"[\[【]S\d[S\d ,，、-]*[\]】]")
 _DRIFT = object_schema({"off_topic": {"type": "boolean"}})
 
 
@@ -27,6 +30,8 @@ class Conduct(Bundled):
     """Ends the talk when a seat says it as a sentence of its own."""
     coordinator: Text | None = None
     """A seat that checks after each round for drift from the topic, and speaks only to mend it."""
+    fact_checker: Text | None = None
+    """A seat that tests each speech's claims with its own tools, and says what it finds."""
     max_words: Count | None = None
     """The longest speech, in words; in Chinese, in characters."""
     no_repeats: bool = False
@@ -40,6 +45,7 @@ class Conduct(Bundled):
 
     def check(self, agents: Sequence[Agent]) -> None:
         require_seats(agents, [self.coordinator], "coordinator")
+        require_seats(agents, [self.fact_checker], "fact_checker")
         tracked_schema(self.track)
         try:
             if self.reply_schema is not None:
@@ -47,10 +53,17 @@ class Conduct(Bundled):
         except InputError as error:
             raise error.under("reply_schema") from None
 
+    @property
+    def officers(self) -> tuple[str | None, ...]:
+        """Seats that watch the talk, and take no turns in it."""
+        return self.coordinator, self.fact_checker
+
     def oversight(self, speakers: int, rounds: int) -> int:
         """The questions that these rules add to so many rounds."""
         tracking = speakers * (rounds + 1) * bool(self.track)
-        return tracking + rounds * (bool(self.coordinator) + speakers * self.rate)
+        return tracking + rounds * (
+            bool(self.coordinator) + speakers * (self.rate + bool(self.fact_checker))
+        )
 
 
 class Talk:
@@ -65,6 +78,8 @@ class Talk:
     ) -> None:
         self.ended = ""
         """Why the talk should stop, once it should."""
+        self.findings: dict[str, Message] = {}
+        """The fact-checker's, by the key of the speech."""
         self._floor, self._conduct, self._speakers = floor, conduct, speakers
         self._audiences = audiences
         self._people = {agent.name for agent in floor.agents if agent.human}
@@ -90,9 +105,12 @@ class Talk:
             schema=conduct.reply_schema,
             audience=self._audiences,
             check=self._complaint if conduct.max_words or conduct.no_repeats else None,
+            lenient=True,
         )
         said = [answer for answer in answers if isinstance(answer, Message)]
         self._observe(answers, said)
+        if conduct.fact_checker:
+            await self._check_facts(conduct.fact_checker, said)
         if self._tracker:
             await self._tracker.follow(said)
         await self._mind_a_stall()
@@ -117,7 +135,7 @@ class Talk:
 
     def _cue(self, seat: str, cue: str | None) -> str:
         floor, conduct = self._floor, self._conduct
-        parts = [cue or floor.prompt("turn", name=seat)]
+        parts = []
         if self._tracker and (reminder := self._tracker.reminder(seat)):
             parts.append(reminder)
         if conduct.max_words:
@@ -126,10 +144,12 @@ class Talk:
             parts.append(floor.prompt("rule.novelty"))
         if conduct.stop_phrase:
             parts.append(floor.prompt("rule.stop", phrase=conduct.stop_phrase))
+        if cue or parts:
+            parts.insert(0, cue or floor.prompt("turn", name=seat))
         return "\n".join(parts)
 
     def _complaint(self, message: Message) -> str | None:
-        limit, count = self._conduct.max_words, len(words_of(message.content))
+        limit, count = self._conduct.max_words, len(words_of(_LABEL.sub("", message.content)))
         if limit and count > limit:
             return self._floor.prompt("rule.too_long", count=count, limit=limit)
         earlier = self._points[self._room(message)]
@@ -156,6 +176,16 @@ class Talk:
                 self._points[self._room(message)] += (p for _, p in points_of(message.content))
             if (phrase := self._conduct.stop_phrase) and says_phrase(message.content, phrase):
                 self.ended = self.ended or f'{message.speaker} said "{phrase}".'
+
+    async def _check_facts(self, checker: str, said: Sequence[Message]) -> None:
+        floor = self._floor
+        for speech in said:
+            if checker in (speech.audience or (checker,)):
+                cue = floor.prompt(
+                    "guard.fact_check", name=speech.speaker, citations=citation_note(floor, speech)
+                )
+                if finding := await floor.ask(checker, cue, verbatim=True, purpose="fact check"):
+                    self.findings[speech.key] = finding
 
     async def _mind_a_stall(self) -> None:
         stall = self._conduct.stall

@@ -53,7 +53,9 @@ class Debate(Conduct):
             closing = await floor.ask(self.chair, floor.prompt("debate.close"), verbatim=True)
             result = closing or result
         if self._jurors:
-            result = await Jury(floor, self._jurors, sides, self.rubric).verdict(speeches)
+            result = await Jury(floor, self._jurors, sides, self.rubric).verdict(
+                speeches, talk.findings
+            )
         talk.finish(result)
 
     def _rounds(
@@ -98,7 +100,7 @@ class Debate(Conduct):
         )
 
     def _debaters(self, agents: Sequence[Agent]) -> list[str]:
-        return others(agents, self.chair, self.coordinator, *self._jurors)
+        return others(agents, self.chair, *self.officers, *self._jurors)
 
     def _sides(self, agents: Sequence[Agent]) -> Sides:
         """Seats with one stance are one side. A seat with none is a side of its own."""

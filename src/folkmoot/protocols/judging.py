@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from statistics import fmean
 from typing import NamedTuple
 
 from folkmoot.core.events import Message
 from folkmoot.engine.floor import Floor
 from folkmoot.engine.typed import object_schema
+from folkmoot.protocols.announcing import citation_note
 from folkmoot.protocols.anonymity import letter, masker, replacer
 
 _CRITERIA = ("logic", "evidence", "rebuttal")
@@ -38,8 +40,9 @@ class Jury:
         self._sides = {" & ".join(members): members for members in sides}
         self._rubric = rubric or {name: floor.prompt(f"rubric.{name}") for name in _CRITERIA}
 
-    async def verdict(self, speeches: Sequence[Message]) -> Message:
+    async def verdict(self, said: Sequence[Message], findings: Mapping[str, Message]) -> Message:
         floor, sides = self._floor, list(self._sides)
+        speeches = [self._annotated(speech, findings.get(speech.key)) for speech in said]
         cards: dict[str, list[Scorecard]] = defaultdict(list)
         for order in (sides, sides[::-1]):
             for juror, card in (await self._score(order, speeches)).items():
@@ -70,6 +73,12 @@ class Jury:
             speaker=self._jurors[0] if len(self._jurors) == 1 else floor.prompt("judge.jury"),
             metadata={"winner": tally.winner, "scores": means, "judges": ballots},
         )
+
+    def _annotated(self, speech: Message, finding: Message | None) -> Message:
+        # The note on citations comes first, where condensing leaves it alone.
+        checked = self._floor.prompt("judge.finding", text=finding.content) if finding else ""
+        parts = citation_note(self._floor, speech), speech.content, checked
+        return replace(speech, content="\n".join(filter(None, parts)))
 
     async def _score(
         self, order: Sequence[str], speeches: Sequence[Message]

@@ -45,7 +45,7 @@ class Meeting(Conduct):
         return self.chair or agents[0].name
 
     def members_of(self, agents: Sequence[Agent]) -> list[str]:
-        return others(agents, self.chair_of(agents), self.coordinator)
+        return others(agents, self.chair_of(agents), *self.officers)
 
     def check(self, agents: Sequence[Agent]) -> None:
         super().check(agents)

@@ -6,9 +6,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from folkmoot.core.events import Message, Pass
+from folkmoot.engine.words import words_of
 
-_CHARACTER = "\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_CHARACTER}]|[^\W{_CHARACTER}]+(?:['’-][^\W{_CHARACTER}]+)*")
 _NUMBER = re.compile(r"\d+")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|[。！？\n]")
 _THANKS = re.compile(r"\b(?:thanks?|welcome|pleasure|goodbye|bye|cheers)\b|谢|客 气|再 见")
@@ -19,11 +18,6 @@ _COURTESY = (
 )
 _ALIKE = 0.85
 _REMEMBERED = 4
-
-
-def words_of(text: str) -> list[str]:
-    """Words, with each Chinese character counted as one."""
-    return _WORD.findall(text.casefold())
 
 
 class Print(NamedTuple):

@@ -66,7 +66,7 @@ class Rounds(Conduct):
 
     async def __call__(self, floor: Floor) -> None:
         moderator = self._moderator(floor.agents)
-        seats = others(floor.agents, moderator, self.coordinator)
+        seats = others(floor.agents, moderator, *self.officers)
         talk = Talk(floor, self, seats, self._visibility.audiences(seats))
         rounds = itertools.count() if self.rounds is None else range(self.rounds)
         if moderator:
@@ -102,11 +102,11 @@ class Rounds(Conduct):
             raise InputError('a moderator needs "order: moderated" or "order: hands".', "moderator")
         if self._moderated and self._visibility.type != "all":
             raise InputError('a moderator must hear everyone. Use "visibility: all".', "visibility")
-        if not others(agents, self._moderator(agents), self.coordinator):
+        if not others(agents, self._moderator(agents), *self.officers):
             raise InputError("no seat is left to speak. Add another agent.")
 
     def forecast(self, agents: Sequence[Agent]) -> Forecast:
-        seats, rounds = others(agents, self._moderator(agents), self.coordinator), self.rounds or 3
+        seats, rounds = others(agents, self._moderator(agents), *self.officers), self.rounds or 3
         turns, audiences = len(seats) * rounds, self._visibility.audiences(seats) or {}
         each_turn = 1 + self.requests + len(seats) * (self.order == "hands")
         questions = self.oversight(len(seats), rounds) + turns * each_turn * self._moderated

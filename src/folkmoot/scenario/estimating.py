@@ -10,7 +10,7 @@ from folkmoot.core.errors import InputError
 from folkmoot.core.model import Model
 from folkmoot.engine import sizes
 from folkmoot.engine.agent import Agent
-from folkmoot.engine.cast import Cast
+from folkmoot.engine.cast import Cast, Shared
 from folkmoot.engine.ledger import REPLY_ROOM, Limits
 from folkmoot.engine.wording import Wording, language_of
 from folkmoot.protocols import Bundled, Parliament
@@ -74,7 +74,7 @@ def estimate(scenario: Scenario) -> Estimate:
         staff = protocol.staff(agents, wording)
         for seat in staff if options["model"] is None else ():
             seat.model = next((agent.model for agent in agents if agent.model), None)
-        cast = Cast([*agents, *staff], options["model"], rules, wording)
+        cast = Cast([*agents, *staff], Shared(wording, options["model"], rules))
         try:
             protocol.check(agents := [*agents, *staff])
         except InputError as error:

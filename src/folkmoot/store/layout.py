@@ -15,6 +15,9 @@ MIGRATIONS: list[tuple[str, ...]] = [
         " body TEXT NOT NULL, PRIMARY KEY (run, seq))",
         "CREATE TABLE claims (run TEXT PRIMARY KEY, owner TEXT NOT NULL) WITHOUT ROWID",
         "CREATE TABLE replies (key TEXT PRIMARY KEY, body TEXT NOT NULL)",
+        "CREATE TABLE memories (name TEXT NOT NULL, id TEXT NOT NULL, text TEXT NOT NULL,"
+        " time REAL NOT NULL, reflection INTEGER NOT NULL, importance INTEGER,"
+        " embedder TEXT NOT NULL, vector BLOB NOT NULL, PRIMARY KEY (name, id))",
         f"PRAGMA application_id = {APPLICATION_ID}",
     ),
 ]

@@ -6,13 +6,14 @@ import threading
 import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Any, cast
 
 from folkmoot.core.codec import decode_event, encode
 from folkmoot.core.errors import InputError, StoreError
 from folkmoot.core.events import FORMAT, End, Event, Start
+from folkmoot.core.recollections import Recollection
 from folkmoot.store.layout import connect
 from folkmoot.store.presence import Presence, is_present
 
@@ -158,6 +159,29 @@ class SqliteStore:
     def keep(self, key: str, reply: str) -> None:
         with self._writing() as database:
             database.execute("REPLACE INTO replies VALUES (?, ?)", (key, reply))
+
+    def remember(self, name: str, memories: Sequence[Recollection]) -> None:
+        if rows := [(name, *astuple(memory)) for memory in memories]:
+            with self._writing() as database:
+                database.executemany(
+                    "INSERT OR IGNORE INTO memories VALUES (?,?,?,?,?,?,?,?)", rows
+                )
+
+    def annotate(self, name: str, memories: Sequence[Recollection]) -> None:
+        with self._writing() as database:
+            database.executemany(
+                "UPDATE memories SET importance = ?, embedder = ?, vector = ?"
+                " WHERE name = ? AND id = ?",
+                [(m.importance, m.embedder, m.vector, name, m.id) for m in memories],
+            )
+
+    def memories(self, name: str, limit: int, before: float | None = None) -> list[Recollection]:
+        rows = self._query(
+            "SELECT id, text, time, reflection, importance, embedder, vector FROM memories"
+            " WHERE name = ? AND time < coalesce(?, 1e99) ORDER BY rowid DESC LIMIT ?",
+            *(name, before, limit),
+        )
+        return [Recollection(*row) for row in reversed(rows)]
 
     def _summary(self, run: str) -> RunSummary:
         kinds = [kind for (kind,) in self._query(_KINDS, run)]

@@ -1,0 +1,120 @@
+"""The seats' tools in one run, and what the engine lends them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from folkmoot.core.codec import as_json, valid_text
+from folkmoot.core.embedder import Embedded, Embedder
+from folkmoot.core.events import Call, Toolset
+from folkmoot.core.model import ToolSpec
+from folkmoot.core.tool import Tool, ToolContext, ToolError
+from folkmoot.engine.loop import call_user
+from folkmoot.engine.pace import Suspension
+from folkmoot.engine.sizes import weigh
+from folkmoot.models.environment import load_dotenv
+
+if TYPE_CHECKING:
+    from folkmoot.engine.run import Run
+
+
+class Equipment:
+    """A seat's list of tools is recorded at its first turn, and is then fixed for the run.
+
+    So recorded turns can be gone through again without starting a server or reading a corpus.
+    """
+
+    def __init__(self, run: "Run") -> None:
+        self._run = run
+        self._ready: dict[str, dict[str, Tool]] = {}
+
+    def recorded(self, seat: str) -> Toolset | None:
+        if not self._run.cast.toolkits.get(seat):
+            return None
+        return self._run.journal.find(f"tools/{seat}", Toolset)
+
+    async def list_for(self, seat: str) -> Toolset | None:
+        if not self._run.cast.toolkits.get(seat) or (toolset := self.recorded(seat)):
+            return self.recorded(seat)
+        tools = (await self.tools_of(seat)).values()
+        toolset = Toolset(
+            key=f"tools/{seat}",
+            audience=(seat,),
+            seat=seat,
+            tools=tuple(
+                ToolSpec(t.name, valid_text(t.description), as_json(dict(t.parameters)))
+                for t in tools
+            ),
+            citing=tuple(tool.name for tool in tools if tool.cites),
+        )
+        return self.recorded(seat) or self._run.journal.add(toolset)
+
+    async def tools_of(self, seat: str) -> dict[str, Tool]:
+        if seat not in self._ready:
+            self._run.go_live()
+            load_dotenv()
+            context = self.context(seat)
+            try:
+                tools = [t for kit in self._run.cast.toolkits[seat] for t in await kit(context)]
+                if twice := [name for name, n in Counter(t.name for t in tools).items() if n > 1]:
+                    raise ToolError(f'Two tools are called "{twice[0]}". Give one another `name`.')
+            except ToolError as error:
+                raise Suspension("failed", f"{seat}'s tools are not ready. {error}") from None
+            self._ready[seat] = {tool.name: tool for tool in tools}
+        return self._ready[seat]
+
+    def context(self, seat: str) -> ToolContext:
+        run = self._run
+
+        async def call(function: Any, *arguments: Any) -> Any:
+            return await call_user(function, *arguments, home=run.home)
+
+        return ToolContext(seat, self._workspace, call, self.embedder(seat), run.warn)
+
+    def embedder(self, seat: str) -> Embedder | None:
+        embedder = self._run.cast.embedder
+        return embedder and _Metered(self._run, seat, embedder)
+
+    def _workspace(self) -> Path:
+        folder = self._run.plan.workspace(self._run.start)
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+
+
+class _Metered:
+    """An embedder whose calls are reserved and counted like any other."""
+
+    def __init__(self, run: "Run", seat: str, embedder: Embedder) -> None:
+        self._run, self._seat, self._embedder = run, seat, embedder
+
+    @property
+    def name(self) -> str:
+        return self._embedder.name
+
+    @property
+    def window(self) -> int:
+        return self._embedder.window
+
+    def cost(self, tokens: int, _: int = 0) -> float | None:
+        return self._embedder.cost(tokens)
+
+    async def count(self, texts: Sequence[str]) -> list[int]:
+        return await self._embedder.count(texts)
+
+    async def __call__(self, texts: Sequence[str]) -> Embedded:
+        run, size = self._run, weigh(texts)
+        run.go_live()
+        async with run.ledger.reserved(self, size, 0, flexible=False):
+            embedded = await self._embedder(texts)
+            call = Call(
+                audience=(self._seat,),
+                seat=self._seat,
+                purpose="embedding",
+                model=self.name,
+                usage=embedded.usage,
+                estimate=size,
+                size=embedded.usage.input_tokens,
+            )
+            run.ledger.count(run.journal.add(call))
+        return embedded

@@ -1,0 +1,36 @@
+"""What a seat is told before anything else, and never loses to a cut."""
+
+from typing import TYPE_CHECKING
+
+from folkmoot.engine.thread import Thread
+from folkmoot.engine.tool_turns import menu
+
+if TYPE_CHECKING:
+    from folkmoot.engine.turn import SeatTurn
+
+
+def opening_thread(turn: "SeatTurn") -> Thread:
+    ask, cast, words = turn.ask, turn.run.cast, turn.words
+    if ask.errand:
+        return Thread.opening(ask.seat, words("errand"), (ask.seat,))
+    # A fresh view names nobody.
+    hearers = (ask.seat,) if ask.fresh else ask.audience if ask.remember else None
+    system = cast.system(ask.seat, turn.run.role_of(ask.seat), hearers)
+    seeing = bool(cast.images) and turn.model.takes_images
+    notes = _tool_notes(turn)
+    if cast.images and not seeing:
+        notes.append(words("seat.unseen", names=words.names([i.name for i in cast.images])))
+    if turn.run.interpreter:
+        language = words.language_name(cast.language_of(ask.seat))
+        notes.append(words("seat.language", language=language))
+    return Thread.opening(ask.seat, "\n\n".join([system, *notes]), hearers, cast.images * seeing)
+
+
+def _tool_notes(turn: "SeatTurn") -> list[str]:
+    toolset, notes = turn.toolset, []
+    if toolset and toolset.tools and not turn.model.takes_tools:
+        notes.append(turn.words("tool.menu", tools=menu(toolset.tools)))
+    if toolset and toolset.citing:
+        notes.append(turn.words("tool.citing"))
+        notes += [turn.words("tool.evidence")] * (turn.ask.seat in turn.run.cast.must_cite)
+    return notes

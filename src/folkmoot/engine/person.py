@@ -1,0 +1,31 @@
+"""A turn taken by a person, who may answer a day later and from another process."""
+
+from typing import TYPE_CHECKING
+
+from folkmoot.core.events import Message, Question, Response
+from folkmoot.engine.answers import TYPED_ATTEMPTS, NoAnswer
+from folkmoot.engine.pace import Suspension
+
+if TYPE_CHECKING:
+    from folkmoot.engine.turn import SeatTurn
+
+
+def from_person(turn: "SeatTurn") -> Message:
+    """Raises NoAnswer if they pass, and Suspension until they have answered."""
+    journal, ask, step = turn.run.journal, turn.ask, 0
+    parts = [*ask.exhibits, ask.cue]
+    while response := journal.find(turn.key, Response, step):
+        if not response.text.strip():
+            raise NoAnswer("empty", "They chose to pass.")
+        try:
+            return turn.read(response)
+        except NoAnswer as failure:
+            step += 1
+            if step == TYPED_ATTEMPTS:
+                raise
+            parts = [str(failure), ask.cue]
+    if not journal.find(turn.key, Question, step):
+        turn.run.go_live()
+        schema = ask.shape.schema if ask.shape else None
+        journal.add(Question(**turn.stamp, step=step, cue="\n\n".join(parts), schema=schema))
+    raise Suspension("waiting", f"Waiting for {ask.seat} to answer.")

@@ -1,0 +1,102 @@
+"""How tools appear in a prompt: as the service's own calls, or as typed answers and plain text."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from folkmoot.core.codec import as_json, encode
+from folkmoot.core.events import Call, ToolResult
+from folkmoot.core.model import Model, ToolCall, ToolSpec, Turn
+from folkmoot.core.passages import Passage
+from folkmoot.engine.typed import object_schema, objects_in
+from folkmoot.engine.wording import Wording
+
+NO_TOOL = "none"
+
+
+def lay_out(
+    call: Call,
+    results: Sequence[ToolResult],
+    sources: dict[str, Passage],
+    model: Model,
+    words: Wording,
+) -> list[Turn]:
+    """A reply's calls and their results. New passages are numbered, and added to `sources`."""
+    shown = [_shown(result, sources, model, words) for result in results]
+    images = [result.images if model.takes_images else () for result in results]
+    if not model.takes_tools:
+        asked = (
+            f'{{"call":{{"tool":{encode(r.name)},"arguments":{r.arguments}}}}}' for r in results
+        )
+        told = (
+            words("tool.result", name=r.name, text=t) for r, t in zip(results, shown, strict=True)
+        )
+        return [Turn("assistant", tuple(asked)), Turn("user", tuple(told), images=sum(images, ()))]
+    calls = tuple(ToolCall(result.id, result.name, result.arguments) for result in results)
+    return [
+        Turn("assistant", (), calls=calls, carry=call.carry),
+        *(
+            Turn("tool", (text,), answers=result.id, images=pictures)
+            for result, text, pictures in zip(results, shown, images, strict=True)
+        ),
+    ]
+
+
+def _shown(result: ToolResult, sources: dict[str, Passage], model: Model, words: Wording) -> str:
+    parts = [words("tool.error", text=result.text) if result.error else result.text]
+    labels = {passage: label for label, passage in sources.items()} if result.passages else {}
+    for passage in result.passages:
+        label = labels.setdefault(passage, f"S{len(labels) + 1}")
+        sources[label] = passage
+        origin = ", ".join(filter(None, (passage.source, passage.location)))
+        parts.append(f"[{label}] {origin}\n{passage.text}")
+    if result.images and not model.takes_images:
+        parts.append(words("tool.unseen", count=len(result.images)))
+    return "\n\n".join(filter(None, parts)) or words("tool.nothing")
+
+
+def menu(tools: Sequence[ToolSpec]) -> str:
+    return "\n".join(f"- {t.name}: {t.description} {encode(t.parameters)}" for t in tools)
+
+
+def choice_schema(tools: Sequence[ToolSpec], *, optional: bool, first: bool) -> dict[str, Any]:
+    """One call, as a typed answer."""
+    shared: dict[str, Any] = {}
+    options = []
+    for tool in tools:
+        parameters = as_json(tool.parameters)
+        shared |= parameters.pop("$defs", {})
+        name = {"type": "string", "enum": [tool.name]}
+        options.append(object_schema({"tool": name, "arguments": parameters}))
+    if optional:
+        # Weak models lean to the first option: at first a tool, and after that stopping.
+        done = object_schema({"tool": {"type": "string", "enum": [NO_TOOL]}})
+        options.insert(len(options) if first else 0, done)
+    return object_schema({"call": {"anyOf": options}}) | ({"$defs": shared} if shared else {})
+
+
+def read_choice(text: str, identity: str) -> ToolCall | None:
+    """Read loosely: a wrong name or argument is then answered with an error, as a real call is."""
+    for found in objects_in(text):
+        inner = found.get("call", found)
+        if isinstance(inner, Mapping) and isinstance(
+            name := inner.get("tool", inner.get("name")), str
+        ):
+            arguments = inner.get("arguments", inner.get("parameters", {}))
+            written = (
+                arguments
+                if isinstance(arguments, str)
+                else json.dumps(arguments, ensure_ascii=False)
+            )
+            return (
+                None
+                if name.casefold() == NO_TOOL
+                else ToolCall(identity, *as_json([name, written]))
+            )
+    return None
+
+
+def search_for(tool: ToolSpec, query: str, identity: str) -> ToolCall:
+    """The call that a seat should have made, and would not."""
+    argument = next(iter(tool.parameters.get("properties", ())), "query")
+    return ToolCall(identity, tool.name, encode({argument: query[:300]}))

@@ -1,0 +1,112 @@
+"""Documents and citations in a conversation."""
+
+import asyncio
+
+import pytest
+from stagehand import babble, of_type, prompts_to, talk_of, text_of
+
+from folkmoot import Agent, Debate, Passage
+from folkmoot.testing import ScriptedModel, call
+
+FACT = "Rural clinics lost 14 doctors in the spring"
+SEARCH = call("document_search", query="rural clinics")
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "ann.txt").write_text(f"{FACT}, a survey found.", encoding="utf-8")
+    (tmp_path / "bo.txt").write_text("Rural clinics have BO-ONLY spare beds.", encoding="utf-8")
+    (tmp_path / "all.txt").write_text("Clinics are open to EVERYONE.", encoding="utf-8")
+
+
+def debate(script, **options):
+    agents = [
+        Agent("Ann", documents="ann.txt"),
+        Agent("Bo", documents="bo.txt"),
+        *options.pop("more", []),
+    ]
+    return talk_of(script, agents=agents, embeddings="none", **options)
+
+
+def statuses(message):
+    return [(citation.source, citation.status) for citation in message.citations]
+
+
+def test_a_made_up_observation_an_unknown_source_and_an_altered_quote_are_all_flagged():
+    speech = f'Observation: every clinic closed.\n"{FACT.replace("14", "41")}" [S1]. Also [S9].'
+    message = debate([SEARCH, speech])[0].step()
+    assert statuses(message) == [("S1", "misquoted"), ("S9", "unknown")]
+    assert message.flags == ("invented",)
+
+
+def test_a_real_observation_and_an_honest_citation_are_not():
+    message = debate([SEARCH, f'Observation: {FACT}.\n"{FACT}" [S1]'])[0].step()
+    assert (statuses(message), message.flags) == ([("S1", "verified")], ())
+    assert message.citations[0].document == "ann.txt"
+
+
+def test_a_seat_can_cite_only_what_it_was_given_and_searches_only_its_own():
+    script = {"Ann": [SEARCH, "Hm.", SEARCH, "Still [S1]."], "Bo": [f'"{FACT}" [S1]']}
+    talk, model = debate(script, documents="all.txt")
+    talk.run(max_turns=3)
+    assert [statuses(m) for m in talk.messages[1:]] == [
+        [("S1", "unknown")],
+        [("S1", "paraphrased")],
+    ]
+    last = prompts_to(model, "Ann")[-1]
+    assert ("EVERYONE" in last, "BO-ONLY" in last, "[S3]" in last) == (True, False, False)
+
+
+def test_passages_are_numbered_in_the_order_of_the_calls_and_fit_the_budget():
+    async def find(word: str) -> list[Passage]:
+        await asyncio.sleep(0.03 * (word == "slow"))
+        return [Passage(f"{word} {n} " + "filler " * 60, f"{word}.txt") for n in range(30)]
+
+    script = [(call("find", word="slow"), call("find", word="quick")), "So [S1], [S2] and [S30]."]
+    talk, _ = talk_of(script, agents=[Agent("Ann", tools=[find])], limits={"context": 1200})
+    cited = talk.step().citations
+    assert [citation.document for citation in cited] == ["slow.txt", "quick.txt", None]
+    assert not of_type(talk, "cut")
+
+
+def test_required_evidence_makes_a_seat_search_and_asks_once_for_a_citation():
+    query = {"call": {"tool": "document_search", "arguments": {"query": "clinics"}}}
+    talk, model = debate(
+        ["I just know.", query, "I still know.", f'"{FACT}" [S1]'], evidence="required"
+    )
+    message = talk.step()
+    assert (statuses(message), message.flags) == ([("S1", "verified")], ())
+    assert "You cited none" in text_of(model.requests[-1])
+
+
+@pytest.mark.parametrize("native", [True, False])
+def test_a_seat_that_will_not_search_is_searched_for_and_then_flagged(native):
+    model = ScriptedModel("I just know.", tools=native)
+    talk, _ = debate(model, evidence="required", topic="Are rural clinics short of doctors?")
+    assert talk.step().flags == ("uncited",)
+    assert FACT in text_of(model.requests[-1])
+
+
+def test_the_judge_sees_statuses_and_the_fact_checkers_findings():
+    script = {
+        "Ann": [SEARCH, f'"{FACT.replace("14", "41")}" [S1]'],
+        "Bo": ["No."],
+        "Checker": [
+            call("calculator", expression="41-14"),
+            "Ann is off by 27.",
+            "Nothing to test.",
+        ],
+        "Judge": babble,
+    }
+    more = [Agent("Checker", tools=["calculator"]), Agent("Judge")]
+    talk, model = debate(
+        script, more=more, protocol=Debate(rounds=1, judge="Judge", fact_checker="Checker")
+    )
+    talk.run()
+    assert [m.speaker for m in talk.messages] == ["Ann", "Checker", "Bo", "Checker", "Judge"]
+    assert "S1 is misquoted" in prompts_to(model, "Checker")[0]
+    assert all(
+        part in prompts_to(model, "Judge")[0] for part in ("S1 is misquoted", "Side A is off by 27")
+    )
