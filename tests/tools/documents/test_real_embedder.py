@@ -1,11 +1,8 @@
 """These use the embedded model in the user's cache, and download it if it is not there."""
 
-from functools import partial
+from fake_service import FakeService, Say
 
-from folkmoot.core.tool import ToolContext
-from folkmoot.engine.loop import call_user
 from folkmoot.models import close_connections, open_embedder
-from folkmoot.tools.documents import open_documents
 
 
 async def test_recall_holds_its_floor(script, tmp_path):
@@ -17,11 +14,14 @@ async def test_recall_holds_its_floor(script, tmp_path):
     assert min(hits(group["both"], 5) for group in ranks.values()) >= 10
 
 
-async def test_the_faiss_example_retrieves(script):
-    example = script("examples/faiss_retriever.py")
-    retriever = await example["build_retriever"](example["NOTES"])
-    context = ToolContext("Ada", None, partial(call_user, home=None), None, None)
-    [tool] = await open_documents([{"retriever": retriever, "results": 2}])(context)
-    passages = (await tool.run({"query": "Where does the money come from?"}, context)).passages
+async def test_the_faiss_example_gives_a_seat_its_notes(script, monkeypatch, capsys):
+    search = Say(calls=[("document_search", {"query": "Where does the money come from?"})])
+    with FakeService([search, '"The parking levy pays for two thirds" [S1].', "No."]) as service:
+        monkeypatch.setenv("FOLKMOOT_MODEL", "openai:fake")
+        monkeypatch.setenv("OPENAI_BASE_URL", service.url)
+        monkeypatch.setenv("OPENAI_API_KEY", "unused")
+        await script("examples/faiss_retriever.py")["main"]()
     await close_connections()
-    assert [len(passages), passages[0].source] == [2, "budget"]
+    shown = service.requests[1]["messages"][-1]["content"]
+    assert shown.index("[S1]") < shown.index("The parking levy") < shown.index("[S2]")
+    assert capsys.readouterr().out.startswith('Ada: "The parking levy')

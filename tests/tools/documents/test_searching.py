@@ -172,7 +172,7 @@ async def test_a_retriever_is_one_call_plain_or_async(seat, folder):
     async def later(query, limit):
         return [Passage("three", "wiki")]
 
-    ada = seat(plain, {"retriever": later, "results": 4}, folder("docs", {"a.txt": "bus"}))
+    ada = seat([plain, {"retriever": later, "results": 4}], folder("docs", {"a.txt": "bus"}))
     assert await ada.search("bus") == [
         Passage("bus", "a.txt", "line 1", 0),
         Passage("bus 4", "retriever"),

@@ -1,8 +1,9 @@
 """The `document_search` tool, over every set of documents that a seat has."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
+from os import PathLike
 from typing import Any
 
 from folkmoot.core.errors import InputError
@@ -25,18 +26,27 @@ _LONGEST_QUERY = 2000
 
 
 def open_documents(entries: Sequence[object]) -> Toolkit:
-    """Each entry is DocumentOptions, their mapping, a path, a list of paths or a retriever.
+    """Each entry is DocumentOptions, their mapping, a path, a retriever, or a list of those.
 
     Raises InputError, whose path starts with the entry's number. No file is read yet.
     """
-    checked = []
-    for number, entry in enumerate(entries if isinstance(entries, list | tuple) else [entries]):
+    return _Documents(list(_each(entries if isinstance(entries, list | tuple) else [entries])))
+
+
+def _each(entries: Sequence[object]) -> Iterator[tuple[DocumentOptions, tuple[Place, ...]]]:
+    for number, entry in enumerate(entries):
         try:
-            options = read_entry(entry)
-            checked.append((options, _places(options)))
+            if isinstance(entry, list | tuple) and not all(map(_is_path, entry)):
+                yield from _each(entry)
+            else:
+                options = read_entry(entry)
+                yield options, _places(options)
         except InputError as error:
             raise error.under(number) from None
-    return _Documents(checked)
+
+
+def _is_path(value: object) -> bool:
+    return isinstance(value, str | PathLike)
 
 
 def _places(options: DocumentOptions) -> tuple[Place, ...]:
