@@ -13,7 +13,7 @@ from folkmoot.cli import authoring, doctor, reading, running
 from folkmoot.cli.interrupts import on_interrupt
 from folkmoot.cli.screen import PipeClosed, Screen
 from folkmoot.core.errors import FolkmootError, InputError
-from folkmoot.engine.program import describe
+from folkmoot.engine.tracebacks import describe
 from folkmoot.models.environment import load_dotenv
 
 app = typer.Typer(

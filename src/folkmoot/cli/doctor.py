@@ -38,7 +38,7 @@ def doctor(
         wrong += not finding.ok
         screen.write("ok    " if finding.ok else "WRONG ", "green" if finding.ok else "bold red")
         screen.write(finding.subject, "bold")
-        text = Paragraph(screen, indent=6 + _SUBJECT + 1)
+        text = Paragraph(screen, indent=6 + _SUBJECT + 1, chop=False)
         if (gap := _SUBJECT - cell_len(finding.subject)) >= 0 or not screen.is_terminal:
             screen.write(" " * (max(gap, 0) + 1))
             text.continuing()

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from folkmoot.core.codec import valid_text
 from folkmoot.core.errors import FolkmootError, InputError
 from folkmoot.store import SqliteStore, default_path, open_store
 
@@ -24,7 +25,7 @@ def find_run(run: str, given: Path | None) -> tuple[SqliteStore, str]:
             f'there is no run "{run}": {default_path().parent} holds none yet. '
             "Start one with: folkmoot run debate"
         )
-    return store, store.find(run)
+    return store, store.find(valid_text(run))
 
 
 def require_writable(file: Path | None, store: Path) -> None:

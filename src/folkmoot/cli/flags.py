@@ -1,6 +1,8 @@
 """The arguments and flags that several commands share."""
 
+import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
 from typing import Annotated
@@ -49,11 +51,12 @@ def limits_of(budget: Sequence[str] | None) -> dict[str, float | None]:
         key, _, value = (part.strip() for part in item.partition("="))
         if key not in keys:
             raise InputError(f'--budget has no key "{key}". {suggest(key, keys)}')
-        try:
-            number = None if value == "none" else float(value)
-        except ValueError:
-            raise InputError(
-                f'--budget takes a number or "none", as in {key}=100, not "{item}".'
-            ) from None
-        limits[key] = int(number) if number is not None and number.is_integer() else number
+        limits[key] = None if value == "none" else _number(value, key)
     return limits
+
+
+def _number(text: str, key: str) -> float:
+    with suppress(ValueError):
+        if math.isfinite(number := float(text)):
+            return int(number) if number.is_integer() else number
+    raise InputError(f'--budget takes a number or "none", as in {key}=100, not "{text}".')

@@ -14,7 +14,11 @@ _PIECE = re.compile(rf"\n|[ \t]+|[{_WIDE}][，。、；：！？）」』》”�
 class Paragraph:
     """The indent keeps a line inside a message from passing for a speaker's label."""
 
-    def __init__(self, screen: Screen, style: str = "", indent: int = 2) -> None:
+    def __init__(
+        self, screen: Screen, style: str = "", indent: int = 2, *, chop: bool = True
+    ) -> None:
+        """Without `chop`, a word too long for a line, such as a path, stays fit to be copied."""
+        self._chop = chop and indent > 0
         self._screen, self._style, self._indent = screen, style, indent
         width = screen.width
         self._room = max(width - indent, 16) if width else None
@@ -51,7 +55,7 @@ class Paragraph:
         word, self._gap, placed = self._gap + piece, "", ""
         if self._room and self._column + cell_len(word) > self._room:
             placed = self._break() if self._column else ""
-            *full, word = chop_cells(piece, self._room)
+            *full, word = chop_cells(piece, self._room) if self._chop else [piece]
             placed += "".join(self._put(part) + self._break() for part in full)
         return placed + self._put(word)
 

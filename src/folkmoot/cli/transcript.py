@@ -69,7 +69,8 @@ class Transcript:
         if end.result is None:
             return
         text, title = as_text(end.result), result_title(end)
-        above = self._last and self._last.text == text and len(text) > _REPEATED
+        brief = end.status == "finished" and len(text) <= _REPEATED
+        above = self._last and self._last.text == text and not brief
         self.gap("result")
         self.screen.write(title, "bold")
         self.screen.line(": the last message, above." if above else "")

@@ -12,7 +12,6 @@ from folkmoot.core.model import Turn
 from folkmoot.core.usage import Usage
 from folkmoot.engine.exchanges import PromptIndex
 from folkmoot.engine.journal import Journal
-from folkmoot.engine.ledger import usage_of
 from folkmoot.engine.questions import open_questions
 from folkmoot.engine.view import known_to
 from folkmoot.report.blocks import Block, block_of
@@ -44,7 +43,7 @@ class View:
 
     @property
     def usage(self) -> Usage:
-        return usage_of(self.events)
+        return sum((event.usage for event in self.events if isinstance(event, Call)), Usage())
 
     @property
     def questions(self) -> list[Question]:
