@@ -9,8 +9,10 @@ from folkmoot.core.usage import Usage
 from folkmoot.engine.agent import Agent
 from folkmoot.engine.floor import Floor
 from folkmoot.protocols import Debate, Meeting, Parliament, Rounds, Workflow
+from folkmoot.protocols.scene import Action, Scene
 
 __all__ = [
+    "Action",
     "Agent",
     "Conversation",
     "Debate",
@@ -27,6 +29,7 @@ __all__ = [
     "Result",
     "Rounds",
     "RunError",
+    "Scene",
     "Tally",
     "Usage",
     "Workflow",

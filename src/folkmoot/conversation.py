@@ -180,6 +180,11 @@ class Conversation:
         return self._run.journal.events[: self._run.journal.stored]
 
     @property
+    def state(self) -> dict[str, Any]:
+        """A copy of the world, as far as the run has come."""
+        return copy.deepcopy(self._run.root.stage.state)
+
+    @property
     def usage(self) -> Usage:
         return self._run.ledger.usage
 
@@ -211,6 +216,11 @@ class Conversation:
             to=self._assembly.cast.audience(audience),
             before=0,
         )
+        at_once(lambda: self._run.post(post))
+
+    def update(self, patch: Mapping[str, Any]) -> None:
+        """Change the world from outside, as `Floor.update` does from inside."""
+        post = Post(speaker="", content="", before=0, patch=checked_json(dict(patch), "an update"))
         at_once(lambda: self._run.post(post))
 
     def answer(self, text: str, *, seat: str | None = None, question: int | None = None) -> bool:

@@ -1,6 +1,7 @@
 """The errors that users see. Each message names the cause and the next step."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -21,6 +22,15 @@ class InputError(FolkmootError, ValueError):
         return InputError(str(self), *path, *self.path)
 
 
+@contextmanager
+def inside(*path: str | int) -> Iterator[None]:
+    """Places any InputError from this block under `path`."""
+    try:
+        yield
+    except InputError as error:
+        raise error.under(*path) from None
+
+
 class RunError(FolkmootError):
     """A run cannot go on. What it has recorded is kept."""
 
@@ -32,7 +42,8 @@ class StoreError(RunError):
 def suggest(word: str, choices: Iterable[str]) -> str:
     """A sentence with the nearest choice or, when none is near, the first few."""
     names = list(choices)
-    if near := get_close_matches(word, names[:1000], n=1):
-        return f'Did you mean "{near[0]}"?'
+    folded = {name.casefold(): name for name in names[:1000]}
+    if near := get_close_matches(word[:200].casefold(), folded, n=1):
+        return f'Did you mean "{folded[near[0]]}"?'
     more = ", ..." if len(names) > 20 else "."
     return f"Choose from: {', '.join(names[:20])}{more}"

@@ -87,7 +87,7 @@ class Answer(Event):
     flags: tuple[str, ...] = ()
 
 
-PassCause = Literal["empty", "unreadable", "refused", "outage", "exception"]
+PassCause = Literal["empty", "unreadable", "refused", "outage", "exception", "dropped"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -223,6 +223,8 @@ class Post(Event):
     to: Audience = None
     before: int
     """The root operation that it is delivered before."""
+    patch: dict[str, Any] | None = None
+    """It is a change to the world instead, and is delivered as a Change."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -292,6 +294,18 @@ class Note(Event):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Measure(Event):
+    """Values taken from the seats after a round. Round 0 is before the first."""
+
+    type: str = "measure"
+    round: int
+    values: dict[str, dict[str, Any]]
+    """By seat, then by name. None is a missing answer."""
+    traits: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """The personas' columns, for the seats that no earlier measure has covered."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Tally(Event):
     """A counted vote."""
 
@@ -352,6 +366,6 @@ STORED: dict[str, type[Event]] = {
     kind.__dataclass_fields__["type"].default: kind  # type: ignore[misc]
     for kind in (
         *(Start, Setup, Message, Answer, Pass, Call, Retry, Cut, Question, Response),
-        *(Reopen, Post, Intent, Toolset, ToolResult, Record, Change, Note, Tally, End),
+        *(Reopen, Post, Intent, Toolset, ToolResult, Record, Change, Note, Measure, Tally, End),
     )
 }

@@ -1,11 +1,11 @@
 """A seat: a name, a role, and a way to reply."""
 
 import re
-from collections.abc import Awaitable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextvars import ContextVar
 from typing import Any, Literal, Protocol
 
-from folkmoot.core.codec import valid_text
+from folkmoot.core.codec import as_json, valid_text
 from folkmoot.core.errors import InputError, RunError
 from folkmoot.core.events import Message
 from folkmoot.core.model import Model
@@ -63,6 +63,9 @@ class Agent:
         evidence: Literal["optional", "required"] = "optional",
         memory: Any = None,
         language: str | None = None,
+        traits: Mapping[str, Any] | None = None,
+        template: str | None = None,
+        parser: str | Callable[[str], Any] | None = None,
         stance: str = "",
         aliases: Iterable[str] = (),
         human: bool = False,
@@ -84,6 +87,12 @@ class Agent:
         self.evidence = checked_evidence(evidence)
         self.memory = memory
         self.language = None if language is None else checked_name(language, "language")
+        try:
+            self.traits: dict[str, Any] = as_json(dict(traits)) if traits else {}
+        except (TypeError, ValueError) as error:
+            raise InputError(f"traits are names with JSON values: {error}", "traits") from None
+        self.template = template and valid_text(template)
+        self.parser = parser
         self.stance = valid_text(stance)
         named = [aliases] if isinstance(aliases, str) else aliases
         self.aliases = tuple(checked_name(alias, "aliases") for alias in named)

@@ -3,10 +3,12 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from folkmoot.core.codec import as_json, valid_text
 from folkmoot.core.errors import RunError
 from folkmoot.core.events import Message, PassCause
 from folkmoot.core.model import ModelFault
 from folkmoot.engine.caller import Caller
+from folkmoot.engine.cast import Cast
 from folkmoot.engine.draft import Draft
 from folkmoot.engine.evidence import examined
 from folkmoot.engine.speech import clean
@@ -86,6 +88,22 @@ def _judged(turn: "SeatTurn", ask: Ask, message: Message, breach: str) -> tuple[
         return message, ""
     flags = (*message.flags, *["breach"] * bool(breach), *["uncited"] * uncited)
     return replace(message, flags=flags), f"{breach} {turn.words('tool.uncited') * uncited}".strip()
+
+
+def edited(cast: Cast, ask: Ask, message: Message) -> Message:
+    """The message as the protocol wants it on the record. Raises NoAnswer if it does not."""
+    if ask.edit is None:
+        return message
+    if (new := ask.edit(message)) is None or not new.content.strip():
+        why = (ask.check and ask.check(message)) or "the rules do not allow it"
+        raise NoAnswer("dropped", f"Its answer was dropped: {why}", prose=message.content)
+    return replace(
+        message,
+        content=valid_text(new.content),
+        audience=cast.audience(new.audience, ask.seat),
+        data=as_json(new.data),
+        metadata=as_json(new.metadata),
+    )
 
 
 async def from_model(turn: "SeatTurn", caller: Caller, draft: Draft) -> Message:

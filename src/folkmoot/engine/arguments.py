@@ -1,11 +1,13 @@
 """Checks what a protocol hands to the Floor, before any of it reaches a prompt or the log."""
 
-from collections.abc import Iterable, Sequence
+import inspect
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from folkmoot.core.codec import as_json, valid_text
 from folkmoot.core.errors import InputError
 from folkmoot.engine.agent import Agent
+from folkmoot.engine.typed import Shape
 
 
 def listed(items: Any) -> list[Any]:
@@ -29,3 +31,20 @@ def checked_json(value: Any, what: str) -> Any:
         return as_json(value)
     except TypeError as error:
         raise InputError(f"{what} must hold only JSON values: {error}") from None
+
+
+def shapes(schema: Any) -> Callable[[str], Shape | None]:
+    """Each seat's shape, made once for each different schema."""
+    if not inspect.isfunction(schema) and not inspect.ismethod(schema):
+        shared = None if schema is None else Shape(schema)
+        return lambda _: shared
+    made: dict[int, tuple[Any, Shape]] = {}
+
+    def shape_for(seat: str) -> Shape | None:
+        if (own := schema(seat)) is None:
+            return None
+        if id(own) not in made:
+            made[id(own)] = own, Shape(own)
+        return made[id(own)][1]
+
+    return shape_for

@@ -195,7 +195,7 @@ class _LiveCall:
 
     def _is_speech(self) -> bool:
         draft = self._draft
-        return draft.ask.remember and not (draft.ask.shape or draft.query.schema)
+        return draft.ask.remember and not (draft.ask.shape or draft.ask.edit or draft.query.schema)
 
     def _on_text(self, chunk: str) -> None:
         if self._cleaner is None:

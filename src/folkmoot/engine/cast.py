@@ -42,7 +42,7 @@ class Cast:
         self.labels = {name.strip().casefold() for name in (*self.names, *self.aliases)}
         """Every way that a line could be put in a seat's mouth."""
         self.wording, self.images, self.toolkits = shared.wording, shared.images, shared.toolkits
-        self._rules = "\n".join(f"- {rule}" for rule in shared.rules)
+        self.rules = "\n".join(f"- {rule}" for rule in shared.rules)
         self.must_cite = {a.name for a in agents if shared.evidence or a.evidence == "required"}
         self.memories: dict[str, Memory] = {}
         self._shared = shared
@@ -121,7 +121,7 @@ class Cast:
             role=role.strip(),
             stance=stance and words("seat.stance", stance=stance),
             company=company and words("seat.company", names=company),
-            rules=self._rules and words("seat.rules", rules=self._rules),
+            rules=self.rules and words("seat.rules", rules=self.rules),
         )
 
     def _seat(self, agent: Agent) -> None:

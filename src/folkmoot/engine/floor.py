@@ -10,10 +10,16 @@ from typing import TYPE_CHECKING, Any
 
 from folkmoot.core.codec import as_json, valid_text
 from folkmoot.core.errors import InputError, RunError
-from folkmoot.core.events import Change, Message, Note, Pass, Tally
+from folkmoot.core.events import Change, Measure, Message, Note, Pass, Tally
 from folkmoot.core.options import parse
 from folkmoot.engine.agent import Agent, checked_name
-from folkmoot.engine.arguments import checked_exhibits, checked_json, checked_options, listed
+from folkmoot.engine.arguments import (
+    checked_exhibits,
+    checked_json,
+    checked_options,
+    listed,
+    shapes,
+)
 from folkmoot.engine.ballots import Poll, VoteRules, choice_schema
 from folkmoot.engine.branches import Branches
 from folkmoot.engine.effects import record
@@ -105,6 +111,7 @@ class Floor:
         purpose: str | None = None,
         check: Callable[[Message], str | None] | None = None,
         lenient: bool = False,
+        edit: Callable[[Message], Message | None] | None = None,
     ) -> Message | Pass:
         """Give one seat the floor. A pass is falsy.
 
@@ -117,6 +124,8 @@ class Floor:
         purpose: what the ledger lists the calls under.
         check: returns a complaint about an answer. The seat is asked once more, then flagged.
         lenient: an answer that does not fit the schema is treated the same, and is not a pass.
+        edit: gets the final answer, and returns it with another content, audience, data or
+            metadata, or None to drop it.
         """
         (answer,) = await self.ask_all(
             [seat],
@@ -130,6 +139,7 @@ class Floor:
             purpose=purpose,
             check=check,
             lenient=lenient,
+            edit=edit,
         )
         return answer
 
@@ -147,13 +157,15 @@ class Floor:
         purpose: str | None = None,
         check: Callable[[Message], str | None] | None = None,
         lenient: bool = False,
+        edit: Callable[[Message], Message | None] | None = None,
     ) -> list[Message | Pass]:
         """Ask several seats, by default all, blind and at once. The answers are in their order.
 
-        `cue` and `audience` may each be a mapping from a seat's name to its own.
+        `cue` and `audience` may each be a mapping from a seat's name to its own, and
+        `schema` a function from a seat's name to its own.
         """
         cast = self._run.cast
-        shape = None if schema is None else Shape(schema)
+        shape_for = shapes(schema)
         shown = checked_exhibits(exhibits)
         purpose = purpose or ("speech" if remember else "question")
         shared = None if isinstance(audience, Mapping) else cast.audience(audience)
@@ -167,7 +179,7 @@ class Floor:
                     valid_text(words)
                     if words and words.strip()
                     else cast.wording_of(seat)("turn", name=seat),
-                    shape,
+                    shape_for(seat),
                     cast.audience(hearers, seat) if remember else (seat,),
                     remember,
                     shown,
@@ -176,6 +188,7 @@ class Floor:
                     purpose,
                     check,
                     lenient,
+                    edit,
                 )
             )
         return await self._round(asks)
@@ -243,6 +256,27 @@ class Floor:
             tally = self._run.journal.find(key, Tally) or replace(counted, key=key, op="tally")
             self._stage.publish(tally)
         return tally
+
+    async def survey(self, seats: Seats | None, cue: str, schema: Any) -> dict[str, Any]:
+        """Ask typed questions that change nothing for the seats. A missing answer is None."""
+        names, shape = self._names(seats), Shape(schema)
+        ask = Ask("", valid_text(cue), shape, remember=False, purpose="survey", traceless=True)
+        answers = await self._round([replace(ask, seat=name, audience=(name,)) for name in names])
+        return {
+            name: said.data if said else None for name, said in zip(names, answers, strict=True)
+        }
+
+    async def measure(self, round: int, values: Mapping[str, Mapping[str, Any]]) -> None:
+        """Put values on the record for the measures' table and plots: by seat, then by name."""
+        taken, run = checked_json(values, "measures"), self._run
+        agents = [run.cast.agents[seat] for seat in taken if seat in run.cast.agents]
+        async with self._operation("measure") as key:
+            traits = {a.name: a.traits for a in agents if a.traits and a.name not in run.measured}
+            run.measured.update(traits)
+            if not run.journal.at(key):
+                run.journal.add(
+                    Measure(key=key, op="measure", round=round, values=taken, traits=traits)
+                )
 
     async def tell(
         self,

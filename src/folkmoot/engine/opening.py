@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from folkmoot.engine.frame import Frame
 from folkmoot.engine.thread import Thread
 from folkmoot.engine.tool_turns import menu
 
@@ -15,7 +16,9 @@ def opening_thread(turn: "SeatTurn") -> Thread:
         return Thread.opening(ask.seat, words("errand"), (ask.seat,))
     # A fresh view names nobody.
     hearers = (ask.seat,) if ask.fresh else ask.audience if ask.remember else None
-    system = cast.system(ask.seat, turn.run.role_of(ask.seat), hearers)
+    agent, role = turn.agent, turn.run.role_of(ask.seat)
+    template = None if ask.fresh else agent.template
+    system = words("seat.name", name=ask.seat) if template else cast.system(ask.seat, role, hearers)
     seeing = bool(cast.images) and turn.model.takes_images
     notes = _tool_notes(turn)
     if cast.images and not seeing:
@@ -23,7 +26,11 @@ def opening_thread(turn: "SeatTurn") -> Thread:
     if turn.run.interpreter:
         language = words.language_name(cast.language_of(ask.seat))
         notes.append(words("seat.language", language=language))
-    return Thread.opening(ask.seat, "\n\n".join([system, *notes]), hearers, cast.images * seeing)
+    thread = Thread.opening(ask.seat, "\n\n".join([system, *notes]), hearers, cast.images * seeing)
+    if template:
+        own = {"name": ask.seat, "role": role, "stance": agent.stance, "rules": cast.rules}
+        thread.frame = Frame(template, {**agent.traits, **own, "topic": turn.run.start.topic})
+    return thread
 
 
 def _tool_notes(turn: "SeatTurn") -> list[str]:

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from folkmoot.core.events import Message, Question, Response
-from folkmoot.engine.answers import TYPED_ATTEMPTS, NoAnswer
+from folkmoot.engine.answers import TYPED_ATTEMPTS, NoAnswer, interpret
 from folkmoot.engine.pace import Suspension
 
 if TYPE_CHECKING:
@@ -17,13 +17,17 @@ def from_person(turn: "SeatTurn") -> Message:
     while response := journal.find(turn.key, Response, step):
         if not response.text.strip():
             raise NoAnswer("empty", "They chose to pass.")
+        step += 1
         try:
-            return turn.read(response)
+            message, complaint = interpret(turn, ask, response.text, {}, truncated=False)
         except NoAnswer as failure:
-            step += 1
             if step == TYPED_ATTEMPTS:
                 raise
-            parts = [str(failure), ask.cue]
+            complaint = str(failure)
+        else:
+            if not complaint or step == TYPED_ATTEMPTS:
+                return message
+        parts = [complaint, ask.cue]
     if not journal.find(turn.key, Question, step):
         turn.run.go_live()
         schema = ask.shape.schema if ask.shape else None

@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import islice
 
 from folkmoot.core.errors import RunError
-from folkmoot.core.events import Message, Post
+from folkmoot.core.events import Change, Message, Post
 from folkmoot.engine.journal import Journal
 from folkmoot.engine.stage import Stage
 
@@ -24,9 +24,10 @@ class Posts:
             before = max(earliest, self._posts[-1].before if self._posts else 0)
             self._posts.append(self._journal.add(replace(post, before=before)))
         elif _words(logged := self._posts[self._matched]) != _words(post):
+            then, now = (each.patch or each.content for each in (logged, post))
             raise RunError(
-                f"Run {logged.run} has the added message {logged.content!r:.60} here, not "
-                f"{post.content!r:.60}. Add the same messages in order, or use a new run_id."
+                f"Run {logged.run} had {then!r:.60} added here, not {now!r:.60}. Add the same "
+                "things in the same order, or use a new run_id."
             )
         self._matched += 1
 
@@ -39,6 +40,12 @@ class Posts:
             if post.before > before:
                 return
             key = f"post/{self._delivered}"
+            self._delivered += 1
+            if post.patch is not None:
+                if not self._journal.at(key):
+                    self._journal.add(Change(key=key, op="post", patch=post.patch))
+                self._stage.change(post.patch)
+                continue
             message = self._journal.find(key, Message) or Message(
                 key=key,
                 op="post",
@@ -48,10 +55,9 @@ class Posts:
                 metadata=post.metadata,
                 origin="outside",
             )
-            self._delivered += 1
             self._stage.publish(message)
             self._stage.transcript.add(message)
 
 
 def _words(post: Post) -> object:
-    return post.speaker, post.content, post.to
+    return post.speaker, post.content, post.to, post.patch

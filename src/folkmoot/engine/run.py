@@ -86,6 +86,7 @@ class Run:
         """Outside work that is running, by key."""
         self.shelved: dict[str, int] = {}
         """How far into the transcript each seat's long-term memory reaches."""
+        self.measured: set[str] = set()
         self.personas: dict[str, str] = {}
         self.state_seq: dict[str, int] = {}
         self.home: asyncio.AbstractEventLoop | None = None

@@ -25,6 +25,9 @@ class Ask:
     purpose: str = "speech"
     check: Callable[[Message], str | None] | None = None
     lenient: bool = False
+    edit: Callable[[Message], Message | None] | None = None
+    traceless: bool = False
+    """Not even a cut that the question forces is kept."""
     errand: str = ""
     """Set for a job that a model does for the seat and not as it: the operation that it serves."""
 
@@ -48,7 +51,7 @@ class Stage:
     """What the protocol has set as its result, and why it ended."""
 
     def change(self, patch: dict[str, Any]) -> None:
-        self.state = _patched(self.state, patch)
+        self.state = patched(self.state, patch)
         self.patches.append(patch)
 
     def split(self, publish: Callable[[Event], None]) -> "Stage":
@@ -66,7 +69,7 @@ class Stage:
             self.result = branch.result or self.result
 
 
-def _patched(state: Any, patch: Any) -> Any:
+def patched(state: Any, patch: Any) -> Any:
     """RFC 7396: mappings merge, None deletes, and anything else replaces."""
     if not isinstance(patch, dict):
         return patch
@@ -75,5 +78,5 @@ def _patched(state: Any, patch: Any) -> Any:
         if value is None:
             merged.pop(key, None)
         else:
-            merged[key] = _patched(merged.get(key), value)
+            merged[key] = patched(merged.get(key), value)
     return merged

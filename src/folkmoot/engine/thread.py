@@ -7,6 +7,7 @@ from itertools import groupby
 from folkmoot.core.events import Audience, Message
 from folkmoot.core.model import Image, Role, Turn
 from folkmoot.core.passages import Passage
+from folkmoot.engine.frame import Frame
 from folkmoot.engine.sizes import (
     IMAGE_SIZE,
     TURN_OVERHEAD,
@@ -16,7 +17,7 @@ from folkmoot.engine.sizes import (
     weigh,
     weigh_turns,
 )
-from folkmoot.engine.view import Entry
+from folkmoot.engine.view import Entry, line_of
 from folkmoot.engine.wording import Wording
 
 
@@ -44,6 +45,8 @@ class Thread:
     """The places in `turns` of tool calls and results."""
     sources: dict[str, Passage] = field(default_factory=dict)
     """The passages that it has been given, by label. Shared with copies, so never edited."""
+    frame: Frame | None = None
+    """The seat's own template, which makes its whole history one user turn."""
     notes: str = ""
     folded: int = 0
     """How far into the transcript the notes reach."""
@@ -58,7 +61,8 @@ class Thread:
     @property
     def fixed(self) -> int:
         """The size of what no cut removes."""
-        return weigh_turns(self.turns[:1]) + IMAGE_SIZE * len(self.images)
+        framing = weigh(self.frame.pieces) if self.frame else 0
+        return weigh_turns(self.turns[:1]) + IMAGE_SIZE * len(self.images) + framing
 
     def copy(self) -> "Thread":
         return replace(self, turns=self.turns.copy(), heard=self.heard.copy())
@@ -71,9 +75,15 @@ class Thread:
                 # Said in a parallel branch or from a fresh view, so not through this thread.
                 self.exchange((cue,), message)
 
-    def exchange(self, cue: Sequence[str], message: Message, work: Sequence[Turn] = ()) -> None:
+    def exchange(
+        self, cue: Sequence[str], message: Message, work: Sequence[Turn] = (), words: str = ""
+    ) -> None:
         """Settle what was heard and the cue as a user turn, and `message` as the answer."""
-        added = [self.user_turn(cue), *work, Turn("assistant", (message.content,))]
+        if self.frame:
+            self.heard.append(line_of(message))
+            self.last_said = message
+            return
+        added = [self.user_turn(cue), *work, Turn("assistant", (words or message.content,))]
         if work:
             self.traffic |= set(range(len(self.turns) + 1, len(self.turns) + 1 + len(work)))
         self.turns += added
@@ -81,7 +91,8 @@ class Thread:
         self.heard, self.last_said = [], message
 
     def user_turn(self, cue: Sequence[str]) -> Turn:
-        return Turn("user", (*self.heard, *cue), images=self.images * (len(self.turns) == 1))
+        parts = self.frame.fill(self.heard, cue) if self.frame else (*self.heard, *cue)
+        return Turn("user", parts, images=self.images * (len(self.turns) == 1))
 
     def restart(self, notes: str) -> None:
         """Forget all the history, and keep `notes` in its place."""

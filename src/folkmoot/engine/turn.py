@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from folkmoot.core.codec import as_json, valid_text
+from folkmoot.core.codec import as_json, encode, valid_text
 from folkmoot.core.events import (
     Answer,
     Call,
@@ -21,7 +21,7 @@ from folkmoot.core.events import (
 )
 from folkmoot.core.model import Model
 from folkmoot.engine.agent import is_model, settings_of
-from folkmoot.engine.answers import NoAnswer, from_model, interpret
+from folkmoot.engine.answers import NoAnswer, edited, from_model, interpret
 from folkmoot.engine.caller import Caller
 from folkmoot.engine.draft import Draft
 from folkmoot.engine.journal import Mismatch
@@ -32,6 +32,7 @@ from folkmoot.engine.pace import Suspension
 from folkmoot.engine.person import from_person
 from folkmoot.engine.program import Program
 from folkmoot.engine.short_term import ShortTerm
+from folkmoot.engine.speech import without_reasoning
 from folkmoot.engine.stage import Ask, Stage
 from folkmoot.engine.tool_calls import recorded_results
 from folkmoot.engine.tool_turns import lay_out
@@ -95,7 +96,9 @@ class SeatTurn:
     def failed(self) -> bool:
         """Whether it has just passed for a fault, as opposed to by choice or by bad form."""
         passed = self.outcome if isinstance(self.outcome, Pass) else None
-        fresh = passed is not None and not passed.seq and passed.cause != "unreadable"
+        fresh = (
+            passed is not None and not passed.seq and passed.cause not in ("unreadable", "dropped")
+        )
         return fresh and not self.agent.human
 
     def restore(self) -> None:
@@ -182,9 +185,11 @@ class SeatTurn:
         thread, ask = self.draft.thread, self.ask
         if isinstance(self.outcome, Message) and ask.remember:
             self.stage.transcript.add(self.outcome, ask.cue)
-            thread.exchange(self.draft.tail(), self.outcome, self.draft.shown_work())
+            thread.exchange(
+                self.draft.tail(), self.outcome, self.draft.shown_work(), self._own_words()
+            )
             thread.told = ask.audience
-        if not ask.fresh:
+        if not ask.fresh and not ask.traceless:
             self.stage.threads[ask.seat] = thread
         if self._learnt:
             self.stage.windows[id(self.model)] = self._learnt
@@ -218,9 +223,15 @@ class SeatTurn:
         self.draft.work += lay_out(call, results, thread.sources, self.model, self.words)
         self.results += results
 
-    def read(self, response: Response) -> Message:
-        text, metadata = response.text, response.metadata
-        return interpret(self, self.ask, text, metadata, truncated=response.truncated)[0]
+    def _own_words(self) -> str:
+        """An edited answer is remembered in the form it was asked for, to keep to that form."""
+        said = self.outcome
+        if not isinstance(said, Message) or not self.ask.edit or said.data is None:
+            return ""
+        if self.ask.shape:
+            return encode(said.data)
+        calls = [event for event in self.run.journal.at(self.key) if isinstance(event, Call)]
+        return without_reasoning(calls[-1].text) if calls else ""
 
     def _begin(self) -> None:
         kept = None if self.ask.fresh else self.stage.threads.get(self.ask.seat)
@@ -250,7 +261,8 @@ class SeatTurn:
 
     async def _answer(self) -> None:
         try:
-            self.outcome = from_person(self) if self.agent.human else await self._work_it_out()
+            message = from_person(self) if self.agent.human else await self._work_it_out()
+            self.outcome = edited(self.run.cast, self.ask, message)
         except NoAnswer as failure:
             self.unreachable = failure.unreachable
             reason = valid_text(str(failure))
@@ -271,7 +283,8 @@ class SeatTurn:
             response = await Program(self).respond()
             if response.state is not None:
                 self.run.state_seq[self.ask.seat] = response.seq
-        return self.read(response)
+        text, metadata = response.text, response.metadata
+        return interpret(self, self.ask, text, metadata, truncated=response.truncated)[0]
 
     def _go_over_the_log(self) -> None:
         run, seat = self.run, self.ask.seat

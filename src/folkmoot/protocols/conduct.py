@@ -6,15 +6,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from folkmoot.core.errors import InputError
 from folkmoot.core.events import Message, Pass
 from folkmoot.core.options import Count, Text
 from folkmoot.engine.agent import Agent
 from folkmoot.engine.floor import Floor
-from folkmoot.engine.typed import Shape, object_schema
+from folkmoot.engine.typed import object_schema
 from folkmoot.engine.words import words_of
 from folkmoot.protocols.announcing import citation_note
 from folkmoot.protocols.bundled import Bundled, require_seats
+from folkmoot.protocols.fields import require_schema
 from folkmoot.protocols.repetition import Print, Staleness, points_of
 from folkmoot.protocols.tracking import Tracker, tracked_schema
 
@@ -47,11 +47,7 @@ class Conduct(Bundled):
         require_seats(agents, [self.coordinator], "coordinator")
         require_seats(agents, [self.fact_checker], "fact_checker")
         tracked_schema(self.track)
-        try:
-            if self.reply_schema is not None:
-                Shape(self.reply_schema)
-        except InputError as error:
-            raise error.under("reply_schema") from None
+        require_schema(self.reply_schema, "reply_schema")
 
     @property
     def officers(self) -> tuple[str | None, ...]:
@@ -69,19 +65,14 @@ class Conduct(Bundled):
 class Talk:
     """Gives the speakers the floor under a Conduct, and notices when the talk is over."""
 
-    def __init__(
-        self,
-        floor: Floor,
-        conduct: Conduct,
-        speakers: Sequence[str],
-        audiences: Mapping[str, Sequence[str]] | None = None,
-    ) -> None:
+    def __init__(self, floor: Floor, conduct: Conduct, speakers: Sequence[str]) -> None:
         self.ended = ""
         """Why the talk should stop, once it should."""
         self.findings: dict[str, Message] = {}
         """The fact-checker's, by the key of the speech."""
         self._floor, self._conduct, self._speakers = floor, conduct, speakers
-        self._audiences = audiences
+        self._stall = conduct.stall
+        self._has_rules = bool(conduct.max_words or conduct.no_repeats)
         self._people = {agent.name for agent in floor.agents if agent.human}
         self._staleness = Staleness(list(floor.seats[:100]))
         self._tracker = Tracker(floor, conduct.track) if conduct.track else None
@@ -90,23 +81,17 @@ class Talk:
         self._read = 0
         self._redirected = False
 
-    async def speak(self, seat: str, cue: str | None = None) -> Message | Pass:
-        return (await self.speak_all([seat], cue and {seat: cue}))[0]
+    async def speak(self, seat: str, cue: str | None = None) -> Message | None:
+        answers = await self.speak_all([seat], {seat: cue})
+        return (answers[0] or None) if answers else None
 
     async def speak_all(
-        self, seats: Sequence[str], cues: Mapping[str, str] | Literal[""] | None = None
+        self, seats: Sequence[str], cues: Mapping[str, str | None] | None = None
     ) -> list[Message | Pass]:
-        floor, conduct = self._floor, self._conduct
+        conduct = self._conduct
         if self._tracker:
             await self._tracker.begin(self._speakers)
-        answers = await floor.ask_all(
-            seats,
-            {seat: self._cue(seat, cues.get(seat) if cues else None) for seat in seats},
-            schema=conduct.reply_schema,
-            audience=self._audiences,
-            check=self._complaint if conduct.max_words or conduct.no_repeats else None,
-            lenient=True,
-        )
+        answers = await self._ask(seats, {s: self._cue(s, (cues or {}).get(s)) for s in seats})
         said = [answer for answer in answers if isinstance(answer, Message)]
         self._observe(answers, said)
         if conduct.fact_checker:
@@ -133,9 +118,27 @@ class Talk:
         """Hand the run its result, with the reason if the talk was cut short."""
         self._floor.set_result(result, reason=self.ended)
 
+    async def _ask(self, seats: Sequence[str], cues: Mapping[str, str]) -> list[Message | Pass]:
+        return await self._ask_for_speech(seats, cues, {})
+
+    async def _ask_for_speech(
+        self, seats: Sequence[str], cues: Mapping[str, str], circles: Mapping[str, Sequence[str]]
+    ) -> list[Message | Pass]:
+        return await self._floor.ask_all(
+            seats,
+            cues,
+            schema=self._conduct.reply_schema,
+            audience=circles,
+            check=self._complaint if self._has_rules else None,
+            lenient=True,
+        )
+
+    def _situation(self, seat: str) -> list[str]:
+        return []
+
     def _cue(self, seat: str, cue: str | None) -> str:
         floor, conduct = self._floor, self._conduct
-        parts = []
+        parts = self._situation(seat)
         if self._tracker and (reminder := self._tracker.reminder(seat)):
             parts.append(reminder)
         if conduct.max_words:
@@ -184,11 +187,15 @@ class Talk:
                 cue = floor.prompt(
                     "guard.fact_check", name=speech.speaker, citations=citation_note(floor, speech)
                 )
-                if finding := await floor.ask(checker, cue, verbatim=True, purpose="fact check"):
+                # What it finds would give away what was said, so it has the same audience.
+                finding = await floor.ask(
+                    checker, cue, audience=speech.audience, verbatim=True, purpose="fact check"
+                )
+                if finding:
                     self.findings[speech.key] = finding
 
     async def _mind_a_stall(self) -> None:
-        stall = self._conduct.stall
+        stall = self._stall
         if self.ended or stall == "off" or self._staleness.streak < 2 * len(self._speakers):
             return
         if stall == "redirect" and not self._redirected:

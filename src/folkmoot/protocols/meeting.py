@@ -139,7 +139,7 @@ class _Sitting:
     async def _minute(self, item: str, *, may_probe: bool) -> dict[str, Any]:
         floor = self._floor
         fields: dict[str, Any] = dict.fromkeys(("agreement", "disagreement", "decision"), _TEXT)
-        fields["then"] = {"type": "string", "enum": ["move on", "rule", *["probe"] * may_probe]}
+        fields["then"] = {"type": "string", "enum": ["next", "rule", *["probe"] * may_probe]}
         if not self._meeting.agenda:
             fields["close_meeting"] = _YES_NO
         answer = await floor.ask(

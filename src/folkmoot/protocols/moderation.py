@@ -1,6 +1,6 @@
 """A moderator, to whom the floor returns after every speech."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from folkmoot.core.events import Message
@@ -9,9 +9,11 @@ from folkmoot.engine.floor import Floor
 from folkmoot.engine.names import read_option
 from folkmoot.engine.typed import object_schema
 from folkmoot.protocols.announcing import announce
-from folkmoot.protocols.conduct import Talk
+from folkmoot.protocols.simulation import Simulation
 
 _YES_NO, _TEXT = {"type": "boolean"}, {"type": "string"}
+_MOST_IN_A_ROW = 3
+"""A weak model can go on picking the last speaker for ever."""
 _MOTION = object_schema(
     {
         "question": _TEXT,
@@ -24,43 +26,46 @@ class Moderation:
     def __init__(
         self,
         floor: Floor,
-        talk: Talk,
+        talk: Simulation,
         moderator: str,
         seats: Sequence[str],
-        hands: bool,
+        *,
         requests: bool,
+        speaks: bool,
     ) -> None:
         self._floor, self._talk, self._moderator, self._seats = floor, talk, moderator, seats
-        self._poll_hands, self._ask_requests = hands, requests
+        self._poll_hands, self._ask_requests, self._speaks = False, requests, speaks
         self._models = {agent.name for agent in floor.agents if is_model(agent)}
         self._aliases = {alias: agent.name for agent in floor.agents for alias in agent.aliases}
         self._waiting = list(seats)
         """The seats that are not done, the longest silent first."""
         self._hands: list[str] = []
+        self._in_a_row = 0
         self._asker = self._wanted = self._question = ""
 
-    async def conduct(self, rounds: Iterable[int]) -> None:
-        """A round is as many turns as there are seats, whoever gets them."""
-        talk = self._talk
-        for _ in rounds:
-            for _ in self._seats:
+    async def round(self, turns: int, *, hands: bool) -> None:
+        """So many turns, whoever gets them."""
+        self._poll_hands = hands
+        for _ in range(turns):
+            if not self._talk.ended:
                 await self._turn()
-                if talk.ended:
-                    return
-            await talk.close_round()
 
     async def _turn(self) -> None:
         floor, moderator = self._floor, self._moderator
+        if self._speaks:
+            await floor.ask(moderator)
         if self._poll_hands:
             await self._look_for_hands()
         raised = self._hands if self._poll_hands else []
         asked_for = [self._wanted] if self._wanted else []
         eligible = list(dict.fromkeys([*asked_for, *self._hands, *(raised or self._waiting)]))
+        if self._in_a_row >= _MOST_IN_A_ROW and len(eligible) > 1:
+            eligible = [seat for seat in eligible if seat != self._asker]
         if not eligible:
             await self._close("Every seat said that it was done.")
             return
         ruling = await self._decide(eligible)
-        if ruling.get("step_in"):
+        if ruling.get("step_in") and not self._speaks:
             await floor.ask(moderator, floor.prompt("moderator.step_in"))
         if ruling.get("call_vote"):
             await self._hold_vote()
@@ -73,7 +78,7 @@ class Moderation:
                 "moderator.relay", name=seat, asker=self._asker, question=self._question
             )
         speech = await self._talk.speak(seat, cue)
-        await self._take_requests(seat, speech if isinstance(speech, Message) else None)
+        await self._take_requests(seat, speech)
 
     async def _decide(self, eligible: Sequence[str]) -> Mapping[str, Any]:
         floor = self._floor
@@ -106,7 +111,9 @@ class Moderation:
 
     async def _take_requests(self, seat: str, speech: Message | None) -> None:
         """A program makes its requests in its metadata; a model is asked off the record."""
-        floor, rest = self._floor, [other for other in self._seats if other != seat]
+        # Only those who heard the speech can be asked about it.
+        floor, heard = self._floor, (speech and speech.audience) or self._seats
+        rest = [other for other in self._seats if other != seat and other in heard]
         wishes: Mapping[str, Any] = speech.metadata if speech else {}
         if speech and self._ask_requests and seat in self._models and not self._talk.ended:
             call_on = {"type": "string", "enum": [floor.prompt("nobody"), *rest]}
@@ -116,10 +123,12 @@ class Moderation:
             cue = floor.prompt("moderator.wishes", nobody=floor.prompt("nobody"))
             answer = await floor.ask(seat, cue, schema=schema, remember=False, purpose="request")
             wishes = answer.data if answer else {}
+        self._in_a_row = self._in_a_row + 1 if seat == self._asker else 1
         self._asker, self._question = seat, str(wishes.get("question") or "").strip()
         self._wanted = read_option(str(wishes.get("call_on") or ""), rest, self._aliases) or ""
         self._waiting = [s for s in self._waiting if s != seat] + [seat] * (not wishes.get("done"))
-        self._hands = [s for s in self._hands if s != seat] + [seat] * bool(wishes.get("hand"))
+        raised = wishes.get("hand") or seat in self._talk.scene.state.get("hands", ())
+        self._hands = [s for s in self._hands if s != seat] + [seat] * bool(raised)
 
     async def _look_for_hands(self) -> None:
         down = [s for s in self._waiting if s in self._models and s not in self._hands]

@@ -1,50 +1,44 @@
-"""Rounds, in each of which every seat has one turn."""
+"""Rounds, in each of which every seat has one turn: from a plain talk to a simulated world."""
 
 import itertools
+import random
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Any
 
-from folkmoot.core.errors import InputError
+from folkmoot.core.errors import InputError, inside
 from folkmoot.core.options import Count, Options, Text
 from folkmoot.engine.agent import Agent
+from folkmoot.engine.arguments import listed
 from folkmoot.engine.floor import Floor
 from folkmoot.engine.wording import LANGUAGES, Wording, templates
+from folkmoot.protocols.actions import PARSERS, ActionRule, Repertoire
 from folkmoot.protocols.bundled import Forecast, others, require_seats
-from folkmoot.protocols.conduct import Conduct, Talk
+from folkmoot.protocols.conduct import Conduct
 from folkmoot.protocols.moderation import Moderation
+from folkmoot.protocols.observation import Happening, Share, Survey, sampled
+from folkmoot.protocols.rules.choosing import Choice, rule
+from folkmoot.protocols.rules.describer import describer_from
+from folkmoot.protocols.rules.order import MODERATED, ORDERS
+from folkmoot.protocols.rules.selector import SELECTORS
+from folkmoot.protocols.rules.updater import UPDATERS
+from folkmoot.protocols.rules.visibility import Visibility, visibility_from
+from folkmoot.protocols.simulation import Simulation
+from folkmoot.protocols.world import opening_state
 
 
 @dataclass(frozen=True, kw_only=True)
-class Visibility(Options):
-    """Who hears whom."""
+class Interlude(Options):
+    """Rounds that have rules of their own, such as a spell of work in groups."""
 
-    type: Literal["all", "groups"] = "all"
-    """With `groups`, a seat is heard by its own group only."""
-    size: Count | None = None
-    """Seats to a group, taken in their listed order."""
-    groups: Sequence[Sequence[Text]] = ()
-    """The groups by name, in place of `size`. A seat that is in none speaks to everyone."""
-
-    def audiences(self, seats: Sequence[str]) -> dict[str, list[str]] | None:
-        if self.type == "all":
-            return None
-        size = self.size or 1
-        groups = self.groups or [seats[at : at + size] for at in range(0, len(seats), size)]
-        audiences: dict[str, list[str]] = {}
-        for group in map(list, groups):
-            for seat in group:
-                audiences[seat] = audiences[seat] + group if seat in audiences else group
-        return audiences
-
-    def check(self, agents: Sequence[Agent]) -> None:
-        if bool(self.size) + bool(self.groups) != (self.type == "groups"):
-            raise InputError(
-                'visibility is "all", or has type: groups with either "size" or "groups".',
-                "visibility",
-            )
-        named = itertools.chain.from_iterable(self.groups)
-        require_seats(agents, named, "visibility", "groups")
+    rounds: Sequence[Count]
+    """Which rounds, from 1."""
+    order: Choice | None = None
+    """The order in those rounds."""
+    visibility: Visibility | Choice | None = None
+    """Who hears whom in those rounds."""
+    sample: Share | None = None
+    """The share of the seats that act in those rounds."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,39 +49,70 @@ class Rounds(Conduct):
 
     rounds: Count | None = 3
     """How many rounds. With null, they go on for as long as turns are asked for."""
-    order: Literal["sequential", "random", "concurrent", "moderated", "hands"] = "sequential"
-    """As listed; shuffled each round; all at once; as a moderator picks; or by raised hands."""
-    visibility: Literal["all"] | Visibility = "all"
-    """Who hears whom."""
+    order: Choice = "sequential"
+    """Who acts when: sequential, random, concurrent, moderated, hands, or your own function."""
+    sample: Share | None = None
+    """The share of the seats that act in a round, drawn anew each time. By default, all."""
+    describer: Choice = "world"
+    """What a seat is told before its turn: `world`, `none`, a template, or your own function."""
+    selector: Choice = "ask-again"
+    """What becomes of an invalid action: ask-again, drop, repair, or your own function."""
+    updater: Choice = "earshot"
+    """Who hears a message: all in `earshot`, those it `mentions`, or as your own function says."""
+    visibility: Visibility | Choice = "all"
+    """Who is in earshot: all, oneself, groups, rooms, a network, or as your own function says."""
+    interludes: Sequence[Interlude] = ()
+    """Rounds with another order or visibility."""
     moderator: Text | None = None
     """The seat that moderates. By default the one called Moderator, which is added if need be."""
+    moderator_speaks: bool = False
+    """The moderator has a turn of its own before each speaker, as a teacher does."""
     requests: bool = True
     """Under a moderator, ask each speaker whom it wants to hear next, and whether it is done."""
+    actions: Sequence[Text | ActionRule] = ()
+    """What seats can do. With none, they simply speak."""
+    world: dict[str, Any] = field(default_factory=dict)
+    """The state at the start: places, at, items, scores, clock, and any keys of your own."""
+    referee: Choice | None = None
+    """Your function that decides what comes of each batch of actions."""
+    game_master: Text | None = None
+    """A seat that decides what comes of each action that is not built in."""
+    events: Sequence[Happening] = ()
+    """Messages that arrive at given rounds."""
+    survey: Survey | None = None
+    """Typed questions for every seat, which leave no trace in its memory."""
 
     async def __call__(self, floor: Floor) -> None:
-        moderator = self._moderator(floor.agents)
-        seats = others(floor.agents, moderator, *self.officers)
-        talk = Talk(floor, self, seats, self._visibility.audiences(seats))
-        rounds = itertools.count() if self.rounds is None else range(self.rounds)
-        if moderator:
-            hands = self.order == "hands"
-            await Moderation(floor, talk, moderator, seats, hands, self.requests).conduct(rounds)
-        else:
-            for _ in rounds:
-                await self._round(floor, talk, seats)
-                if talk.ended:
-                    break
+        seats = self._players(floor.agents)
+        talk, moderator = Simulation(floor, self, seats), self._moderator(floor.agents) or ""
+        moderation = Moderation(
+            floor, talk, moderator, seats, requests=self.requests, speaks=self.moderator_speaks
+        )
+        await talk.begin()
+        for _ in itertools.count() if self.rounds is None else range(self.rounds):
+            await talk.open_round()
+            if not talk.ended:
+                await self._round(talk, moderation)
+                await talk.close_round()
+            if talk.ended:
+                break
         talk.finish()
 
-    async def _round(self, floor: Floor, talk: Talk, seats: Sequence[str]) -> None:
-        if self.order == "concurrent":
-            await talk.speak_all(seats)
-        else:
-            for seat in floor.random.sample(seats, len(seats)) if self.order == "random" else seats:
-                await talk.speak(seat)
-                if talk.ended:
-                    return
-        await talk.close_round()
+    async def _round(self, talk: Simulation, moderation: Moderation) -> None:
+        scene = talk.scene
+        own = self.interlude(scene.round) or Interlude(rounds=())
+        order = own.order or self.order
+        seats = sampled(scene.seats, own.sample or self.sample, talk.chance("sample", scene.round))
+        if order in MODERATED:
+            await moderation.round(len(seats), hands=order == "hands")
+            return
+        for batch in rule(order, ORDERS, "order")(scene, seats):
+            await talk.speak_all(listed(batch))
+            if talk.ended:
+                return
+
+    def interlude(self, number: int) -> Interlude | None:
+        return next((each for each in self.interludes if number in each.rounds), None)
 
     def staff(self, agents: Sequence[Agent], wording: Wording) -> list[Agent]:
         if not self._moderated or self._moderator(agents):
@@ -97,29 +122,72 @@ class Rounds(Conduct):
     def check(self, agents: Sequence[Agent]) -> None:
         super().check(agents)
         require_seats(agents, [self.moderator], "moderator")
-        self._visibility.check(agents)
-        if self.moderator and not self._moderated:
+        require_seats(agents, [self.game_master], "game_master")
+        if (self.moderator or self.moderator_speaks) and not self._moderated:
             raise InputError('a moderator needs "order: moderated" or "order: hands".', "moderator")
-        if self._moderated and self._visibility.type != "all":
-            raise InputError('a moderator must hear everyone. Use "visibility: all".', "visibility")
-        if not others(agents, self._moderator(agents), *self.officers):
+        if not (seats := self._players(agents)):
             raise InputError("no seat is left to speak. Add another agent.")
+        if self.actions and self.reply_schema:
+            raise InputError('"actions" already give replies a shape. Remove this.', "reply_schema")
+        self._check_rules(agents)
+        with inside("world"):
+            opening_state(self.world, seats)
+        for number, event in enumerate(self.events):
+            with inside("events", number):
+                event.check(agents)
+                self._require_rounds([event.round], "round")
+        if self.survey:
+            self.survey.schema()
+            self._require_rounds(self.survey.rounds or (), "survey", "rounds")
 
     def forecast(self, agents: Sequence[Agent]) -> Forecast:
-        seats, rounds = others(agents, self._moderator(agents), *self.officers), self.rounds or 3
-        turns, audiences = len(seats) * rounds, self._visibility.audiences(seats) or {}
+        seats, rounds = self._players(agents), self.rounds or 3
+        turns = max(1, round(len(seats) * (self.sample or 1))) * rounds
         each_turn = 1 + self.requests + len(seats) * (self.order == "hands")
-        questions = self.oversight(len(seats), rounds) + turns * each_turn * self._moderated
-        heard = sum(len(audiences.get(seat, seats)) for seat in seats)
-        return Forecast(turns, questions, heard / len(seats) ** 2)
+        surveys = sum(map(self.survey.is_due, range(rounds + 1))) if self.survey else 0
+        questions = self.oversight(len(seats), rounds) + surveys * len(seats)
+        questions += turns * (each_turn * self._moderated + bool(self.game_master))
+        visibility, traits = visibility_from(self.visibility), {a.name: a.traits for a in agents}
+        visibility = visibility if isinstance(visibility, Visibility) else Visibility()
+        circles = visibility.fixed(seats, traits, random.Random(0))
+        heard = sum(len(circles.get(seat, seats)) for seat in seats)
+        return Forecast(turns * (1 + self.moderator_speaks), questions, heard / len(seats) ** 2)
 
-    @property
-    def _visibility(self) -> Visibility:
-        return Visibility() if isinstance(self.visibility, str) else self.visibility
+    def _check_rules(self, agents: Sequence[Agent]) -> None:
+        describer_from(self.describer)
+        rule(self.selector, SELECTORS, "selector")
+        rule(self.updater, UPDATERS, "updater")
+        rule(self.referee, {}, "referee")
+        for parser in {agent.parser for agent in agents}:
+            rule(parser, PARSERS, "parser")
+        offered = Repertoire(self.actions, agents).rules
+        for name, key in (("move", "places"), ("give", "items")):
+            if name in offered and key not in self.world:
+                raise InputError(f'"{name}" needs "{key}" in the world. Add them.', "actions")
+        self._check_stage(self, agents)
+        for number, interlude in enumerate(self.interludes):
+            with inside("interludes", number):
+                self._check_stage(interlude, agents)
+                self._require_rounds(interlude.rounds, "rounds")
+
+    def _check_stage(self, stage: "Rounds | Interlude", agents: Sequence[Agent]) -> None:
+        rule(stage.order, ORDERS, "order")
+        if isinstance(visibility := visibility_from(stage.visibility), Visibility):
+            with inside("visibility"):
+                visibility.check(agents)
+                if visibility.type == "rooms" and "places" not in self.world:
+                    raise InputError('rooms need "places" in the world. Add them.')
+
+    def _require_rounds(self, numbers: Sequence[int], *path: str) -> None:
+        if self.rounds and (late := max(numbers, default=0)) > self.rounds:
+            raise InputError(f"there are {self.rounds} rounds, so round {late} never comes.", *path)
+
+    def _players(self, agents: Sequence[Agent]) -> list[str]:
+        return others(agents, self._moderator(agents), self.game_master, *self.officers)
 
     @property
     def _moderated(self) -> bool:
-        return self.order in ("moderated", "hands")
+        return self.order in MODERATED or any(each.order in MODERATED for each in self.interludes)
 
     def _moderator(self, agents: Sequence[Agent]) -> str | None:
         if self.moderator or not self._moderated:

@@ -8,39 +8,44 @@ from typing import Any
 from folkmoot.core.errors import InputError
 from folkmoot.engine.agent import Agent
 from folkmoot.engine.floor import Floor
-from folkmoot.protocols.conduct import Conduct, Talk
+from folkmoot.protocols.rounds import Rounds
+from folkmoot.protocols.simulation import Simulation
 
 
 class Scheduled:
     kind = "scheduler"
 
-    def __init__(self, scheduler: Any, conversation: Callable[[], Any], conduct: Conduct) -> None:
+    def __init__(self, scheduler: Any, conversation: Callable[[], Any], rounds: Rounds) -> None:
         if not hasattr(scheduler, "get_next_agent") and not callable(scheduler):
             raise InputError(
                 "a scheduler is a function f(step, agents), or an object with "
                 f"get_next_agent(conversation), not {scheduler!r:.60}."
             )
-        self._scheduler, self._conversation, self._conduct = scheduler, conversation, conduct
+        self._scheduler, self._conversation, self._rounds = scheduler, conversation, rounds
 
     async def __call__(self, floor: Floor) -> None:
-        agents, talk = floor.agents, Talk(floor, self._conduct, floor.seats)
+        agents, talk = floor.agents, Simulation(floor, self._rounds, floor.seats)
+        await talk.begin()
         for step in itertools.count():
-            await floor.ready()
-            if hasattr(self._scheduler, "get_next_agent"):
-                choice = await _settled(self._scheduler.get_next_agent(self._conversation()))
-            else:
-                choice = await _settled(self._scheduler(step, list(agents)))
-            if choice is None:
+            await (talk.look() if step % len(agents) else talk.open_round())
+            if talk.ended:
+                break
+            if (choice := await self._next(step, agents)) is None:
                 talk.ended = "The scheduler ended the talk."
                 break
             message = await talk.speak(_seat(choice, agents))
             if message and hasattr(self._scheduler, "update_schedule"):
                 await _settled(self._scheduler.update_schedule(message))
-            if (step + 1) % len(agents) == 0:
+            if talk.ended or (step + 1) % len(agents) == 0:
                 await talk.close_round()
             if talk.ended:
                 break
         talk.finish()
+
+    async def _next(self, step: int, agents: Sequence[Agent]) -> Any:
+        if hasattr(self._scheduler, "get_next_agent"):
+            return await _settled(self._scheduler.get_next_agent(self._conversation()))
+        return await _settled(self._scheduler(step, list(agents)))
 
 
 async def _settled(value: Any) -> Any:

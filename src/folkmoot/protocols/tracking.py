@@ -5,44 +5,23 @@ from functools import partial
 from typing import Any
 
 from folkmoot.core.codec import encode
-from folkmoot.core.errors import InputError, suggest
+from folkmoot.core.errors import InputError
 from folkmoot.core.events import Message
 from folkmoot.engine.agent import is_model
 from folkmoot.engine.floor import Floor
 from folkmoot.engine.typed import Shape, Unreadable, object_schema
+from folkmoot.protocols.fields import field_schemas
 
-_TYPES: dict[str, dict[str, Any]] = {
-    "text": {"type": "string", "maxLength": 200},
-    "number": {"type": "number"},
-    "share": {"type": "number", "minimum": 0, "maximum": 1},
-    "boolean": {"type": "boolean"},
-}
 _CAUSES = ("moved_by", "why")
 _RECENT = 20
 
 
 def tracked_schema(track: Mapping[str, Any]) -> dict[str, Any]:
     """A JSON Schema for each field."""
-    fields = {}
-    for name, kind in track.items():
-        if name in _CAUSES:
+    for name in _CAUSES:
+        if name in track:
             raise InputError(f'"{name}" is recorded for you. Choose another name.', "track", name)
-        if isinstance(kind, list | tuple) and kind:
-            fields[name] = {"type": "string", "enum": [str(choice) for choice in kind]}
-        elif isinstance(kind, Mapping):
-            fields[name] = dict(kind)
-        elif isinstance(kind, str) and kind in _TYPES:
-            fields[name] = _TYPES[kind]
-        else:
-            hint = suggest(str(kind), _TYPES)
-            raise InputError(
-                f'"{name}" needs a list of choices, a JSON Schema or a type. {hint}', "track", name
-            )
-        try:
-            Shape(fields[name])
-        except InputError as error:
-            raise error.under("track", name) from None
-    return fields
+    return field_schemas(track, "track")
 
 
 class Tracker:

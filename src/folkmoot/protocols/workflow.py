@@ -14,8 +14,8 @@ from folkmoot.core.events import Message
 from folkmoot.core.options import Count, Options, Text
 from folkmoot.engine.agent import Agent, is_model
 from folkmoot.engine.floor import Floor
-from folkmoot.engine.typed import Shape
 from folkmoot.protocols.bundled import Bundled, Forecast, require_seats
+from folkmoot.protocols.fields import require_schema
 
 END = "end"
 
@@ -110,7 +110,7 @@ class Workflow(Bundled):
             choice = await floor.choose(step.seat, branches, floor.prompt("workflow.route")) or ""
         if choice not in branches:
             return END, "no branch was chosen"
-        await floor.note(f'"{step.name}" chose "{choice}", and "{branches[choice]}" is next.')
+        await floor.note(f'The step "{step.name}" chose "{choice}".')
         return branches[choice], ""
 
     def _after(self, step: Step) -> str:
@@ -134,7 +134,15 @@ class Workflow(Bundled):
 
     def forecast(self, agents: Sequence[Agent]) -> Forecast:
         asked = [step for step in self.steps if step.seat]
-        return Forecast(len(asked), sum(isinstance(step.next, Mapping) for step in asked))
+        names = [step.name for step in self.steps]
+        choices = [step for step in asked if isinstance(step.next, Mapping)]
+        # A way back costs a revision and another review, and is taken about half the time.
+        loops = sum(
+            any(name in step.next.values() for name in names[: names.index(step.name) + 1])
+            for step in choices
+            if isinstance(step.next, Mapping)
+        )
+        return Forecast(len(asked) + loops, len(choices) + loops // 2)
 
 
 def _check_step(step: Step, agents: Sequence[Agent], names: Sequence[str]) -> None:
@@ -148,11 +156,7 @@ def _check_step(step: Step, agents: Sequence[Agent], names: Sequence[str]) -> No
     targets = step.next.values() if isinstance(step.next, Mapping) else [step.next or END]
     _require_steps(list(targets), names, "next")
     _require_steps([step.otherwise], names, "otherwise")
-    try:
-        if step.reply_schema is not None:
-            Shape(step.reply_schema)
-    except InputError as error:
-        raise error.under("reply_schema") from None
+    require_schema(step.reply_schema, "reply_schema")
 
 
 def _require_steps(wanted: Sequence[str], names: Sequence[str], key: str) -> None:

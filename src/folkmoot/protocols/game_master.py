@@ -1,0 +1,68 @@
+"""A seat that decides what comes of the actions that code does not settle."""
+
+import json
+from typing import Any
+
+from folkmoot.core.codec import as_json, encode
+from folkmoot.core.events import Message
+from folkmoot.engine.floor import Floor
+from folkmoot.engine.typed import object_schema
+from folkmoot.protocols.scene import Scene
+
+_TEXT = {"type": "string"}
+_VALUE = {"anyOf": [_TEXT, {"type": "number"}, {"type": "boolean"}]}
+_RULING = object_schema(
+    {
+        "outcome": _TEXT,
+        "changes": {"type": "array", "items": object_schema({"path": _TEXT, "value": _VALUE})},
+        "over": {"type": "boolean"},
+    },
+    "outcome",
+)
+
+
+async def adjudicate(floor: Floor, scene: Scene, master: str, attempt: Message) -> None:
+    """It rules from the state and this attempt alone, so it has nothing else to let slip."""
+    ruling = await floor.ask(
+        master,
+        floor.prompt("master.rule", name=attempt.speaker, attempt=attempt.content),
+        schema=_RULING,
+        remember=False,
+        exhibits=[floor.prompt("master.state", state=encode(scene.state))],
+        fresh=True,
+        purpose="ruling",
+    )
+    if not ruling:
+        await floor.note(f"{master} gave no ruling, so nothing came of the attempt.", warning=True)
+        return
+    for change in ruling.data.get("changes", ()):
+        if not _change(scene.state, change["path"], change["value"]):
+            await floor.note(
+                f"{master}'s change to {change['path']!r} fits nothing, and was left out."
+            )
+    if outcome := ruling.data["outcome"].strip():
+        scene.tell(outcome, attempt.audience, master)
+    if ruling.data.get("over"):
+        scene.end(f"{master} ended the game.")
+
+
+def _change(state: Any, path: str, value: Any) -> bool:
+    """A value may be added to a table or replaced by one of its kind; the tables stay tables."""
+    *tables, key = path.split(".")
+    for table in tables:
+        state = state.get(table) if isinstance(state, dict) else None
+    if not isinstance(state, dict) or (not tables and key not in state):
+        return False
+    like = state.get(key, next(iter(state.values()), value))
+    if isinstance(value, str) and not isinstance(like, str):
+        try:
+            value = as_json(json.loads(value))
+        except (ValueError, TypeError, RecursionError):
+            return False
+    if fits := _kind(value) is _kind(like) and not isinstance(like, dict):
+        state[key] = value
+    return fits
+
+
+def _kind(value: Any) -> type:
+    return float if type(value) is int else type(value)

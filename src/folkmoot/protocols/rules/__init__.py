@@ -1,0 +1,1 @@
+"""The five rules of a simulation: order, describer, selector, updater and visibility."""

@@ -1,0 +1,102 @@
+"""What a rule is given: the world at this moment, and ways to act on it."""
+
+import random
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from folkmoot.core.events import Message
+from folkmoot.engine.arguments import checked_json, listed
+from folkmoot.engine.floor import Floor
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    """What a seat attempts. Plain speech is the action `speak`, with a `text`."""
+
+    seat: str
+    name: str
+    arguments: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def text(self) -> str:
+        return str(self.arguments.get("text", ""))
+
+
+class Scene:
+    """Rules are rerun on a resume, so they take chance from `random` and do no outside work."""
+
+    def __init__(self, floor: Floor, seats: Sequence[str]) -> None:
+        self.round = 0
+        """From 1."""
+        self.seats = tuple(seats)
+        self.traits: Mapping[str, Mapping[str, Any]] = {a.name: a.traits for a in floor.agents}
+        """By seat: its persona's columns."""
+        self.state: dict[str, Any] = {}
+        """The world, as JSON. A referee changes it in place; the other rules only read it."""
+        self.random: random.Random = floor.random
+        self._floor = floor
+        self._told: list[tuple[str, list[str] | None, str | None]] = []
+        self._measured: dict[str, dict[str, Any]] = {}
+
+    @property
+    def topic(self) -> str:
+        return self._floor.topic
+
+    @property
+    def messages(self) -> list[Message]:
+        """Everything said so far, whoever heard it."""
+        return self._floor.messages
+
+    def prompt(self, prompt: str, /, **values: object) -> str:
+        return self._floor.prompt(prompt, **values)
+
+    def tell(self, text: str, to: Iterable[str] | None = None, speaker: str | None = None) -> None:
+        """For a referee: tell everyone, or the seats in `to`, what has happened."""
+        self._told.append((text, None if to is None else listed(to), speaker))
+
+    def measure(self, seat: str, name: str, value: Any) -> None:
+        """For a referee: add a value to this round's measures."""
+        self._measured.setdefault(seat, {})[name] = value
+
+    def end(self, reason: str) -> None:
+        """For a referee: the run is over."""
+        self.state["over"] = reason
+
+
+class LiveScene(Scene):
+    """The simulation's side of a scene."""
+
+    def __init__(self, floor: Floor, seats: Sequence[str]) -> None:
+        super().__init__(floor, seats)
+        self._before: dict[str, Any] = {}
+
+    def refresh(self) -> None:
+        """Take in what the program, or another part of the protocol, has changed."""
+        self.state, self._before = self._floor.state, self._floor.state
+
+    async def commit(self) -> None:
+        """Record what has been done to the scene."""
+        state = checked_json(self.state, "the world's state")
+        if patch := difference(self._before, state):
+            await self._floor.update(patch)
+        self._before = state
+        told, self._told = self._told, []
+        for text, audience, speaker in told:
+            await self._floor.tell(text, audience=audience, speaker=speaker)
+
+    def take_measures(self) -> dict[str, dict[str, Any]]:
+        measured, self._measured = self._measured, {}
+        return measured
+
+
+def difference(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, Any]:
+    """The merge patch from one state to the next."""
+    patch: dict[str, Any] = {key: None for key in before if key not in after}
+    for key, value in after.items():
+        if isinstance(value, dict) and isinstance(before.get(key), dict):
+            if inner := difference(before[key], value):
+                patch[key] = inner
+        elif value != before.get(key):
+            patch[key] = value
+    return patch

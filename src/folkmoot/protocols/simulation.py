@@ -1,0 +1,178 @@
+"""A talk with a world around it: each turn goes through the five rules."""
+
+import inspect
+import random
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from folkmoot.core.events import Message, Pass
+from folkmoot.engine.floor import Floor
+from folkmoot.engine.stage import patched
+from folkmoot.protocols import world
+from folkmoot.protocols.actions import BUILT_IN, PARSERS, Repertoire
+from folkmoot.protocols.attempts import Attempts, action_of
+from folkmoot.protocols.conduct import Talk
+from folkmoot.protocols.game_master import adjudicate
+from folkmoot.protocols.rules.choosing import rule
+from folkmoot.protocols.rules.describer import describer_from
+from folkmoot.protocols.rules.selector import SELECTORS
+from folkmoot.protocols.rules.updater import UPDATERS
+from folkmoot.protocols.rules.visibility import Earshot
+from folkmoot.protocols.scene import LiveScene
+
+if TYPE_CHECKING:
+    from folkmoot.protocols.rounds import Rounds
+
+
+class Simulation(Talk):
+    def __init__(self, floor: Floor, options: "Rounds", seats: Sequence[str]) -> None:
+        super().__init__(floor, options, seats)
+        self.scene = LiveScene(floor, seats)
+        self._options, agents = options, floor.agents
+        self._seed = floor.random.getrandbits(64)
+        self._repertoire = Repertoire(options.actions or ["speak"], agents)
+        self._parsers = {a.name: rule(a.parser, PARSERS, "parser") for a in agents if a.parser}
+        self._describer = describer_from(options.describer)
+        self._selector = rule(options.selector, SELECTORS, "selector")
+        self._updater = rule(options.updater, UPDATERS, "updater")
+        self._referee = rule(options.referee, {}, "referee")
+        self._usual = self._earshot = Earshot(
+            options.visibility, self.scene, self.chance("network")
+        )
+        self._typed = bool(options.actions)
+        # Doing the same thing again is a strategy, and no sign of a stall.
+        self._stall = "off" if self._typed else options.stall
+        # Speech that no rule can change is left alone, and so can be streamed.
+        ordinary = (options.selector, options.updater) == ("ask-again", "earshot")
+        self._screened = self._typed or bool(self._parsers) or not ordinary
+
+    def chance(self, *purpose: object) -> random.Random:
+        """A stream of its own, so that adding an event does not change who is sampled."""
+        return random.Random("/".join(map(str, (self._seed, *purpose))))
+
+    async def begin(self) -> None:
+        floor, declared = self._floor, world.opening_state(self._options.world, self._speakers)
+        if declared:
+            await floor.ready()
+            # What the program has set before the first step stands.
+            await floor.update(patched(declared, floor.state))
+        self.scene.refresh()
+        await self._measure()
+
+    async def open_round(self) -> None:
+        """Wait until the round is wanted, then set its stage."""
+        scene, options = self.scene, self._options
+        await self.look()
+        if self.ended:
+            return
+        scene.round += 1
+        interlude = options.interlude(scene.round)
+        self._earshot = self._usual
+        if interlude and interlude.visibility is not None:
+            self._earshot = Earshot(
+                interlude.visibility, scene, self.chance("network", scene.round)
+            )
+        world.tick(scene)
+        await scene.commit()
+        for number, event in enumerate(options.events):
+            if event.round == scene.round:
+                seats = {*event.seats, *self._speakers}
+                players = [agent for agent in self._floor.agents if agent.name in seats]
+                await event.deliver(self._floor, players, self.chance("event", number))
+
+    async def look(self) -> None:
+        """Take in any change that the program has made, and see whether the world is over."""
+        await self._floor.ready()
+        self.scene.refresh()
+        self._mind_the_end()
+
+    async def speak_all(
+        self, seats: Sequence[str], cues: Mapping[str, str | None] | None = None
+    ) -> list[Message | Pass]:
+        await self.look()
+        able = [seat for seat in seats if self._repertoire.offered(self.scene, seat)]
+        if self.ended or not able:
+            return []
+        answers = await super().speak_all(able, cues)
+        await self._settle([answer for answer in answers if answer])
+        return answers
+
+    async def close_round(self) -> None:
+        await super().close_round()
+        await self._measure()
+
+    async def _ask(self, seats: Sequence[str], cues: Mapping[str, str]) -> list[Message | Pass]:
+        circles, scene = self._earshot.of(seats), self.scene
+        if not self._screened:
+            return await self._ask_for_speech(seats, cues, circles)
+        attempts = Attempts(
+            scene,
+            self._repertoire,
+            self._parsers,
+            self._selector,
+            self._updater,
+            circles,
+            self._typed,
+        )
+        schema_for = cache(lambda offered: self._repertoire.schema(scene, offered))
+
+        def schema(seat: str) -> Any:
+            if seat in self._parsers or not self._typed:
+                return None if seat in self._parsers else self._options.reply_schema
+            return schema_for(self._repertoire.offered(scene, seat))
+
+        def check(message: Message) -> str | None:
+            spoken = attempts.edit(message) if self._has_rules else None
+            return attempts.complaint(message) or (self._complaint(spoken) if spoken else None)
+
+        return await self._floor.ask_all(
+            seats,
+            cues,
+            schema=schema,
+            audience=circles,
+            check=check,
+            lenient=True,
+            edit=attempts.edit,
+        )
+
+    def _situation(self, seat: str) -> list[str]:
+        scene, lines = self.scene, [self._describer(self.scene, seat) or ""]
+        if self._typed or seat in self._parsers:
+            menu = self._repertoire.menu(scene, self._repertoire.offered(scene, seat))
+            lines.append(scene.prompt("action.menu", actions=menu))
+        if self._parsers.get(seat) is PARSERS["labels"]:
+            lines.append(scene.prompt("action.labels"))
+        if self._options.updater == "mentions":
+            lines.append(scene.prompt("action.mentions"))
+        return [line for line in lines if line]
+
+    async def _settle(self, said: Sequence[Message]) -> None:
+        scene, master = self.scene, self._options.game_master
+        if not self._screened and not self._referee:
+            return
+        scene.refresh()
+        actions = [action_of(m, typed=self._typed or m.speaker in self._parsers) for m in said]
+        for message, action in zip(said, actions, strict=True):
+            world.carry_out(scene, action)
+            if master and action.name not in BUILT_IN:
+                await adjudicate(self._floor, scene, master, message)
+        if self._referee and inspect.isawaitable(waiting := self._referee(scene, actions)):
+            await waiting
+        await scene.commit()
+        self._mind_the_end()
+
+    def _mind_the_end(self) -> None:
+        if over := self.scene.state.get("over"):
+            self.ended = over if isinstance(over, str) else "The world has ended the run."
+
+    async def _measure(self) -> None:
+        scene, survey = self.scene, self._options.survey
+        values = scene.take_measures()
+        for seat, score in scene.state.get("scores", {}).items():
+            values.setdefault(seat, {}).setdefault("score", score)
+        if survey and survey.is_due(scene.round):
+            for seat, answers in (await survey.take(self._floor, self._speakers)).items():
+                values.setdefault(seat, {}).update(answers)
+        if values:
+            await self._floor.measure(scene.round, values)
