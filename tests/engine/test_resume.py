@@ -63,6 +63,20 @@ PROTOCOLS = {
     "debate": {"type": "debate", "chair": "Di", "judge": "Cy", "max_words": 5, "coordinator": "Di"},
     "meeting": {"type": "meeting", "agenda": ["Scope", "Risks"], "order": "concurrent"},
     "parliament": {"type": "parliament", "method": "runoff", "discussion": 1, "amend": True},
+    "world": {
+        "actions": ["speak", "move", {"name": "try", "parameters": {"luck": "count"}}],
+        "world": {
+            "places": ["Mill", "Inn"],
+            "scores": {},
+            "clock": {"start": "9:00", "minutes": 5},
+        },
+        "visibility": "rooms",
+        "sample": 0.7,
+        "game_master": "Di",
+        "referee": lambda scene, actions: scene.tell(f"{scene.random.random()}"),
+        "events": [{"round": 2, "message": "News.", "share": 0.5}],
+        "survey": {"questions": {"glad": {"ask": "Glad?"}}, "rounds": [2]},
+    },
     "equipped": {"order": "concurrent", "rounds": 2},
     "workflow": {"type": "workflow", "steps": STEPS},
 }

@@ -225,7 +225,7 @@ class Run:
             raise
         except BaseException as error:
             self._error = error
-            self.pace.abort(Suspension("failed", f"The protocol raised {describe(error)}"))
+            self.pace.abort(Suspension("failed", _blame(error)))
         finally:
             self.pace.quiet.set()
 
@@ -253,7 +253,7 @@ class Run:
             self.warn(f"Long-term memories were not saved. {error}")
         stop = self.pace.suspension or (spent if self.pace.allowance < 1 else None)
         if self._error:
-            stop = Suspension("failed", f"The protocol raised {describe(self._error)}")
+            stop = Suspension("failed", _blame(self._error))
         elif self.finished:
             reason = self.root.stage.result[1] if self.root.stage.result else ""
             stop = Suspension("finished", reason or "The protocol came to its end.")
@@ -327,6 +327,10 @@ class Run:
     def _on_store_failure(self, error: StoreError) -> None:
         self.pace.suspension = None
         self.pace.abort(Suspension("failed", str(error)))
+
+
+def _blame(error: BaseException) -> str:
+    return str(error) if isinstance(error, RunError) else f"The protocol raised {describe(error)}"
 
 
 def _result_of(stage: Stage, messages: Sequence[Message]) -> tuple[Any, str | None]:

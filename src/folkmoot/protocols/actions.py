@@ -98,6 +98,12 @@ class Repertoire:
             given.setdefault("count", 1)
         return Action(seat, name, {key: given[key] for key in fields if key in given})
 
+    def typed_by_hand(self, text: str) -> str | dict[str, str]:
+        """A person types an action's name and its values, as in `give Bo, apple, 2`, or speaks."""
+        name, _, values = text.partition(" ")
+        known = name.casefold() in map(str.casefold, self.rules)
+        return {"action": name, "input": values} if known else text
+
     def checked(self, scene: Scene, action: Action) -> tuple[Action, str]:
         """The action with its arguments in their declared types, and what is wrong with it."""
         offered = self.offered(scene, action.seat)

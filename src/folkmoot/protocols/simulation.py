@@ -33,6 +33,8 @@ class Simulation(Talk):
         self._seed = floor.random.getrandbits(64)
         self._repertoire = Repertoire(options.actions or ["speak"], agents)
         self._parsers = {a.name: rule(a.parser, PARSERS, "parser") for a in agents if a.parser}
+        self._by_hand = {a.name for a in agents if a.human and options.actions and not a.parser}
+        self._parsers |= dict.fromkeys(self._by_hand, self._repertoire.typed_by_hand)
         self._describer = describer_from(options.describer)
         self._selector = rule(options.selector, SELECTORS, "selector")
         self._updater = rule(options.updater, UPDATERS, "updater")
@@ -143,6 +145,8 @@ class Simulation(Talk):
             lines.append(scene.prompt("action.menu", actions=menu))
         if self._parsers.get(seat) is PARSERS["labels"]:
             lines.append(scene.prompt("action.labels"))
+        if seat in self._by_hand:
+            lines.append(scene.prompt("action.by_hand"))
         if self._options.updater == "mentions":
             lines.append(scene.prompt("action.mentions"))
         return [line for line in lines if line]

@@ -68,8 +68,9 @@ def _decode(data: bytes, path: str) -> str:
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError:
-        from charset_normalizer import from_bytes
+        from folkmoot.tools.documents.plain import decode
 
-        if (guess := from_bytes(data).best()) is None:
+        try:
+            return decode(data)
+        except ToolError:
             raise ToolError(f'"{path}" is neither text nor a picture.') from None
-        return str(guess)
