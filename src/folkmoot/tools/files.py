@@ -68,9 +68,10 @@ def _decode(data: bytes, path: str) -> str:
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError:
+        from folkmoot.tools.documents.document import Unreadable
         from folkmoot.tools.documents.plain import decode
 
         try:
             return decode(data)
-        except ToolError:
+        except Unreadable:
             raise ToolError(f'"{path}" is neither text nor a picture.') from None
