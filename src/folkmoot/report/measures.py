@@ -1,0 +1,99 @@
+"""What was measured in a run: as tidy rows, and summed up by round."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from statistics import fmean
+from typing import Any, Literal, NamedTuple
+
+from folkmoot.core.events import Event, Measure
+
+Kind = Literal["yes", "number", "choice", "text"]
+_MOST_CHOICES = 8
+_LONGEST_CHOICE = 40
+
+
+class Row(NamedTuple):
+    round: int
+    seat: str
+    traits: Mapping[str, Any]
+    """The columns of the seat's persona."""
+    question: str
+    value: Any
+    """None if the seat was asked and gave no usable answer."""
+
+
+def rows(events: Iterable[Event]) -> list[Row]:
+    """A row for each value of each `measure` event, in the log's order."""
+    measures = [event for event in events if isinstance(event, Measure)]
+    traits = {seat: columns for measure in measures for seat, columns in measure.traits.items()}
+    return [
+        Row(measure.round, seat, traits.get(seat, {}), question, value)
+        for measure in measures
+        for seat, values in measure.values.items()
+        for question, value in values.items()
+    ]
+
+
+class Series(NamedTuple):
+    """One question's answers, by round and then by seat."""
+
+    question: str
+    kind: Kind
+    given: dict[int, dict[str, Any]]
+    missing: Counter[int]
+
+    def summary(self, round: int) -> dict[str, float]:
+        """The mean, or each answer's share of those given. Empty if there is neither."""
+        values = list(self.given[round].values())
+        if not values or self.kind == "text":
+            return {}
+        if self.kind == "choice":
+            counts = Counter(map(label_of, values))
+            return {choice: count / len(values) for choice, count in counts.most_common()}
+        # Divided first, so that the largest numbers do not overflow.
+        mean = fmean(value / len(values) for value in values) * len(values)
+        return {"yes" if self.kind == "yes" else "mean": mean}
+
+    def in_words(self, round: int) -> str:
+        summary, answered = self.summary(round), len(self.given[round])
+        if self.kind == "number":
+            parts = [f"mean {figure(mean)}" for mean in summary.values()]
+        else:
+            parts = [f"{share:.0%} {choice}" for choice, share in summary.items()]
+        missing = f" ({self.missing[round]:,} missing)" if self.missing[round] else ""
+        return f"{self.question} {', '.join(parts) or f'{answered:,} answered'}{missing}"
+
+
+def series(events: Iterable[Event]) -> list[Series]:
+    given: dict[str, dict[int, dict[str, Any]]] = defaultdict(dict)
+    missing: dict[str, Counter[int]] = defaultdict(Counter)
+    for row in rows(events):
+        answers = given[row.question].setdefault(row.round, {})
+        if row.value is None:
+            missing[row.question][row.round] += 1
+        else:
+            answers[row.seat] = row.value
+    return [
+        Series(question, _kind(rounds.values()), dict(sorted(rounds.items())), missing[question])
+        for question, rounds in given.items()
+    ]
+
+
+def label_of(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def figure(number: float) -> str:
+    return f"{number:,.0f}" if 1e3 <= abs(number) < 1e12 else f"{number + 0.0:.3g}"
+
+
+def _kind(rounds: Iterable[Mapping[str, Any]]) -> Kind:
+    values = [value for answers in rounds for value in answers.values()]
+    if all(isinstance(value, bool) for value in values):
+        return "yes"
+    if all(isinstance(value, int | float) and abs(value) < 1e300 for value in values):
+        return "number"
+    labels = set(map(label_of, values))
+    few = len(labels) <= _MOST_CHOICES and max(map(len, labels)) <= _LONGEST_CHOICE
+    return "choice" if few else "text"
