@@ -86,3 +86,10 @@ def jittery(seed):
 def typed(answer, speech=babble):
     """Answers typed questions with `answer(request)`, and speaks with `speech`."""
     return lambda request: answer(request) if request.schema else speech(request)
+
+
+def answer_for(body):
+    """`babble`, for a FakeService."""
+    chance = random.Random(str(body["messages"]))
+    schema = body.get("response_format", {}).get("json_schema", {}).get("schema")
+    return instance(schema, chance) if schema else sentence(chance, 8)

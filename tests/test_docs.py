@@ -1,12 +1,11 @@
 """The manual's examples run, and its links lead somewhere."""
 
-import random
 import re
 from pathlib import Path
 
 import pytest
 from fake_service import FakeService
-from stagehand import instance, sentence
+from stagehand import answer_for
 
 from folkmoot import Conversation
 
@@ -23,16 +22,10 @@ EXAMPLES = [
 ]
 
 
-def answer(body):
-    chance = random.Random(str(body["messages"]))
-    schema = body.get("response_format", {}).get("json_schema", {}).get("schema")
-    return instance(schema, chance) if schema else sentence(chance, 8)
-
-
 @pytest.mark.parametrize(("language", "code"), EXAMPLES)
 def test_an_example_runs(language, code, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    with FakeService(answer) as service:
+    with FakeService(answer_for) as service:
         for name, value in {"BASE_URL": service.url, "API_KEY": "none"}.items():
             monkeypatch.setenv(f"OPENAI_{name}", value)
         monkeypatch.setenv("FOLKMOOT_MODEL", "openai:fake")

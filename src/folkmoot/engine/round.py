@@ -37,6 +37,7 @@ class Round:
     async def _advance(self) -> None:
         pace, first = self._run.pace, self._published
         granted = self._grant()
+        people = [turn for turn in granted if turn.agent.human]
         tasks = [self._start(turn) for turn in granted]
         for turn, task in zip(granted, tasks, strict=True):
             if task:
@@ -47,7 +48,9 @@ class Round:
                 self._someone_answered = True
                 if not turn.agent.human:
                     self._run.health.recover()
-            self._publish(first + len(granted), failures=self._someone_answered)
+            # A person can read the log, so the round stays out of it until they have answered.
+            if all(person.outcome is not None for person in people):
+                self._publish(first + len(granted), failures=self._someone_answered)
         if granted and not self._someone_answered and all(turn.failed for turn in granted):
             if reason := self._run.health.give_up(granted):
                 for turn in granted:

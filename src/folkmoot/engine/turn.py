@@ -155,6 +155,9 @@ class SeatTurn:
         await job._answer()
         if job.outcome:
             job.outcome = replace(job.outcome, metadata=metadata or {})
+        elif job.outcome is not None:
+            reason = f"The {purpose} could not be made, and its turn goes on. {job.outcome.reason}"
+            job.outcome = replace(job.outcome, reason=reason)
         job.publish()
         return job.outcome or None
 
