@@ -1,0 +1,240 @@
+"""What the API takes and gives. OpenAPI is made from these, and they are kept for ever."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from folkmoot.core.passages import Citation, Passage
+from folkmoot.core.usage import Usage
+from folkmoot.scenario import Estimate
+
+Standing = Literal["running", "paused", "waiting", "limit", "interrupted", "failed", "finished"]
+Turns = Annotated[int, Field(ge=0)]
+
+
+class Shape(BaseModel):
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+
+class Fault(Shape):
+    message: str
+    type: str
+    code: str
+    param: str | None = None
+    line: int | None = None
+    """In the scenario's text."""
+
+
+class Failure(Shape):
+    """The body of every error, in the form that OpenAI's clients read."""
+
+    error: Fault
+
+
+class Session(Shape):
+    version: str
+    role: Literal["owner", "player"]
+    run: str | None = None
+    """The one run that a player may see."""
+    seat: str | None = None
+    model: str | None = None
+    """What `serve --model` gave."""
+    limits: dict[str, int]
+
+
+class Entry(Shape):
+    name: str
+    """A bundled name, or a file's path within the served folder."""
+    source: Literal["bundled", "own"]
+    language: str
+    description: str
+    topic: str
+    protocol: str
+    seats: list[str]
+    """As written, so one name may stand for many."""
+
+
+class Written(Entry):
+    text: str
+
+
+class Changes(Shape):
+    model: str | dict[str, Any] | None = None
+    """Replaces every model."""
+    limits: dict[str, int | float | None] | None = None
+    """Added to the scenario's own. Null removes one."""
+
+
+class Draft(Changes):
+    scenario: str | None = None
+    """A name from /api/scenarios. With `text`, the scenario that the text was edited from."""
+    text: str | None = None
+    """YAML or JSON."""
+    upload: str | None = None
+    """The folder of the text's paths. If it names none, every seat can search the whole folder."""
+    topic: str | None = None
+    seats: list[dict[str, Any]] | None = None
+    """Replaces `agents`."""
+    seed: int | None = None
+
+
+class Launch(Draft):
+    max_turns: Turns | None = None
+    """Pause after this many turns."""
+
+
+class Problem(Shape):
+    message: str
+    line: int | None = None
+
+
+class Check(Shape):
+    errors: list[Problem]
+    """Empty if it can be run."""
+    scenario: dict[str, Any] | None = None
+    """The checked keys, with the overrides."""
+    estimate: Estimate | None = None
+
+
+class UploadedFile(Shape):
+    name: str
+    size: int
+
+
+class Upload(Shape):
+    id: str
+    files: list[UploadedFile]
+
+
+class Asked(Shape):
+    seq: int
+    """The number to answer it by."""
+    seat: str
+    kind: Literal["turn", "approval", "doubt"]
+    """A seat's turn; a tool call, allowed by `yes`; or cut-off work, run again by `retry`."""
+    cue: str
+    answer_schema: dict[str, Any] | None = None
+    """The JSON Schema that the answer must fit, if any."""
+    options: list[str] | None = None
+    """Where the answer is one of a few words."""
+
+
+class Listed(Shape):
+    run: str
+    time: float
+    topic: str
+    protocol: str
+    parent: str | None
+    status: Standing
+    messages: int
+    usage: Usage | None
+
+
+class Summary(Listed):
+    agents: list[str]
+    people: list[str]
+    """The seats that people fill. A seat's view names only itself."""
+    language: str
+    reason: str
+    result: Any
+    result_html: str
+    author: str | None
+    questions: list[Asked]
+    """The open ones."""
+    seq: int
+    """How far the log can be read."""
+    steerable: bool
+    """False for a player, for a Python program's run, and while another process advances it."""
+    limits: dict[str, Any]
+
+
+class Told(BaseModel):
+    """An event as docs/events.md describes it. A message also has `html`."""
+
+    model_config = ConfigDict(extra="allow")
+
+    run: str
+    seq: int
+    type: str
+
+
+class Page(Shape):
+    events: list[Told]
+    after: int
+    """Pass it as `after` to read on."""
+    more: bool
+
+
+class Onward(Changes):
+    max_turns: Turns | None = None
+    """Pause after this many more turns."""
+
+
+class Said(Shape):
+    content: str
+    speaker: str = "user"
+    audience: list[str] | None = None
+    metadata: dict[str, Any] | None = None
+
+
+class Update(Shape):
+    patch: dict[str, Any]
+    """A JSON merge patch to the world."""
+
+
+class Reply(Shape):
+    text: str
+    """An empty one passes."""
+
+
+class Receipt(Shape):
+    accepted: bool
+    """False if the question had been answered already. That answer stands."""
+
+
+class Invitation(Shape):
+    seat: str
+
+
+class Player(Shape):
+    seat: str
+    token: str
+    link: str
+
+
+class Branch(Onward):
+    at: int
+    """The last event to keep."""
+    content: str | None = None
+    """New words for the message numbered `at`."""
+    say: Said | None = None
+    """A message to add."""
+
+
+class PromptTurn(Shape):
+    role: str
+    content: str
+    calls: list[dict[str, str]]
+    images: int
+
+
+class Exchange(Shape):
+    call: Told
+    prompt: list[PromptTurn]
+
+
+class Cited(Shape):
+    citation: Citation
+    passage: Passage | None
+    """Null for a source that the speaker was never shown."""
+    parts: tuple[str, str, str] | None
+    """The passage's text before, within and after the quotation."""
+
+
+class Bench(Shape):
+    name: str
+    """Its folder within the served one."""
+    time: float
+    arms: dict[str, Any]
+    report: str
+    """The address of its report."""
