@@ -15,8 +15,9 @@ from folkmoot.cli.paragraph import Paragraph
 from folkmoot.cli.screen import Screen
 from folkmoot.cli.telemetry import endpoint_variable
 from folkmoot.core.errors import InputError, StoreError
+from folkmoot.core.finding import Finding
 from folkmoot.models import close_connections, open_model
-from folkmoot.models.diagnosis import Finding, diagnose, survey
+from folkmoot.models.diagnosis import diagnose, survey
 from folkmoot.report.text import counted
 from folkmoot.store import default_path
 

@@ -2,9 +2,10 @@
 
 import asyncio
 import json
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from folkmoot.core.errors import InputError, suggest
+from folkmoot.core.finding import Finding
 from folkmoot.core.model import ModelFault
 from folkmoot.models import faults
 from folkmoot.models.chat import ChatModel
@@ -18,14 +19,6 @@ from folkmoot.models.spec import ModelSpec
 from folkmoot.models.vendors import is_installed
 
 PROBE_SECONDS = 10.0
-
-
-@dataclass(frozen=True, slots=True)
-class Finding:
-    ok: bool
-    subject: str
-    text: str
-    """What was found and, unless `ok`, how to mend it."""
 
 
 def survey() -> list[Finding]:
@@ -66,8 +59,9 @@ async def diagnose(spec: Given) -> list[Finding]:
         specs = chain(spec)
     except InputError as error:
         return [Finding(False, "model", str(error))]
-    checked = await asyncio.gather(*(_check(each) for each in specs if not is_embedded(each)))
-    return [finding for findings in checked for finding in findings]
+    served = [one for each in specs if not is_embedded(each) for one in each.by_endpoint()]
+    checked = await asyncio.gather(*map(_check, served))
+    return list(dict.fromkeys(finding for findings in checked for finding in findings))
 
 
 async def _check(spec: ModelSpec) -> list[Finding]:

@@ -18,6 +18,7 @@ from folkmoot.models.proxies import proxy_for
 from folkmoot.models.retry import Retrying
 from folkmoot.models.route import Router
 from folkmoot.models.spec import ModelSpec
+from folkmoot.models.spread import Spread
 from folkmoot.models.throttle import Throttled
 from folkmoot.models.vendors import VendorModel, require_packages
 
@@ -51,6 +52,8 @@ def open_embedder(spec: Given = None) -> Embedder:
             "compared. Remove it.",
             "fallback",
         )
+    if len(first.addresses) > 1:
+        raise InputError("an embedding model takes one address. Remove the others.", "base_url")
     if is_embedded(first):
         from folkmoot.models.embedded import EmbeddedEmbedder
 
@@ -71,10 +74,11 @@ def own_problems(spec: ModelSpec) -> Iterator[str]:
         require_packages(spec.name, router.provider)
     except ModelFault as fault:
         yield str(fault)
-    try:
-        proxy_for(router.route().base)
-    except ModelFault as fault:
-        yield str(fault)
+    for each in spec.by_endpoint():
+        try:
+            proxy_for(Router(each).route().base)
+        except ModelFault as fault:
+            yield str(fault)
 
 
 def chain(spec: Given) -> list[ModelSpec]:
@@ -128,4 +132,6 @@ def _connect(spec: ModelSpec, named: bool) -> Model:
         from folkmoot.models.embedded import open_embedded
 
         return open_embedded(spec.name, named=named, spec=spec)
-    return Throttled(ChatModel(spec) if find_provider(spec)[0].api == CHAT else VendorModel(spec))
+    client = ChatModel if find_provider(spec)[0].api == CHAT else VendorModel
+    copies = [Throttled(client(each)) for each in spec.by_endpoint()]
+    return copies[0] if len(copies) == 1 else Spread(copies)

@@ -7,8 +7,8 @@ from functools import lru_cache
 from urllib.parse import urlsplit
 
 from folkmoot.core.model import ModelFault
+from folkmoot.core.secrets import is_web_address
 from folkmoot.models.route import is_loopback
-from folkmoot.models.spec import is_web_address
 
 _NAMES = ("http_proxy", "https_proxy", "all_proxy", "no_proxy")
 _VARIABLES = (*_NAMES, *(name.upper() for name in _NAMES))

@@ -12,8 +12,9 @@ from urllib.parse import SplitResult, unquote, urlsplit
 
 from folkmoot.core.codec import valid_text
 from folkmoot.core.model import ModelFault
+from folkmoot.core.secrets import KEY_SHAPE, VARIABLE, is_web_address
 from folkmoot.models.providers import CHAT, Provider, find_provider, for_embeddings
-from folkmoot.models.spec import KEY_SHAPE, VARIABLE, ModelSpec, is_web_address
+from folkmoot.models.spec import ModelSpec
 
 _LONGEST_QUOTE = 400
 
@@ -59,6 +60,7 @@ class Router:
         if embeddings:
             self.provider = for_embeddings(self.provider, spec.name)
         self._key = key
+        self._url = next(iter(spec.addresses), "")
 
     @property
     def endpoint(self) -> str:
@@ -96,8 +98,8 @@ class Router:
 
     def _address(self, secrets: list[str]) -> SplitResult | None:
         provider = self.provider
-        if self.spec.base_url:
-            url, source = self._expand(self.spec.base_url, secrets), '"base_url"'
+        if self._url:
+            url, source = self._expand(self._url, secrets), '"base_url"'
         elif url := _variable(provider.base_url_env):
             source = provider.base_url_env
         elif url := provider.base_url:

@@ -1,30 +1,27 @@
 """A model and its options, as a scenario file or a caller writes them."""
 
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Literal
-from urllib.parse import parse_qsl, urlsplit
 
-from annotated_types import Ge
+from annotated_types import Ge, MinLen
 
 from folkmoot.core.errors import InputError
 from folkmoot.core.options import Amount, Count, Options, Path, Text
+from folkmoot.core.secrets import (
+    KEY_SHAPE,
+    VARIABLE,
+    address_holds_secret,
+    check_headers,
+    header_holds_secret,
+    is_web_address,
+    secrets_in,
+)
 
 JsonMode = Literal["schema", "object", "none"]
 Dollars = Annotated[float, Ge(0)]
 
-VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
-KEY_SHAPE = re.compile(r"\b(?:sk-|xai-|gsk_|hf_|AIza)(?=[\w-]*[0-9A-Z])[\w-]{16,}")
-
-_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
-_SECRET_HEADER = re.compile(r"(?i)authoriz|auth$|key$|token$|secret|passw|cookie|credential|signat")
-_HARMLESS_HEADER = re.compile(r"(?i)(idempotency|cache|routing)-key$")
-# Narrower than the rule for headers: `eos_token` and `prompt_cache_key` are ordinary body fields.
-_SECRET_FIELD = re.compile(
-    r"(?i)(api|access|subscription|private)[-_]?key|(access|auth|api|bearer|session)[-_]?token"
-    r"|secret|passw|authoriz|credential|^(key|token|auth|sig|signature)$"
-)
 _OWN_FIELDS = ("messages", "stream")
 
 
@@ -46,8 +43,8 @@ class ModelSpec(Options):
 
     name: Text
     """`provider:model`, such as `ollama:qwen3`, or `local` for the embedded model."""
-    base_url: Text | None = None
-    """The service's address, such as `http://localhost:8000/v1`."""
+    base_url: Text | Annotated[list[Text], MinLen(1)] | None = None
+    """The service's address, such as `http://localhost:8000/v1`, or several to share the seats."""
     api_key_env: Text | None = None
     """The name of the environment variable that holds the key."""
     api_version: Text | None = None
@@ -75,24 +72,18 @@ class ModelSpec(Options):
 
     def __post_init__(self) -> None:
         # No message here repeats the value: any of them may be a key in the wrong place.
-        url = self.base_url
-        if url and not VARIABLE.search(url) and not is_web_address(url):
-            raise InputError(
-                '"base_url" must be an address such as http://localhost:8000/v1.', "base_url"
-            )
+        for path, url in self._addresses():
+            if not VARIABLE.search(url) and not is_web_address(url):
+                raise InputError(
+                    '"base_url" must be an address such as http://localhost:8000/v1.', *path
+                )
         if self.api_key_env and not _is_variable_name(self.api_key_env):
             raise InputError(
                 '"api_key_env" takes the name of an environment variable, such as MY_KEY, and not '
                 "the key itself. Put the key in that variable, or in a .env file.",
                 "api_key_env",
             )
-        for name, value in self.headers.items():
-            if not _HEADER_NAME.fullmatch(name) or not value.isprintable():
-                raise InputError(
-                    "a header needs a name without spaces or colons, and a value on one line.",
-                    "headers",
-                    name,
-                )
+        check_headers(self.headers)
         for name in _OWN_FIELDS:
             if name in self.body:
                 raise InputError(f'Folkmoot sets "{name}" itself. Remove it.', "body", name)
@@ -107,26 +98,30 @@ class ModelSpec(Options):
                 *path,
             )
 
+    @property
+    def addresses(self) -> list[str]:
+        """What `base_url` holds, as a list without repeats."""
+        given = [self.base_url] if isinstance(self.base_url, str) else self.base_url or ()
+        return [*dict.fromkeys(filter(None, given))]
+
+    def by_endpoint(self) -> "list[ModelSpec]":
+        """The same model at each of its addresses."""
+        return [replace(self, base_url=url) for url in self.addresses] or [self]
+
+    def _addresses(self) -> list[tuple[Path, str]]:
+        if isinstance(self.base_url, str):
+            return [(("base_url",), self.base_url)] if self.base_url else []
+        return [(("base_url", index), url) for index, url in enumerate(self.base_url or ())]
+
     def _secrets(self) -> Iterator[Path]:
-        if self.base_url and _address_holds_secret(self.base_url):
-            yield ("base_url",)
+        yield from (path for path, url in self._addresses() if address_holds_secret(url))
         for name, value in self.headers.items():
-            named = bool(_SECRET_HEADER.search(name)) and not _HARMLESS_HEADER.search(name)
-            if _is_secret(value, named or value.lower().startswith(("bearer ", "basic "))):
+            if header_holds_secret(name, value):
                 yield ("headers", name)
-        yield from _secrets_in(self.body, ("body",))
+        yield from secrets_in(self.body, ("body",))
         for index, spare in enumerate(self.fallback):
             if isinstance(spare, ModelSpec):
                 yield from (("fallback", index, *path) for path in spare._secrets())
-
-
-def is_web_address(url: str) -> bool:
-    try:
-        parts = urlsplit(url)
-        usable = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
-    except ValueError:
-        return False
-    return usable and url.isprintable() and " " not in parts.netloc
 
 
 def _is_variable_name(text: str) -> bool:
@@ -135,34 +130,3 @@ def _is_variable_name(text: str) -> bool:
         for run in re.findall("[A-Za-z0-9]{20,}", text)
     )
     return text.isascii() and text.isidentifier() and not (random_run or KEY_SHAPE.match(text))
-
-
-def _is_secret(value: str, in_secret_place: bool) -> bool:
-    written_out = bool(value) and not VARIABLE.search(value)
-    return (in_secret_place and written_out) or bool(KEY_SHAPE.search(VARIABLE.sub("", value)))
-
-
-def _address_holds_secret(url: str) -> bool:
-    # Not urlsplit: with variables still in it, the address need not parse.
-    if login := re.match(r"[^/]*//([^/?#]*)@", url):
-        user, _, password = login[1].partition(":")
-        if _is_secret(password or user, True):
-            return True
-    query = parse_qsl(url.partition("?")[2])
-    return _is_secret(url, False) or any(
-        _is_secret(value, bool(_SECRET_FIELD.search(name)) or name == "code")
-        for name, value in query
-    )
-
-
-def _secrets_in(value: object, path: Path) -> Iterator[Path]:
-    if isinstance(value, Mapping):
-        for name, inner in value.items():
-            yield from _secrets_in(inner, (*path, name))
-    elif isinstance(value, list | tuple):
-        for index, inner in enumerate(value):
-            yield from _secrets_in(inner, (*path, index))
-    elif isinstance(value, str):
-        name = next(step for step in reversed(path) if isinstance(step, str))
-        if _is_secret(value, bool(_SECRET_FIELD.search(name))):
-            yield path

@@ -9,7 +9,7 @@ from typing import Any
 
 from folkmoot.core.codec import valid_text
 from folkmoot.core.errors import InputError
-from folkmoot.models.spec import KEY_SHAPE
+from folkmoot.core.secrets import KEY_SHAPE
 from folkmoot.scenario.decoding import decoded
 from folkmoot.scenario.tree import TOO_DEEP, Bare, Builder, Items, Misprint, Table, line_of
 

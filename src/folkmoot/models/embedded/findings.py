@@ -6,8 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from folkmoot.core.finding import Finding
 from folkmoot.core.model import ModelFault
-from folkmoot.models.diagnosis import Finding
 from folkmoot.models.embedded.catalog import BUILT_IN, DEFAULT, EMBEDDER, Source, models_folder
 from folkmoot.models.embedded.notices import size_in_words
 from folkmoot.models.embedded.server import REINSTALL, thread_count

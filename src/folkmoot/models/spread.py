@@ -1,0 +1,86 @@
+"""Shares the seats among several servers of one model."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from time import monotonic
+
+from folkmoot.core.model import Model, ModelFault, Reply, Request
+from folkmoot.models.breaker import REST_SECONDS
+from folkmoot.models.wrapper import Wrapper
+
+STRIKES = 3
+"""One stray error must not cost every seat at an endpoint its cache."""
+
+
+@dataclass(slots=True)
+class _Health:
+    strikes: int = 0
+    failed_at: float = -math.inf
+
+    @property
+    def down(self) -> bool:
+        return self.strikes >= STRIKES and monotonic() - self.failed_at < REST_SECONDS
+
+
+_health: defaultdict[tuple[str, str], _Health] = defaultdict(_Health)
+"""By endpoint and model, for all conversations in the process."""
+_placed = Counter[str]()
+"""Breaks ties, so that many small conversations do not all begin at the first endpoint."""
+
+
+class Spread(Wrapper):
+    """A seat keeps to one endpoint, which holds its prompt's prefix, until that one fails.
+
+    A call tries each endpoint once at most. Waiting and trying again is for the wrapper outside.
+    """
+
+    def __init__(self, copies: Sequence[Model]) -> None:
+        super().__init__(copies[0])
+        self._copies = copies
+        self._homes: dict[str, Model] = {}
+        self._load = Counter[Model]()
+
+    @property
+    def endpoint(self) -> str:
+        return " and ".join(copy.endpoint for copy in self._copies)
+
+    async def __call__(self, request: Request) -> Reply:
+        # When all seem to be down, any of them may be the first to come back.
+        left = self._up(self._copies) or list(self._copies)
+        hopeless = not self._up(left)
+        copy = self._settle(request.seat, left)
+        while True:
+            health = _health[copy.endpoint, self.name]
+            try:
+                reply = await copy(request)
+            except ModelFault as fault:
+                if fault.kind not in ("unreachable", "passing"):
+                    raise
+                health.strikes += STRIKES if fault.kind == "unreachable" else 1
+                health.failed_at = monotonic()
+                left.remove(copy)
+                if not (choices := self._up(left) or left * hopeless):
+                    raise
+                copy = self._settle(request.seat, choices)
+                if request.on_retry:
+                    request.on_retry(self.name, f"{fault} Moving to {copy.endpoint}.", 0.0)
+            else:
+                health.strikes = 0
+                return reply
+
+    def _up(self, copies: Sequence[Model]) -> list[Model]:
+        return [copy for copy in copies if not _health[copy.endpoint, self.name].down]
+
+    def _settle(self, seat: str, choices: Sequence[Model]) -> Model:
+        """The seat's own endpoint if it is among these, or else the emptiest, from now on."""
+        if (home := self._homes.get(seat)) is not None:
+            if home in choices:
+                return home
+            self._load[home] -= 1
+        home = min(choices, key=lambda copy: (self._load[copy], _placed[copy.endpoint]))
+        self._homes[seat] = home
+        self._load[home] += 1
+        _placed[home.endpoint] += 1
+        return home
