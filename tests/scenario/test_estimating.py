@@ -48,8 +48,10 @@ def test_an_estimate_is_within_a_factor_of_two_of_the_run(model, name):
         used = talk.run().usage
     assert expected.seats == len(talk.agents)
     assert expected.limit == (name if name in ("turns", "tokens", "cost") else None)
+    # Every step of a workflow is counted, and this one takes one branch of two.
+    most = 3 if name.startswith("support-routing") else 2
     for figure in ("calls", "input_tokens", "output_tokens", "cost"):
-        assert 0.5 <= getattr(expected, figure) / getattr(used, figure) <= 2, figure
+        assert 0.5 <= getattr(expected, figure) / getattr(used, figure) <= most, figure
 
 
 def test_an_unknown_price_is_not_zero():

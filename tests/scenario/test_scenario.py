@@ -30,7 +30,7 @@ def test_a_file_with_no_protocol_holds_three_rounds_and_finishes(write):
 
 def test_a_seat_takes_every_argument_of_an_agent():
     arguments = set(inspect.signature(Agent).parameters)
-    assert {key.name for key in fields(Seat)} - {"count", "python"} == arguments
+    assert {key.name for key in fields(Seat)} - {"count", "personas", "python"} == arguments
 
 
 def test_a_seat_gets_its_settings():
@@ -78,7 +78,7 @@ def test_a_hundred_thousand_seats_load():
         ("    model: olama:x", 5, 'Did you mean "ollama'),
         ("    model:\n      name: ollama:x\n      base_ur: x", 7, 'Did you mean "base_url"?'),
         ("  - role: r", 5, 'the key "name" is missing'),
-        ("  - name:", 5, '"name" must be text, not empty'),
+        ("  - name:", 5, '"name" is missing or empty'),
         ("  - Cy", 5, 'item 3 of "agents"'),
         ("  - {name: 'R{n}', count: 1000000000}", 5, "the limit is 200,000"),
         ("  - {name: 'R{n}', count: 100000, role: '{n}" + "x" * 3000 + "'}", 5, "200 MB"),

@@ -69,6 +69,7 @@ _WANTED = {
     "int_from_float": "a whole number",
     "float_type": "a number",
     "float_parsing": "a number",
+    "callable_type": "a function",
     "bool_type": "true or false",
     "bool_parsing": "true or false",
 }

@@ -2,19 +2,19 @@
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, fields
 from functools import partial, update_wrapper
 from pathlib import Path
 from typing import Any
 
 from folkmoot.core.errors import InputError, suggest
 from folkmoot.engine.agent import Agent
-from folkmoot.models import ModelSpec
-from folkmoot.protocols import protocol_from
-from folkmoot.scenario.keys import Generated, Seat
+from folkmoot.protocols import PROTOCOLS, protocol_from
+from folkmoot.scenario.keys import Generated, Keys, Seat
+from folkmoot.scenario.linking import check_memory, linked, placed_documents, placed_tools
+from folkmoot.scenario.personas import filled_in
 from folkmoot.scenario.references import is_reference, located, resolve
 
-_NUMBERED = ("name", "role", "stance", "aliases")
 _UNSET = {key.name: getattr(Seat(name="-"), key.name) for key in fields(Seat)}
 _BY_KEYWORD = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 
@@ -22,25 +22,38 @@ Maker = Callable[..., Agent]
 
 
 def agents_of(seat: Seat, make: Maker, folder: Path) -> Iterator[Agent]:
-    # Only what was set, since a subclass need not take every argument.
-    given = {key: value for key, value in vars(seat).items() if value != _UNSET[key]}
-    given["name"] = seat.name
-    for key in ("count", "python"):
-        given.pop(key, None)
-    if isinstance(seat.role, Generated):
-        given["role"] = asdict(seat.role)
-    if seat.model is not None:
-        given["model"] = anchored(seat.model, folder)
-    numbered = [key for key in _NUMBERED if seat.count and "{n}" in str(given.get(key))]
-    for number in map(str, range(1, (seat.count or 1) + 1)):
-        own = given | {key: _numbered(given[key], number) for key in numbered}
+    for own in filled_in(seat, arguments_of(seat, folder)):
         yield make(own.pop("name"), own.pop("role", ""), **own)
 
 
-def _numbered(value: str | list[str], number: str) -> str | list[str]:
-    if isinstance(value, str):
-        return value.replace("{n}", number)
-    return [text.replace("{n}", number) for text in value]
+def arguments_of(seat: Seat, folder: Path) -> dict[str, Any]:
+    # Only what was set, since a subclass need not take every argument.
+    given = {key: value for key, value in vars(seat).items() if value != _UNSET[key]}
+    given["name"] = seat.name
+    for key in ("count", "personas", "python"):
+        given.pop(key, None)
+    given |= linked(given, Seat, folder)
+    if isinstance(seat.role, Generated):
+        given["role"] = asdict(seat.role)
+    if "tools" in given:
+        given["tools"] = placed_tools(given["tools"], folder)
+    if "documents" in given:
+        given["documents"] = placed_documents(given["documents"], folder, "documents")
+    check_memory(given.get("memory"), folder)
+    return given
+
+
+def shared_by(keys: Keys, folder: Path) -> dict[str, Any]:
+    """Those of Conversation's arguments that may name a file or a function."""
+    shared: dict[str, Any] = linked(
+        {key: getattr(keys, key) for key in ("model", "embeddings", "documents")}, Keys, folder
+    )
+    images = [keys.images] if isinstance(keys.images, str) else keys.images
+    return shared | {
+        "documents": placed_documents(shared["documents"], folder, "documents"),
+        "images": [located(image, folder) for image in images],
+        "workspace": keys.workspace and located(keys.workspace, folder),
+    }
 
 
 def maker_of(seat: Seat, folder: Path) -> Maker:
@@ -79,21 +92,6 @@ def _from_function(function: Callable[..., Any], name: str, role: Any, **setting
     return agent
 
 
-def anchored(model: Any, folder: Path) -> Any:
-    """The model with any relative `local:` file, its fallbacks' too, taken from `folder`."""
-    if isinstance(model, ModelSpec):
-        spares = [anchored(spare, folder) for spare in model.fallback]
-        return replace(model, name=anchored(model.name, folder), fallback=spares)
-    if not (
-        isinstance(model, str) and model.startswith("local:") and model[-5:].lower() == ".gguf"
-    ):
-        return model
-    from folkmoot.models.embedded.catalog import find_source
-
-    file = located(model.removeprefix("local:"), folder)
-    return f"local:{file}" if file.parent.is_dir() or not find_source(model).repo else model
-
-
 def protocol_of(written: str | Mapping[str, Any] | None, folder: Path) -> Any:
     keys: dict[str, Any] = {"type": written} if isinstance(written, str) else dict(written or {})
     kind = keys.get("type")
@@ -102,7 +100,7 @@ def protocol_of(written: str | Mapping[str, Any] | None, folder: Path) -> Any:
             return _own_protocol(keys.pop("type"), keys, folder)
         if kind == "workflow" and isinstance(steps := keys.get("steps"), list):
             keys["steps"] = [_step(step, folder, "steps", at) for at, step in enumerate(steps)]
-        return protocol_from(keys)
+        return protocol_from(linked(keys, PROTOCOLS.get(str(kind or "rounds"), Any), folder))
     except InputError as error:
         raise error.under("protocol") from None
 

@@ -29,6 +29,9 @@ def checked(written: object) -> tuple[dict[str, Any], Keys]:
         data = conformed(given | {"protocol": {}}, Keys) | {"protocol": _protocol(protocol)}
     else:
         data = conformed(given, Keys)
+    if isinstance(conditions := data.get("conditions"), dict):
+        # A control is often written as a bare name.
+        data["conditions"] = {name: {} if c is None else c for name, c in conditions.items()}
     _refuse_misplaced(data)
     return data, parse(Keys, data)
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import MISSING, dataclass, field, fields, is_dataclass
 from functools import cache
 from types import NoneType, UnionType
@@ -25,20 +25,21 @@ _CREDENTIAL = re.compile(r"(?i)(.*[-_])?api[-_ ]?(key|token)|(access|auth|secret
 
 
 @dataclass(slots=True)
-class _Wanted:
+class Wanted:
     """What a type allows, across the branches of a union."""
 
     scalars: set[type] = field(default_factory=set)
     item: Any = Any
     value: Any = Any
     record: Any = None
+    function: bool = False
 
 
 def conformed(value: Any, kind: Any, path: Path = ()) -> Any:
     """A copy of `value` in JSON's types. Whatever else is wrong with it is left for `parse`."""
     if len(path) > DEEPEST:
         raise InputError(TOO_DEEP, *path)
-    wanted = _wanted(kind)
+    wanted = wanted_by(kind)
     if isinstance(value, Mapping):
         if wanted.record:
             return _record(value, wanted.record, path)
@@ -63,7 +64,7 @@ def _refuse_credential(key: str, path: Path) -> None:
 
 
 def _record(given: Mapping[Any, Any], kind: type, path: Path) -> dict[str, Any]:
-    hints, blank_is_default = _hints(kind)
+    hints, blank_is_default = hints_of(kind)
     record = {}
     for written, value in given.items():
         if (key := _text(written)) not in hints:
@@ -84,7 +85,8 @@ def _record(given: Mapping[Any, Any], kind: type, path: Path) -> dict[str, Any]:
 def _scalar(value: Any, allowed: set[type], path: Path) -> Any:
     if isinstance(value, Bare):
         meant = _meaning(value)
-        value = str(value) if str in allowed and meant is not None else meant
+        switch = bool in allowed and isinstance(meant, bool)
+        value = str(value) if str in allowed and meant is not None and not switch else meant
     if isinstance(value, str):
         return _text(value)
     if isinstance(value, bool):
@@ -113,20 +115,20 @@ def _text(value: object) -> str:
 
 
 @cache
-def _hints(kind: Any) -> tuple[dict[str, Any], set[str]]:
+def hints_of(kind: Any) -> tuple[dict[str, Any], set[str]]:
     """Each key's type, and the keys that have a default and give null no meaning."""
     hints = get_type_hints(kind)
     return {key.name: hints[key.name] for key in fields(kind)}, {
         key.name
         for key in fields(kind)
         if (key.default, key.default_factory) != (MISSING, MISSING)
-        and NoneType not in _wanted(hints[key.name]).scalars
+        and NoneType not in wanted_by(hints[key.name]).scalars
     }
 
 
 @cache
-def _wanted(kind: Any) -> _Wanted:
-    wanted, branches = _Wanted(), [kind]
+def wanted_by(kind: Any) -> Wanted:
+    wanted, branches = Wanted(), [kind]
     while branches:
         branch = branches.pop()
         origin, arguments = get_origin(branch), get_args(branch)
@@ -140,6 +142,8 @@ def _wanted(kind: Any) -> _Wanted:
             wanted.value = arguments[1]
         elif origin in (list, tuple, Sequence):
             wanted.item = arguments[0]
+        elif origin is Callable:
+            wanted.function = True
         elif is_dataclass(branch):
             wanted.record = branch
         else:

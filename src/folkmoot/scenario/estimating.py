@@ -1,8 +1,9 @@
 """What a scenario is likely to use, worked out with no call to a model."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from folkmoot.engine import sizes
 from folkmoot.engine.agent import Agent
 from folkmoot.engine.cast import Cast, Shared
 from folkmoot.engine.ledger import REPLY_ROOM, Limits
+from folkmoot.engine.memory import Memory
 from folkmoot.engine.wording import Wording, language_of
 from folkmoot.protocols import Bundled, Parliament
 from folkmoot.protocols.bundled import Forecast
@@ -25,6 +27,10 @@ _CUE = 30
 _QUESTION = 160
 _LABEL = 6
 _A_WORD = 1.4
+_TOOL = 80
+_TOOL_RESULT = 400
+_ACTION = 60
+_RECALLED = 40
 
 _STAGES = 100
 _SAMPLED_SEATS = 200
@@ -37,7 +43,7 @@ class Estimate:
     input_tokens: int = 0
     output_tokens: int = 0
     cost: float | None = None
-    """US dollars with no discount for caching, or None if a price is not known."""
+    """US dollars with no discount for caching, or None if a part of it is not known."""
     unknown: bool = False
     """The protocol is the user's own, so only `seats` is known."""
     limit: str | None = None
@@ -53,6 +59,17 @@ class _Caller(NamedTuple):
     system: int
     reply: float
     budget: float
+    tool_result: int
+    """What a tool returns before each speech, if it has any."""
+    memory: Memory | None
+    memory_model: Model
+
+
+class _Calls(NamedTuple):
+    model: Model
+    number: float
+    prompt: float
+    reply: float
 
 
 class _Use(NamedTuple):
@@ -63,7 +80,16 @@ class _Use(NamedTuple):
 
 
 def estimate(scenario: Scenario) -> Estimate:
-    """Raises InputError, located, where the seats and the protocol do not fit together."""
+    """Raises InputError, located, where the seats and the protocol do not fit together.
+
+    Each condition is held to the same test, though the figures are for the scenario itself.
+    """
+    likely = _estimate(scenario)
+    scenario.check_conditions(_estimate)
+    return likely
+
+
+def _estimate(scenario: Scenario) -> Estimate:
     keys, options = scenario.keys, scenario.options(code=False)
     agents, protocol = options["agents"], options["protocol"]
     rules = [keys.rules] if isinstance(keys.rules, str) else keys.rules
@@ -74,36 +100,54 @@ def estimate(scenario: Scenario) -> Estimate:
         staff = protocol.staff(agents, wording)
         for seat in staff if options["model"] is None else ():
             seat.model = next((agent.model for agent in agents if agent.model), None)
-        cast = Cast([*agents, *staff], Shared(wording, options["model"], rules))
+        shared = Shared(wording, options["model"], rules, embeddings=options["embeddings"])
+        cast = Cast([*agents, *staff], shared)
         try:
             protocol.check(agents := [*agents, *staff])
         except InputError as error:
             raise error.under("protocol") from None
-        callers = list(_callers(scenario, cast, agents, getattr(protocol, "max_words", None)))
-    return _total(protocol, agents, callers, keys.limits or Limits())
+        callers = list(_callers(scenario, cast, agents, protocol))
+    likely = _total(protocol, agents, callers, keys.limits or Limits())
+    embeds = keys.documents or any(agent.documents for agent in agents)
+    embeds = embeds or any(memory.long_term for memory in cast.memories.values())
+    # How much there is to embed is not known without reading it all.
+    paid = embeds and cast.embedder and cast.embedder.cost(1_000_000) != 0
+    return replace(likely, cost=None) if paid else likely
 
 
 def _callers(
-    scenario: Scenario, cast: Cast, agents: Sequence[Agent], max_words: int | None
+    scenario: Scenario, cast: Cast, agents: Sequence[Agent], protocol: Bundled
 ) -> Iterator[_Caller]:
     calling: list[bool] = []
     for seat in scenario.keys.agents:
         # A subclass usually calls its seat's model, and a bare function has no way to.
         function = seat.python and not isinstance(resolve(seat.python, scenario.folder), type)
-        calling += [not (seat.human or function)] * (seat.count or 1)
+        calling += [not (seat.human or function)] * seat.size
     calling += [True] * (len(agents) - len(calling))
     seats = [agent for agent, calls in zip(agents, calling, strict=True) if calls]
     sample = seats[:: len(seats) // _SAMPLED_SEATS + 1]
-    context = (scenario.keys.limits or Limits()).context or math.inf
+    limits, max_words = scenario.keys.limits or Limits(), getattr(protocol, "max_words", None)
+    context = limits.context or math.inf
+    typical = _ACTION if getattr(protocol, "actions", None) else TYPICAL_REPLY
     for agent in sample:
         model, cap = cast.model_of(agent.name), agent.max_tokens
-        reply = min(TYPICAL_REPLY, cap or math.inf, (max_words or math.inf) * _A_WORD)
+        reply = min(typical, cap or math.inf, (max_words or math.inf) * _A_WORD)
         role, generated = (agent.role, 0) if isinstance(agent.role, str) else ("", int(reply))
         window = model.window
         room = window - min(cap or REPLY_ROOM, window // 4) if window else math.inf
         system = sizes.estimate(cast.system(agent.name, role, None)) + generated
         weight = len(seats) / len(sample) / len(agents)
-        yield _Caller(weight, model, system, reply, min(context, room))
+        tools = len(agent.tools) + bool(agent.documents or scenario.keys.documents)
+        yield _Caller(
+            weight,
+            model,
+            system + tools * _TOOL,
+            reply,
+            min(context, room),
+            min(_TOOL_RESULT, limits.tool_result) if tools else 0,
+            cast.memories.get(agent.name),
+            cast.model_of(agent.name, "memory"),
+        )
 
 
 def _total(
@@ -124,7 +168,7 @@ def _total(
         if part < 1:
             limit = min(left, key=left.__getitem__)
             break
-    priced = all(caller.model.cost(1, 1) is not None for caller in callers)
+    priced = all(m.cost(1, 1) is not None for c in callers for m in (c.model, c.memory_model))
     calls, read, written = map(round, total[:3])
     return Estimate(len(agents), calls, read, written, total.cost if priced else None, limit=limit)
 
@@ -141,37 +185,65 @@ def _stages(
     if not callers:
         return
     personas = sum(not isinstance(agent.role, str) for agent in agents)
-    yield _use(callers, personas, _CUE, math.inf)
+    yield _use(_Calls(c.model, c.weight * personas, c.system + _CUE, c.reply) for c in callers)
     speech = fmean(caller.reply for caller in callers) + _LABEL
-    growth = forecast.share * speech + _CUE / len(agents)
     voting = isinstance(protocol, Parliament)
     together = len(agents) if voting or getattr(protocol, "order", "") == "concurrent" else 1
     stages = min(_STAGES, forecast.speeches)
     for stage in range(stages):
         said = (stage + 0.5) * forecast.speeches / stages
-        heard = said // together * together * growth
-        yield _use(callers, forecast.speeches / stages, heard + _CUE, math.inf)
-        heard = (len(agents) if voting else said) * growth
-        yield _use(callers, forecast.questions / stages, heard + _QUESTION, _ANSWER)
+        calls: list[_Calls] = []
+        for caller in callers:
+            turns, asked = (caller.weight * n / stages for n in forecast[:2])
+            view = _View(caller, speech, forecast.share, len(agents))
+            calls += view.speeches(turns, said // together * together)
+            prompt = view.size(len(agents) if voting else said, _QUESTION)
+            calls.append(_Calls(caller.model, asked, prompt, min(caller.reply, _ANSWER)))
+        yield _use(calls)
 
 
-def _use(callers: Sequence[_Caller], turns: float, prompt: float, longest: float) -> _Use:
-    calls = read = written = cost = 0.0
-    sums: dict[int, tuple[Model, float, float, float]] = {}
-    for caller in callers:
-        size = caller.system + prompt
+class _View(NamedTuple):
+    caller: _Caller
+    speech: float
+    share: float
+    seats: int
+
+    def size(self, said: float, more: float) -> float:
+        """The prompt once so many messages have been said, with `more` after them."""
+        caller, memory = self.caller, self.caller.memory
+        own = _CUE + caller.tool_result
+        if memory and memory.type != "full":
+            said = min(said, memory.messages / self.share)
+        if memory and memory.long_term:
+            own += memory.recall * _RECALLED
+        size = caller.system + said * (self.share * self.speech + own / self.seats) + more
         # A view over its budget is cut to half and grows back, so on average it is at 3/4.
-        size = size if size <= caller.budget else max(caller.system, caller.budget * 0.75)
-        _, count, sent, got = sums.get(id(caller.model), (None, 0.0, 0.0, 0.0))
-        weight, reply = caller.weight, min(caller.reply, longest)
-        sums[id(caller.model)] = (
-            caller.model,
-            count + weight,
-            sent + weight * size,
-            got + weight * reply,
-        )
-    for model, count, sent, got in sums.values():
-        calls, read, written = calls + turns * count, read + turns * sent, written + turns * got
+        return size if size <= caller.budget else max(caller.system, caller.budget * 0.75)
+
+    def speeches(self, turns: float, said: float) -> Iterator[_Calls]:
+        caller, memory = self.caller, self.caller.memory
+        yield _Calls(caller.model, turns, self.size(said, _CUE + caller.tool_result), caller.reply)
+        if caller.tool_result:
+            yield _Calls(caller.model, turns, self.size(said, _CUE), _ANSWER)
+        if memory and memory.type in ("summary", "facts") and said * self.share >= memory.messages:
+            folds = turns * min(1, self.seats * self.share / (0.75 * memory.messages))
+            yield _Calls(caller.memory_model, folds, self.size(said, _QUESTION), caller.reply)
+        if memory and memory.long_term:
+            heard = self.seats * self.share * self.speech
+            yield _Calls(caller.memory_model, turns, heard + _QUESTION, _ANSWER)
+
+
+def _use(batches: Iterable[_Calls]) -> _Use:
+    calls = read = written = cost = 0.0
+    by_model = defaultdict[int, list[_Calls]](list)
+    for batch in batches:
+        if batch.number:
+            by_model[id(batch.model)].append(batch)
+    for alike in by_model.values():
+        count = sum(batch.number for batch in alike)
+        sent = sum(batch.number * batch.prompt for batch in alike)
+        got = sum(batch.number * batch.reply for batch in alike)
+        calls, read, written = calls + count, read + sent, written + got
         # Priced a call at a time, since some prices rise with the length of the prompt.
-        cost += turns * count * (model.cost(round(sent / count), round(got / count)) or 0)
+        cost += count * (alike[0].model.cost(round(sent / count), round(got / count)) or 0)
     return _Use(calls, read, written, cost)

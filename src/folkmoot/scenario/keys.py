@@ -1,16 +1,19 @@
 """The keys of a scenario file. Each is checked, published and passed on from this one listing."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
 from annotated_types import Ge, Le, MinLen
 
-from folkmoot.core.errors import InputError
+from folkmoot.core.errors import InputError, inside
 from folkmoot.core.options import Count, Options, Path, Text
 from folkmoot.engine.cast import MOST_SEATS
 from folkmoot.engine.ledger import Limits
+from folkmoot.engine.memory import Memory
 from folkmoot.models import ModelSpec
+from folkmoot.tools.documents import DocumentOptions
+from folkmoot.tools.options import ToolOptions
 
 MOST_NUMBERED = 200_000_000
 """Characters that filling in `{n}` may make."""
@@ -26,12 +29,43 @@ class Generated(Options):
     """Have the seat's model write its persona from its name, its stance and the topic."""
 
 
+@dataclass(frozen=True)
+class Documents(DocumentOptions):
+    """Documents that a seat can search, and how they are split."""
+
+    paths: Text | list[Text] = field(default_factory=list)  # type: ignore[assignment]
+    """Files, folders, or patterns such as `reports/**/*.pdf`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Population(Options):
+    """A table of personas as a run holds it, so that the file may change."""
+
+    file: Text = "personas"
+    """Where the rows came from."""
+    rows: Annotated[list[dict[str, str]], MinLen(1)]
+    """One for each seat, by column."""
+    lines: list[int] = field(default_factory=list)
+    """The header's line in the file, and then each row's."""
+
+    def place(self, row: int) -> str:
+        """For an error about a row, from 0. The header is row -1."""
+        return f"{self.file}:{self.lines[row + 1] if row + 1 < len(self.lines) else row + 2}"
+
+
+# Where a type allows a function, a file may name one as `file.py:function`.
+Function = Callable[..., Any]
+Tool = Text | ToolOptions | Function
+Corpus = Text | Documents | Function
+Evidence = Literal["optional", "required"]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Seat(Options):
-    """One seat, or with `count` many. Every key but `count` and `python` is an Agent's argument."""
+    """One seat, or many. Every key but `count`, `personas` and `python` is an Agent's argument."""
 
-    name: Text
-    """What the seat is called. Any one line will do."""
+    name: str = ""
+    """What the seat is called. Any one line will do. With `personas`, by default `{name}`."""
     role: str | Generated = ""
     """The persona, addressed to the seat, or `{generate: true}`."""
     stance: str = ""
@@ -52,18 +86,59 @@ class Seat(Options):
     """Above 0, discourages a token the more often it has appeared."""
     stop: Text | list[Text] | None = None
     """Text at which the model stops writing."""
+    tools: list[Tool] | Tool = field(default_factory=list)
+    """What it can call: a built-in's name, `file.py:function`, or a mapping with `use`."""
+    documents: list[Corpus] | Corpus | None = None
+    """Files, folders or patterns that only this seat can search."""
+    evidence: Evidence = "optional"
+    """With `required`, it searches before it speaks, and is asked again if it cites nothing."""
+    memory: Text | Memory | Function | None = None
+    """`full`, `last`, `summary`, `facts`, `file.py:function`, or a mapping with `type`."""
+    language: Text | None = None
+    """The language that it speaks, and hears the others in."""
+    traits: dict[str, Any] = field(default_factory=dict)
+    """Facts about it that rules, templates and measures can use."""
+    template: Text | None = None
+    """Its own prompt, in place of the usual one."""
+    parser: Text | Function | None = None
+    """Reads an action from its plain text: `labels`, or `file.py:function`."""
     human: bool = False
     """A person fills the seat."""
     verbatim: bool = False
     """Keep its replies whole, even where they hold lines in another seat's name."""
     count: Count | None = None
     """Make this many seats. `{n}` in the name, role, stance and aliases counts from 1."""
+    personas: Text | Population | None = None
+    """A CSV file with a row for each seat. `{column}` is filled in as `{n}` is."""
     python: Text | None = None
     """`file.py:name` of an Agent subclass, or of a function from the messages to a reply."""
 
     def __post_init__(self) -> None:
         if self.human and self.python:
             raise InputError('a seat cannot have both "human" and "python". Remove one.', "python")
+        if not self.name and not self.personas:
+            raise InputError('the key "name" is missing or empty. Add it.', "name")
+        if isinstance(people := self.personas, Population) and self.size > len(people.rows):
+            raise InputError(
+                f'"count" is {self.size:,}, but {people.file} has {len(people.rows):,} rows.',
+                "count",
+            )
+
+    @property
+    def size(self) -> int:
+        """How many seats it makes."""
+        people = self.personas
+        return self.count or (len(people.rows) if isinstance(people, Population) else 1)
+
+    def fillable(self) -> Iterator[tuple[str, str]]:
+        """The texts that placeholders may stand in, each with its key."""
+        yield from (("name", self.name), ("stance", self.stance))
+        if isinstance(self.role, str):
+            yield "role", self.role
+        for alias in [self.aliases] if isinstance(self.aliases, str) else self.aliases:
+            yield "aliases", alias
+        if isinstance(self.memory, Memory) and self.memory.long_term:
+            yield "memory", self.memory.long_term
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,6 +161,18 @@ class Keys(Options):
     """Instructions for every seat."""
     prompts: dict[str, Text] = field(default_factory=dict)
     """Your own wording for built-in prompts, by name, such as `debate.open`."""
+    documents: list[Corpus] | Corpus | None = None
+    """Files, folders or patterns that every seat can search."""
+    evidence: Evidence = "optional"
+    """With `required`, every seat that can search does so before it speaks, and must cite."""
+    embeddings: Text | ModelSpec | Literal[False] | None = None
+    """The model for search and recall, or `none` for keywords alone. By default, `local`."""
+    images: Text | list[Text] = field(default_factory=list)
+    """Pictures that go with the topic."""
+    workspace: Text | None = None
+    """The folder for the tools' files. By default, each run has its own."""
+    conditions: dict[Text, dict[str, Any]] = field(default_factory=dict)
+    """Named variants for `bench`, each a mapping of the keys that it changes. `run` uses none."""
     limits: Limits | None = None
     """Where the run stops."""
     seed: Annotated[int, Ge(-(2**63)), Le(2**63 - 1)] | None = None
@@ -93,16 +180,15 @@ class Keys(Options):
 
     def __post_init__(self) -> None:
         self._check_counts()
-        for path, model in self._models():
-            try:
-                model.refuse_secrets()
-            except InputError as error:
-                raise error.under(*path) from None
+        for path, value in self._secret_holders():
+            if isinstance(value, ModelSpec | ToolOptions):
+                with inside(*path):
+                    value.refuse_secrets()
 
     def _check_counts(self) -> None:
         seats = size = 0
         for index, seat in enumerate(self.agents):
-            count, place = seat.count or 1, ("agents", index, "count")
+            count, place = seat.size, ("agents", index, "count")
             seats += count
             if seats > MOST_SEATS:
                 raise InputError(
@@ -110,15 +196,15 @@ class Keys(Options):
                 )
             if count == 1:
                 continue
-            if "{n}" not in seat.name:
+            if "{n}" not in seat.name and not seat.personas:
                 raise InputError(
                     f'with "count", the name needs {{n}} to tell the seats apart, as in '
                     f'"{seat.name:.40} {{n}}".',
                     *place[:2],
                     "name",
                 )
-            texts = (seat.name, str(seat.role), seat.stance, *seat.aliases)
-            size += count * sum(len(text) for text in texts if "{n}" in text)
+            mark = "{" if seat.personas else "{n}"
+            size += count * sum(len(text) for _, text in seat.fillable() if mark in text)
             if size > MOST_NUMBERED:
                 raise InputError(
                     f"filling in {{n}} makes more than {MOST_NUMBERED // 10**6} MB of text, which "
@@ -126,9 +212,13 @@ class Keys(Options):
                     *place,
                 )
 
-    def _models(self) -> Iterator[tuple[Path, ModelSpec]]:
-        if isinstance(self.model, ModelSpec):
-            yield ("model",), self.model
+    def _secret_holders(self) -> Iterator[tuple[Path, object]]:
+        yield ("model",), self.model
+        yield ("embeddings",), self.embeddings
         for index, seat in enumerate(self.agents):
-            if isinstance(seat.model, ModelSpec):
-                yield ("agents", index, "model"), seat.model
+            yield ("agents", index, "model"), seat.model
+            if isinstance(seat.memory, Memory):
+                yield ("agents", index, "memory", "model"), seat.memory.model
+            yield ("agents", index, "tools"), seat.tools
+            for at, tool in enumerate(seat.tools if isinstance(seat.tools, list) else ()):
+                yield ("agents", index, "tools", at), tool

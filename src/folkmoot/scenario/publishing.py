@@ -17,6 +17,9 @@ def json_schema() -> dict[str, Any]:
     definitions, keys = schema["$defs"], schema["properties"]
     definitions["Seat"]["properties"]["count"]["anyOf"][0]["maximum"] = MOST_SEATS
     definitions["Seat"]["properties"]["python"]["anyOf"][0] = _REFERENCE
+    definitions["Seat"]["anyOf"] = [{"required": ["name"]}, {"required": ["personas"]}]
+    definitions["Seat"]["properties"]["name"]["minLength"] = 1
+    del definitions["Seat"]["properties"]["name"]["default"]
     keys["prompts"]["propertyNames"] = {"enum": list(templates("en"))}
     keys["$schema"] = {"type": "string", "description": "Where an editor finds this schema."}
     keys["protocol"]["anyOf"] = _protocols(definitions)

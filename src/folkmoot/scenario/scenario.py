@@ -3,20 +3,24 @@
 import copy
 import itertools
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from folkmoot.core.errors import InputError
+from folkmoot.core.errors import InputError, inside
 from folkmoot.core.model import Model
 from folkmoot.core.options import Path as KeyPath
 from folkmoot.engine.agent import Agent
+from folkmoot.engine.memory import Memory
 from folkmoot.models import ModelSpec
-from folkmoot.scenario.building import agents_of, anchored, maker_of, protocol_of
+from folkmoot.scenario.building import agents_of, arguments_of, maker_of, protocol_of, shared_by
 from folkmoot.scenario.checking import checked
-from folkmoot.scenario.keys import Keys
+from folkmoot.scenario.keys import Keys, Population, Seat
+from folkmoot.scenario.linking import anchored
+from folkmoot.scenario.overriding import Overlay
+from folkmoot.scenario.personas import check_population, read_population
 from folkmoot.scenario.reading import Document
 
 
@@ -25,7 +29,7 @@ class Scenario:
     """Made by `load`, `from_data` or `restore`."""
 
     data: dict[str, Any]
-    """Plain JSON, with `count` unexpanded. It holds no credential."""
+    """Plain JSON, with `count` unexpanded and the rows of `personas`. It holds no credential."""
     folder: Path
     """What its paths are relative to."""
     keys: Keys = field(repr=False, compare=False)
@@ -36,17 +40,48 @@ class Scenario:
     """The keys whose values no longer come from the file."""
 
     @classmethod
-    def of(cls, written: object, folder: Path, document: Document | None = None) -> "Scenario":
+    def of(
+        cls, written: object, folder: Path, document: Document | None = None, *, new: bool = True
+    ) -> "Scenario":
+        """A scenario that is not `new` had its conditions checked when it was."""
         try:
-            data, keys = checked(written)
+            data, keys = _populated(*checked(written), folder)
             protocol_of(keys.protocol, folder)
+            shared_by(keys, folder)
             for index, seat in enumerate(keys.agents):
-                if seat.python:
-                    with _under("agents", index):
-                        maker_of(seat, folder)
+                with inside("agents", index):
+                    check_population(seat)
+                    maker_of(seat, folder)
+                    arguments_of(seat, folder)
+            for name, overrides in keys.conditions.items() if new else ():
+                with inside("conditions", name), _overlaid(data, overrides) as overlay:
+                    checked(overlay.data)
         except InputError as error:
             raise (document.blame_shape(error) if document else error) from None
         return cls(data, folder, keys, document)
+
+    def overridden(self, overrides: Mapping[str, Any]) -> "Scenario":
+        """A copy with some keys changed, checked like any scenario.
+
+        Keys are nested or dotted: `protocol.rounds`, `agents.0.temperature`, `agents.Ada.role`.
+        Mappings merge, lists and scalars replace, and None removes.
+        """
+        with _overlaid(self.data, overrides) as overlay:
+            changed = self.of(overlay.data, self.folder, new=False)
+        # With a seat removed, the others are no longer where the file has them.
+        moved = len(changed.keys.agents) != len(self.keys.agents)
+        amended = (*self._amended, *overlay.changes, *[("agents",)] * moved)
+        return replace(changed, _document=self._document, _model=self._model, _amended=amended)
+
+    def check_conditions(self, check: Callable[["Scenario"], object]) -> None:
+        """Put each condition through `check`, and lay an InputError at the condition's line."""
+        for name, overrides in self.keys.conditions.items():
+            with (
+                self.locating(),
+                inside("conditions", name),
+                _overlaid(self.data, overrides) as overlay,
+            ):
+                check(replace(self.of(overlay.data, self.folder, new=False), _model=self._model))
 
     def amended(
         self,
@@ -66,7 +101,7 @@ class Scenario:
             beside = model
         elif model is not None:
             data["model"], beside = _from_here(model), None
-            data["agents"] = [_without("model", seat) for seat in data["agents"]]
+            data["agents"] = [_without_models(seat) for seat in data["agents"]]
             amended.append(("model",))
         if limits:
             merged = {**(data.get("limits") or {}), **limits}
@@ -84,17 +119,19 @@ class Scenario:
         keys, agents = self.keys, list[Agent]()
         try:
             for index, seat in enumerate(keys.agents):
-                with _under("agents", index):
+                with inside("agents", index):
                     make = maker_of(seat, self.folder) if code else Agent
-                    seat = replace(seat, model=None) if self._model else seat
+                    seat = _on_shared_model(seat) if self._model else seat
                     agents += agents_of(seat, make, self.folder)
             protocol = protocol_of(copy.deepcopy(keys.protocol), self.folder)
+            shared = shared_by(keys, self.folder)
         except InputError as error:
             raise self._blame(error, error.path) from None
-        return {
+        return shared | {
             "agents": agents,
             "topic": keys.topic,
-            "model": self._model or anchored(keys.model, self.folder),
+            "model": self._model or shared["model"],
+            "evidence": keys.evidence,
             "protocol": protocol,
             "rules": keys.rules,
             "prompts": keys.prompts,
@@ -111,8 +148,13 @@ class Scenario:
         except InputError as error:
             path = error.path
             if path[:1] == ("agents",) and len(path) > 1 and isinstance(path[1], int):
-                ends = list(itertools.accumulate(seat.count or 1 for seat in self.keys.agents))
-                path = ("agents", bisect_right(ends, path[1]), *path[2:])
+                ends = list(itertools.accumulate(seat.size for seat in self.keys.agents))
+                entry = bisect_right(ends, path[1])
+                seat = self.keys.agents[min(entry, len(ends) - 1)]
+                if isinstance(seat.personas, Population) and path[2:] == ("name",):
+                    row = path[1] - ends[entry] + seat.size if entry < len(ends) else -1
+                    error = InputError(f"{seat.personas.place(row)}: {error}", *path)
+                path = ("agents", entry, *path[2:])
             raise self._blame(error, path) from None
 
     def _blame(self, error: InputError, path: KeyPath) -> InputError:
@@ -125,11 +167,33 @@ class Scenario:
 
 
 @contextmanager
-def _under(*path: str | int) -> Iterator[None]:
+def _overlaid(data: Mapping[str, Any], overrides: Mapping[str, Any]) -> Iterator[Overlay]:
+    """An InputError from the block is given its place in the overrides."""
+    overlay = Overlay(data, overrides)
     try:
-        yield
+        yield overlay
     except InputError as error:
-        raise error.under(*path) from None
+        raise InputError(str(error), *overlay.source_of(error.path)) from None
+
+
+def _populated(data: dict[str, Any], keys: Keys, folder: Path) -> tuple[dict[str, Any], Keys]:
+    """With the rows of each table of personas in place of its file's name."""
+    unread = [(at, seat) for at, seat in enumerate(keys.agents) if isinstance(seat.personas, str)]
+    for index, seat in unread:
+        with inside("agents", index):
+            data["agents"][index]["personas"] = read_population(seat, folder)
+    return checked(data) if unread else (data, keys)
+
+
+def _without_models(seat: Mapping[str, Any]) -> dict[str, Any]:
+    memory = seat.get("memory")
+    own = {"memory": _without("model", memory)} if isinstance(memory, Mapping) else {}
+    return _without("model", seat) | own
+
+
+def _on_shared_model(seat: Seat) -> Seat:
+    memory = replace(seat.memory, model=None) if isinstance(seat.memory, Memory) else seat.memory
+    return replace(seat, model=None, memory=memory)
 
 
 def _without(key: str, mapping: Mapping[str, Any]) -> dict[str, Any]:

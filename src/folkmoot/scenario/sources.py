@@ -43,7 +43,7 @@ def restore(data: Mapping[str, Any], folder: PathLike) -> Scenario:
     """The scenario that a run holds."""
     # The package may have been moved or reinstalled since. This class reads either separator.
     was_bundled = PureWindowsPath(folder).parts[-3:] == _BUNDLED.parts[-3:]
-    return Scenario.of(data, _BUNDLED if was_bundled else Path(folder))
+    return Scenario.of(data, _BUNDLED if was_bundled else Path(folder), new=False)
 
 
 def bundled() -> list[Listing]:

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice, zip_longest
+from typing import Any
 
 from folkmoot.tools.documents.document import Block, Document, Unreadable, assemble, one_line
 
@@ -16,21 +17,34 @@ _YEAR = re.compile(r"(?:19|20)\d\d")
 
 
 def read_csv(text: str) -> Document:
+    rows = [row for _, row in numbered_rows(text)]
+    return assemble((Block(line, str(row), "\n") for row, line in describe_rows(rows)), "row")
+
+
+def numbered_rows(text: str, *, strict: bool = False) -> list[tuple[int, list[str]]]:
+    """Each row, with the line that it starts on. `strict` refuses a quote that is left open."""
     first, _, rest = text.partition("\n")
+    declared = re.fullmatch(r'"?sep=(.)"?\r?', first)
+    rows, line = [], (top := 2 if declared else 1)
     try:
-        if declared := re.fullmatch(r'"?sep=(.)"?\r?', first):
+        if declared:
             text, delimiter = rest, declared[1]
         else:
             # csv.Sniffer is misled by titles and decimal commas.
             delimiter = max(_DELIMITERS, key=lambda candidate: _regularity(text, candidate))
-        rows = list(_rows(text, delimiter))
+        for row in (reader := _rows(text, delimiter, strict=strict)):
+            rows.append((line, row))
+            line = top + reader.line_num
     except csv.Error as error:
-        raise Unreadable(f"is not valid CSV ({error}). Check its quotation marks.") from None
-    return assemble((Block(line, str(row), "\n") for row, line in describe_rows(rows)), "row")
+        raise Unreadable(
+            f"is not valid CSV ({error}). Check its quotation marks, from line {line}."
+        ) from None
+    return rows
 
 
-def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
-    return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+def _rows(text: str, delimiter: str, *, strict: bool = False) -> Any:
+    lines = io.StringIO(text, newline="")
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
 def _regularity(text: str, delimiter: str) -> int:
@@ -42,7 +56,7 @@ def _regularity(text: str, delimiter: str) -> int:
 def describe_rows(table: Sequence[Sequence[str]]) -> Iterator[tuple[int, str]]:
     """Each row's number, and the row as `Header: value; Header: value`."""
     rows = [[one_line(cell) for cell in row] for row in table]
-    top = _header_row(rows)
+    top = header_row(rows)
     for index, row in enumerate(rows):
         if top is None or index < top:
             yield index + 1, "; ".join(filter(None, row))
@@ -52,7 +66,7 @@ def describe_rows(table: Sequence[Sequence[str]]) -> Iterator[tuple[int, str]]:
             yield index + 1, "; ".join(cells)
 
 
-def _header_row(rows: list[list[str]]) -> int | None:
+def header_row(rows: list[list[str]]) -> int | None:
     """The first row that is about as full as the rest: titles and notes may stand above it."""
     filled = [sum(map(bool, row)) for row in rows[:_SAMPLE]]
     widest = max(filled, default=0)

@@ -1,0 +1,161 @@
+"""Reads a table of personas, and fills a seat's placeholders from its rows."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, replace
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any
+
+from folkmoot.core.errors import InputError, suggest
+from folkmoot.engine.agent import checked_name
+from folkmoot.engine.memory import Memory
+from folkmoot.engine.names import fold
+from folkmoot.scenario.decoding import decoded
+from folkmoot.scenario.keys import Population, Seat
+from folkmoot.scenario.references import located
+from folkmoot.tools.documents.document import Unreadable
+from folkmoot.tools.documents.tables import header_row, numbered_rows
+
+MOST_BYTES = 50_000_000
+
+_SLOT = re.compile(r"(?<!\{)\{([^{}\n]+)\}")
+_NAME_COLUMNS = ("name", "姓名", "名字")
+_Rows = Sequence[tuple[int, list[str]]]
+
+
+def read_population(seat: Seat, folder: Path) -> dict[str, Any]:
+    """The rows of the seat's file, as the data that a run holds."""
+    name = str(seat.personas)
+    try:
+        numbered = numbered_rows(_text(located(name, folder), name), strict=True)
+    except Unreadable as problem:
+        raise InputError(f"{name} {problem}", "personas") from None
+    rows = [(line, [cell.strip() for cell in row]) for line, row in numbered]
+    rows = [(line, row) for line, row in rows if any(row)]
+    top = _top(rows, seat)
+    if len(rows) < top + 2:
+        raise InputError(f"{name} needs a row of headers, and a row for each seat.", "personas")
+    header = _header(name, *rows[top])
+    body = [(line, row) for line, row in rows[top + 1 :] if row != rows[top][1]]
+    records = [_record(f"{name}:{line}", header, row) for line, row in body]
+    lines = [rows[top][0], *(line for line, _ in body)]
+    return asdict(Population(file=name, rows=records, lines=lines))
+
+
+def _text(file: Path, name: str) -> str:
+    try:
+        with file.open("rb") as stream:
+            raw = stream.read(MOST_BYTES + 1)
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", error)
+        raise Unreadable(f"cannot be read: {cause}. Paths start from the scenario.") from None
+    if len(raw) > MOST_BYTES:
+        raise Unreadable(f"is larger than {MOST_BYTES // 10**6} MB, which is the limit.")
+    if raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise Unreadable('is a workbook. Save its sheet as "CSV UTF-8".')
+    try:
+        return decoded(raw)
+    except UnicodeDecodeError:
+        raise Unreadable('is not text in a known encoding. Save it as "CSV UTF-8".') from None
+
+
+def _top(rows: _Rows, seat: Seat) -> int:
+    """The header is the first row with the most of the columns that the seat asks for."""
+    wanted = {_plain(slot) for _, slot in _slots(seat)} - {"n"}
+    wanted |= set() if seat.name else set(_NAME_COLUMNS)
+    found = [len(wanted.intersection(map(_plain, row))) for _, row in rows[:50]]
+    return found.index(max(found)) if any(found) else header_row([r for _, r in rows]) or 0
+
+
+def _header(name: str, line: int, cells: list[str]) -> list[str]:
+    header, seen = [" ".join(cell.split()) for cell in cells], set[str]()
+    for column in filter(None, header):
+        if _plain(column) in seen:
+            message = f'{name}:{line}: two columns are called "{column}". Rename one.'
+            raise InputError(message, "personas")
+        seen.add(_plain(column))
+    return header
+
+
+def _record(place: str, header: list[str], row: list[str]) -> dict[str, str]:
+    if stray := [cell for cell in row[len(header) :] if cell]:
+        raise InputError(
+            f'{place}: "{stray[0]:.40}" is beyond the last header. Add a header, or put quotes '
+            "round a cell that holds the separator.",
+            "personas",
+        )
+    record = {column: cell for column, cell in zip_longest(header, row, fillvalue="") if column}
+    if len(record) > 2 and sum(map(bool, row)) == 1:
+        raise InputError(
+            f"{place}: this row has one cell, and looks like a note. Remove it, or fill it in.",
+            "personas",
+        )
+    return record
+
+
+def check_population(seat: Seat) -> None:
+    if not isinstance(people := seat.personas, Population):
+        return
+    columns = {_plain(column): column for column in people.rows[0]}
+    if not seat.name and not any(column in columns for column in _NAME_COLUMNS):
+        raise InputError(
+            f'{people.place(-1)}: there is no column "name". Add one, or give the seat a name '
+            'such as "Person {n}".',
+            "personas",
+        )
+    for key, slot in _slots(seat):
+        # Braces round a sample of JSON are no placeholder.
+        if _plain(slot) not in (*columns, "n") and not re.search("[\"':]", slot):
+            hint = suggest(slot, columns.values())
+            raise InputError(f'{people.place(-1)}: there is no column "{slot}". {hint}', key)
+    first: dict[str, int] = {}
+    for index, own in enumerate(filled_in(seat, {"name": seat.name})):
+        try:
+            name = checked_name(own["name"], "name")
+        except InputError as error:
+            raise InputError(f"{people.place(index)}: {error}", "personas") from None
+        if (other := first.setdefault(fold(name) or name, index)) != index:
+            raise InputError(
+                f'{people.place(index)}: "{name}" is also the name at {people.place(other)}. '
+                "Change one, or put {n} in the seat's name.",
+                "personas",
+            )
+
+
+def filled_in(seat: Seat, given: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    """An Agent's arguments, once for each seat that the entry makes."""
+    people = seat.personas if isinstance(seat.personas, Population) else None
+    slotted = {key for key, _ in _slots(seat) if key in given and (people or seat.count)}
+    for index in range(seat.size):
+        row = people.rows[index] if people else {}
+        values = {"n": str(index + 1)} | {_plain(column): cell for column, cell in row.items()}
+        fill = _filler(values) if people else _numberer(values["n"])
+        own = dict(given) | {key: _filled(given[key], fill) for key in slotted}
+        if people:
+            own["traits"] = seat.traits | row
+            named = (values[column] for column in _NAME_COLUMNS if column in values)
+            own["name"] = own["name"] if seat.name else next(named, "")
+        yield own
+
+
+def _filler(values: Mapping[str, str]) -> Callable[[str], str]:
+    return lambda text: _SLOT.sub(lambda slot: values.get(_plain(slot[1]), slot[0]), text)
+
+
+def _numberer(number: str) -> Callable[[str], str]:
+    return lambda text: text.replace("{n}", number)
+
+
+def _filled(value: Any, fill: Callable[[str], str]) -> Any:
+    if isinstance(value, Memory):
+        return replace(value, long_term=value.long_term and fill(value.long_term))
+    return fill(value) if isinstance(value, str) else list(map(fill, value))
+
+
+def _slots(seat: Seat) -> Iterable[tuple[str, str]]:
+    return ((key, slot) for key, text in seat.fillable() for slot in _SLOT.findall(text))
+
+
+def _plain(column: str) -> str:
+    return " ".join(column.split()).casefold()
