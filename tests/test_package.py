@@ -18,7 +18,7 @@ def test_the_exports_are_the_promised_ones():
     assert set(folkmoot.__all__) == {
         *("Agent", "Conversation", "Debate", "Event", "Floor", "FolkmootError", "InputError"),
         *("Meeting", "Message", "Parliament", "Pass", "Result", "Rounds", "RunError", "Tally"),
-        *("Usage", "Workflow", "Image", "Passage", "Action", "Scene"),
+        *("Usage", "Workflow", "Image", "Passage", "Action", "Scene", "Team"),
     }
 
 

@@ -8,7 +8,7 @@ from folkmoot.core.passages import Passage
 from folkmoot.core.usage import Usage
 from folkmoot.engine.agent import Agent
 from folkmoot.engine.floor import Floor
-from folkmoot.protocols import Debate, Meeting, Parliament, Rounds, Workflow
+from folkmoot.protocols import Debate, Meeting, Parliament, Rounds, Team, Workflow
 from folkmoot.protocols.scene import Action, Scene
 
 __all__ = [
@@ -31,6 +31,7 @@ __all__ = [
     "RunError",
     "Scene",
     "Tally",
+    "Team",
     "Usage",
     "Workflow",
 ]

@@ -78,6 +78,7 @@ PROTOCOLS = {
         "survey": {"questions": {"glad": {"ask": "Glad?"}}, "rounds": [2]},
     },
     "equipped": {"order": "concurrent", "rounds": 2},
+    "team": {"type": "team", "rounds": 2, "recruit": "experts", "evaluator": "Cy"},
     "workflow": {"type": "workflow", "steps": STEPS},
 }
 

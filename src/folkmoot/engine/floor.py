@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mappin
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from folkmoot.core.codec import as_json, valid_text
@@ -81,6 +82,11 @@ class Floor:
         """A copy of the world. Only `update` changes it."""
         state: dict[str, Any] = as_json(self._stage.state)
         return state
+
+    @property
+    def workspace(self) -> Path:
+        """The run's folder for files, which may not exist yet. A fork has a copy of its own."""
+        return self._run.plan.workspace(self._run.start)
 
     @cached_property
     def random(self) -> random.Random:

@@ -10,12 +10,13 @@ from folkmoot.protocols.debate import Debate
 from folkmoot.protocols.meeting import Meeting
 from folkmoot.protocols.parliament import Parliament
 from folkmoot.protocols.rounds import Rounds
+from folkmoot.protocols.team import Team
 from folkmoot.protocols.workflow import Workflow
 
-__all__ = ["PROTOCOLS", "Bundled", "Debate", "Meeting", "Parliament", "Rounds", "Workflow"]
+__all__ = ["PROTOCOLS", "Bundled", "Debate", "Meeting", "Parliament", "Rounds", "Team", "Workflow"]
 
 PROTOCOLS: dict[str, type[Bundled]] = {
-    protocol.kind: protocol for protocol in (Rounds, Debate, Meeting, Parliament, Workflow)
+    protocol.kind: protocol for protocol in (Rounds, Debate, Meeting, Parliament, Team, Workflow)
 }
 
 

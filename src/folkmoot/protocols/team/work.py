@@ -1,0 +1,120 @@
+"""What the stages of a team share: the task so far, and the ways to take it further."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from folkmoot.core.events import Message
+from folkmoot.engine.floor import Floor
+from folkmoot.engine.typed import object_schema
+
+if TYPE_CHECKING:
+    from folkmoot.protocols.team.team import Team
+
+# The review comes first, so that a model has thought before it decides.
+_REVIEW = {"review": {"type": "string"}, "agree": {"type": "boolean"}}
+
+
+class Verdict(NamedTuple):
+    passed: bool | None
+    """None where nothing was judged."""
+    text: str = ""
+    """For the seats to read."""
+    why: str = ""
+    """For the log. A seat's failure is told here, and never in `text`."""
+
+
+class Roster(NamedTuple):
+    members: list[str]
+    solver: str
+    recruiter: str
+    executor: str
+    evaluator: str
+
+
+@dataclass
+class Work:
+    """The one argument of every stage."""
+
+    floor: Floor
+    team: "Team"
+    roster: Roster
+    round: int = 0
+    roles: dict[str, str] = field(default_factory=dict)
+    """The expert that each recruited seat plays."""
+    answer: Message | None = None
+    execution: Verdict = field(default=Verdict(None))
+    advice: str = ""
+    """Why the last round's answer was not accepted."""
+    reviews: dict[str, tuple[bool, str]] = field(default_factory=dict)
+    """Of the present answer: whether each critic agreed, and its words."""
+    files: list[str] = field(default_factory=list)
+    """What has been written to the workspace."""
+    kept: dict[str, Any] = field(default_factory=dict)
+    """Whatever a stage wants to find again in the next round."""
+
+    @property
+    def members(self) -> list[str]:
+        return self.roster.members
+
+    @property
+    def solver(self) -> str:
+        return self.roster.solver
+
+    @property
+    def critics(self) -> list[str]:
+        return [seat for seat in self.members if seat != self.solver]
+
+    @property
+    def text(self) -> str:
+        return self.answer.content if self.answer else ""
+
+    def cue(self, seat: str, words: str) -> str:
+        """A seat's role is fixed for the run, so a recruited one travels with each request."""
+        role = self.roles.get(seat)
+        return self.floor.prompt("team.playing", role=role, cue=words) if role else words
+
+    def propose(self, answer: Message) -> None:
+        """Make this the team's answer, and the run's result so far."""
+        self.answer, self.reviews = replace(answer, data=None), {}
+        self.floor.set_result(self.answer)
+
+    async def solve(self, words: str | None = None) -> Message | None:
+        """Have the solver give the whole answer. By default it drafts one, or revises it."""
+        floor = self.floor
+        words = words or floor.prompt("team.revise" if self.answer else "team.solve")
+        if self.team.execute == "tests":
+            words = floor.prompt("team.as_code", cue=words)
+        said = await floor.ask(self.solver, self.cue(self.solver, words), verbatim=True)
+        if said:
+            self.propose(said)
+        return said or None
+
+    async def review(self) -> list[str]:
+        """Ask the critics that have not reviewed this answer, blind. Returns those who object."""
+        floor, words = self.floor, self.floor.prompt("team.review")
+        asked = [seat for seat in self.critics if seat not in self.reviews]
+        people = {agent.name for agent in floor.agents if agent.human}
+        answers = await floor.ask_all(
+            asked,
+            {seat: self.cue(seat, words) for seat in asked},
+            # A person may simply type yes or no.
+            schema=lambda seat: object_schema(_REVIEW, *["agree"] * (seat in people)),
+            remember=False,
+            exhibits=self.exhibits(),
+            purpose="review",
+        )
+        for seat, said in zip(asked, answers, strict=True):
+            if said:
+                agree, review = said.data["agree"], said.data.get("review", "").strip()
+                text = floor.prompt("team.agree" if agree else "team.object", review=review)
+                self.reviews[seat] = agree, text
+                await floor.tell(text, speaker=seat, metadata={"agree": agree})
+        return [seat for seat, (agree, _) in self.reviews.items() if not agree]
+
+    def exhibits(self) -> Sequence[str]:
+        """The answer, and what came of it, for a seat whose memory may hold neither."""
+        shown = [self.floor.prompt("team.answer", text=self.text)]
+        if self.execution.text:
+            shown.append(self.floor.prompt("team.outcome", text=self.execution.text))
+        return shown
