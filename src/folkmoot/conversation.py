@@ -103,7 +103,7 @@ class Conversation:
     @classmethod
     def from_file(
         cls,
-        path: PathLike,
+        path: "PathLike | Scenario",
         *,
         topic: str | None = None,
         model: ModelChoice | None = None,
@@ -113,13 +113,14 @@ class Conversation:
         run_id: str | None = None,
         cache: bool = False,
     ) -> Self:
-        """Load a scenario: a file, a folder holding one, or a bundled name.
+        """Load a scenario: a file, a folder holding one, a bundled name, or a Scenario.
 
         `model` replaces every model in it, and `limits` adds to its own.
         """
-        from folkmoot.scenario import load
+        from folkmoot.scenario import Scenario, load
 
-        scenario = load(path).amended(topic=topic, model=model, limits=limits)
+        loaded = path if isinstance(path, Scenario) else load(path)
+        scenario = loaded.amended(topic=topic, model=model, limits=limits)
         talk = cls._of(scenario, seed=seed, store=store, run_id=run_id, cache=cache)
         talk._attach(talk.run_id, talk.events)
         return talk

@@ -42,7 +42,7 @@ def test_a_seats_end_has_its_own_usage_and_no_result(intrigue):
 
 def test_a_seat_cannot_see_the_prompt_behind_what_it_heard(intrigue):
     whisper = next(e for e in intrigue if isinstance(e, Message) and e.speaker == "Ada")
-    ((call, turns),) = View(intrigue, "Ada").exchanges(whisper.seq)
+    ((call, turns, _),) = View(intrigue, "Ada").exchanges(whisper.seq)
     assert turns[-1].text.endswith("WHISPER")
     for seq in (whisper.seq, call.seq):
         with pytest.raises(InputError, match="no model call of Bo's"):

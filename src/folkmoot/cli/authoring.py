@@ -41,12 +41,13 @@ def check(
     if scenario is None:
         raise InputError("check needs a SCENARIO, or --schema.")
     loaded = load(scenario)
-    talk = Conversation._of(loaded)
+    talk = Conversation.from_file(loaded)
     seats = [agent.name for agent in talk.agents]
     lines = [f"{scenario} is valid. {counted(len(seats), 'seat')}: {some_names(seats)}."]
     for line in (*lines, *_forecast(estimate(loaded))):
         Paragraph(screen, "", 0).close(line)
-    for problem in _model_problems(talk, loaded.options(code=False)["model"]):
+    default = loaded.options(code=False)["model"]
+    for problem in (*_model_problems(talk, default), *_tool_problems(talk)):
         Paragraph(Screen(sys.stderr), "yellow", 0).close(f"Warning: {problem}")
 
 
@@ -66,6 +67,15 @@ def _model_problems(talk: Conversation, default: Any) -> list[str]:
     used = (agent.model or default for agent in talk.agents if agent.model or is_model(agent))
     distinct = {repr(model): model for model in used if not callable(model)}
     return list(dict.fromkeys(text for model in distinct.values() for text in problems(model)))
+
+
+def _tool_problems(talk: Conversation) -> list[str]:
+    from folkmoot import tools
+
+    given: list[Any] = [agent.tools for agent in talk.agents]
+    lists = (each if isinstance(each, list | tuple) else [each] for each in given)
+    distinct = {repr(entry): entry for entries in lists for entry in entries if entry}
+    return list(dict.fromkeys(text for each in distinct.values() for text in tools.problems(each)))
 
 
 def new(

@@ -23,7 +23,6 @@ from folkmoot.store import default_path
 
 _EXTRAS = {
     "otel": ("opentelemetry.exporter.otlp.proto.http", "To send spans"),
-    "mcp": ("mcp", "For tools from MCP servers"),
 }
 _SUBJECT = 16
 
@@ -33,7 +32,7 @@ def doctor(
         str | None, Option("--model", metavar="MODEL", help="Also ask this model's service.")
     ] = None,
 ) -> int:
-    """Check keys, models, extras and the store."""
+    """Check keys, models, extras, tools and the store."""
     screen, wrong = Screen(sys.stdout), 0
     for finding in dict.fromkeys(_findings(model)):
         wrong += not finding.ok
@@ -51,10 +50,12 @@ def doctor(
 
 
 def _findings(model: str | None) -> Iterator[Finding]:
+    from folkmoot import tools
     from folkmoot.models import embedded
 
     yield from survey()
     yield from _extras()
+    yield from tools.survey()
     yield from embedded.diagnose()
     yield _store()
     yield from asyncio.run(_named_model(model))

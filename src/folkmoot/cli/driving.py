@@ -10,6 +10,8 @@ from folkmoot.cli.ending import conclude
 from folkmoot.cli.interrupts import run_to_interrupt
 from folkmoot.cli.live import Live
 from folkmoot.cli.manner import Manner
+from folkmoot.cli.onward import command, is_for_operator
+from folkmoot.cli.progress import CROWD, Progress
 from folkmoot.cli.screen import PipeClosed
 from folkmoot.cli.telemetry import send_spans
 from folkmoot.cli.transcript import Transcript
@@ -36,7 +38,8 @@ class Drive:
         self._error: Exception | None = None
         self._interactive = not manner.json and sys.stdin is not None and sys.stdin.isatty()
         self._players = [agent.name for agent in talk.agents if agent.human and self._interactive]
-        self._live: Live | None = None
+        self._crowd = len(talk.agents) > CROWD and not (self._players or manner.verbose)
+        self._live: Live | Progress | None = None
 
     def go_on(self) -> int:
         """Returns the exit status."""
@@ -77,7 +80,7 @@ class Drive:
         return interrupted
 
     async def _follow(self) -> None:
-        tokens = self._manner.stream and not self._manner.json
+        tokens = self._manner.stream and not (self._manner.json or self._crowd)
         try:
             async with aclosing(self._talk.stream(self._allowance, tokens=tokens)) as events:
                 async for event in events:
@@ -117,18 +120,25 @@ class Drive:
         if self._allowance and is_turn and event.seq > self._known:
             self._allowance -= 1
 
-    def _begin(self, start: Event) -> Live:
-        transcript = Transcript(self._manner.output, View([start]))
-        self._live = Live(transcript, self._players, verbose=self._manner.verbose)
+    def _begin(self, start: Event) -> Live | Progress:
+        manner = self._manner
+        transcript = Transcript(manner.output, View([start]))
+        if self._crowd:
+            show = command("show", start.run, *manner.store_flag)
+            hint = f"A crowd's messages are only counted here. Read them with: {show} [--as SEAT]"
+            self._live = Progress(transcript, hint)
+        else:
+            self._live = Live(transcript, self._players, verbose=manner.verbose)
         return self._live
 
     def _answerable(self) -> Sequence[Question]:
         waiting = self._interactive and self._end and self._end.status == "waiting"
         return self._talk.questions if waiting else ()
 
-    def _ask(self, live: Live, question: Question) -> None:
+    def _ask(self, live: Live | Progress, question: Question) -> None:
         is_seat = question.seat in self._players
-        live.transcript.question(question, "your turn" + "; an empty line passes" * is_seat)
+        aside = "your turn" + "; an empty line passes" * is_seat
+        live.transcript.question(question, "your decision" if is_for_operator(question) else aside)
         # Importing it is what gives input() its line editing. Windows has that without it.
         with suppress(ImportError):
             import_module("readline")
@@ -157,4 +167,4 @@ class Drive:
             self._live.transcript.gap()
         if self._error and manner.verbose:
             manner.errors.line("".join(traceback.format_exception(self._error)))
-        conclude(events, end, questions, manner)
+        conclude(events, end, questions, manner, self._talk.workspace)

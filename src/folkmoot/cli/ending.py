@@ -1,6 +1,8 @@
 """What is printed once a run has stopped."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 
 from folkmoot.cli.files import save
 from folkmoot.cli.manner import Manner
@@ -8,19 +10,25 @@ from folkmoot.cli.onward import command, onward
 from folkmoot.cli.paragraph import Paragraph
 from folkmoot.cli.transcript import Transcript
 from folkmoot.core.codec import encode
-from folkmoot.core.events import End, Event, Question
+from folkmoot.core.events import End, Event, Question, ToolResult
 from folkmoot.report.text import as_text
 from folkmoot.report.usage import usage_in_words
 from folkmoot.report.view import View, ending_in_words
 
 
 def conclude(
-    events: Sequence[Event], end: End, questions: Sequence[Question], manner: Manner
+    events: Sequence[Event],
+    end: End,
+    questions: Sequence[Question],
+    manner: Manner,
+    workspace: Path | None = None,
 ) -> None:
     """Say why it stopped and what it used, save the result, and give the next command."""
     finished = end.status == "finished"
     if end.status == "failed":
         Paragraph(manner.errors, "red", 0).close(ending_in_words(end))
+    elif not manner.json and any(question.cue == end.reason for question in questions):
+        manner.notices.line("Waiting for your answer.")
     elif not (manner.json and finished):
         Paragraph(manner.notices, "", 0).close(ending_in_words(end))
     if not manner.json:
@@ -28,6 +36,10 @@ def conclude(
     if manner.out and end.result is not None and end.status in ("finished", "limit"):
         save(manner.out, as_text(end.result).rstrip("\n") + "\n")
         manner.notices.line(f"The result{'' if finished else ' so far'} is in {manner.out}.")
+    if workspace and any(isinstance(event, ToolResult) for event in events):
+        with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
+            if any(workspace.iterdir()):
+                manner.notices.line(f"The run's files are in {workspace}")
     for line in onward(events, end, questions, manner.kept_flags):
         manner.notices.line(line)
     if finished and not manner.json:

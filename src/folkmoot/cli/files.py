@@ -1,11 +1,14 @@
-"""The store that a command reads, and the file that it writes."""
+"""The store that a command reads, and the files that it writes or removes."""
 
 import os
+import shutil
 from pathlib import Path
 
 from folkmoot.core.codec import valid_text
 from folkmoot.core.errors import FolkmootError, InputError
+from folkmoot.core.events import Setup, Start
 from folkmoot.store import SqliteStore, default_path, open_store
+from folkmoot.store.workspaces import workspace_of
 
 
 def existing_store(given: Path | None) -> SqliteStore | None:
@@ -26,6 +29,31 @@ def find_run(run: str, given: Path | None) -> tuple[SqliteStore, str]:
             "Start one with: folkmoot run debate"
         )
     return store, store.find(valid_text(run))
+
+
+def delete_run(store: SqliteStore, run: str) -> Path | None:
+    """Returns the workspace that went with it. A folder that the user chose always stays."""
+    events = store.events(run)
+    store.delete(run)
+    if not events or not isinstance(start := events[0], Start):
+        return None
+    folder = workspace_of(start, store=store, chosen=None)
+    chosen = (
+        Path(event.folder, os.path.expanduser(named)).resolve()  # noqa: PTH111
+        for event in events
+        if isinstance(event, Setup) and (named := event.scenario.get("workspace"))
+    )
+    if folder.is_symlink() or not folder.is_dir():
+        return None
+    if any(each.is_relative_to(folder.resolve()) for each in chosen):
+        return None
+    try:
+        shutil.rmtree(folder)
+    except OSError as error:
+        raise FolkmootError(
+            f"Run {run} is deleted, but not all of its files in {folder}: {error.strerror}."
+        ) from None
+    return folder
 
 
 def require_writable(file: Path | None, store: Path) -> None:

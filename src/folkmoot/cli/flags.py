@@ -21,7 +21,9 @@ Store = Annotated[
     Option("--store", metavar="PATH", help="A store other than the one in FOLKMOOT_HOME."),
 ]
 Json = Annotated[bool, Option("--json", help="Print one event a line, as JSON.")]
-Verbose = Annotated[bool, Option("-v", "--verbose", help="Also show each decision, cut and retry.")]
+Verbose = Annotated[
+    bool, Option("-v", "--verbose", help="Also show each decision, change, cut and retry.")
+]
 Model = Annotated[
     str | None, Option("--model", metavar="MODEL", help="Use this model for every seat.")
 ]

@@ -8,6 +8,7 @@ from folkmoot.cli.paragraph import Paragraph
 from folkmoot.cli.transcript import Transcript
 from folkmoot.core.events import (
     Answer,
+    Call,
     End,
     Event,
     Message,
@@ -17,8 +18,10 @@ from folkmoot.core.events import (
     Response,
     Retry,
     Token,
+    ToolResult,
 )
-from folkmoot.report.blocks import Block, Remark, Speech, aside_for, block_of
+from folkmoot.report.blocks import Block, Remark, Speech, aside_for, block_of, tool_use
+from folkmoot.report.sources import Sources, turn_of
 
 _LONG_WAIT = 3.0
 """Seconds of silence before a retry that deserve a word."""
@@ -48,6 +51,11 @@ class Live:
         self._withheld: list[Event] = []
         """The answers of a blind round, until the player has given theirs."""
         self._typed: set[str] = set()
+        self._sources = Sources()
+        self._asked_for: dict[str, int] = {}
+        """How many tools the latest reply of each turn has called."""
+        self._results: dict[str, list[ToolResult]] = defaultdict(list)
+        """Held until a reply's are all in, as labels follow the order of the calls."""
 
     def recall(self, events: Iterable[Event], *, shown: bool) -> None:
         """Take in what was stored before this stretch."""
@@ -56,9 +64,14 @@ class Live:
                 self.take(event)
             else:
                 self._track(event)
+                self._tools_done(event)
 
     def take(self, event: Event) -> None:
         self._track(event)
+        for result in filter(self._audible, self._tools_done(event)):
+            self._draw(tool_use(result, self._sources))
+        if isinstance(event, Call) and event.calls and self._open and self._open.key == event.key:
+            self._void("not kept; calling a tool")
         if isinstance(event, Response):
             self._release()
         elif isinstance(event, Token):
@@ -86,6 +99,20 @@ class Live:
             self._asked.add(event.key)
         elif isinstance(event, Response):
             self._asked.discard(event.key)
+
+    def _tools_done(self, event: Event) -> list[ToolResult]:
+        """The results of a reply's tool calls, if this event shows that they are all in."""
+        key = event.key
+        if isinstance(event, ToolResult):
+            self._results[key := turn_of(event)].append(event)
+            if len(self._results[key]) < self._asked_for.get(key, 1):
+                return []
+        elif not isinstance(event, Call | Message | Answer | Pass):
+            return []
+        self._asked_for.pop(key, None)
+        if isinstance(event, Call) and event.calls:
+            self._asked_for[key] = len(event.calls)
+        return self._sources.take(self._results.pop(key, ()))
 
     def _token(self, token: Token) -> None:
         if not self._audible(token) or self._blind(token):

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from folkmoot.core.events import End, Event, Question, Setup
+from folkmoot.engine.effects import OPERATOR
 
 _REACHED = re.compile(r"Raise limits\.(\w+) and resume")
 _LEAST_RISE = {"turns": 1, "tokens": 10_000, "cost": 0.1, "seconds": 60}
@@ -26,14 +27,28 @@ def onward(
     if questions:
         several = len(questions) > 1
         return [
-            f"Answer for {question.seat} with: "
+            f"{purpose} with: "
             + command(*resume, *(["--to", str(question.seq)] if several else []))
-            + ' --say "TEXT"'
+            + f" --say {answer}"
             for question in questions
+            for purpose, answer in _answers(question)
         ]
     if end and end.status == "limit" and (reached := _REACHED.search(end.reason)):
         resume += ["--budget", _raised(reached[1], events)]
     return [f"Go on with: {command(*resume)}"]
+
+
+def is_for_operator(question: Question) -> bool:
+    """Whether it is for whoever runs the command. A seat may have the same name."""
+    return question.seat == OPERATOR and not question.audience
+
+
+def _answers(question: Question) -> list[tuple[str, str]]:
+    if not is_for_operator(question):
+        return [(f"Answer for {question.seat}", '"TEXT"')]
+    if question.key.endswith("/approval"):
+        return [("Refuse it", "no"), ("Allow it", "yes")]
+    return [("If it took effect, give its result", '"RESULT"'), ("Run it again", "retry")]
 
 
 def command(*words: str) -> str:

@@ -1,8 +1,6 @@
 """The commands that read stored runs. They run no protocol and no code of the user's."""
 
-import json as jsonlib
 import sys
-from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -10,17 +8,17 @@ from typing import Annotated
 from typer import Option
 
 from folkmoot.cli import flags
-from folkmoot.cli.files import existing_store, find_run, require_writable, save
+from folkmoot.cli.files import delete_run, existing_store, find_run, require_writable, save
 from folkmoot.cli.manner import Manner
 from folkmoot.cli.onward import command, onward
 from folkmoot.cli.paragraph import Paragraph
+from folkmoot.cli.prompts import exchange_as_json, print_exchange
 from folkmoot.cli.screen import Screen
 from folkmoot.cli.transcript import Transcript
 from folkmoot.core.codec import encode
 from folkmoot.core.errors import InputError
-from folkmoot.core.events import Call, Setup
-from folkmoot.core.model import Turn
-from folkmoot.report import to_csv, to_html, to_markdown
+from folkmoot.core.events import Measure, Setup
+from folkmoot.report import measures_to_csv, to_csv, to_html, to_markdown
 from folkmoot.report.text import safe_json
 from folkmoot.report.usage import usage_in_words, usage_tables
 from folkmoot.report.view import View, ending_in_words, local_time
@@ -36,7 +34,8 @@ class Format(StrEnum):
 
 def runs(
     delete: Annotated[
-        str | None, Option("--delete", metavar="RUN", help="Delete this run for good.")
+        str | None,
+        Option("--delete", metavar="RUN", help="Delete this run and its files for good."),
     ] = None,
     json: Annotated[bool, Option("--json", help="Print one run a line, as JSON.")] = False,
     store: flags.Store = None,
@@ -45,8 +44,8 @@ def runs(
     manner = Manner(json)
     if delete is not None:
         holder, run = find_run(delete, store)
-        holder.delete(run)
-        manner.notices.line(f"Deleted run {run}.")
+        folder = delete_run(holder, run)
+        manner.notices.line(f"Deleted run {run}{f' and its files in {folder}' if folder else ''}.")
         return
     kept = existing_store(store)
     summaries = kept.summaries() if kept else []
@@ -92,12 +91,11 @@ def show(
         print_run(view, kept, manner)
         return
     exchanges, lines = view.exchanges(prompt), kept.lines(run) if json else []
-    for call, turns in exchanges:
+    for exchange in exchanges:
         if json:
-            sent = [{"role": turn.role, "content": turn.text} for turn in turns]
-            manner.output.json([encode(jsonlib.loads(lines[call.seq - 1]) | {"prompt": sent})])
+            manner.output.json([exchange_as_json(lines[exchange.call.seq - 1], exchange)])
         else:
-            _print_exchange(manner.output, call, turns)
+            print_exchange(manner.output, exchange)
 
 
 def print_run(view: View, store: SqliteStore, manner: Manner) -> None:
@@ -124,25 +122,13 @@ def print_run(view: View, store: SqliteStore, manner: Manner) -> None:
     Paragraph(screen, "", 0).close(f"{usage_in_words(view.usage)}.")
 
 
-def _print_exchange(screen: Screen, call: Call, turns: Sequence[Turn]) -> None:
-    """Nothing is wrapped or indented, so that it reads as it was sent."""
-    screen.line(f"=== call {call.seq}: {call.seat}, {call.purpose}, {call.model}", "bold")
-    parts = [("settings", encode(call.settings))] if call.settings else []
-    parts += [("schema", encode(call.schema))] if call.schema else []
-    parts += [(turn.role, turn.text) for turn in turns]
-    parts += [("reasoning", call.reasoning)] if call.reasoning else []
-    used = "from the reply cache" if call.reused else usage_in_words(call.usage)
-    parts.append((f"reply ({call.finish}; {used})", call.text))
-    for title, text in parts:
-        screen.line(f"--- {title}", "cyan")
-        screen.line(text)
-    screen.line()
-
-
 def export(
     run: flags.Run,
     form: Annotated[Format | None, Option("--format", help="By default, --out's suffix.")] = None,
     seat: flags.Viewer = None,
+    measures: Annotated[
+        bool, Option("--measures", help="Write surveys and scores as tidy CSV, not the messages.")
+    ] = False,
     out: Annotated[
         Path | None, Option("--out", metavar="FILE", help="Write here, not to standard output.")
     ] = None,
@@ -150,12 +136,21 @@ def export(
 ) -> None:
     """Write a run as Markdown, an HTML page, JSON lines or CSV."""
     form = form or Format.__members__.get(out.suffix[1:].lower() if out else "")
+    if measures and (form not in (None, Format.csv) or seat is not None):
+        raise InputError(
+            "--measures writes every seat's, as CSV. It takes no other format or --as."
+        )
+    form = Format.csv if measures else form
     if form is None:
         raise InputError(f"export needs --format. Choose from: {', '.join(Format)}.")
     kept, run = find_run(run, store)
     require_writable(out, kept.path)
     events = kept.events(run)
-    if form is Format.jsonl:
+    if measures:
+        if not any(isinstance(event, Measure) for event in events):
+            raise InputError(f'run {run} has no measures. A "survey" or scores would give it some.')
+        text = measures_to_csv(events)
+    elif form is Format.jsonl:
         text = "".join(f"{safe_json(line)}\n" for line in View(events, seat).lines(kept.lines(run)))
     else:
         writers = {Format.md: to_markdown, Format.html: to_html, Format.csv: to_csv}

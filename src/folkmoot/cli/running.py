@@ -83,8 +83,7 @@ def ask(
             "protocol": {"type": "parliament", "method": method},
         }
     )
-    talk = Conversation._of(scenario, seed=seed, store=default_path())
-    talk._attach(talk.run_id, [])
+    talk = Conversation.from_file(scenario, seed=seed, store=default_path())
     return Drive(talk, manner).go_on()
 
 

@@ -33,6 +33,8 @@ class Screen:
         self._encoding = codecs.lookup(self._stream.encoding or "utf-8").name
         self._console = _Console(file=self._stream, markup=False, emoji=False, highlight=False)
         self.is_terminal = self._console.is_terminal
+        self._status = 0
+        """The width of a line that the next text replaces."""
 
     @property
     def width(self) -> int | None:
@@ -48,6 +50,9 @@ class Screen:
     def write(self, text: str, style: str = "") -> None:
         text = self.shown(text)
         with self._writing():
+            if self._status:
+                self._stream.write(f"\r{' ' * self._status}\r")
+                self._status = 0
             if style and self.is_terminal:
                 self._console.out(text, style=style, end="")
             else:
@@ -55,6 +60,14 @@ class Screen:
 
     def line(self, text: str = "", style: str = "") -> None:
         self.write(f"{text}\n", style)
+
+    def status(self, text: str) -> None:
+        """On a terminal, a line that gives way to whatever is written next."""
+        if self.width is None:
+            self.line(text)
+        else:
+            self.write(text := _shortened(self.shown(one_line(text)), self.width), "dim")
+            self._status = cell_len(text)
 
     def json(self, lines: Iterable[str]) -> None:
         # Escaped JSON is ASCII, and so is right for a reader who expects either encoding.

@@ -5,7 +5,15 @@ from rich.cells import cell_len
 from folkmoot.cli.paragraph import Paragraph
 from folkmoot.cli.screen import Screen
 from folkmoot.core.events import End, Question
-from folkmoot.report.blocks import Block, Count, Remark, Speech, citation_in_words
+from folkmoot.report.blocks import (
+    Block,
+    Count,
+    Remark,
+    Speech,
+    ToolUse,
+    citation_in_words,
+    passage_in_words,
+)
 from folkmoot.report.text import as_text, one_line, some_names
 from folkmoot.report.view import Colours, View, answer_form, result_title
 
@@ -28,14 +36,16 @@ class Transcript:
         seats = f"Seats: {some_names(start.agents)}."
         Paragraph(screen, "dim", 0).close(f"{', '.join(view.facts)}. {seats}")
 
-    def draw(self, block: Block, seq: int | None = None) -> None:
+    def draw(self, block: Block, seq: int | None = None, *, spaced: bool = True) -> None:
         if isinstance(block, Speech):
             self.begin_speech(block.speaker, block.aside, seq).close(block.text)
             self.end_speech(block)
         elif isinstance(block, Count):
             self._count(block)
+        elif isinstance(block, ToolUse):
+            self._tool(block, seq)
         else:
-            if self._previous != "remark":
+            if spaced and self._previous != "remark":
                 self.gap("remark")
             style = _TONES[block.tone] if isinstance(block, Remark) else self._colour(block.seat)
             self.screen.write("* ", style)
@@ -80,6 +90,16 @@ class Transcript:
     def gap(self, before: str = "") -> None:
         self._previous = before
         self.screen.line()
+
+    def _tool(self, use: ToolUse, seq: int | None) -> None:
+        screen = self.screen
+        if self._previous != "tool":
+            self.gap("tool")
+        screen.write("> ", "dim")
+        heading = f"{use.seat} calls {use.name} {use.arguments}" + (f"  #{seq}" if seq else "")
+        Paragraph(screen, self._colour(use.seat)).continuing().close(heading)
+        for line in filter(None, (use.outcome, *(passage_in_words(*each) for each in use.found))):
+            Paragraph(screen, "red" if use.error else "dim", 4, chop=False).close(one_line(line))
 
     def _count(self, count: Count) -> None:
         screen = self.screen

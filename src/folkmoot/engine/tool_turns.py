@@ -42,12 +42,17 @@ def lay_out(
     ]
 
 
+def labelled(passages: Sequence[Passage], sources: dict[str, Passage]) -> list[tuple[str, Passage]]:
+    """Each passage with its label. One that is new gets the next, and is added to `sources`."""
+    labels = {passage: label for label, passage in sources.items()} if passages else {}
+    found = [(labels.setdefault(each, f"S{len(labels) + 1}"), each) for each in passages]
+    sources.update(found)
+    return found
+
+
 def _shown(result: ToolResult, sources: dict[str, Passage], model: Model, words: Wording) -> str:
     parts = [words("tool.error", text=result.text) if result.error else result.text]
-    labels = {passage: label for label, passage in sources.items()} if result.passages else {}
-    for passage in result.passages:
-        label = labels.setdefault(passage, f"S{len(labels) + 1}")
-        sources[label] = passage
+    for label, passage in labelled(result.passages, sources):
         origin = ", ".join(filter(None, (passage.source, passage.location)))
         parts.append(f"[{label}] {origin}\n{passage.text}")
     if result.images and not model.takes_images:

@@ -6,7 +6,8 @@ from dataclasses import replace
 from operator import attrgetter
 from typing import NamedTuple
 
-from folkmoot.core.events import End, Event, Message
+from folkmoot.core.events import Call, End, Event, Message
+from folkmoot.core.usage import Usage
 
 
 class Entry(NamedTuple):
@@ -64,9 +65,13 @@ class Transcript:
 
 def known_to(seat: str, events: Iterable[Event]) -> Iterator[Event]:
     """The part of a log that one seat may see."""
+    used = Usage()
     for event in events:
         if isinstance(event, End):
-            # The result and the reason may quote what this seat never heard.
-            yield replace(event, result=None, author=None, reason="")
+            # The result and the reason may quote what this seat never heard, and the run's totals
+            # would tell how much was said out of its hearing.
+            yield replace(event, result=None, author=None, reason="", usage=used)
         elif event.audience is None or seat in event.audience:
+            if isinstance(event, Call):
+                used += event.usage
             yield event

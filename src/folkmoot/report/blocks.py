@@ -1,9 +1,10 @@
 """What each type of event looks like to a reader, whatever the medium.
 
-The terminal, Markdown and HTML each draw the four kinds of block. To show a new type of event in
+The terminal, Markdown and HTML each draw the five kinds of block. To show a new type of event in
 all of them, add a row to `RENDERERS`.
 """
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, NamedTuple
@@ -11,18 +12,23 @@ from typing import Any, ClassVar, Literal, NamedTuple
 from folkmoot.core.events import (
     Answer,
     Audience,
+    Change,
     Cut,
     End,
     Event,
+    Measure,
     Message,
     Note,
     Pass,
     Retry,
     Speaking,
     Tally,
+    ToolResult,
 )
-from folkmoot.core.passages import Citation
-from folkmoot.report.text import as_text, some_names
+from folkmoot.core.passages import Citation, Passage
+from folkmoot.report.measures import series
+from folkmoot.report.sources import Sources
+from folkmoot.report.text import as_text, brief, some_names
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,12 +80,29 @@ class Count:
     outcome: str
 
 
-Block = Speech | Remark | Shift | Count
+@dataclass(frozen=True, slots=True)
+class ToolUse:
+    kind: ClassVar[str] = "tool"
+    seat: str
+    name: str
+    arguments: str
+    outcome: str
+    """The start of the result or the error. Empty if it only found passages."""
+    error: bool
+    found: tuple[tuple[str, Passage], ...]
+    """Each passage with the label that the seat knows it by."""
+
+
+Block = Speech | Remark | Shift | Count | ToolUse
+
+_BRIEF = 240
 
 _FLAGS = {
     "truncated": "truncated by max_tokens",
     "trimmed": "trimmed where it spoke for another seat",
     "breach": "breach of a speaking rule",
+    "uncited": "cites no source, though evidence is required",
+    "invented": "reports a result that no tool gave",
 }
 
 
@@ -101,6 +124,33 @@ def citation_in_words(citation: Citation) -> str:
     return f"{citation.source} {citation.status}" + (f": {place}" if place else "")
 
 
+def passage_in_words(label: str, passage: Passage) -> str:
+    return f"[{label}] {', '.join(filter(None, (passage.source, passage.location)))}"
+
+
+def tool_use(result: ToolResult, sources: Sources) -> ToolUse:
+    """Unlike other blocks it depends on earlier events, which `sources` has taken in."""
+    images = [f"(image: {image.name or image.media_type})" for image in result.images]
+    outcome = " ".join(filter(None, (brief(result.text, _BRIEF), *images)))
+    outcome = f"Error: {outcome}" if result.error else outcome
+    return ToolUse(
+        result.seat,
+        brief(result.name, _BRIEF),
+        brief(_readable(result.arguments), _BRIEF),
+        outcome or ("" if result.passages else "(nothing)"),
+        result.error,
+        tuple(sources.found_by(result)),
+    )
+
+
+def _readable(arguments: str) -> str:
+    """Some services write all but ASCII as escapes."""
+    try:
+        return json.dumps(json.loads(arguments), ensure_ascii=False)
+    except (ValueError, RecursionError):
+        return arguments
+
+
 def _message(message: Message) -> Speech:
     outside = "from outside" if message.origin == "outside" else ""
     aside = ", ".join(filter(None, (outside, aside_for(message.speaker, message.audience))))
@@ -116,10 +166,16 @@ def _marks(said: Message | Answer) -> tuple[str, ...]:
 
 
 def _pass(passed: Pass) -> Remark:
+    if passed.op == "ask" and passed.cause == "dropped":
+        return Remark(f"{passed.seat} loses the turn. {passed.reason}", "warning")
     if passed.op == "ask":
         return Remark(f"{passed.seat} passes. {passed.reason}", "warning")
     # The complaint about an unreadable ballot may quote it.
-    reason = "Its answer could not be read." if passed.cause == "unreadable" else passed.reason
+    reason = (
+        "Its answer could not be read."
+        if passed.cause in ("unreadable", "dropped")
+        else passed.reason
+    )
     return Remark(f"{passed.seat} passes a question off the record. {reason}", "warning")
 
 
@@ -155,6 +211,17 @@ def _tally(tally: Tally) -> Count:
     return Count(f"Tally ({tally.method})", tally.question, bars, outcome)
 
 
+def _measure(measure: Measure) -> Remark:
+    when = f"After round {measure.round}" if measure.round else "At the start"
+    told = "; ".join(each.in_words(measure.round) for each in series([measure]))
+    return Remark(f"{when}, {told or 'nothing was measured'}.")
+
+
+def _change(change: Change) -> Remark:
+    patch = brief(json.dumps(change.patch, ensure_ascii=False), 4 * _BRIEF)
+    return Remark(f"The world changes: {patch}", "detail")
+
+
 def _retry(retry: Retry) -> Remark:
     again = f"tries again in {retry.wait:.1f} s" if retry.wait else "tries again"
     return Remark(f"{retry.seat} {again}. {retry.reason}", "detail")
@@ -183,6 +250,8 @@ RENDERERS: dict[type[Event], Callable[[Any], Block | None]] = {
     Pass: _pass,
     Note: _note,
     Tally: _tally,
+    Measure: _measure,
+    Change: _change,
     Retry: _retry,
     Cut: _cut,
     Speaking: _speaking,

@@ -6,7 +6,14 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from folkmoot.core.events import Event
-from folkmoot.report.blocks import Block, Count, Speech, citation_in_words
+from folkmoot.report.blocks import (
+    Block,
+    Count,
+    Speech,
+    ToolUse,
+    citation_in_words,
+    passage_in_words,
+)
 from folkmoot.report.text import one_line, some_names, visible
 from folkmoot.report.usage import usage_in_words, usage_tables
 from folkmoot.report.view import View, ending_in_words, result_title
@@ -50,6 +57,11 @@ def _drawn(block: Block) -> Iterator[str]:
         yield _quoted(block.text)
         if notes := [*block.marks, *map(citation_in_words, block.citations)]:
             yield "\n".join(f"- *{_literal(note)}*" for note in notes)
+    elif isinstance(block, ToolUse):
+        yield f"**{_literal(block.seat)}** calls {_code(f'{block.name} {block.arguments}')}"
+        found = (_literal(passage_in_words(*each)) for each in block.found)
+        outcome = [_code(block.outcome)] if block.outcome else []
+        yield "\n".join(f"- {line}" for line in (*outcome, *map("Found {}".format, found)))
     elif isinstance(block, Count):
         yield f"**{_literal(block.title)}** {_literal(block.question)}".strip()
         yield _table([["Option", "Count"], *([bar.option, bar.number] for bar in block.bars)])
@@ -65,6 +77,12 @@ def _table(rows: Sequence[Sequence[str]]) -> str:
 
 def _literal(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", one_line(text))
+
+
+def _code(line: str) -> str:
+    ticks = "`" * max([1, *(len(run) + 1 for run in re.findall("`+", line))])
+    gap = " " * ("`" in line)
+    return f"{ticks}{gap}{one_line(line)}{gap}{ticks}"
 
 
 def _quoted(text: str) -> str:

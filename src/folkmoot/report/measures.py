@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 from folkmoot.core.events import Event, Measure
 
 Kind = Literal["yes", "number", "choice", "text"]
+_MOST_NAMED = 4
 _MOST_CHOICES = 8
 _LONGEST_CHOICE = 40
 
@@ -57,12 +58,14 @@ class Series(NamedTuple):
 
     def in_words(self, round: int) -> str:
         summary, answered = self.summary(round), len(self.given[round])
-        if self.kind == "number":
+        if self.kind == "number" and answered <= _MOST_NAMED:
+            parts = [f"{seat} {figure(value)}" for seat, value in self.given[round].items()]
+        elif self.kind == "number":
             parts = [f"mean {figure(mean)}" for mean in summary.values()]
         else:
             parts = [f"{share:.0%} {choice}" for choice, share in summary.items()]
         missing = f" ({self.missing[round]:,} missing)" if self.missing[round] else ""
-        return f"{self.question} {', '.join(parts) or f'{answered:,} answered'}{missing}"
+        return f"{self.question}: {', '.join(parts) or f'{answered:,} answered'}{missing}"
 
 
 def series(events: Iterable[Event]) -> list[Series]:

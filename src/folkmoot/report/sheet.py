@@ -1,44 +1,84 @@
-"""A run's messages as a spreadsheet."""
+"""A run's messages, or its measures, as a spreadsheet."""
 
 import csv
 import io
 import json
+import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
+from typing import Any, cast
 
-from folkmoot.core.events import Event, Message
-from folkmoot.report.blocks import citation_in_words
+from folkmoot.core.events import Event, Message, ToolResult
+from folkmoot.report.blocks import citation_in_words, passage_in_words
+from folkmoot.report.measures import label_of, rows
 from folkmoot.report.text import visible
 from folkmoot.report.view import View
 
-_COLUMNS = "run", "seq", "time", "speaker", "audience", "content", "flags", "citations", "metadata"
+_COLUMNS = (
+    *("run", "seq", "time", "speaker", "audience", "content", "flags", "citations", "metadata"),
+    *("type", "tool", "arguments"),
+)
+_NEGATIVE = re.compile(r"-[0-9]+(\.[0-9]+)?")
+_MEASURED = "run", "round", "seat", "question", "value"
 
 
 def to_csv(events: Sequence[Event], seat: str | None = None) -> str:
-    """A row for each message or, with `seat`, for each that the seat said or heard."""
+    """A row for each message and tool call or, with `seat`, for each that the seat knew of."""
+    view = View(events, seat)
+    shown = (event for event in view.told if isinstance(event, Message | ToolResult))
+    return _sheet(_COLUMNS, (map(_cell, _row(event, view)) for event in shown))
+
+
+def measures_to_csv(events: Sequence[Event]) -> str:
+    """A row for each round, seat and question, then the persona's columns. Missing is empty."""
+    run, found = View(events).start.run, rows(events)
+    traits = list(dict.fromkeys(name for row in found for name in row.traits))
+    headings = list(_MEASURED)
+    for name in traits:
+        heading = name
+        while heading in headings or (heading != name and heading in traits):
+            heading = f"persona_{heading}"
+        headings.append(heading)
+    cells = (
+        [run, row.round, row.seat, row.question, row.value, *map(row.traits.get, traits)]
+        for row in found
+    )
+    return _sheet(headings, (map(_measured, line) for line in cells))
+
+
+def _sheet(headings: Sequence[str], lines: Iterable[Iterable[str | float]]) -> str:
     sheet = io.StringIO()
     # With every cell quoted, a program that splits at semicolons finds no formula inside one.
     writer = csv.writer(sheet, quoting=csv.QUOTE_NONNUMERIC)
-    csv.writer(sheet).writerow(_COLUMNS)
-    for event in View(events, seat).events:
-        if isinstance(event, Message):
-            writer.writerow(_inert(cell) if isinstance(cell, str) else cell for cell in _row(event))
+    plain = all(heading.isidentifier() for heading in headings)
+    (csv.writer(sheet) if plain else writer).writerow(map(_inert, headings))
+    writer.writerows(lines)
     return sheet.getvalue()
 
 
-def _row(message: Message) -> list[str | int]:
-    return [
-        message.run,
-        message.seq,
-        datetime.fromtimestamp(message.time, UTC).isoformat(timespec="seconds"),
-        message.speaker,
-        "" if message.audience is None else json.dumps(message.audience, ensure_ascii=False),
-        message.content,
-        ", ".join(message.flags),
-        "; ".join(map(citation_in_words, message.citations)),
-        json.dumps(message.metadata, ensure_ascii=False) if message.metadata else "",
-    ]
+def _cell(value: Any) -> str | float:
+    if type(value) in (int, float):
+        return cast(float, value)
+    return "" if value is None else _inert(label_of(value))
+
+
+def _measured(value: Any) -> str | float:
+    """A persona's columns are all text, and a negative number among them must stay a number."""
+    return value if isinstance(value, str) and _NEGATIVE.fullmatch(value) else _cell(value)
+
+
+def _row(event: Message | ToolResult, view: View) -> list[str | int]:
+    when = datetime.fromtimestamp(event.time, UTC).isoformat(timespec="seconds")
+    audience = "" if event.audience is None else json.dumps(event.audience, ensure_ascii=False)
+    if isinstance(event, ToolResult):
+        found = "; ".join(passage_in_words(*each) for each in view.sources.found_by(event))
+        what = [event.seat, audience, event.text, "error" * event.error, found, ""]
+        return [event.run, event.seq, when, *what, event.type, event.name, event.arguments]
+    cited = "; ".join(map(citation_in_words, event.citations))
+    metadata = json.dumps(event.metadata, ensure_ascii=False) if event.metadata else ""
+    what = [event.speaker, audience, event.content, ", ".join(event.flags), cited, metadata]
+    return [event.run, event.seq, when, *what, event.type, "", ""]
 
 
 def _inert(cell: str) -> str:

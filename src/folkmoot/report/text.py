@@ -33,6 +33,13 @@ def as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)
 
 
+def brief(text: str, most: int) -> str:
+    """`text` on one line, cut to `most` characters."""
+    # Runs of space are dropped first, since searching them for a line break takes squared time.
+    line = one_line(" ".join(text.split()))
+    return line if len(line) <= most else f"{line[: most - 3].rstrip()}..."
+
+
 def some_names(names: Sequence[str]) -> str:
     if len(names) <= _MOST_NAMES + 1:
         return ", ".join(names)

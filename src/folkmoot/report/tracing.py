@@ -5,7 +5,18 @@ from collections.abc import Sequence
 from typing import Any
 
 from folkmoot.core.errors import InputError
-from folkmoot.core.events import Answer, Call, End, Event, Message, Pass, Response, Retry
+from folkmoot.core.events import (
+    Answer,
+    Call,
+    End,
+    Event,
+    Message,
+    Pass,
+    Response,
+    Retry,
+    ToolResult,
+)
+from folkmoot.report.sources import turn_of
 from folkmoot.report.view import View
 
 _PROVIDERS = {
@@ -17,11 +28,12 @@ _PROVIDERS = {
     "vertex": "gcp.vertex_ai",
     "xai": "x_ai",
 }
+_REQUESTS = "chat", "embeddings"
 _SETTINGS = "temperature", "max_tokens", "top_p", "presence_penalty", "frequency_penalty", "seed"
 
 
 def spans(events: Sequence[Event], tracer_provider: Any = None, *, after: int = 0) -> None:
-    """Emit a span for the run, one in it for each turn, and one in that for each model call.
+    """Emit a span for the run, one in it for each turn, and one in that for each call or tool.
 
     They carry the recorded times. `tracer_provider` is by default the global one. `after` leaves
     out the events up to that seq, which an earlier call has emitted.
@@ -41,7 +53,7 @@ def spans(events: Sequence[Event], tracer_provider: Any = None, *, after: int = 
         span = tracer.start_span(
             f"{operation} {subject}",
             parent and trace.set_span_in_context(parent),
-            trace.SpanKind.CLIENT if operation == "chat" else trace.SpanKind.INTERNAL,
+            trace.SpanKind.CLIENT if operation in _REQUESTS else trace.SpanKind.INTERNAL,
             {f"gen_ai.{name}": value for name, value in facts.items() if value is not None},
             start_time=int(min(map(_began, within)) * 1e9),
         )
@@ -53,14 +65,18 @@ def spans(events: Sequence[Event], tracer_provider: Any = None, *, after: int = 
 
     workflow = {"operation.name": "invoke_workflow", "workflow.name": start.protocol}
     root = emit(start.protocol, workflow, fresh, None)
-    for (_, seat), turn in _turns(fresh).items():
+    for (key, seat), turn in _turns(fresh).items():
         # A reply from the cache made no request.
         calls = [event for event in turn if isinstance(event, Call) and not event.reused]
         agent = {"operation.name": "invoke_agent", "agent.name": seat}
         agent["provider.name"] = _named(calls[0])[0] if calls else "folkmoot"
-        parent = emit(seat, agent, turn, root)
+        # An embedding call belongs to no turn.
+        parent = emit(seat, agent, turn, root) if key else root
         for call in calls:
             emit(_named(call)[1], _chat(call), [call], parent)
+        for result in (event for event in turn if isinstance(event, ToolResult)):
+            tool = {"operation.name": "execute_tool", "tool.name": result.name}
+            emit(result.name, tool | {"tool.call.id": result.id}, [result], parent)
 
 
 def _turns(events: Sequence[Event]) -> dict[tuple[str, str], list[Event]]:
@@ -68,6 +84,8 @@ def _turns(events: Sequence[Event]) -> dict[tuple[str, str], list[Event]]:
     for event in events:
         if isinstance(event, Message) and event.origin == "seat":
             turns[event.key, event.speaker].append(event)
+        elif isinstance(event, ToolResult):
+            turns[turn_of(event), event.seat].append(event)
         elif isinstance(event, Call | Retry | Response | Answer | Pass):
             turns[event.key, event.seat].append(event)
     return turns
@@ -75,6 +93,9 @@ def _turns(events: Sequence[Event]) -> dict[tuple[str, str], list[Event]]:
 
 def _chat(call: Call) -> dict[str, Any]:
     provider, model = _named(call)
+    if call.purpose == "embedding":
+        facts = {"operation.name": "embeddings", "provider.name": provider, "request.model": model}
+        return facts | {"usage.input_tokens": call.usage.input_tokens}
     return {
         "operation.name": "chat",
         "provider.name": provider,
@@ -93,10 +114,12 @@ def _named(call: Call) -> tuple[str, str]:
 
 
 def _began(event: Event) -> float:
-    return event.time - event.seconds if isinstance(event, Call) else event.time
+    return event.time - event.seconds if isinstance(event, Call | ToolResult) else event.time
 
 
 def _error(last: Event) -> str | None:
     if isinstance(last, Pass):
         return last.cause
+    if isinstance(last, ToolResult) and last.error:
+        return "tool_error"
     return "failed" if isinstance(last, End) and last.status == "failed" else None

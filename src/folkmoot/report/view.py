@@ -2,19 +2,34 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from datetime import datetime
+from functools import cached_property
+from typing import NamedTuple
 
 from folkmoot.core.codec import encode
 from folkmoot.core.errors import InputError, suggest
-from folkmoot.core.events import Answer, Call, End, Event, Post, Question, Setup, Start
-from folkmoot.core.model import Turn
+from folkmoot.core.events import (
+    Answer,
+    Call,
+    End,
+    Event,
+    Message,
+    Pass,
+    Post,
+    Question,
+    Setup,
+    Start,
+    ToolResult,
+    Toolset,
+)
+from folkmoot.core.model import ToolSpec, Turn
 from folkmoot.core.usage import Usage
 from folkmoot.engine.exchanges import PromptIndex
 from folkmoot.engine.journal import Journal
 from folkmoot.engine.questions import open_questions
 from folkmoot.engine.view import known_to
-from folkmoot.report.blocks import Block, block_of
+from folkmoot.report.blocks import Block, block_of, tool_use
+from folkmoot.report.sources import Sources, turn_of
 from folkmoot.report.text import as_text
 
 _STATUSES = {
@@ -28,6 +43,12 @@ COLOURS = 8
 """How many colours each medium has for speakers."""
 
 
+class Exchange(NamedTuple):
+    call: Call
+    turns: list[Turn]
+    tools: tuple[ToolSpec, ...]
+
+
 class View:
     def __init__(self, log: Sequence[Event], seat: str | None = None) -> None:
         if not log or not isinstance(start := log[0], Start):
@@ -35,9 +56,12 @@ class View:
         if seat is not None and seat not in start.agents:
             raise InputError(f'there is no seat "{seat}". {suggest(seat, start.agents)}')
         self.start, self.seat, self._log = start, seat, log
-        self.events = list(log if seat is None else _own(seat, log))
+        self.events = list(log if seat is None else known_to(seat, log))
         last = next(event for event in reversed(log) if not isinstance(event, Setup | Post))
         ends = (event for event in reversed(self.events) if isinstance(event, End))
+        self.sources = Sources()
+        """It has only this view's tool results, so a seat's view has no other seat's passage."""
+        self._results = self.sources.take(e for e in self.events if isinstance(e, ToolResult))
         self.end = next(ends) if isinstance(last, End) else None
         """None if the run is under way, or was killed."""
 
@@ -62,8 +86,29 @@ class View:
         facts += [f"forked from {start.parent}"] if start.parent else []
         return [*filter(None, facts), *([f"as {self.seat} knew it"] if self.seat else [])]
 
-    def blocks(self, *, verbose: bool = False) -> Iterator[tuple[Event, Block]]:
+    @cached_property
+    def told(self) -> list[Event]:
+        """The events as a reader wants them: a turn's tool calls in order, just before its end."""
+        work: dict[str, list[ToolResult]] = {}
+        for result in self._results:
+            work.setdefault(turn_of(result), []).append(result)
+        ended = {e.key for e in self.events if isinstance(e, Message | Answer | Pass)}
+        told: list[Event] = []
         for event in self.events:
+            if not isinstance(event, ToolResult):
+                told += (
+                    work.pop(event.key, ()) if isinstance(event, Message | Answer | Pass) else ()
+                )
+                told.append(event)
+            elif turn_of(event) not in ended:
+                told += work.pop(turn_of(event), ())
+        return told
+
+    def blocks(self, *, verbose: bool = False) -> Iterator[tuple[Event, Block]]:
+        for event in self.told:
+            if isinstance(event, ToolResult):
+                yield event, tool_use(event, self.sources)
+                continue
             # An answer off the record may be a secret ballot, so only its own seat's view has it.
             hidden = event is self.end or (isinstance(event, Answer) and self.seat is None)
             if not hidden and (block := block_of(event, verbose=verbose)):
@@ -76,7 +121,7 @@ class View:
             for event in self.events
         ]
 
-    def exchanges(self, seq: int) -> list[tuple[Call, list[Turn]]]:
+    def exchanges(self, seq: int) -> list[Exchange]:
         """The call numbered `seq` with its prompt, or the calls of the turn that `seq` is from."""
         if not 1 <= seq <= len(self._log):
             raise InputError(f"run {self.start.run} has events 1 to {len(self._log)}, not {seq}.")
@@ -84,7 +129,8 @@ class View:
         if isinstance(event, Call):
             behind = [call for call in calls if call.seq == seq]
         else:
-            behind = [call for call in calls if call.key == event.key and call.seq < seq]
+            key = turn_of(event) if isinstance(event, ToolResult) else event.key
+            behind = [call for call in calls if key and call.key == key and call.seq < seq]
         if not behind:
             whose = f" of {self.seat}'s" if self.seat else ""
             raise InputError(
@@ -92,7 +138,11 @@ class View:
                 "Give the number of a call, or of a message that a model wrote."
             )
         prompts = PromptIndex(self._log)
-        return [(call, prompts.prompt_of(call)) for call in behind]
+        tools = {e.seat: e.tools for e in self.events if isinstance(e, Toolset)}
+        return [
+            Exchange(call, prompts.prompt_of(call), tools.get(call.seat, ()) if call.tools else ())
+            for call in behind
+        ]
 
 
 def ending_in_words(end: End | None) -> str:
@@ -129,12 +179,3 @@ class Colours(dict[str, int]):
 
     def __missing__(self, speaker: str) -> int:
         return self.setdefault(speaker, len(self) % COLOURS)
-
-
-def _own(seat: str, log: Sequence[Event]) -> Iterator[Event]:
-    used = Usage()
-    for event in known_to(seat, log):
-        if isinstance(event, Call):
-            used += event.usage
-        # The run's totals would tell how much was said out of this seat's hearing.
-        yield replace(event, usage=used) if isinstance(event, End) else event

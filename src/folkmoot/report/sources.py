@@ -1,0 +1,54 @@
+"""Which passage each of a seat's labels stands for, worked out from the log."""
+
+from collections.abc import Iterable
+
+from folkmoot.core.events import Message, ToolResult
+from folkmoot.core.passages import Citation, Passage
+from folkmoot.engine.tool_turns import labelled
+
+
+class Sources:
+    def __init__(self) -> None:
+        self._given: dict[tuple[str, str], dict[str, Passage]] = {}
+        """By seat and branch. What a seat finds in a parallel branch stays in that branch."""
+        self._found: dict[int, list[tuple[str, Passage]]] = {}
+
+    def take(self, results: Iterable[ToolResult]) -> list[ToolResult]:
+        """Number what these found. Returns them in the order of the calls, not of their ending."""
+        replies: dict[str, list[ToolResult]] = {}
+        for result in results:
+            replies.setdefault(result.key.rpartition(".")[0], []).append(result)
+        ordered = [
+            result
+            for reply in replies.values()
+            for result in sorted(reply, key=lambda each: (len(each.key), each.key))
+        ]
+        for result in ordered:
+            place = result.seat, _parent(turn_of(result))
+            if place not in self._given:
+                self._given[place] = dict(self._known(*place))
+            self._found[result.seq] = labelled(result.passages, self._given[place])
+        return ordered
+
+    def found_by(self, result: ToolResult) -> list[tuple[str, Passage]]:
+        return self._found.get(result.seq, [])
+
+    def cited(self, message: Message, citation: Citation) -> Passage | None:
+        """None for a label that its speaker was not given, or whose result was not taken in."""
+        passage = self._known(message.speaker, _parent(message.key)).get(citation.source)
+        place = passage and (passage.source, passage.location)
+        return passage if place == (citation.document, citation.location) else None
+
+    def _known(self, seat: str, branch: str) -> dict[str, Passage]:
+        while branch and (seat, branch) not in self._given:
+            branch = _parent(_parent(branch))
+        return self._given.get((seat, branch), {})
+
+
+def turn_of(result: ToolResult) -> str:
+    """The key of the turn in which the tool was called."""
+    return result.key.rpartition("/")[0]
+
+
+def _parent(key: str) -> str:
+    return key.rpartition(".")[0]
