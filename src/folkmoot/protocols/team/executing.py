@@ -79,6 +79,7 @@ async def _save(work: Work, name: str, text: str) -> None:
 def _write(folder: Path, name: str, text: str) -> str:
     from folkmoot.tools.workspace import Workspace
 
+    folder.mkdir(parents=True, exist_ok=True)
     Workspace(folder).write(name, f"{text.rstrip()}\n".encode())
     return name
 

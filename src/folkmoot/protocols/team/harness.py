@@ -68,9 +68,7 @@ def test_file(code: str, tests: str) -> str:
     solution, checks = _parsed(code), _parsed(tests)
     if isinstance(solution, str) or isinstance(checks, str):
         return tests
-    names = _defined(solution)
-    imports = f"from {_MODULE} import {', '.join(sorted(names)) or '*'}"
-    return f"{imports}\n\n{ast.unparse(_prepared(checks, names))}"
+    return f"from {_MODULE} import *\n\n{ast.unparse(_prepared(checks, _defined(solution)))}"
 
 
 async def run_tests(

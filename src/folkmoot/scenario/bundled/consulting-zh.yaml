@@ -1,0 +1,33 @@
+description: 按问题招募专家，讨论并修改建议，直到评分达标。
+topic: 一家有三间门店的家庭面包房，每天有五分之一的面包卖不掉。怎样用十万元预算，在半年内把浪费减少一半？
+
+agents:
+  - name: 组长
+    role: 你带领一个咨询小组，把小组的建议写成不超过四百字的方案。
+    temperature: 0.4
+    max_tokens: 600
+  - name: 顾问{n}
+    count: 2
+    role: 你从自己的专业出发提出建议，不超过一百五十字，并说明所作的假设。
+    temperature: 0.7
+    max_tokens: 220
+  - name: 合伙人
+    role: 你根据客户的问题，为每个项目配备合适的专家。
+    temperature: 0.6
+    max_tokens: 400
+  - name: 客户
+    role: 你为这份建议付费，只接受明天就能着手的方案。
+    temperature: 0.1
+    max_tokens: 400
+
+protocol:
+  type: team
+  rounds: 2
+  recruit: experts
+  recruiter: 合伙人
+  decide: discussion
+  evaluator: 客户
+  rubric:
+    完整性: 在给定的条件下回答了整个问题
+    可行性: 步骤具体，费用负担得起
+    风险: 说明了可能出什么问题，以及如何应对
