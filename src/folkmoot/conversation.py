@@ -33,6 +33,8 @@ if TYPE_CHECKING:
     from folkmoot.scenario import Scenario
 
 PathLike = str | os.PathLike[str]
+PAUSED = "Paused."
+TURNS_TAKEN = "Took all the turns that were asked for."
 _log = logging.getLogger("folkmoot")
 
 
@@ -276,9 +278,18 @@ class Conversation:
         finally:
             await on_engine(driver.close_stream(feed))
 
-    def fork(self, at: int, *, model: ModelChoice | None = None) -> "Conversation":
-        """A new run that keeps this one's events up to and including the one numbered `at`."""
-        events = forked(self.events, at, _new_id())
+    def pause(self) -> None:
+        """From any thread: start nothing more, and keep what the calls in flight return."""
+        at_once(lambda: self._run.pace.suspend(Suspension("interrupted", PAUSED)))
+
+    def fork(
+        self, at: int, *, model: ModelChoice | None = None, content: str | None = None
+    ) -> "Conversation":
+        """A new run that keeps this one's events up to and including the one numbered `at`.
+
+        `content` is new words for the message there.
+        """
+        events = forked(self.events, at, _new_id(), content)
         twin = self._twin(model)
         if scenario := twin._setup(events):
             events.append(replace(scenario[0], run=events[0].run, seq=len(events) + 1))
@@ -362,7 +373,7 @@ class Conversation:
             return self._assembly.allowance
         if not isinstance(max_turns, int) or max_turns < 0:
             raise InputError(f"max_turns must be a whole number from 0 up, not {max_turns!r}.")
-        return max_turns, Suspension("limit", "Took all the turns that were asked for.")
+        return max_turns, Suspension("limit", TURNS_TAKEN)
 
     async def _stretch(self, home: asyncio.AbstractEventLoop | None, turns: int | None) -> Result:
         run = self._run

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from folkmoot.core.codec import valid_text
 from folkmoot.core.errors import InputError
-from folkmoot.core.events import Event, Intent, Record, Reopen, Start, ToolResult
+from folkmoot.core.events import Event, Intent, Message, Record, Reopen, Start, ToolResult
 
 
-def forked(events: Sequence[Event], at: int, run: str) -> list[Event]:
+def forked(events: Sequence[Event], at: int, run: str, content: str | None = None) -> list[Event]:
     if not 1 <= at <= len(events):
         raise InputError(f"the run has events 1 to {len(events)}, so it cannot fork at {at}.")
     kept = [
@@ -16,6 +17,8 @@ def forked(events: Sequence[Event], at: int, run: str) -> list[Event]:
         else replace(event, run=run)
         for event in events[:at]
     ]
+    if content is not None:
+        kept[-1] = _reworded(kept[-1], content)
     # In the fork, work that was begun and has no result has simply not happened yet.
     begun: dict[str, Intent] = {}
     for event in kept:
@@ -28,3 +31,15 @@ def forked(events: Sequence[Event], at: int, run: str) -> list[Event]:
             Reopen(run=run, seq=len(kept) + 1, time=intent.time, key=intent.key, op=intent.op)
         )
     return kept
+
+
+def _reworded(said: Event, content: str) -> Message:
+    if not isinstance(said, Message) or said.data is not None or said.origin == "protocol":
+        raise InputError(
+            f"event {said.seq} is not a plain message from a seat or from outside, so it cannot be "
+            "reworded. Fork there and add a message instead."
+        )
+    if not content.strip():
+        raise InputError("a message must be some text.")
+    metadata = said.metadata | {"edited": True}
+    return replace(said, content=valid_text(content), metadata=metadata, flags=(), citations=())

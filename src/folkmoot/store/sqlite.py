@@ -100,9 +100,14 @@ class SqliteStore:
             )
         return events
 
+    def events_after(self, run: str, seq: int) -> list[Event]:
+        """What has been added to a log since its first `seq` events were read."""
+        later = "SELECT type, body FROM events WHERE run = ? AND seq > ? ORDER BY seq"
+        return [self._decode(kind, body) for kind, body in self._query(later, run, seq)]
+
     def find(self, run: str) -> str:
         """The id that `run` stands for: an id, a unique prefix, or `last`."""
-        if self._length(run):
+        if self.length(run):
             return run
         if run == "last":
             found = self._query("SELECT run FROM events ORDER BY rowid DESC LIMIT 1")
@@ -121,10 +126,13 @@ class SqliteStore:
             )
         return names[0]
 
-    def summaries(self, limit: int = -1) -> list[RunSummary]:
-        """The runs, the one most recently added to first."""
-        newest = "SELECT run FROM events GROUP BY run ORDER BY max(rowid) DESC LIMIT ?"
-        return [self._summary(str(run)) for (run,) in self._query(newest, limit)]
+    def summaries(self, limit: int = -1, offset: int = 0, holding: str = "") -> list[RunSummary]:
+        """The runs whose topic or messages hold some text, the one most recently added to first."""
+        newest = (
+            f"SELECT run FROM events WHERE ?3 = '' OR run IN ({_HOLDING})"
+            " GROUP BY run ORDER BY max(rowid) DESC LIMIT ?1 OFFSET ?2"
+        )
+        return [self._summary(str(run)) for (run,) in self._query(newest, limit, offset, holding)]
 
     def delete(self, run: str) -> None:
         with self._writing() as database:
@@ -136,7 +144,7 @@ class SqliteStore:
         with self._lock:
             with self._writing() as database:
                 self._refuse_if_live(run)
-                if self._length(run) != length:
+                if self.length(run) != length:
                     raise StoreError(
                         f"Run {run} was changed by another conversation since this one opened it. "
                         "Open it again to go on from where it is now."
@@ -192,9 +200,9 @@ class SqliteStore:
         if not isinstance(start, Start):
             raise self._damaged(f"run {run} has no start")
         end = last if isinstance(last, End) else None
-        return RunSummary(start, end, kinds.count("message"), self._is_live(run))
+        return RunSummary(start, end, kinds.count("message"), self.is_live(run))
 
-    def _is_live(self, run: str) -> bool:
+    def is_live(self, run: str) -> bool:
         if run in self._claimed:
             return True
         ours = self._presence.token if self._presence else None
@@ -202,13 +210,13 @@ class SqliteStore:
         return any(owner != ours and is_present(self.path, str(owner)) for (owner,) in owners)
 
     def _refuse_if_live(self, run: str) -> None:
-        if self._is_live(run):
+        if self.is_live(run):
             raise StoreError(
                 f"Run {run} is already running in another process or conversation. "
                 "Wait for it or stop it, then try again."
             )
 
-    def _length(self, run: str) -> int:
+    def length(self, run: str) -> int:
         return int(self._query("SELECT max(seq) FROM events WHERE run = ?", run)[0][0] or 0)
 
     def _rows(self, run: str) -> list[tuple[int, str, str]]:
@@ -253,4 +261,8 @@ class SqliteStore:
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 _KINDS = "SELECT type FROM events WHERE run = ? ORDER BY seq"
 _ONE = "SELECT type, body FROM events WHERE run = ? AND seq = ?"
+_HOLDING = (
+    "SELECT run FROM events WHERE type IN ('start', 'message') AND instr(lower(coalesce("
+    "json_extract(body, '$.content'), json_extract(body, '$.topic'))), lower(?3))"
+)
 _IDLE = ("setup", "post")
