@@ -6,6 +6,11 @@ import pytest
 from folkmoot import Conversation, InputError
 
 
+@pytest.fixture(autouse=True)
+def no_search_service(monkeypatch):
+    monkeypatch.delenv("SEARXNG_URL", raising=False)
+
+
 @pytest.fixture
 def write(tmp_path, monkeypatch):
     """Writes a file in the current folder, a fresh one, and returns its name."""

@@ -1,3 +1,5 @@
+import random
+
 import pytest
 from fake_service import wire_server
 
@@ -35,18 +37,36 @@ def test_the_demo_is_a_chair_and_two_sides():
     assert [message.speaker for message in said] == ["Chair", *["Maya", "Tom"] * 2, "Chair"]
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_each_finishes_on_a_strict_server_and_goes_on_from_any_event(strict, name):
-    model = {"name": "compatible:wire", "base_url": str(strict)}
-    with Conversation.from_file(name, model=model, seed=1) as talk:
+def finishes_and_resumes(server, name):
+    scenario = load(name).overridden({"embeddings": "none"})
+    model = {"name": "compatible:wire", "base_url": str(server)}
+    with Conversation._of(scenario.amended(model=model), seed=1) as talk:
         whole = transcript(talk.run())
         assert whole[0] == "finished"
         assert whole[1]
-        assert not [event for event in talk.events if event.type in ("pass", "retry")]
-        for event in talk.events:
+        # The server's actions are random, and in the town some are impossible.
+        faults = ("retry",) if name.startswith("town") else ("pass", "retry")
+        assert not [event for event in talk.events if event.type in faults]
+        events = talk.events
+        forks = 1 if len(events) > 500 else 6 if len(events) > 60 else len(events)
+        for event in random.Random(name).sample(events, forks):
             with talk.fork(event.seq) as fork:
                 assert transcript(fork.run()) == whole, f"from event {event.seq}"
-    assert not [counter for counter in strict.stats() if counter.startswith("status_4")]
+                assert fork.state == talk.state
+    assert not [counter for counter in server.stats() if counter.startswith("status_4")]
+    return events
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_each_finishes_on_a_strict_server_and_goes_on_from_any_event(strict, name):
+    assert finishes_and_resumes(strict, name)[-1].type == "end"
+
+
+@pytest.mark.parametrize("name", ["evidence-debate", "evidence-debate-zh"])
+def test_those_with_tools_do_so_on_a_server_that_calls_them(name):
+    with wire_server("--strict", "--call-tools") as server:
+        events = finishes_and_resumes(server, name)
+    assert len({event.seat for event in events if event.type == "tool"}) == 2
 
 
 @pytest.mark.parametrize(

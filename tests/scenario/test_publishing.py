@@ -36,6 +36,7 @@ def test_the_manuals_scenarios_load_and_fit_the_schema(validator, write):
     page = (ROOT / "docs" / "scenarios.md").read_text(encoding="utf-8")
     for name, code in re.findall(r"```python\n# (\w+\.py)\n(.*?)```", page, re.DOTALL):
         write(code, name)
+    write(re.search(r"```csv\n(.*?)```", page, re.DOTALL)[1], "people.csv")
     texts = re.findall(r"```yaml\n(topic:.*?)```", page, re.DOTALL)
     assert texts
     for text in texts:

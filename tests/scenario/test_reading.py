@@ -192,7 +192,7 @@ def test_a_folder_with_no_scenario_does_not_hide_a_bundled_one(write):
     [
         ("debat", 'Did you mean "debate"'),
         ("mine.yml", 'Did you mean "mine.yaml"'),
-        ("", "one of: brainstorm"),
+        ("", "one of: .*brainstorm"),
         ("two", "a.yaml, b.yaml"),
         ("none", "no YAML or JSON"),
         ("x" * 5000, "x"),

@@ -10,6 +10,8 @@ from typing import Any
 from folkmoot.core.errors import InputError, suggest
 from folkmoot.engine.agent import Agent
 from folkmoot.protocols import PROTOCOLS, protocol_from
+from folkmoot.protocols.actions import PARSERS
+from folkmoot.protocols.rules.choosing import rule
 from folkmoot.scenario.keys import Generated, Keys, Seat
 from folkmoot.scenario.linking import check_memory, linked, placed_documents, placed_tools
 from folkmoot.scenario.personas import filled_in
@@ -40,6 +42,7 @@ def arguments_of(seat: Seat, folder: Path) -> dict[str, Any]:
     if "documents" in given:
         given["documents"] = placed_documents(given["documents"], folder, "documents")
     check_memory(given.get("memory"), folder)
+    rule(given.get("parser"), PARSERS, "parser")
     return given
 
 

@@ -21,6 +21,7 @@ MOST_BYTES = 50_000_000
 
 _SLOT = re.compile(r"(?<!\{)\{([^{}\n]+)\}")
 _NAME_COLUMNS = ("name", "姓名", "名字")
+_TOTAL = re.compile(r"(?i)(grand |sub)?total:?|[合总小]计[:：]?")
 _Rows = Sequence[tuple[int, list[str]]]
 
 
@@ -91,6 +92,8 @@ def _record(place: str, header: list[str], row: list[str]) -> dict[str, str]:
             f"{place}: this row has one cell, and looks like a note. Remove it, or fill it in.",
             "personas",
         )
+    if _TOTAL.fullmatch(next(filter(None, row))):
+        raise InputError(f"{place}: this row is a total, and no persona. Remove it.", "personas")
     return record
 
 
@@ -135,7 +138,8 @@ def filled_in(seat: Seat, given: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
         if people:
             own["traits"] = seat.traits | row
             named = (values[column] for column in _NAME_COLUMNS if column in values)
-            own["name"] = own["name"] if seat.name else next(named, "")
+            # A cell may hold a line break or a no-break space, which nobody would type in a name.
+            own["name"] = " ".join((own["name"] if seat.name else next(named, "")).split())
         yield own
 
 

@@ -8,7 +8,6 @@ from importlib.resources import files
 from typing import Any
 
 from folkmoot.core.tool import Output, Tool, ToolContext
-from folkmoot.tools.parameters import Parameters
 
 
 def note(key: str, **values: object) -> str:
@@ -19,6 +18,8 @@ def note(key: str, **values: object) -> str:
 
 def built_in(function: Callable[..., Awaitable[Output]], **blanks: object) -> Tool:
     """The tool that calls `function(context, ...)`, described under the function's name."""
+    from folkmoot.tools.parameters import Parameters
+
     words = _table()[function.__name__]
     shown = list(inspect.signature(function).parameters.values())[1:]
     parameters = Parameters(shown, words["parameters"])
