@@ -52,6 +52,8 @@ class Entry(Shape):
     protocol: str
     seats: list[str]
     """As written, so one name may stand for many."""
+    needs_person: bool
+    """It has a person's seat, or a tool that must be approved."""
 
 
 class Written(Entry):
@@ -226,7 +228,7 @@ class Exchange(Shape):
 class Cited(Shape):
     citation: Citation
     passage: Passage | None
-    """Null for a source that the speaker was never shown."""
+    """Null if the speaker was never shown it, and in the view of another seat."""
     parts: tuple[str, str, str] | None
     """The passage's text before, within and after the quotation."""
 
@@ -238,3 +240,19 @@ class Bench(Shape):
     arms: dict[str, Any]
     report: str
     """The address of its report."""
+
+
+class Point(Shape):
+    round: int
+    """0 is before the first."""
+    values: dict[str, Any]
+    """By seat."""
+    summary: dict[str, float]
+    """The `mean`, the share that said `yes`, or each choice's share."""
+    missing: int
+
+
+class Measured(Shape):
+    question: str
+    kind: Literal["yes", "number", "choice", "text"]
+    rounds: list[Point]

@@ -1,0 +1,1 @@
+"""The server behind `folkmoot serve`: the page, the HTTP API, and scenarios as models."""

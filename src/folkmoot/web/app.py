@@ -1,0 +1,59 @@
+"""The routes, the page and the gate, put together."""
+
+import mimetypes
+from importlib.metadata import version
+from pathlib import Path
+
+from fastapi import Depends, FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, Response
+from fastapi.security import HTTPBearer
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp
+
+from folkmoot.core.errors import FolkmootError
+from folkmoot.web.gate import Gate
+from folkmoot.web.house import House, owner_only
+from folkmoot.web.refusals import Refusal, response_to
+from folkmoot.web.routes import completions, inspecting, scenarios, seated, steering
+from folkmoot.web.shapes import Failure
+
+PAGE = Path(__file__).parent / "page"
+
+
+def create_app(house: House) -> ASGIApp:
+    app = FastAPI(
+        title="Folkmoot",
+        version=version("folkmoot"),
+        # These two pages load their scripts from a CDN.
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        # The gate does the checking. This tells OpenAPI of it.
+        dependencies=[Depends(HTTPBearer(auto_error=False))],
+        responses={"4XX": {"model": Failure}, "5XX": {"model": Failure}},
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.house = house
+    app.include_router(seated.router)
+    for module in (scenarios, steering, inspecting, completions):
+        app.include_router(module.router, dependencies=[Depends(owner_only)])
+    for kind in (HTTPException, RequestValidationError, FolkmootError, ClientDisconnect, Exception):
+        app.add_exception_handler(kind, _refuse)
+    # Windows may have scripts down as text/plain, which browsers refuse to run as modules.
+    mimetypes.add_type("text/javascript", ".js")
+    app.add_api_route("/", _page, include_in_schema=False)
+    app.mount("/page", StaticFiles(directory=PAGE, check_dir=False))
+    return Gate(app, house.settings, house.access)
+
+
+async def _refuse(_: Request, error: Exception) -> Response:
+    return response_to(error)
+
+
+def _page() -> FileResponse:
+    if not (index := PAGE / "index.html").is_file():
+        raise Refusal(404, "The page's files are missing. Install Folkmoot again.")
+    return FileResponse(index)

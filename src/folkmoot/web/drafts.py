@@ -1,0 +1,90 @@
+"""From what a request asks for to a scenario that is safe to load."""
+
+import tempfile
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from folkmoot.core.codec import valid_text
+from folkmoot.core.errors import InputError
+from folkmoot.scenario import Scenario, load
+from folkmoot.scenario.checking import checked
+from folkmoot.scenario.reading import Document, read
+from folkmoot.web.refusals import TEXT_NAME, Refusal
+from folkmoot.web.settings import Settings
+from folkmoot.web.shapes import Draft
+from folkmoot.web.shelf import Shelf
+from folkmoot.web.uploads import Uploads
+from folkmoot.web.vetting import vet, vet_model
+
+
+class Drafts:
+    def __init__(self, settings: Settings, shelf: Shelf, uploads: Uploads) -> None:
+        self._settings, self._shelf, self._uploads = settings, shelf, uploads
+
+    def scenario(self, draft: Draft) -> Scenario:
+        if draft.model is not None:
+            vet_model(draft.model)
+        file = None if draft.scenario is None else self._shelf.file(draft.scenario)
+        upload = None if draft.upload is None else self._uploads.folder(draft.upload)
+        if draft.text is not None:
+            document = _document(draft.text)
+            scenario = self._sent(document.tree, document, draft, file, upload)
+        elif file is None:
+            raise InputError('give "scenario", a name from /api/scenarios, or "text".')
+        elif draft.seats is None and upload is None:
+            scenario = load(file)
+        else:
+            scenario = self._sent(load(file).data, None, draft, file, upload)
+        return scenario.amended(
+            topic=draft.topic and valid_text(draft.topic),
+            model=draft.model or self._settings.model,
+            limits=draft.limits,
+        )
+
+    def _sent(
+        self,
+        written: Any,
+        document: Document | None,
+        draft: Draft,
+        file: Path | None,
+        upload: Path | None,
+    ) -> Scenario:
+        origin = file and (_keys_of(file) if document else checked(written)[0])
+        if draft.seats is not None and isinstance(written, Mapping):
+            # Conditions may name seats that are gone, and a run uses none of them.
+            written, document = {**written, "agents": draft.seats, "conditions": {}}, None
+        try:
+            data, keys = checked(written)
+            self._count(sum(seat.size for seat in keys.agents))
+            names_uploads = vet(data, origin, upload)
+        except InputError as error:
+            raise (document.blame_shape(error) if document else error) from None
+        if upload and not names_uploads and any(upload.iterdir()):
+            vet(whole := {"documents": "."}, None, upload)
+            shared = data.get("documents") or []
+            data["documents"] = [*(shared if isinstance(shared, list) else [shared])]
+            data["documents"].append(whole["documents"])
+        folder = file.parent if file else upload or self._uploads.nowhere()
+        scenario = Scenario.of(data, folder, document)
+        # Only now are the tables of personas read.
+        self._count(sum(seat.size for seat in scenario.keys.agents))
+        return scenario
+
+    def _count(self, seats: int) -> None:
+        if seats > (most := self._settings.caps.seats):
+            raise Refusal(413, f"That makes {seats:,} seats, and the limit over HTTP is {most:,}.")
+
+
+def _document(text: str) -> Document:
+    with tempfile.TemporaryDirectory() as folder:
+        (file := Path(folder, TEXT_NAME)).write_bytes(valid_text(text).encode())
+        return read(file, TEXT_NAME)
+
+
+def _keys_of(file: Path) -> dict[str, Any] | None:
+    """A file with a mistake in it vouches for nothing."""
+    with suppress(InputError):
+        return checked(read(file, file.name).tree)[0]
+    return None

@@ -1,0 +1,28 @@
+"""A bounded look through the served folder, which may be someone's whole home."""
+
+import os
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+_DEEPEST = 4
+_MOST_FOLDERS = 2000
+_NOT_THEIRS = ("node_modules", "site-packages", "__pycache__", "venv")
+
+
+def files_under(top: Path) -> Iterator[Path]:
+    """The nearest first. Nothing that is hidden, and no link."""
+    waiting = deque([(top, 0)])
+    for _ in range(_MOST_FOLDERS):
+        if not waiting:
+            return
+        folder, depth = waiting.popleft()
+        with suppress(OSError), os.scandir(folder) as entries:
+            for entry in sorted(entries, key=lambda each: each.name):
+                if entry.name.startswith(".") or not entry.name.isprintable():
+                    continue
+                if entry.is_file(follow_symlinks=False):
+                    yield Path(entry.path)
+                elif entry.is_dir(follow_symlinks=False) and depth < _DEEPEST:
+                    waiting += [(Path(entry.path), depth + 1)] * (entry.name not in _NOT_THEIRS)

@@ -1,0 +1,70 @@
+"""Runs' logs for reading, kept up with the store. Every method blocks."""
+
+import threading
+from collections import OrderedDict
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from folkmoot.core.events import Call, Event, Question, Reopen, Response, Setup, Start
+from folkmoot.core.usage import Usage
+from folkmoot.store import SqliteStore
+from folkmoot.web.refusals import Refusal
+
+MOST_EVENTS = 200_000
+MOST_LOGS = 32
+
+
+@dataclass(frozen=True, slots=True)
+class Log:
+    """A log as it was at one moment."""
+
+    start: Start
+    events: list[Event]
+    setup: Setup | None = None
+    usage: Usage = field(default_factory=Usage)
+    messages: int = 0
+    questions: tuple[Question, ...] = ()
+    """The open ones."""
+
+    def extended(self, added: list[Event]) -> "Log":
+        setup, usage, messages = self.setup, self.usage, self.messages
+        questions = list(self.questions)
+        for event in added:
+            messages += event.type == "message"
+            if isinstance(event, Setup):
+                setup = event
+            elif isinstance(event, Call):
+                usage += event.usage
+            elif isinstance(event, Question):
+                questions.append(event)
+            elif isinstance(event, Response | Reopen):
+                questions = [asked for asked in questions if asked.key != event.key]
+        return Log(self.start, self.events + added, setup, usage, messages, tuple(questions))
+
+
+class Logs:
+    def __init__(self, path: Path) -> None:
+        # Not the engine's connection, where a long read would hold up every run's writes.
+        self.store = SqliteStore(path)
+        self._kept: OrderedDict[str, Log] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def read(self, run: str) -> Log:
+        with self._lock:
+            log, length = self._kept.pop(run, None), self.store.length(run)
+            if not length:
+                raise Refusal(404, f'There is no run "{run:.80}".')
+            if log is None or length < len(log.events):
+                events = self.store.events(run)
+                assert isinstance(events[0], Start)
+                log = Log(events[0], []).extended(events)
+            elif length > len(log.events):
+                log = log.extended(self.store.events_after(run, len(log.events)))
+            while self._kept and self._is_full(len(log.events)):
+                self._kept.popitem(last=False)
+            self._kept[run] = log
+            return log
+
+    def _is_full(self, more: int) -> bool:
+        held = sum(len(log.events) for log in self._kept.values())
+        return len(self._kept) >= MOST_LOGS or held + more > MOST_EVENTS

@@ -1,0 +1,1 @@
+"""The API's routes: parse, call, render. docs/web.md lists them."""

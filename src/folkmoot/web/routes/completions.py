@@ -1,0 +1,181 @@
+"""A scenario as a model, in the form of OpenAI's Chat Completions."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from typing import Any, Literal
+
+from fastapi import APIRouter, Request
+from fastapi.responses import JSONResponse, Response
+from pydantic import BaseModel, Field
+
+from folkmoot.conversation import Conversation
+from folkmoot.core.errors import InputError
+from folkmoot.core.events import End
+from folkmoot.report.text import as_text
+from folkmoot.scenario import Scenario
+from folkmoot.web.following import KEEP_ALIVE, QUIET_SECONDS, frame
+from folkmoot.web.house import Here
+from folkmoot.web.refusals import Refusal, described
+from folkmoot.web.routes.seated import EventStream
+from folkmoot.web.shapes import Draft
+from folkmoot.web.sitting import Sitting
+
+router = APIRouter(prefix="/v1", tags=["openai"])
+_watchers: set[asyncio.Task[None]] = set()
+
+
+class Part(BaseModel):
+    type: str
+    text: str = ""
+
+
+class ChatMessage(BaseModel):
+    role: str
+    content: str | list[Part] | None = None
+
+
+class StreamOptions(BaseModel):
+    include_usage: bool | None = None
+
+
+class Chat(BaseModel):
+    """Other fields, such as `temperature`, are ignored: the scenario sets its seats' own."""
+
+    model: str
+    messages: list[ChatMessage] = Field(min_length=1)
+    stream: bool | None = None
+    stream_options: StreamOptions | None = None
+    seed: int | None = None
+    n: Literal[1] | None = None
+
+
+class Offered(BaseModel):
+    id: str
+    object: Literal["model"] = "model"
+    created: int = 0
+    owned_by: str = "folkmoot"
+
+
+class Offers(BaseModel):
+    object: Literal["list"] = "list"
+    data: list[Offered]
+
+
+@router.get("/models")
+def list_models(house: Here) -> Offers:
+    entries = house.shelf.entries()
+    return Offers(data=[Offered(id=entry.name) for entry in entries if not entry.needs_person])
+
+
+@router.get("/models/{name:path}")
+def read_model(name: str, house: Here) -> Offered:
+    house.shelf.file(name)
+    return Offered(id=name)
+
+
+@router.post("/chat/completions")
+async def complete_chat(chat: Chat, request: Request, house: Here) -> Response:
+    """Run the scenario that `model` names on the chat, and reply with its result."""
+
+    def make() -> Conversation:
+        try:
+            scenario = house.drafts.scenario(Draft(scenario=chat.model, topic=_topic(chat)))
+        except Refusal as refusal:
+            raise Refusal(refusal.status_code, refusal.detail, "model_not_found") from None
+        if _needs_person(scenario):
+            raise Refusal(400, _NEEDS_PERSON.format(chat.model), "needs_person")
+        return Conversation.from_file(scenario, seed=chat.seed, store=house.settings.store)
+
+    sitting = await house.usher.start(make, None)
+    _watchers.add(watcher := asyncio.create_task(_stop_if_gone(request, sitting)))
+    watcher.add_done_callback(_watchers.discard)
+    run = sitting.talk.run_id
+    head = {"id": f"chatcmpl-{run}", "created": int(time.time()), "model": chat.model}
+    if chat.stream:
+        counted = bool(chat.stream_options and chat.stream_options.include_usage)
+        return EventStream(_chunks(sitting, head, counted=counted))
+    await sitting.over.wait()
+    end = _outcome(sitting)
+    message = {"role": "assistant", "content": as_text(end.result)}
+    choice = {"index": 0, "message": message, "finish_reason": _finish(end)}
+    return JSONResponse(head | {"object": "chat.completion", "choices": [choice]} | _usage(end))
+
+
+_NEEDS_PERSON = '"{}" needs a person, and a chat has no way to ask one. Start it at /api/runs.'
+
+
+def _needs_person(scenario: Scenario) -> bool:
+    for seat in scenario.keys.agents:
+        tools = seat.tools if isinstance(seat.tools, list) else [seat.tools]
+        if seat.human or any(getattr(tool, "approval", False) for tool in tools):
+            return True
+    return False
+
+
+def _topic(chat: Chat) -> str:
+    said = []
+    for message in chat.messages:
+        parts = message.content if isinstance(message.content, list) else []
+        if any(part.type != "text" for part in parts):
+            raise InputError("a scenario takes only text from a chat. Leave out the other parts.")
+        text = message.content if isinstance(message.content, str) else ""
+        if text := (text or "\n".join(part.text for part in parts)).strip():
+            said.append((message.role, text))
+    if not said:
+        raise InputError("the messages hold no text, so there is no topic.")
+    return said[0][1] if len(said) == 1 else "\n\n".join(f"{role}: {text}" for role, text in said)
+
+
+async def _stop_if_gone(request: Request, sitting: Sitting) -> None:
+    """The server also tells of a disconnect once the response is complete, which ends this."""
+    while (await request.receive())["type"] != "http.disconnect":
+        pass
+    await sitting.stop()
+
+
+async def _chunks(sitting: Sitting, head: dict[str, Any], *, counted: bool) -> AsyncIterator[str]:
+    """Until the run ends, nobody knows which words will be its result."""
+    head = head | {"object": "chat.completion.chunk"}
+
+    def chunk(finish: str | None = None, **delta: str) -> str:
+        return frame(head | {"choices": [{"index": 0, "delta": delta, "finish_reason": finish}]})
+
+    yield chunk(role="assistant", content="")
+    while not sitting.over.is_set():
+        with suppress(TimeoutError):
+            await asyncio.wait_for(sitting.over.wait(), QUIET_SECONDS)
+        yield KEEP_ALIVE
+    try:
+        end = _outcome(sitting)
+    except Refusal as refusal:
+        yield frame(described(refusal)[1])
+        return
+    yield chunk(content=as_text(end.result)) + chunk(_finish(end))
+    yield frame(head | {"choices": []} | _usage(end)) * counted + "data: [DONE]\n\n"
+
+
+def _outcome(sitting: Sitting) -> End:
+    end = sitting.end
+    if end and end.status in ("finished", "limit") and end.result is not None:
+        return end
+    reason = end.reason if end else str(sitting.error or "It was interrupted.")
+    raise Refusal(502, f"Run {sitting.talk.run_id} gave no result. {reason}")
+
+
+def _finish(end: End) -> str:
+    return "length" if end.status == "limit" else "stop"
+
+
+def _usage(end: End) -> dict[str, Any]:
+    """Unknown usage is left out, since a zero would be untrue."""
+    if (usage := end.usage).tokens is None:
+        return {"usage": None}
+    counts = {
+        "prompt_tokens": usage.input_tokens,
+        "completion_tokens": usage.output_tokens,
+        "total_tokens": usage.tokens,
+        "prompt_tokens_details": {"cached_tokens": usage.cached_tokens},
+    }
+    return {"usage": counts}

@@ -1,0 +1,53 @@
+"""What can be run: scenarios, checks of drafts, and uploads."""
+
+from fastapi import APIRouter, Request
+
+from folkmoot.conversation import Conversation
+from folkmoot.core.errors import InputError
+from folkmoot.scenario import estimate
+from folkmoot.web.house import Here
+from folkmoot.web.refusals import located
+from folkmoot.web.shapes import Check, Draft, Entry, Problem, Upload, UploadedFile, Written
+
+router = APIRouter(prefix="/api", tags=["scenarios"])
+_BYTES = {"content": {"application/octet-stream": {}}, "required": True}
+
+
+@router.get("/scenarios")
+def list_scenarios(house: Here) -> list[Entry]:
+    return house.shelf.entries()
+
+
+@router.get("/scenarios/{name:path}")
+def read_scenario(name: str, house: Here) -> Written:
+    return house.shelf.written(name)
+
+
+@router.post("/checks")
+def check_draft(draft: Draft, house: Here) -> Check:
+    """Find a draft's mistakes and estimate its usage, with no call to a model."""
+    try:
+        scenario = house.drafts.scenario(draft)
+        expected = estimate(scenario)
+        # Some mistakes, such as a missing document, show only when the parts are put together.
+        Conversation.from_file(scenario, seed=draft.seed).close()
+    except InputError as error:
+        message, line = located(error)
+        return Check(errors=[Problem(message=message, line=line)])
+    return Check(errors=[], scenario=scenario.data, estimate=expected)
+
+
+@router.post("/uploads", status_code=201)
+def create_upload(house: Here) -> Upload:
+    return house.uploads.create()
+
+
+@router.get("/uploads/{upload}")
+def read_upload(upload: str, house: Here) -> Upload:
+    return house.uploads.describe(upload)
+
+
+@router.put("/uploads/{upload}/{name:path}", status_code=201, openapi_extra={"requestBody": _BYTES})
+async def add_file(upload: str, name: str, request: Request, house: Here) -> UploadedFile:
+    """The name is made safe. Use the one that comes back."""
+    return await house.uploads.add(upload, name, request.stream())

@@ -1,0 +1,134 @@
+"""The only routes that a player can reach. Each gives one seat's view, or the owner's."""
+
+from collections.abc import AsyncIterator
+from dataclasses import asdict
+from importlib.metadata import version
+from itertools import islice
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Depends, Header, Query
+from fastapi.responses import Response, StreamingResponse
+
+from folkmoot.core.codec import encode
+from folkmoot.core.events import Message
+from folkmoot.report import to_csv, to_html, to_markdown
+from folkmoot.report.text import safe_json
+from folkmoot.report.view import View
+from folkmoot.web.citing import cited
+from folkmoot.web.following import Follower
+from folkmoot.web.house import Here, Viewpoint, Who
+from folkmoot.web.refusals import Refusal
+from folkmoot.web.shapes import Cited, Page, Receipt, Reply, Session, Summary
+from folkmoot.web.sight import Sight, told
+
+router = APIRouter(prefix="/api", tags=["watching"])
+Place = Annotated[int, Query(ge=0, description="The last event that you have.")]
+_MEDIA = {
+    "md": "text/markdown",
+    "html": "text/html",
+    "jsonl": "application/jsonl",
+    "csv": "text/csv",
+}
+
+
+class EventStream(StreamingResponse):
+    media_type = "text/event-stream"
+
+
+def _sight(run: str, seat: Viewpoint, visitor: Who, house: Here) -> Sight:
+    return Sight(house.logs.read(run), seat, player=bool(visitor.player))
+
+
+Seen = Annotated[Sight, Depends(_sight)]
+
+
+async def _stream_place(visitor: Who, house: Here) -> AsyncIterator[None]:
+    """Each player has a share of their own, and so cannot shut the owner out."""
+    caps, streams, who = house.settings.caps, house.streams, visitor.player
+    if streams[who] >= (most := caps.player_streams if who else caps.streams):
+        raise Refusal(429, f"You have {most} streams open, which is the limit. Close one.")
+    streams[who] += 1
+    try:
+        yield
+    finally:
+        streams[who] -= 1
+
+
+@router.get("/session")
+def read_session(visitor: Who, house: Here) -> Session:
+    return Session(
+        version=version("folkmoot"),
+        role="player" if visitor.player else "owner",
+        run=visitor.run,
+        seat=visitor.seat,
+        model=None if visitor.player else house.settings.model,
+        limits=asdict(house.settings.caps),
+    )
+
+
+@router.get("/runs/{run}")
+async def read_run(run: str, seat: Viewpoint, visitor: Who, house: Here) -> Summary:
+    return (await house.usher.look(run, seat, player=bool(visitor.player)))[1]
+
+
+@router.get("/runs/{run}/events", response_model=Page)
+def list_events(
+    sight: Seen, after: Place = 0, limit: Annotated[int, Query(ge=1, le=5000)] = 1000
+) -> Response:
+    events = list(islice(sight.events(after), limit + 1))
+    more = len(events) > limit
+    onward = events[limit - 1].seq if more else max(after, sight.horizon)
+    page = {"events": list(map(told, events[:limit])), "after": onward, "more": more}
+    return Response(encode(page), media_type="application/json")
+
+
+@router.get("/runs/{run}/stream", response_class=EventStream, dependencies=[Depends(_stream_place)])
+async def stream_events(
+    run: str,
+    sight: Seen,
+    visitor: Who,
+    house: Here,
+    after: Place = 0,
+    until: Literal["finished", "rest"] = "finished",
+    last_event_id: Annotated[int | None, Header(ge=0)] = None,
+) -> EventStream:
+    """Stored events, speech as it is made, and the run's status, as server-sent events."""
+    place = after if last_event_id is None else last_event_id
+    follower = Follower(house.usher, house.access, visitor, run, sight.seat, place)
+    frames = follower.frames(until_rest=until == "rest")
+    return EventStream(frames, headers={"X-Accel-Buffering": "no"})
+
+
+@router.post("/runs/{run}/answers/{seq}")
+async def answer_question(
+    run: str, seq: int, reply: Reply, seat: Viewpoint, house: Here
+) -> Receipt:
+    """The run then goes on by itself, unless it is paused."""
+    return Receipt(accepted=await house.usher.answer(run, seat, seq, reply.text))
+
+
+@router.get("/runs/{run}/citations/{seq}")
+def list_citations(seq: int, sight: Seen) -> list[Cited]:
+    said = next(sight.events(seq - 1), None) if seq > 0 else None
+    if not isinstance(said, Message) or said.seq != seq:
+        raise Refusal(404, f"There is no message {seq}.")
+    return cited(sight, said)
+
+
+@router.get("/runs/{run}/export", response_class=Response)
+def export_run(
+    run: str, sight: Seen, house: Here, format: Literal["md", "html", "jsonl", "csv"]
+) -> Response:
+    if format == "jsonl":
+        # As stored where that can be, so that a later version's fields are kept.
+        view = View(sight.readable, sight.seat)
+        stored = house.logs.store.lines(run)
+        stored[0] = stored[0] if sight.readable[0] is sight.log.start else encode(view.start)
+        text = "".join(f"{safe_json(line)}\n" for line in view.lines(stored))
+    else:
+        write = {"md": to_markdown, "html": to_html, "csv": to_csv}[format]
+        # Without the mark, Excel reads a CSV file in the system's own encoding.
+        text = "\ufeff" * (format == "csv") + write(sight.readable, sight.seat)
+    name = "".join(c if c.isascii() and c.isalnum() else "-" for c in run)
+    saved = {"Content-Disposition": f'attachment; filename="{name}.{format}"'}
+    return Response(text, headers=saved, media_type=_MEDIA[format])

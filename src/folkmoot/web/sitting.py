@@ -1,0 +1,98 @@
+"""A run that this server is advancing."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import aclosing
+from dataclasses import dataclass, field
+
+from folkmoot.conversation import Conversation
+from folkmoot.core.events import End, Event, Speaking, Token
+
+_SETTLING = ("message", "answer", "pass", "question", "reopen")
+
+
+@dataclass(slots=True)
+class Speech:
+    opening: Speaking | Token
+    """A speech that starts over is another Speech."""
+    pieces: list[str] = field(default_factory=list)
+
+
+class Sitting:
+    """Takes each event at once. Readers get nothing pushed at them, so none can hold it back."""
+
+    def __init__(self, talk: Conversation, on_change: Callable[[], None]) -> None:
+        self.talk, self._on_change = talk, on_change
+        self.speakers: dict[str, Speech] = {}
+        self.speeches: dict[str, Speech] = {}
+        self.seq = 0
+        """The last stored event that has been taken."""
+        self.end: End | None = None
+        self.error: Exception | None = None
+        self.answered = False
+        """An answer came in while others were still speaking."""
+        self.pausing = False
+        self.begun, self.over = asyncio.Event(), asyncio.Event()
+        self._stopped = False
+        self._work: asyncio.Task[None] | None = None
+
+    async def stretch(self, turns: int | None, *, tokens: bool) -> None:
+        self.end, self.answered = None, False
+        if not self._stopped:
+            self._work = asyncio.create_task(self._follow(turns, tokens))
+            await asyncio.wait([self._work])
+        self.speakers.clear()
+        self.speeches.clear()
+
+    @property
+    def should_go_on(self) -> bool:
+        waiting = self.end is not None and self.end.status == "waiting"
+        return waiting and self.answered and not (self.pausing or self._stopped)
+
+    async def pause(self) -> None:
+        self.pausing = True
+        await asyncio.to_thread(self.talk.pause)
+
+    async def stop(self) -> None:
+        if not self._stopped:
+            self._stopped = True
+            if self._work:
+                self._work.cancel()
+        await self.over.wait()
+
+    async def _follow(self, turns: int | None, tokens: bool) -> None:
+        first = True
+        try:
+            async with aclosing(self.talk.stream(turns, tokens=tokens)) as events:
+                async for event in events:
+                    # Starting a stretch clears a pause that came just before it.
+                    if first and self.pausing:
+                        await self.pause()
+                    first = False
+                    self._take(event)
+        except Exception as error:
+            # What a protocol raises has become the run's end, which says it better.
+            if not (self.end and self.end.status == "failed"):
+                self.error = error
+
+    def _take(self, event: Event) -> None:
+        if isinstance(event, Speaking):
+            self.speakers[event.key] = Speech(event)
+        elif isinstance(event, Token):
+            if event.first or event.key not in self.speeches:
+                self.speeches[event.key] = Speech(event)
+            self.speeches[event.key].pieces.append(event.text)
+        else:
+            self.seq = max(self.seq, event.seq)
+            if isinstance(event, End):
+                self.end = event
+            elif settles(event):
+                self.speakers.pop(event.key, None)
+                self.speeches.pop(event.key, None)
+        self.begun.set()
+        self._on_change()
+
+
+def settles(event: Event) -> bool:
+    """Whether the speech under this event's key is over."""
+    return event.type in _SETTLING

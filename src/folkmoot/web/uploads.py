@@ -1,0 +1,77 @@
+"""Folders of files that were sent over HTTP."""
+
+import asyncio
+import re
+import secrets
+import unicodedata
+from collections.abc import AsyncIterable
+from pathlib import Path
+
+from folkmoot.web.refusals import Refusal
+from folkmoot.web.settings import Settings
+from folkmoot.web.shapes import Upload, UploadedFile
+
+_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\.|$)", re.IGNORECASE)
+_NAME_BYTES = 120
+
+
+def safe_name(name: str) -> str:
+    """One visible file name that means the same on every system, and is no pattern."""
+    last = re.split(r"[/\\]", unicodedata.normalize("NFC", name))[-1]
+    plain = re.sub(r"[^\w .,()+-]", "_", last).strip(" .") or "file"
+    suffix = Path(plain).suffix[:12]
+    stem = plain.removesuffix(suffix).encode()[:_NAME_BYTES].decode(errors="ignore")
+    return "_" * bool(_DEVICE.match(plain)) + stem + suffix
+
+
+class Uploads:
+    def __init__(self, settings: Settings) -> None:
+        self._root, self._caps = settings.home / "uploads", settings.caps
+        self._turn = asyncio.Lock()
+
+    def create(self) -> Upload:
+        name = secrets.token_hex(8)
+        (self._root / name).mkdir(parents=True)
+        return Upload(id=name, files=[])
+
+    def folder(self, upload: str) -> Path:
+        if not re.fullmatch("[0-9a-f]{16}", upload) or not (self._root / upload).is_dir():
+            raise Refusal(404, "There is no such upload. Make one with POST /api/uploads.")
+        return self._root.resolve() / upload
+
+    def nowhere(self) -> Path:
+        """The folder of a scenario that came with no files."""
+        (folder := self._root / "none").mkdir(parents=True, exist_ok=True)
+        return folder.resolve()
+
+    def describe(self, upload: str) -> Upload:
+        files = sorted(self.folder(upload).iterdir())
+        return Upload(
+            id=upload, files=[UploadedFile(name=f.name, size=f.lstat().st_size) for f in files]
+        )
+
+    async def add(self, upload: str, name: str, body: AsyncIterable[bytes]) -> UploadedFile:
+        await asyncio.to_thread(self.folder, upload)
+        # Written beside the folder and then moved in, so that no run reads half a file.
+        partial, size = self._root / f"{secrets.token_hex(8)}.part", 0
+        try:
+            with partial.open("xb") as file:
+                async for chunk in body:
+                    size += await asyncio.to_thread(file.write, chunk)
+            added = UploadedFile(name=safe_name(name), size=size)
+            async with self._turn:
+                await asyncio.to_thread(self._admit, upload, added, partial)
+        finally:
+            partial.unlink(missing_ok=True)
+        return added
+
+    def _admit(self, upload: str, added: UploadedFile, partial: Path) -> None:
+        files = [added, *(f for f in self.describe(upload).files if f.name != added.name)]
+        caps = self._caps
+        if len(files) > caps.upload_files or sum(f.size for f in files) > caps.upload_bytes:
+            raise Refusal(
+                413,
+                f"An upload holds at most {caps.upload_files:,} files and "
+                f"{caps.upload_bytes:,} bytes.",
+            )
+        partial.replace(self.folder(upload) / added.name)
