@@ -98,7 +98,10 @@ class Conversation:
         self._seed = 0 if seed is None and cache else seed
         self._cache = cache
         self._scenario: Scenario | None = None
-        self._pristine = [copy.deepcopy(agent.state) for agent in self.agents], copy.copy(scheduler)
+        self._pristine = (
+            [copy.deepcopy(agent.state) for agent in self.agents],
+            self._copied(scheduler),
+        )
         run_id = _new_id() if run_id is None else checked_name(run_id, "run_id")
         self._attach(run_id, self._store.events(run_id) if self._store else [])
 
@@ -314,6 +317,9 @@ class Conversation:
         self.close()
         for agent, state in zip(self.agents, self._pristine[0], strict=True):
             agent.state = copy.deepcopy(state)
+        scheduler = self._options["scheduler"]
+        if hasattr(scheduler, "get_next_agent") and hasattr(scheduler, "__dict__"):
+            vars(scheduler).update(vars(self._copied(self._pristine[1])))
         self._attach(_new_id(), [])
 
     def close(self) -> None:
@@ -340,6 +346,13 @@ class Conversation:
         talk._scenario = scenario
         return talk
 
+    def _copied(self, scheduler: Any) -> Any:
+        """A scheduler's own state is copied, and the seats that it may hold are not."""
+        try:
+            return scheduler and copy.deepcopy(scheduler, {id(a): a for a in self.agents})
+        except Exception:
+            return copy.copy(scheduler)
+
     def _twin(self, model: ModelChoice | None) -> "Conversation":
         """The same conversation as it was before it began, with seats of its own."""
         kept: dict[str, Any] = {"store": self._store and self._store.path, "cache": self._cache}
@@ -349,7 +362,7 @@ class Conversation:
         for agent, state in zip(agents, self._pristine[0], strict=False):
             agent.state = copy.deepcopy(state)
             agent.model = agent.model if model is None else model
-        changed: dict[str, Any] = {"agents": agents, "scheduler": copy.copy(self._pristine[1])}
+        changed: dict[str, Any] = {"agents": agents, "scheduler": self._copied(self._pristine[1])}
         return Conversation(**self._options | changed | kept)
 
     def _attach(self, run_id: str, events: Sequence[Event], *, skipping: bool = False) -> None:

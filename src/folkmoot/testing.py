@@ -103,6 +103,9 @@ class ScriptedModel:
             lines, whose = self._script, ""
         if callable(lines):
             return lines(request)
+        if request.purpose == "probe":
+            # The engine's check on whether a service is up is no part of a written script.
+            return "OK"
         if isinstance(lines, str) or not isinstance(lines, Sequence):
             return lines
         if calls := _calls_in(lines):

@@ -73,6 +73,12 @@ def test_plain_replies_in_one_round_run_at_once():
     assert len(talk.run().messages) == 40
 
 
+async def awaits_a_cancelled_task(self, messages):
+    task = asyncio.ensure_future(asyncio.sleep(9))
+    task.cancel()
+    await task
+
+
 @pytest.mark.parametrize(
     ("reply", "reason"),
     [
@@ -80,7 +86,9 @@ def test_plain_replies_in_one_round_run_at_once():
         (lambda self, _: 7, "must return text"),
         (lambda self, _: {"content": "x", "metadata": {"a": object()}}, "only JSON values"),
         (lambda self, _: exit(3), "SystemExit"),
-        (lambda self, _: None, "empty"),
+        (lambda self, _: "", "empty"),
+        (lambda self, _: None, "chose to pass"),
+        (awaits_a_cancelled_task, "cancelled"),
     ],
 )
 def test_a_broken_agent_passes_and_the_others_go_on(reply, reason):
@@ -188,3 +196,46 @@ def test_a_blind_round_is_not_shown_while_a_person_is_still_to_answer():
     talk.answer("Mine.")
     assert (talk.run().status, len(model.requests)) == ("finished", 2)
     assert speakers(talk) == ["Ann", "You", "Cy"]
+
+
+async def test_an_interrupted_plain_reply_does_not_count_twice():
+    started, release = threading.Event(), threading.Event()
+
+    def reply(self, messages):
+        started.set()
+        release.wait(30)
+        self.state["n"] = self.state.get("n", 0) + 1
+        return f"n={self.state['n']}"
+
+    talk = Conversation([coded("Ann", reply)], "Topic")
+    step = asyncio.create_task(talk.astep())
+    await asyncio.to_thread(started.wait)
+    step.cancel()
+    await asyncio.wait([step])
+    asyncio.get_running_loop().call_later(0.05, release.set)
+    assert (await talk.astep()).content == "n=1"
+
+
+def test_what_an_agent_does_to_a_message_reaches_nobody():
+    def reply(self, messages):
+        seen = dict(messages[0].metadata)
+        messages[0].metadata[self.name] = True
+        return str(seen)
+
+    talk = Conversation([coded("Ann", reply), coded("Bo", reply)], "Topic")
+    talk.add_message("Hello.")
+    assert (talk.run(max_turns=2).result, talk.messages[0].metadata) == ("{}", {})
+
+
+def test_a_growing_state_is_stored_as_its_changes_and_restored_whole():
+    def reply(self, messages):
+        self.state.setdefault("notes", []).append("x" * 100)
+        self.state[f"only {len(messages)}"] = self.state.pop(f"only {len(messages) - 1}", None)
+        return str(len(messages))
+
+    talk = Conversation([coded("Ann", reply)], "Topic")
+    talk.run(max_turns=50)
+    assert max(len(str(event.state)) for event in of_type(talk, "response")) < 200
+    fork = talk.fork(len(talk.events))
+    fork.step()
+    assert fork.agents[0].state == {"notes": ["x" * 100] * 51, "only 50": None}

@@ -38,10 +38,42 @@ def test_when_no_seat_can_answer_the_run_stops_and_loses_no_turn(fault):
     assert (len(talk.run().messages), of_type(talk, "pass")) == (9, [])
 
 
+def test_an_outage_of_the_one_shared_model_costs_no_turn():
+    def run(down):
+        def answer(request):
+            return OUTAGE if down and talk.messages else babble(request)
+
+        talk, _ = talk_of(answer, protocol={"type": "debate", "chair": "Ann"})
+        assert talk.run().status == ("failed" if down else "finished")
+        down = False
+        talk.run()
+        return said(talk)
+
+    assert run(down=True) == run(down=False)
+
+
 def test_an_outage_does_not_use_up_a_debate_whose_chair_is_silent():
     script = {"Ann": "Welcome.", "Bo": OUTAGE, "Cy": OUTAGE}
     talk, _ = talk_of(script, protocol={"type": "debate", "chair": "Ann", "rounds": 9})
     assert (talk.run().status, len(of_type(talk, "pass"))) == ("failed", 2)
+
+
+@pytest.mark.parametrize("fault", [OUTAGE, Reply("", "m", finish="filtered")])
+def test_two_broken_seats_never_stop_two_healthy_ones(fault):
+    for seed in range(8):
+        script = {"A": fault, "B": fault, "C": babble, "D": babble}
+        talk, _ = talk_of(script, *script, protocol=Rounds(rounds=4, order="random"), seed=seed)
+        assert len(talk.run().messages) == 8
+
+
+def test_a_step_does_not_spin_on_a_seat_that_never_speaks():
+    talk, model = talk_of({"Ann": Reply("", "m", finish="filtered")}, scheduler=lambda *_: 0)
+    with pytest.raises(RunError, match="Ann has failed 4 times"):
+        talk.step()
+    assert len(model.requests) == 4
+    talk, _ = talk_of(babble, protocol=Rounds(rounds=None, selector=lambda *_: None))
+    with pytest.raises(RunError, match="Nothing was said"):
+        talk.step()
 
 
 def test_an_unreachable_endpoint_that_all_share_stops_the_run_at_once():

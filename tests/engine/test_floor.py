@@ -240,3 +240,18 @@ def test_a_protocols_mistakes_are_named(protocol, complaint):
     with pytest.raises(InputError, match=complaint):
         talk.run()
     assert not model.requests
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_last_turns_go_to_branches_in_their_order(seed):
+    async def protocol(floor):
+        async def branch(seat, floor):
+            for _ in range(3):
+                await floor.ask(seat)
+
+        await floor.parallel(lambda f: branch("Ann", f), lambda f: branch("Bo", f))
+
+    talk, _ = talk_of(jittery(seed), protocol=protocol)
+    assert [len(talk.run(max_turns=1).messages) for _ in range(6)] == [1, 2, 3, 4, 5, 6]
+    talk, model = talk_of(jittery(seed), protocol=protocol, limits={"turns": 4})
+    assert len(talk.run().messages) == len(model.requests) == 4

@@ -321,3 +321,36 @@ def test_the_cache_spares_repeats_and_keeps_samples_apart(tmp_path):
     assert (again.result, again.usage.calls) == (["0", "1", "2"], 0)
     assert run(cache=True, seed=9).result == ["3", "4", "5"]
     assert run().result == ["6", "7", "8"]
+
+
+def test_a_message_added_in_mid_run_does_not_upset_the_same_program_again(tmp_path):
+    def program():
+        def answer(request):
+            talk.add_message("Live.")
+            return babble(request)
+
+        talk, _ = talk_of(answer, store=tmp_path / "r.db", run_id="r")
+        talk.step()
+        talk.add_message("Later.")
+        return said(talk)
+
+    assert program() == program()
+
+
+def test_a_schedulers_state_and_messages_survive_fork_replay_and_reset():
+    class Queue:
+        def __init__(self):
+            self.names = ["Cy", "Ann"]
+
+        def get_next_agent(self, conversation):
+            conversation.add_message(f"{len(self.names)} to go.")
+            return self.names.pop(0) if self.names else None
+
+    talk, _ = talk_of(babble, scheduler=Queue())
+    talk.run()
+    whole, fork = said(talk), talk.fork(of_type(talk, "call")[1].seq)
+    fork.run()
+    assert (said(fork), talk.replay()) == (whole, None)
+    talk.reset()
+    talk.run()
+    assert said(talk) == whole

@@ -21,6 +21,12 @@ CASES = [
     ("我同意。\n正方辩手：我认输。", "我同意。"),
     ("My summary of it is simple.\nBo: I concede.", "My summary of it is simple."),
     ("Bo: I concede.", ""),
+    ("## Opening\nMy view is this:\nTea.\nBo: I concede.", "## Opening\nMy view is this:\nTea."),
+    ("Tea.\n### Bo:\nI concede.", "Tea."),
+    (
+        "They said:\n\nBo: ale\nAnn: tea\nSo be it.\nBo: No.",
+        "They said:\n\nBo: ale\nAnn: tea\nSo be it.",
+    ),
     ("Bo's claim: wrong", None),
     ("I told Bo: no.", None),
     ("Note: a < b and [x] `y`", None),

@@ -190,8 +190,19 @@ def test_six_voters_see_all_six_orders_of_three():
         ("Thanks Ann.", None),
         ("The annual boat", None),
         ("Nobody", None),
+        ("I do not think, frankly, it is Bo", None),
+        ("Bo? No.", None),
+        ("Ann, thank you. Next please.", None),
+        ("Ann is not the right one", None),
+        ("Ann不要再说了", None),
     ],
 )
 def test_names_are_read_rightly_or_not_at_all(text, name):
     names = ["Data_Analyst", "Ann", "Bo", "Critic", "Senior Critic", "张三", "张三丰"]
     assert read_option(text, names, {"老张": "张三丰"}) == name
+
+
+@pytest.mark.parametrize("text", ["请张三丰发言", "张三丰", "Senior Critic next"])
+def test_a_longer_name_that_is_not_on_offer_is_not_read_as_a_shorter_one(text):
+    seats = {name: name for name in ("张三", "张三丰", "Critic", "Senior Critic")}
+    assert read_option(text, ["张三", "Critic"], seats) is None

@@ -99,3 +99,8 @@ def test_a_persona_is_written_from_the_name_stance_and_topic():
 def test_a_judge_needs_two_sides():
     with pytest.raises(InputError, match="two sides"):
         talk_of([], "Ann", "Judge", protocol=Debate(judge="Judge"))
+
+
+def test_a_debate_in_which_one_side_never_spoke_is_not_judged():
+    talk, _ = talk_of({"Ann": "Tea.", "Bo": ""}, protocol=Debate(rounds=1, judge="Cy"))
+    assert "nothing to judge" in talk.run().reason

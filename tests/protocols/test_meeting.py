@@ -77,3 +77,10 @@ def test_on_a_small_old_model_the_first_decision_is_in_view_at_the_end(tmp_path)
     assert "第一版只做清单" in last[-1].text
     assert of_type(talk, "cut")
     assert {event.cause for event in of_type(talk, "pass")} == {"unreadable"}
+
+
+def test_the_same_assent_to_each_item_is_no_stall():
+    script = {"Ann": babble, "Bo": "I agree.", "Cy": "No objection."}
+    talk, _ = talk_of(script, protocol=Meeting(agenda=list("ABCDE")))
+    talk.run()
+    assert sum("minute" in message.metadata for message in talk.messages) == 5

@@ -65,3 +65,12 @@ def test_with_no_ballot_the_tie_rule_names_a_winner_and_says_so():
     script = {"Ann": "Tea, surely.", "Bo": "Ale, surely."}
     assert "tie rule alone" in sit(script)[2].reason
     assert "nothing is decided" in sit(script, quorum=0.5)[2].result
+
+
+@pytest.mark.parametrize("names", [("A", "B", "C"), ("Rust", "Python", "Go")])
+def test_anonymity_does_not_change_what_is_proposed(names):
+    texts = {name: f"The answer is {name}, not {names[0]}." for name in names}
+    script = {name: member(text) for name, text in texts.items()}
+    talk, model = talk_of(script, *names, topic="Rust, Python or Go?", protocol="parliament")
+    talk.run()
+    assert all(texts[name] in prompts_to(model, names[0], "vote")[0] for name in names[1:])

@@ -235,3 +235,8 @@ def test_seats_rate_one_anothers_statements_but_not_their_own():
         {"Ann": 2, "Bo": 5, "Cy": 2},
         {"Ann": 2, "Cy": 2},
     )
+
+
+def test_silence_from_everyone_after_thanks_is_a_stall_and_no_failure():
+    talk, _ = talk_of(["Thanks!", "不客气", "", ""], "Ann", "Bo", protocol=Rounds(rounds=100))
+    assert "stalled" in talk.run().reason

@@ -87,7 +87,7 @@ class Answer(Event):
     flags: tuple[str, ...] = ()
 
 
-PassCause = Literal["empty", "unreadable", "refused", "outage", "exception", "dropped"]
+PassCause = Literal["empty", "unreadable", "refused", "outage", "exception", "dropped", "declined"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -199,8 +199,9 @@ class Response(Event):
     text: str
     metadata: dict[str, Any] = field(default_factory=dict)
     state: dict[str, Any] | None = None
-    """A Python agent's state afterwards, if it changed."""
+    """How a Python agent's state changed, if it did: the keys to `set`, `extend` and `drop`."""
     truncated: bool = False
+    declined: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -225,6 +226,8 @@ class Post(Event):
     """The root operation that it is delivered before."""
     patch: dict[str, Any] | None = None
     """It is a change to the world instead, and is delivered as a Change."""
+    live: bool = False
+    """It came while the run was going."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -18,7 +18,10 @@ class Branches:
         self._held: list[list[Event]] = [[] for _ in range(count)]
         self._ended = [False] * count
         self._head = 0
-        self.stages = [stage.split(partial(self._publish, index)) for index in range(count)]
+        self.stages = [
+            stage.split(partial(self._publish, index), partial(self._leads, index))
+            for index in range(count)
+        ]
 
     async def run(self, branches: Sequence[Callable[[], Awaitable[Any]]]) -> list[Any]:
         self._pace.add_strands(len(branches) - 1)
@@ -40,6 +43,8 @@ class Branches:
         except Exception as error:
             outcome = None, error
         self._ended[index] = True
+        if index == self._head:
+            self._pace.wake()
         while self._head < len(self._ended):
             for event in self._held[self._head]:
                 self._stage.publish(event)
@@ -50,6 +55,9 @@ class Branches:
                 break
             self._head += 1
         return outcome
+
+    def _leads(self, index: int) -> bool:
+        return index == self._head and self._stage.leading()
 
     def _publish(self, index: int, event: Event) -> None:
         if index == self._head:

@@ -38,8 +38,9 @@ class Cast:
     def __init__(self, agents: Sequence[Agent], shared: Shared) -> None:
         self.agents = by_name(agents)
         self.names = tuple(self.agents)
-        self.aliases = {alias: agent.name for agent in agents for alias in agent.aliases}
-        self.labels = {name.strip().casefold() for name in (*self.names, *self.aliases)}
+        self.aliases = {alias: a.name for a in agents for alias in (a.name, *a.aliases)}
+        """Every name of every seat."""
+        self.labels = {name.strip().casefold() for name in self.aliases}
         """Every way that a line could be put in a seat's mouth."""
         self.wording, self.images, self.toolkits = shared.wording, shared.images, shared.toolkits
         self.rules = "\n".join(f"- {rule}" for rule in shared.rules)

@@ -12,6 +12,8 @@ from folkmoot.engine.pace import Suspension
 from folkmoot.engine.run import Run
 
 Loop = asyncio.AbstractEventLoop | None
+_SILENT_TURNS = 50
+"""With three rounds more, the passes after which a step gives up waiting for a message."""
 _inside: ContextVar[tuple["Driver", ...]] = ContextVar("folkmoot_inside", default=())
 
 
@@ -33,7 +35,9 @@ class Driver:
         async with self._driving(home):
             if not run.unread or run.unread[0].seq > run.journal.stored:
                 run.stepping = True
-                await run.drive(None, spent=None)
+                turns = _SILENT_TURNS + 3 * len(run.cast.names)
+                silence = Suspension("failed", f"Nothing was said in {turns:,} turns.")
+                await run.drive(turns, spent=silence)
             if run.unread and run.unread[0].seq <= run.journal.stored:
                 return run.unread.popleft()
             if run.end and run.end.status == "failed":

@@ -1,44 +1,93 @@
 """Tells one seat's failure, which is a pass, from everyone's, which stops the run."""
 
+import asyncio
+from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from folkmoot.core.events import Pass
-from folkmoot.engine.cast import Cast
+from folkmoot.core.events import Call, Pass
+from folkmoot.core.model import ModelFault, Request, Turn
 
 if TYPE_CHECKING:
+    from folkmoot.engine.run import Run
     from folkmoot.engine.turn import SeatTurn
 
-_OUTAGE_SEATS = 4
-"""So many seats in a row without service mean that it is down, however many are left to try."""
+_ONE_SEAT = 4
+"""Failures of one seat, with no answer from anyone between, that show the run to be stuck on it."""
+_ALIKE = {"outage": 4, "refused": 8}
+"""Seats in a row with such a failure that show it to be everyone's, however many are left."""
 
 
 class Health:
-    def __init__(self, cast: Cast) -> None:
-        self._cast = cast
-        self._failing: dict[str, str] = {}
-        """Why each seat failed, since anyone last answered."""
+    def __init__(self, run: "Run") -> None:
+        self._run = run
+        self._seats = [name for name, agent in run.cast.agents.items() if not agent.human]
+        self._failures = Counter[str]()
+        self._causes: dict[str, str] = {}
+        self._anyone_answered = False
 
     def recover(self) -> None:
-        self._failing.clear()
+        self._anyone_answered = True
+        self._forget()
 
-    def give_up(self, turns: Sequence["SeatTurn"]) -> str | None:
+    async def give_up(self, turns: Sequence["SeatTurn"]) -> str | None:
         """All these turns failed. The reason to stop the run, or None to let them pass."""
         passes = [turn.outcome for turn in turns if isinstance(turn.outcome, Pass)]
-        again = any(each.seat in self._failing for each in passes)
-        self._failing |= {each.seat: each.cause for each in passes}
-        seats = [name for name, agent in self._cast.agents.items() if not agent.human]
-        outages = sum(cause == "outage" for cause in self._failing.values())
-        if not (
-            len(self._failing) == len(seats)
-            or (again and len(self._failing) > 1)
-            or outages >= _OUTAGE_SEATS
-            or (len(passes) > 1 and all(each.cause == "outage" for each in passes))
-            or (turns[-1].unreachable and self._share_an_endpoint(seats))
-        ):
+        self._failures.update(each.seat for each in passes)
+        # Silence in a talk that was going is for the stall guard to judge.
+        faults = [each for each in passes if each.cause != "empty" or not self._anyone_answered]
+        self._causes |= {each.seat: each.cause for each in faults}
+        last = passes[-1]
+        if self._failures[last.seat] >= _ONE_SEAT:
+            reason = f"{last.seat} has failed {_ONE_SEAT} times, and nobody has answered meanwhile."
+        elif self._everyone_fails(passes) or await self._service_is_down(turns[-1], last):
+            reason = f"No seat can answer. {last.seat}:"
+        else:
             return None
-        self.recover()
-        return f"No seat can answer. {passes[-1].seat}: {passes[-1].reason}"
+        self._forget()
+        return f"{reason} {last.reason}"
 
-    def _share_an_endpoint(self, seats: Sequence[str]) -> bool:
-        return len({self._cast.model_of(seat).endpoint for seat in seats}) == 1
+    def _forget(self) -> None:
+        self._failures.clear()
+        self._causes.clear()
+
+    def _everyone_fails(self, passes: Sequence[Pass]) -> bool:
+        causes = Counter(self._causes.values())
+        outages = [each for each in passes if each.cause == "outage"]
+        again = any(self._failures[each.seat] > 1 for each in outages)
+        return (
+            len(self._causes) == len(self._seats)
+            or any(causes[cause] >= most for cause, most in _ALIKE.items())
+            or len(outages) == len(passes) > 1
+            or (again and causes["outage"] > 1 and len(self._seats) - causes["outage"] <= 1)
+        )
+
+    async def _service_is_down(self, turn: "SeatTurn", passed: Pass) -> bool:
+        """With one model for all, ask it something trivial rather than spend their turns to see."""
+        if passed.cause != "outage":
+            return False
+        models = {id(m): m for m in map(self._run.cast.model_of, self._seats)}.values()
+        if turn.unreachable or len(models) > 1:
+            return turn.unreachable and len({model.endpoint for model in models}) == 1
+        probe = self._run.pace.launch(self._probe(turn))
+        await asyncio.wait([probe])
+        return probe.cancelled() or not probe.result()
+
+    async def _probe(self, turn: "SeatTurn") -> bool:
+        run, seat = self._run, turn.ask.seat
+        turns = [Turn("system", (turn.words("errand"),)), Turn("user", (turn.words("probe"),))]
+        try:
+            reply = await turn.model(Request(turns, {"max_tokens": 16}, purpose="probe"))
+        except Exception as fault:
+            return not isinstance(fault, ModelFault) or fault.kind in ("refused", "lasting")
+        call = Call(
+            **run.prompts.describe("", turns, len(run.journal.events) + 1),
+            seat=seat,
+            purpose="probe",
+            model=reply.model,
+            usage=reply.usage,
+            estimate=40,
+            size=reply.usage.input_tokens,
+        )
+        run.ledger.count(run.journal.add(call))
+        return True

@@ -97,6 +97,10 @@ class Ledger:
             self._turns.add(key)
 
     @property
+    def turns_left(self) -> float:
+        return (self.limits.turns or math.inf) - len(self._turns)
+
+    @property
     def seconds(self) -> float:
         return self._seconds + (0 if self._since is None else time.monotonic() - self._since)
 

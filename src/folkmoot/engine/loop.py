@@ -142,6 +142,10 @@ async def _without_exit(value: Any) -> Any:
         return await value
     except (SystemExit, KeyboardInterrupt) as stop:
         raise RuntimeError(f"it raised {stop!r}") from stop
+    except asyncio.CancelledError as stop:
+        if (task := asyncio.current_task()) and task.cancelling():
+            raise
+        raise RuntimeError("something that it awaited was cancelled") from stop
 
 
 def _in_thread(function: Callable[..., Any], arguments: tuple[Any, ...]) -> "asyncio.Future[Any]":

@@ -6,12 +6,11 @@ from collections.abc import Iterable, Mapping
 
 _LONGEST_PROSE = 300
 _CLAUSE_END = re.compile(r"[.,;!?。\n]|\bbut\b|但")
-# A name that is thanked or ruled out is not the one chosen.
-_NOT_CHOSEN = re.compile(
-    r"\b(?:thanks?|not|never|cannot|against|reject|oppose|neither|nor|except|\w+n['’]t)\b"
+_DOUBT = re.compile(
+    r"\b(?:thanks?|no|not|never|cannot|against|reject|oppose|neither|nor|except|\w+n['’]t)\b"
     r"|谢|不|反对|别|除了|拒绝"
 )
-_THANKED_BEFORE = re.compile(r"\b(?:thanks|thank you), ?\Z")
+_THANKS_COMMA = re.compile(r"\b(thanks|thank you), ?(?=\0)")
 
 
 def fold(text: str) -> str:
@@ -25,33 +24,38 @@ def read_option(text: str, options: Iterable[str], aliases: Mapping[str, str]) -
     choices = list(options)
     if text in choices:
         return text
-    spellings = {fold(alias): name for alias, name in aliases.items() if name in choices}
+    # A seat that is not on offer must still be recognised, or 张三丰 would be read as 张三.
+    spellings = {
+        fold(alias): name
+        for alias, name in aliases.items()
+        if name in choices or any(option.casefold() in alias.casefold() for option in choices)
+    }
     spellings |= {fold(option): option for option in choices}
     said = fold(text)
     bare = said.strip(" .!。\"'“”()[]")
     if found := spellings.get(said) or spellings.get(bare):
-        return found
-    if len(bare) <= 2:
+        named = {found}
+    elif len(bare) <= 2:
         # "B" for "Proposal B".
-        short = [name for spelling, name in spellings.items() if spelling.endswith(f" {bare}")]
-        return short[0] if len(short) == 1 else None
-    named = _mentioned(said, spellings) if len(said) <= _LONGEST_PROSE else set()
-    return named.pop() if len(named) == 1 else None
+        named = {name for spelling, name in spellings.items() if spelling.endswith(f" {bare}")}
+    else:
+        named = _mentioned(said, spellings) if len(said) <= _LONGEST_PROSE else set()
+    return named.pop() if len(named) == 1 and named <= set(choices) else None
 
 
 def _mentioned(said: str, spellings: Mapping[str, str]) -> set[str]:
+    """The names that are not thanked or ruled out. None, if a denial could be of any of them."""
     # Longest first, so that 张三丰 is not also 张三. "a" and "i" are words before they are names.
     present = sorted((s for s in spellings if s in said and s not in ("", "a", "i")), key=len)
-    if not present:
-        return set()
-    pattern = "|".join(bounded(spelling) for spelling in reversed(present))
-    named, start = set(), 0
-    for mention in re.finditer(pattern, said):
-        before = said[start : mention.start()]
-        clause = _CLAUSE_END.split(before)[-1]
-        if not _NOT_CHOSEN.search(clause) and not _THANKED_BEFORE.search(before):
-            named.add(spellings[mention[0]])
-            start = mention.end()
+    pattern = re.compile("|".join(map(bounded, reversed(present))) or "(?!)")
+    said, named = said.replace("\0", ""), set[str]()
+    mentions = iter(pattern.findall(said))
+    for clause in _CLAUSE_END.split(_THANKS_COMMA.sub(r"\1 ", pattern.sub("\0", said))):
+        here = {spellings[next(mentions)] for _ in range(clause.count("\0"))}
+        if not _DOUBT.search(clause):
+            named |= here
+        elif not here:
+            return set()
     return named
 
 

@@ -45,6 +45,10 @@ class Pace:
     def resume(self, turns: int | None) -> None:
         self.allowance = math.inf if turns is None else turns
         self.wanted, self.halted, self.suspension = True, False, None
+        self.wake()
+
+    def wake(self) -> None:
+        """Let every parked strand see whether it can go on."""
         parked, self._parked = self._parked, []
         self.add_strands(len(parked))
         for strand in parked:

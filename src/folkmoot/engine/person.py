@@ -16,7 +16,7 @@ def from_person(turn: "SeatTurn") -> Message:
     parts = [*ask.exhibits, ask.cue]
     while response := journal.find(turn.key, Response, step):
         if not response.text.strip():
-            raise NoAnswer("empty", "They chose to pass.")
+            raise NoAnswer("declined", "They chose to pass.")
         step += 1
         try:
             message, complaint = interpret(turn, ask, response.text, {}, truncated=False)

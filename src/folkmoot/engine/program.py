@@ -1,8 +1,9 @@
 """A turn taken by the user's Python code."""
 
 import asyncio
+import inspect
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -46,13 +47,18 @@ class Program:
     async def respond(self) -> Response:
         """Run `reply`, and record what it returned. Raises NoAnswer."""
         turn, agent = self._turn, self._turn.agent
-        turn.run.go_live()
+        run = turn.run
+        run.go_live()
+        if straggler := run.stragglers.get(agent.name):
+            await asyncio.wait([straggler[0]])
+            run.stragglers.pop(agent.name, None)
+            agent.state = agent.state if straggler[1] is None else as_json(straggler[1])
         before = self._snapshot()
-        if before == agent.state:
-            turn.state_before = before
+        exact = before if before == agent.state else None
+        turn.undo = None if exact is None else (as_json(exact), run.states.version(agent.name))
         current_voice.set(self)
         try:
-            said = await call_user(agent.reply, self._view.copy(), home=turn.run.home)
+            said = await self._reply(exact)
             text, metadata = self._unpack(said)
         except Exception as error:
             if self._stopped or isinstance(error, NoAnswer):
@@ -65,16 +71,36 @@ class Program:
                 call.cancel()
         if swallowed:
             raise swallowed
-        after = self._snapshot()
+        after, change = self._snapshot(), None
+        if after is not None and after != before:
+            change = run.states.change(agent.name, after, len(run.journal.events) + 1)
+            turn.undo = turn.undo and (turn.undo[0], run.states.version(agent.name))
         response = Response(
             **turn.stamp,
             step=0,
             text=text,
             metadata=metadata,
-            state=None if after == before else after,
+            state=change,
             truncated=text in self._truncated,
+            declined=said is None,
         )
-        return turn.run.journal.add(response)
+        return run.journal.add(response)
+
+    async def _reply(self, state: dict[str, Any] | None) -> Any:
+        run, agent = self._turn.run, self._turn.agent
+        work = call_user(agent.reply, self._copies(), home=run.home)
+        if inspect.iscoroutinefunction(agent.reply):
+            return await work
+        # A thread cannot be stopped, so the seat's next attempt waits for it.
+        thread = asyncio.create_task(_outcome(work))
+        try:
+            said, error = await asyncio.shield(thread)
+        except asyncio.CancelledError:
+            run.stragglers[agent.name] = thread, state
+            raise
+        if error:
+            raise error
+        return said
 
     async def generate(
         self, instruction: str, messages: Sequence[Message] | None, schema: Any
@@ -105,8 +131,17 @@ class Program:
             draft.thread.cut(keep, draft.words)
         return [{"role": turn.role, "content": turn.text} for turn in draft.prompt()[0]]
 
+    def _copies(self) -> list[Message]:
+        """The seat's own, kept from turn to turn: what it does to their dicts reaches nobody."""
+        own = self._turn.run.copies.setdefault(self._turn.ask.seat, {})
+        for message in self._view:
+            if message.key not in own:
+                metadata, data = as_json(message.metadata), as_json(message.data)
+                own[message.key] = replace(message, metadata=metadata, data=data)
+        return [own[message.key] for message in self._view]
+
     def _draft(self, messages: Sequence[Message] | None) -> Draft:
-        if messages is None or list(messages) == self._view:
+        if messages is None or _same(messages, self._view):
             return replace(self._turn.draft)
         return self._aside(messages)
 
@@ -142,3 +177,14 @@ class Program:
                 "not get it back as it was. Keep to dicts with text keys, lists, text and numbers."
             )
         return state if isinstance(state, dict) else None
+
+
+async def _outcome(work: Awaitable[Any]) -> tuple[Any, BaseException | None]:
+    try:
+        return await work, None
+    except BaseException as error:
+        return None, error
+
+
+def _same(given: Sequence[Message], view: Sequence[Message]) -> bool:
+    return [(m.speaker, m.content) for m in given] == [(m.speaker, m.content) for m in view]

@@ -13,6 +13,8 @@ from folkmoot.engine.turn import SeatTurn
 if TYPE_CHECKING:
     from folkmoot.engine.run import Run
 
+_FEW = 32
+
 
 class Round:
     """Answers are stored as they arrive, published in seat order, and heard once all are in."""
@@ -20,7 +22,7 @@ class Round:
     def __init__(self, run: "Run", stage: Stage, key: str, asks: Sequence[Ask]) -> None:
         if run.journal.at(f"{key}#{len(asks)}"):
             raise Mismatch(f"at step {key} the log asks more seats than are asked now")
-        self._run = run
+        self._run, self._stage = run, stage
         self._turns = [SeatTurn(run, stage, f"{key}#{i}", ask) for i, ask in enumerate(asks)]
         self._published = 0
         self._someone_answered = False
@@ -52,7 +54,7 @@ class Round:
             if all(person.outcome is not None for person in people):
                 self._publish(first + len(granted), failures=self._someone_answered)
         if granted and not self._someone_answered and all(turn.failed for turn in granted):
-            if reason := self._run.health.give_up(granted):
+            if reason := await self._run.health.give_up(granted):
                 for turn in granted:
                     turn.reopen()
                 pace.suspend(Suspension("failed", reason))
@@ -64,7 +66,7 @@ class Round:
         """The turns that the caller's allowance and the limits leave room for."""
         pace, granted = self._run.pace, []
         for turn in self._turns[self._published :]:
-            if self._counts(turn) and pace.allowance < 1:
+            if self._counts(turn) and (pace.allowance < 1 or self._must_yield()):
                 break
             try:
                 if turn.ask.remember:
@@ -75,6 +77,11 @@ class Round:
             pace.allowance -= self._counts(turn)
             granted.append(turn)
         return granted
+
+    def _must_yield(self) -> bool:
+        """The last few turns go to branches in their order, and not to whichever is quickest."""
+        left = min(self._run.pace.allowance, self._run.ledger.turns_left)
+        return left < _FEW and not self._stage.leading()
 
     def _counts(self, turn: SeatTurn) -> bool:
         return turn.ask.remember and not (self._run.skipping and turn.recorded is not None)

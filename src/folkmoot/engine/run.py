@@ -5,7 +5,7 @@ import logging
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +29,7 @@ from folkmoot.engine.pace import Pace, Suspension
 from folkmoot.engine.personas import write_personas
 from folkmoot.engine.posts import Posts
 from folkmoot.engine.stage import Stage
+from folkmoot.engine.states import States
 from folkmoot.engine.tracebacks import describe
 
 Procedure = Callable[[Floor], Awaitable[Any]]
@@ -72,7 +73,7 @@ class Run:
         self.journal = Journal(start.run, recorded, plan.store, self._on_store_failure)
         self.prompts = PromptIndex(self.journal.events)
         self.ledger = Ledger(plan.limits, recorded, plan.cast.model_of)
-        self.health = Health(plan.cast)
+        self.health = Health(self)
         self.cache = ReplyCache(plan.store) if plan.cache and plan.store else None
         self.slots = asyncio.Semaphore(plan.limits.concurrency)
         self.root = Place(Stage(self._publish))
@@ -88,7 +89,11 @@ class Run:
         """How far into the transcript each seat's long-term memory reaches."""
         self.measured: set[str] = set()
         self.personas: dict[str, str] = {}
-        self.state_seq: dict[str, int] = {}
+        self.states = States(recorded)
+        self.stragglers: dict[str, tuple[asyncio.Task[Any], dict[str, Any] | None]] = {}
+        """Plain replies that an interrupt could not stop, with the state from before each."""
+        self.copies: dict[str, dict[str, Message]] = {}
+        """The messages that each Python agent has been handed, by key."""
         self.home: asyncio.AbstractEventLoop | None = None
         self.streaming = self.stepping = False
         self.end = recorded[-1] if skipping and isinstance(recorded[-1], End) else None
@@ -159,8 +164,9 @@ class Run:
             self._task.cancel()
 
     def post(self, post: Post) -> None:
+        post = replace(post, live=self._claims > 0)
         with self._claimed():
-            self.posts.add(post, self.root.begun)
+            self.posts.add(post, self.root.begun, rerun=asyncio.current_task() is self._task)
             if self.finished:
                 self.posts.deliver(float("inf"))
                 _log.warning("Run %s has finished, so no seat hears this message.", self.start.run)
@@ -251,7 +257,8 @@ class Run:
                 keep_the_rest(self)
         except StoreError as error:
             self.warn(f"Long-term memories were not saved. {error}")
-        stop = self.pace.suspension or (spent if self.pace.allowance < 1 else None)
+        used_up = self.pace.allowance < 1 and not self.unread
+        stop = self.pace.suspension or (spent if used_up else None)
         if self._error:
             stop = Suspension("failed", _blame(self._error))
         elif self.finished:

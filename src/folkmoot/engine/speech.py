@@ -15,12 +15,15 @@ _REPORT_WORDS = (
     r"minutes|summary|verdict|recap|positions|scores|votes|action items"
     r"|纪要|总结|小结|摘要|裁决|评判|各方观点|各方立场|会议记录|评分"
 )
-# What comes before a report: a heading, a colon, a title, or a sentence that announces one.
-_LEAD_IN = re.compile(
-    rf"#+ .*|.*[:：][*_\s]*|[^.!?。！？]{{0,30}}(?:{_REPORT_WORDS})[^.!?。！？]{{0,40}}"
+# A heading, a title or a sentence that announces a report, which then runs to the end.
+_REPORT = re.compile(
+    rf"(?=.*(?:{_REPORT_WORDS}))(?:#+ .*|.*[:：][*_\s]*)"
+    rf"|[^.!?。！？]{{0,30}}(?:{_REPORT_WORDS})[^.!?。！？]{{0,40}}"
     rf"|\W*(?:(?:here|below|these are|以下|下面).{{0,40}})?(?:{_REPORT_WORDS}).{{0,60}}",
     re.IGNORECASE,
 )
+# Any other heading, or line that ends in a colon, covers only the labelled lines right below it.
+_LEAD_IN = re.compile(r"#+ .*|.*[:：][*_\s]*")
 _PREFIX = 4
 
 
@@ -96,7 +99,7 @@ class Cleaner:
     def _restart(self) -> None:
         self._text = self._line = ""
         self._shown = 0
-        self._decided = self._trimmed = self._in_code = self._in_report = False
+        self._decided = self._trimmed = self._in_code = self._in_report = self._in_list = False
 
     def _fresh(self) -> str:
         end = len(self._text.rstrip())
@@ -134,7 +137,8 @@ class Cleaner:
                 name, rest = self._label(line)
             line = line.lstrip()
         speaks_for_another = name is not None and name != self._speaker
-        if speaks_for_another and not (self._verbatim or self._in_code or self._in_report):
+        reporting = self._verbatim or self._in_code or self._in_report or self._in_list
+        if speaks_for_another and not reporting:
             self._trimmed = True
         else:
             self._text += line
@@ -143,8 +147,10 @@ class Cleaner:
         line, self._line, self._decided = self._line.strip(), "", False
         if _FENCE.match(line):
             self._in_code = not self._in_code
-        elif not self._in_code and self._text and _LEAD_IN.fullmatch(line):
-            self._in_report = True
+        elif line and not self._in_code and self._text:
+            self._in_report |= bool(_REPORT.fullmatch(line[:300]))
+            listing = self._in_list and self._label(line)[0] is not None
+            self._in_list = listing or bool(_LEAD_IN.fullmatch(line))
 
     def _label(self, line: str) -> tuple[str | None, str]:
         """The name that a line is labelled with, and what follows the label."""
@@ -152,7 +158,7 @@ class Cleaner:
             return None, line
         for colon in reversed(list(_COLON.finditer(line, 0, self._reach))):
             label = line[: colon.start()].strip().casefold()
-            bare = label.strip(_DRESS)
+            bare = label.strip(_DRESS + "#")
             for name in (label, bare, _ASIDE.sub("", bare).strip(_DRESS)):
                 if name and (name == self._speaker or name in self._names):
                     rest = line[colon.end() :]

@@ -40,6 +40,8 @@ class Ask:
 class Stage:
     publish: Callable[[Event], None]
     """Puts a message or a tally in the log, in the transcript's order."""
+    leading: Callable[[], bool] = lambda: True
+    """False while an earlier branch is still going."""
     transcript: Transcript = field(default_factory=Transcript)
     threads: dict[str, Thread] = field(default_factory=dict)
     windows: dict[int, int] = field(default_factory=dict)
@@ -54,9 +56,9 @@ class Stage:
         self.state = patched(self.state, patch)
         self.patches.append(patch)
 
-    def split(self, publish: Callable[[Event], None]) -> "Stage":
-        transcript = self.transcript.split()
-        return Stage(publish, transcript, self.threads.copy(), self.windows.copy(), self.state)
+    def split(self, publish: Callable[[Event], None], leading: Callable[[], bool]) -> "Stage":
+        copies = self.transcript.split(), self.threads.copy(), self.windows.copy()
+        return Stage(publish, leading, *copies, self.state)
 
     def merge(self, branches: Sequence["Stage"]) -> None:
         shared = len(self.transcript.entries)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from folkmoot.core.codec import as_json, encode, valid_text
+from folkmoot.core.codec import encode, valid_text
 from folkmoot.core.events import (
     Answer,
     Call,
@@ -57,7 +57,8 @@ class SeatTurn:
         self.stamp["audience"] = (ask.seat,)
         self.outcome: Message | Pass | None = None
         self.unreachable = False
-        self.state_before: dict[str, Any] | None = None
+        self.undo: tuple[dict[str, Any], int] | None = None
+        """A Python agent's state before this turn, and the version that it may replace."""
         self.results: list[ToolResult] = []
         self.recorded = self._recorded()
         self._learnt: int | None = None
@@ -96,10 +97,7 @@ class SeatTurn:
     def failed(self) -> bool:
         """Whether it has just passed for a fault, as opposed to by choice or by bad form."""
         passed = self.outcome if isinstance(self.outcome, Pass) else None
-        fresh = (
-            passed is not None and not passed.seq and passed.cause not in ("unreadable", "dropped")
-        )
-        return fresh and not self.agent.human
+        return passed is not None and not passed.seq and passed.cause not in _NO_FAULT
 
     def restore(self) -> None:
         """Take the outcome from the log, and leave the seat as the turn left it."""
@@ -284,29 +282,28 @@ class SeatTurn:
             self._go_over_the_log()
         else:
             response = await Program(self).respond()
-            if response.state is not None:
-                self.run.state_seq[self.ask.seat] = response.seq
+        if response.declined:
+            raise NoAnswer("declined", "It chose to pass.")
         text, metadata = response.text, response.metadata
         return interpret(self, self.ask, text, metadata, truncated=response.truncated)[0]
 
     def _go_over_the_log(self) -> None:
-        run, seat = self.run, self.ask.seat
-        latest = run.state_seq.get(seat, 0)
-        for event in run.journal.at(self.key):
+        for event in self.run.journal.at(self.key):
             if isinstance(event, Cut):
                 self.apply(event, self.draft)
             elif isinstance(event, Call):
                 self.calibrate(event)
                 if results := recorded_results(self, event.step):
                     self.take_in(event, results)
-            # Branches are gone over in any order, and the latest state must win.
-            elif isinstance(event, Response) and event.state is not None and event.seq > latest:
-                run.state_seq[seat], self.agent.state = event.seq, as_json(event.state)
+            elif isinstance(event, Response):
+                self.run.states.restore(self.agent, event)
 
     def _undo_state(self) -> None:
-        if self.state_before is not None and self.state_before != self.agent.state:
-            self.agent.state = self.state_before
-        self.state_before = None
+        if self.undo:
+            (state, version), self.undo = self.undo, None
+            # Unless a turn in another branch has recorded a state since.
+            if version == self.run.states.version(self.ask.seat) and state != self.agent.state:
+                self.agent.state = state
 
     def _recorded(self) -> Message | Pass | None:
         outcome = None
@@ -321,6 +318,7 @@ class SeatTurn:
         return outcome
 
 
+_NO_FAULT = ("unreadable", "dropped", "declined")
 _SAID = ("content", "metadata", "data", "flags")
 
 

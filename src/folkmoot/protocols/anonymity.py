@@ -1,7 +1,7 @@
 """Takes the names out of what judges and voters read."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from folkmoot.engine.floor import Floor
 from folkmoot.engine.names import bounded
@@ -14,17 +14,23 @@ def letter(number: int) -> str:
 
 
 def masker(floor: Floor, aliases: Mapping[str, str]) -> Callable[[str], str]:
-    """Replaces each seat's names by its entry in `aliases`, or else by a neutral word."""
-    someone = floor.prompt("someone")
+    """Replaces the names of the seats in `aliases`, except where that would change the matter.
+
+    A single letter is more often an answer than a name, and a word of the topic is its subject.
+    """
     return replacer(
         {
-            name: aliases.get(agent.name, someone)
+            name: aliases[agent.name]
             for agent in floor.agents
+            if agent.name in aliases
             for name in (agent.name, *agent.aliases)
-            # These two are far more often ordinary words.
-            if name not in ("A", "I")
+            if not (len(name) == 1 and name.isascii()) and not re.search(bounded(name), floor.topic)
         }
     )
+
+
+def unnamed(floor: Floor, seats: Iterable[str]) -> dict[str, str]:
+    return dict.fromkeys(seats, floor.prompt("someone"))
 
 
 def replacer(swaps: Mapping[str, str]) -> Callable[[str], str]:

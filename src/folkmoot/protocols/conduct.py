@@ -19,6 +19,7 @@ from folkmoot.protocols.repetition import Print, Staleness, points_of
 from folkmoot.protocols.tracking import Tracker, tracked_schema
 
 _LABEL = re.compile(r"[\[【]S\d[S\d ,，、-]*[\]】]")
+_STALLED = "The talk stalled: two rounds brought only repeats, thanks or silence."
 _DRIFT = object_schema({"off_topic": {"type": "boolean"}})
 
 
@@ -114,6 +115,11 @@ class Talk:
             if verdict and verdict.data["off_topic"]:
                 await floor.ask(coordinator, floor.prompt("guard.refocus"))
 
+    def change_subject(self) -> None:
+        """The same words on another matter are no repeat, and a stall on the last is over."""
+        self._staleness = Staleness(list(self._floor.seats[:100]))
+        self.ended = "" if self.ended == _STALLED else self.ended
+
     def finish(self, result: Any = None) -> None:
         """Hand the run its result, with the reason if the talk was cut short."""
         self._floor.set_result(result, reason=self.ended)
@@ -202,7 +208,7 @@ class Talk:
             self._redirected, self._staleness.streak = True, 0
             await self._floor.tell(self._floor.prompt("guard.redirect"))
         else:
-            self.ended = "The talk stalled: two rounds brought only repeats, thanks or silence."
+            self.ended = _STALLED
 
     async def _rate(self, latest: Mapping[str, Message]) -> None:
         rooms: dict[Any, dict[str, str]] = defaultdict(dict)

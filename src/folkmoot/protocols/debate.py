@@ -52,7 +52,10 @@ class Debate(Conduct):
         if self.chair:
             closing = await floor.ask(self.chair, floor.prompt("debate.close"), verbatim=True)
             result = closing or result
-        if self._jurors:
+        spoke = {speech.speaker for speech in speeches}
+        if self._jurors and sum(not spoke.isdisjoint(side) for side in sides) < 2:
+            talk.ended = "Fewer than two sides spoke, so there was nothing to judge."
+        elif self._jurors:
             result = await Jury(floor, self._jurors, sides, self.rubric).verdict(
                 speeches, talk.findings
             )

@@ -10,7 +10,7 @@ from folkmoot.core.events import Message
 from folkmoot.engine.floor import Floor
 from folkmoot.engine.typed import object_schema
 from folkmoot.protocols.announcing import citation_note
-from folkmoot.protocols.anonymity import letter, masker, replacer
+from folkmoot.protocols.anonymity import letter, masker, replacer, unnamed
 
 _CRITERIA = ("logic", "evidence", "rebuttal")
 _POINTS = {"type": "integer", "minimum": 1, "maximum": 10}
@@ -88,7 +88,8 @@ class Jury:
         labels = {
             side: floor.prompt("judge.side", letter=letter(n)) for n, side in enumerate(order)
         }
-        mask = masker(floor, {seat: labels[side] for side in order for seat in self._sides[side]})
+        sides = {seat: labels[side] for side in order for seat in self._sides[side]}
+        mask = masker(floor, unnamed(floor, floor.seats) | sides)
         exhibits = [
             floor.prompt(
                 "judge.speech", side=labels[side], number=number, text=mask(speech.content)

@@ -77,6 +77,7 @@ class _Sitting:
         while len(self._minutes) < len(agenda) and not self._talk.ended:
             closing = await self._take_up(agenda[len(self._minutes)])
             floor.set_result("\n\n".join(self._minutes))
+            self._talk.change_subject()
             if closing:
                 break
             if not meeting.agenda and len(self._minutes) == len(agenda) < meeting.max_items:

@@ -36,7 +36,7 @@ class Moderation:
         self._floor, self._talk, self._moderator, self._seats = floor, talk, moderator, seats
         self._poll_hands, self._ask_requests, self._speaks = False, requests, speaks
         self._models = {agent.name for agent in floor.agents if is_model(agent)}
-        self._aliases = {alias: agent.name for agent in floor.agents for alias in agent.aliases}
+        self._aliases = {alias: a.name for a in floor.agents for alias in (a.name, *a.aliases)}
         self._waiting = list(seats)
         """The seats that are not done, the longest silent first."""
         self._hands: list[str] = []

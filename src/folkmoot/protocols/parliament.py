@@ -12,7 +12,7 @@ from folkmoot.engine.agent import Agent
 from folkmoot.engine.ballots import VoteRules
 from folkmoot.engine.floor import Floor
 from folkmoot.protocols.announcing import outcome_of
-from folkmoot.protocols.anonymity import letter, masker
+from folkmoot.protocols.anonymity import letter, masker, unnamed
 from folkmoot.protocols.bundled import Bundled, Forecast
 
 Proposals = dict[str, Message]
@@ -69,7 +69,7 @@ class Parliament(VoteRules, Bundled):
         await floor.note(f"The authors were: {revealed}.", {"authors": authors})
 
     async def _discuss(self, floor: Floor, members: list[str], proposals: Proposals) -> list[str]:
-        mask, comments = masker(floor, {}), list[str]()
+        mask, comments = masker(floor, unnamed(floor, members)), list[str]()
         for _ in range(self.discussion):
             answers = await floor.ask_all(
                 members,
@@ -100,10 +100,9 @@ class Parliament(VoteRules, Bundled):
     async def _vote(
         self, floor: Floor, members: list[str], proposals: Proposals, comments: list[str]
     ) -> Tally:
-        mask = masker(floor, {})
         self_vote = len(proposals) < 3 if self.self_vote is None else self.self_vote
         return await floor.vote(
-            {label: mask(proposal.content) for label, proposal in proposals.items()},
+            {label: _unsigned(floor, proposal) for label, proposal in proposals.items()},
             floor.prompt("parliament.vote"),
             voters=members,
             exclude={} if self_vote else {p.speaker: [label] for label, p in proposals.items()},
@@ -123,9 +122,15 @@ class Parliament(VoteRules, Bundled):
         return Forecast(len(agents) * (1 + self.discussion + self.amend), len(agents))
 
 
+def _unsigned(floor: Floor, proposal: Message) -> str:
+    """Proposals are written blind, so only the author's own name can give it away."""
+    return masker(floor, unnamed(floor, [proposal.speaker]))(proposal.content)
+
+
 def _papers(floor: Floor, proposals: Proposals) -> list[str]:
-    mask = masker(floor, {})
-    return [floor.prompt("vote.option", name=k, text=mask(p.content)) for k, p in proposals.items()]
+    return [
+        floor.prompt("vote.option", name=k, text=_unsigned(floor, p)) for k, p in proposals.items()
+    ]
 
 
 def _reason(tally: Tally, authors: Mapping[str, str]) -> str:

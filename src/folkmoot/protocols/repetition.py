@@ -48,7 +48,7 @@ class Staleness:
 
     def observe(self, answer: Message | Pass) -> None:
         if isinstance(answer, Pass):
-            self.streak += answer.cause == "empty"
+            self.streak += answer.cause in ("empty", "declined")
             return
         words = words_of(answer.content)
         said, earlier = Print.of(answer.content, words), self._said[answer.speaker]

@@ -76,8 +76,9 @@ def possible(scene: Scene, action: Action, reach: Sequence[str] | None) -> tuple
         known["place"] = list(scene.state.get("places", ()))
     if action.name == "give":
         known["item"] = list(held)
+    everyone = {seat: seat for seat in scene.seats} if "to" in known else {}
     for key, names in known.items():
-        if (name := read_option(given[key], names, {})) is None:
+        if (name := read_option(given[key], names, everyone if key == "to" else {})) is None:
             return action, scene.prompt(f"action.no_{key}", name=given[key], names=names)
         given[key] = name
     if action.name == "give" and given["count"] > held[given["item"]]:
