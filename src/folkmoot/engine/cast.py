@@ -1,6 +1,6 @@
 """The seats of a conversation, and the models, tools and memories that they have."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
@@ -96,6 +96,17 @@ class Cast:
         if seat not in self._models:
             self._models[seat] = self._open(self._shared.model, "model")
         return self._models[seat]
+
+    def wrap_models(self, wrap: Callable[[Model], Model]) -> None:
+        """Put every model behind `wrap`, before the run begins."""
+        for seat in self.names:
+            self.model_of(seat)
+        wrapped: dict[int, Model] = {}
+        for models in (self._opened, self._models, self._memory_models):
+            for key, model in models.items():
+                if id(model) not in wrapped:
+                    wrapped[id(model)] = wrap(model)
+                models[key] = wrapped[id(model)]
 
     def options_of(self, model: Model) -> str:
         """What tells this model from another of the same name."""

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from folkmoot.core.codec import as_json, valid_text
 from folkmoot.core.errors import InputError, RunError
-from folkmoot.core.events import Change, Measure, Message, Note, Pass, Tally
+from folkmoot.core.events import Call, Change, Measure, Message, Note, Pass, Tally
 from folkmoot.core.options import parse
 from folkmoot.engine.agent import Agent, checked_name
 from folkmoot.engine.arguments import (
@@ -76,6 +76,11 @@ class Floor:
     def messages_since(self, count: int) -> list[Message]:
         """The messages after the first `count`."""
         return [entry.message for entry in self._stage.transcript.entries[count:]]
+
+    @property
+    def calls(self) -> list[Call]:
+        """Every model call so far. A rerun finds later ones too, so read it inside `record`."""
+        return [event for event in self._run.journal.events if isinstance(event, Call)]
 
     @property
     def state(self) -> dict[str, Any]:
