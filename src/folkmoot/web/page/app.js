@@ -1,0 +1,82 @@
+// The frame around every screen: who is asking, the masthead, and which screen to show.
+
+import { get } from "./api.js";
+import { button, empty, iconButton, loading } from "./controls.js";
+import { fill, h } from "./dom.js";
+import { here, place } from "./places.js";
+import { benches } from "./screens/benches.js";
+import { compare } from "./screens/compare.js";
+import { compose } from "./screens/compose.js";
+import { gallery } from "./screens/gallery.js";
+import { runs } from "./screens/runs.js";
+import { watch } from "./screens/watch.js";
+import { language, setLanguage, t } from "./words/index.js";
+
+/** A screen is an async function of `{name, query, session, signal}` that gives its element. */
+const SCREENS = new Map(Object.entries({ "": gallery, new: compose, runs, run: watch, compare, benches }));
+const SECTIONS = [["", "nav.start", "new"], ["runs", "nav.runs", "run", "compare"], ["benches", "nav.benches"]];
+
+const root = document.documentElement;
+const main = document.getElementById("screen");
+let session = null;
+let leaving = new AbortController();
+
+async function show() {
+  leaving.abort();
+  leaving = new AbortController();
+  const { signal } = leaving;
+  document.querySelector("dialog")?.close();
+  root.lang = language;
+  fill(main, loading());
+  const screen = await open(signal).catch(failure);
+  if (signal.aborted) return;
+  fill(main, screen);
+  drawMasthead();
+  const title = main.querySelector("h1")?.textContent.slice(0, 60);
+  document.title = title ? `${title} · Folkmoot` : "Folkmoot";
+}
+
+async function open(signal) {
+  session ??= await get("session");
+  const { screen, name, query } = here();
+  if (session.role === "player") return watch({ name: session.run, query, session, signal });
+  return (SCREENS.get(screen) ?? gallery)({ name, query, session, signal });
+}
+
+function failure(error) {
+  if (error.status === 401) return empty(t("error.locked"), t("error.locked.advice"));
+  const onward = error.status === 404
+    ? h("a.button", { href: place("runs") }, t("nav.runs"))
+    : button(t("error.retry"), show);
+  return empty(t("error.title"), error.message, onward);
+}
+
+function drawMasthead() {
+  const { screen } = here();
+  const sections = session?.role === "owner" ? SECTIONS : [];
+  fill(document.getElementById("masthead"),
+    h("a.brand", { href: place(""), "aria-label": "Folkmoot" },
+      h("img", { src: "/page/mark.svg", alt: "", width: 22, height: 22 }), h("span", "Folkmoot")),
+    h("nav", sections.map(([name, words, ...within]) =>
+      h("a", { href: place(name), "aria-current": [name, ...within].includes(screen) && "page" },
+        t(words)))),
+    button(t("otherLanguage"), switchLanguage, { kind: "quiet.language" }),
+    iconButton("theme", t("theme"), switchTheme));
+}
+
+async function switchLanguage() {
+  setLanguage(language === "en" ? "zh" : "en");
+  await show();
+  document.querySelector(".language").focus();
+}
+
+/** Switching back to the system's own theme follows the system again. */
+function switchTheme() {
+  const other = matchMedia("(prefers-color-scheme: dark)").matches ? "light" : "dark";
+  root.dataset.theme = root.dataset.theme === other ? "" : other;
+  localStorage.setItem("theme", root.dataset.theme);
+}
+
+root.dataset.theme = localStorage.getItem("theme") ?? "";
+addEventListener("hashchange", () => show().then(() => main.focus()));
+show();

@@ -1,0 +1,148 @@
+// What the page knows of a run: its events, folded as they arrive into what is drawn.
+
+const COLOURS = 8;
+const ABREAST = 6;
+const isTable = (value) => value?.constructor === Object;
+
+export class Log {
+  start = null;
+  seq = 0;
+  /** The last end, unless the run has gone on since. */
+  end = null;
+  /** The transcript. A row holds one event, or speeches that were made at once. */
+  rows = [];
+  messages = 0;
+  lastMessage = null;
+  /** Speeches under way, by key. */
+  drafts = new Map();
+  /** The keys of the turns that a model took, which therefore have a prompt. */
+  prompted = new Set();
+  tallies = [];
+  places = [];
+  at = new Map();
+  time = "";
+  /** By name, the points `{x, seat, value}` of what seats report, and of what is measured. */
+  stances = new Map();
+  measures = new Map();
+  /** By speaker, how often each hearer was in a limited audience. */
+  links = new Map();
+  spending = new Map();
+  usage = { calls: 0, tokens: 0, cost: 0 };
+  #colours = new Map();
+
+  /** `seat` is the one whose view this is, if it is not the owner's. */
+  constructor(seat = null) {
+    this.seat = seat;
+  }
+
+  get seats() {
+    return this.start?.agents ?? [];
+  }
+
+  /** A class that sets `--seat`. Seats have theirs by place, as in the exports. */
+  colour(name) {
+    return this.#colours.has(name) ? `c${this.#colours.get(name) % COLOURS}` : "";
+  }
+
+  add(event) {
+    if (event.type === "speaking" || event.type === "token") return this.#draft(event);
+    if (event.seq <= this.seq) return;
+    this.seq = event.seq;
+    if (event.type !== "setup" && event.type !== "post") this.end = null;
+    if (["message", "pass", "answer", "question"].includes(event.type)) this.drafts.delete(event.key);
+    this.#fold(event);
+    if (this.#shown(event)) this.#place(event);
+  }
+
+  #fold(event) {
+    switch (event.type) {
+      case "start":
+        this.start = event;
+        return event.agents.forEach((name, place) => this.#colours.set(name, place));
+      case "message":
+        return this.#hear(event);
+      case "call":
+        return this.#spend(event);
+      case "change":
+        return this.#change(event.patch);
+      case "measure":
+        return plot(this.measures, event.round, event.values);
+      case "tally":
+        return this.tallies.push(event);
+      case "end":
+        this.end = event;
+        return this.drafts.clear();
+    }
+  }
+
+  #shown(event) {
+    // An answer off the record may be a secret ballot, so only its own seat's view has it.
+    if (event.type === "answer") return this.seat !== null;
+    return ["message", "pass", "tool", "note", "tally", "retry"].includes(event.type);
+  }
+
+  #place(event) {
+    const row = this.rows.at(-1);
+    const round = roundOf(event);
+    if (round && row && row.length < ABREAST && roundOf(row[0]) === round) row.push(event);
+    else this.rows.push([event]);
+  }
+
+  #draft({ type, key, seat, text, first }) {
+    const before = type === "token" && !first ? (this.drafts.get(key)?.text ?? "") : "";
+    this.drafts.set(key, { seat, text: before + (text ?? "") });
+  }
+
+  #hear(message) {
+    this.messages += 1;
+    this.lastMessage = message;
+    if (!message.audience || !this.#colours.has(message.speaker)) return;
+    const hearers = entry(this.links, message.speaker, () => new Map());
+    for (const seat of message.audience) {
+      if (seat !== message.speaker) hearers.set(seat, (hearers.get(seat) ?? 0) + 1);
+    }
+  }
+
+  #spend({ key, seat, usage }) {
+    this.prompted.add(key);
+    const own = entry(this.spending, seat, () => ({ input: 0, cached: 0, output: 0 }));
+    own.input += (usage.input_tokens ?? 0) - (usage.cached_tokens ?? 0);
+    own.cached += usage.cached_tokens ?? 0;
+    own.output += usage.output_tokens ?? 0;
+    this.usage = {
+      calls: this.usage.calls + usage.calls,
+      tokens: sum(this.usage.tokens, usage.input_tokens, usage.output_tokens),
+      cost: sum(this.usage.cost, usage.cost),
+    };
+  }
+
+  #change({ seats, places, at, time }) {
+    if (isTable(seats)) plot(this.stances, this.messages, seats);
+    if (Array.isArray(places)) this.places = places;
+    else if (isTable(places)) this.places = [...new Set([...this.places, ...Object.keys(places)])];
+    if (typeof time === "string") this.time = time;
+    for (const [seat, place] of Object.entries(isTable(at) ? at : {})) {
+      if (place === null) this.at.delete(seat);
+      else this.at.set(seat, String(place));
+    }
+  }
+}
+
+/** One unknown makes the sum unknown. */
+const sum = (...parts) => (parts.includes(null) ? null : parts.reduce((a, b) => a + b));
+
+/** The seats of a simultaneous round have keys that differ only after the `#`. */
+const roundOf = ({ type, key }) => type === "message" && key?.includes("#") && key.split("#")[0];
+
+function entry(map, key, make) {
+  if (!map.has(key)) map.set(key, make());
+  return map.get(key);
+}
+
+function plot(courses, x, bySeat) {
+  for (const [seat, values] of Object.entries(bySeat)) {
+    for (const [name, value] of Object.entries(isTable(values) ? values : {})) {
+      if (typeof value !== "object") entry(courses, name, () => []).push({ x, seat, value });
+    }
+  }
+}

@@ -1,0 +1,42 @@
+// The one place where HTML is parsed: Markdown that the server has rendered and made safe.
+
+import { h } from "../dom.js";
+import { named } from "../words/index.js";
+
+const LABELS = /\[\s*S\d+(?:\s*[,;、]\s*S\d+)*\s*\]/g;
+
+export function prose(html, text) {
+  if (typeof html !== "string") return h("div.prose.plain", text);
+  const body = h("div.prose");
+  body.innerHTML = html;
+  for (const link of body.querySelectorAll("a")) {
+    Object.assign(link, { target: "_blank", rel: "noopener noreferrer" });
+  }
+  return body;
+}
+
+/** Turns each `[S1]` in `body` into a button. The nth use of a label is its nth citation. */
+export function linkCitations(body, citations, open) {
+  const unused = new Set(citations.keys());
+  const marker = (label) => {
+    const index = [...unused].find((n) => citations[n].source === label);
+    if (index === undefined) return `[${label}]`;
+    unused.delete(index);
+    const { status } = citations[index];
+    const title = `${label}: ${named("citation", status)}`;
+    return h(`button.cite.${status}`, { type: "button", title, onclick: open(index) }, label);
+  };
+  for (const node of textsOutsideCode(body)) {
+    const labels = node.data.match(LABELS) ?? [];
+    const parts = node.data.split(LABELS).flatMap((between, n) =>
+      [between, ...(labels[n]?.match(/S\d+/g).map(marker) ?? [])]);
+    if (labels.length) node.replaceWith(...parts);
+  }
+}
+
+function textsOutsideCode(body) {
+  const walker = document.createTreeWalker(body, NodeFilter.SHOW_TEXT);
+  const texts = [];
+  while (walker.nextNode()) texts.push(walker.currentNode);
+  return texts.filter((node) => !node.parentElement.closest("code, a"));
+}

@@ -1,0 +1,53 @@
+// Pause, step, stop and resume.
+
+import { post, runPath } from "../api.js";
+import { button, dialog, field, guarded } from "../controls.js";
+import { h } from "../dom.js";
+import { named, t } from "../words/index.js";
+
+const LIMITS = ["turns", "tokens", "cost", "seconds"];
+
+/** Gives the element, and a function that fits it to the run's summary. */
+export function steering(feed) {
+  const send = (order, body) => post(runPath(feed.summary.run, order), body);
+  const resume = () =>
+    ["limit", "failed"].includes(feed.summary.status) ? offerChanges(feed.summary, send) : send("resume");
+  const buttons = {
+    pause: button(t("steer.pause"), () => send("pause"), { picture: "pause" }),
+    resume: button(t("steer.resume"), resume, { kind: "primary", picture: "play" }),
+    step: button(t("steer.step"), () => send("step"), { picture: "step" }),
+    stop: button(t("steer.stop"), () => send("stop"), { picture: "stop" }),
+  };
+  const element = h("div.cluster", Object.values(buttons));
+  function draw() {
+    const focused = element.contains(document.activeElement) && document.activeElement;
+    const offered = ordersFor(feed.summary);
+    for (const [order, control] of Object.entries(buttons)) control.hidden = !offered.includes(order);
+    element.hidden = !offered.length;
+    if (focused?.hidden) buttons[offered[0]]?.focus();
+  }
+  return { element, draw };
+}
+
+function ordersFor({ steerable, status }) {
+  if (!steerable || status === "finished" || status === "waiting") return [];
+  if (status === "running") return ["pause", "stop"];
+  return status === "limit" || status === "failed" ? ["resume"] : ["resume", "step"];
+}
+
+/** What stopped the run would stop it again, so this is the moment to change it. */
+function offerChanges({ status, reason, limits }, send) {
+  const model = h("input", { placeholder: "provider:name", spellcheck: "false" });
+  const caps = LIMITS.filter((name) => limits[name]).map((name) =>
+    [name, h("input", { type: "number", min: 0, step: name === "cost" ? "any" : 1, value: limits[name] })]);
+  const onsubmit = guarded(async () => {
+    const raised = caps.map(([name, { value }]) => [name, value ? Number(value) : null]);
+    await send("resume", { limits: Object.fromEntries(raised), model: model.value.trim() || null });
+    box.close();
+  });
+  const box = dialog(t("steer.resume"), h("form.stack", { onsubmit },
+    h("p.faint", reason),
+    caps.map(([name, input]) => field(named("limit", name), input, t("limit.advice"))),
+    status === "failed" && field(t("model"), model, t("steer.model")),
+    h("div.cluster", h("button.primary", t("steer.resume")))));
+}
