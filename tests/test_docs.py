@@ -11,7 +11,7 @@ from folkmoot import Conversation
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-RUNNABLE = ("README", "python", "protocols", "runs", "memory", "simulations")
+RUNNABLE = ("README", "python", "protocols", "runs", "memory", "simulations", "teams")
 EXAMPLES = [
     pytest.param(language, code, id=f"{page.stem}-{number}")
     for page in PAGES

@@ -24,7 +24,7 @@ _EN = {
     "heading": "Fictional figures, in dollars:",
     "rows": "Revenue|Gross profit|Operating profit|Gross margin",
     "row": "- {name}: {first} in Q1, {second} in Q2",
-    "change": ", a change of {:+.0%}",
+    "change": ", a change of {:+.3g}%",
     "fictional": "fictional",
     "unknown": "These figures are not in the accounts: {}. Quote only the extractor's.",
     "few": "Quote at least three of the extractor's figures.",
@@ -35,7 +35,7 @@ _ZH = {
     "heading": "以下数据纯属虚构，单位为元：",
     "rows": "营业收入|毛利|营业利润|毛利率",
     "row": "- {name}：第一季度 {first}，第二季度 {second}",
-    "change": "，变动 {:+.0%}",
+    "change": "，变动 {:+.3g}%",
     "fictional": "虚构",
     "unknown": "账目里没有这些数字：{}。请只引用提取员的数字。",
     "few": "请至少引用提取员的三个数字。",
@@ -78,7 +78,7 @@ def _statement(words: dict[str, str]) -> str:
     lines = [words["heading"]]
     for name, one, two in zip(words["rows"].split("|"), results("Q1"), results("Q2"), strict=True):
         form = "," if isinstance(one, int) else ".0%"
-        change = words["change"].format(two / one - 1) if isinstance(one, int) else ""
+        change = words["change"].format(100 * two / one - 100) if isinstance(one, int) else ""
         lines.append(words["row"].format(name=name, first=f"{one:{form}}", second=f"{two:{form}}"))
         lines[-1] += change
     return "\n".join(lines)
