@@ -177,7 +177,11 @@ def test_each_side_of_the_evidence_debate_finds_only_its_own_documents():
 
 def test_the_evidence_debate_runs_on_the_embedded_models():
     """It uses the models in the user's cache, and downloads them if they are not there."""
-    short = {f"agents.{seat}.max_tokens": 50 for seat in ("Nadia", "Colm")}
+    # Reading the prompts is most of the work, so each seat gets one short passage.
+    short = {"limits.tool_calls": 1, "agents.Judge.max_tokens": 150}
+    for seat, side in (("Nadia", "for"), ("Colm", "against")):
+        documents = {"paths": f"evidence/en/{side}", "size": 200, "results": 1}
+        short[f"agents.{seat}"] = {"max_tokens": 40, "documents": documents}
     scenario = load("evidence-debate").overridden({"protocol.rounds": 1, **short})
     with Conversation._of(scenario.amended(model="local:tiny"), seed=1) as talk:
         result = talk.run()
