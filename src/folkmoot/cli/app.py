@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from folkmoot.cli import authoring, doctor, reading, running, serve
+from folkmoot.cli import authoring, bench, doctor, reading, running, serve
 from folkmoot.cli.interrupts import on_interrupt
 from folkmoot.cli.screen import PipeClosed, Screen
 from folkmoot.core.errors import FolkmootError, InputError
@@ -25,6 +25,7 @@ for _command in (
     *(running.run, running.ask, authoring.check, authoring.new, authoring.scenarios),
     *(reading.runs, reading.show, reading.export),
     *(running.resume, running.replay, running.fork, doctor.doctor),
+    bench.bench,
     serve.serve,
 ):
     app.command()(_command)

@@ -27,7 +27,7 @@ def to_csv(events: Sequence[Event], seat: str | None = None) -> str:
     """A row for each message and tool call or, with `seat`, for each that the seat knew of."""
     view = View(events, seat)
     shown = (event for event in view.told if isinstance(event, Message | ToolResult))
-    return _sheet(_COLUMNS, (map(_cell, _row(event, view)) for event in shown))
+    return sheet_of(_COLUMNS, (map(_cell, _row(event, view)) for event in shown))
 
 
 def measures_to_csv(events: Sequence[Event]) -> str:
@@ -44,10 +44,10 @@ def measures_to_csv(events: Sequence[Event]) -> str:
         [run, row.round, row.seat, row.question, row.value, *map(row.traits.get, traits)]
         for row in found
     )
-    return _sheet(headings, (map(_measured, line) for line in cells))
+    return sheet_of(headings, (map(measured, line) for line in cells))
 
 
-def _sheet(headings: Sequence[str], lines: Iterable[Iterable[str | float]]) -> str:
+def sheet_of(headings: Sequence[str], lines: Iterable[Iterable[str | float]]) -> str:
     sheet = io.StringIO()
     # With every cell quoted, a program that splits at semicolons finds no formula inside one.
     writer = csv.writer(sheet, quoting=csv.QUOTE_NONNUMERIC)
@@ -63,7 +63,7 @@ def _cell(value: Any) -> str | float:
     return "" if value is None else _inert(label_of(value))
 
 
-def _measured(value: Any) -> str | float:
+def measured(value: Any) -> str | float:
     """A persona's columns are all text, and a negative number among them must stay a number."""
     return value if isinstance(value, str) and _NEGATIVE.fullmatch(value) else _cell(value)
 

@@ -1,0 +1,54 @@
+"""Where each arm sits in the report's plot of score against cost."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+LEFT, RIGHT, TOP, BOTTOM = 52, 690, 14, 284
+
+
+class Point(NamedTuple):
+    name: str
+    x: float
+    y: float
+    low: float
+    high: float
+
+
+class Chart(NamedTuple):
+    points: list[Point]
+    across: list[tuple[float, str]]
+    up: list[tuple[float, str]]
+    caption: str
+
+
+def chart_of(arms: Mapping[str, Mapping[str, Any]]) -> Chart | None:
+    if not all(arm["score"] is not None for arm in arms.values()):
+        return None
+    priced = all(arm["cost"] and not arm["estimated"] for arm in arms.values())
+    costs = {name: arm["cost" if priced else "tokens"] / arm["runs"] for name, arm in arms.items()}
+    step = _round_step(max(costs.values()) * 1.1 / 5 or 1)
+    steps = max(1, math.ceil(max(costs.values()) * 1.1 / step))
+
+    def across(cost: float) -> float:
+        return round(LEFT + (RIGHT - LEFT) * cost / (step * steps), 1)
+
+    def up(score: float) -> float:
+        return round(BOTTOM - (BOTTOM - TOP) * score, 1)
+
+    # Matched arms cost the same by design, and their intervals would hide one another.
+    places, last = {}, -math.inf
+    for name in sorted(costs, key=costs.__getitem__):
+        last = places[name] = max(across(costs[name]), last + 7)
+    points = [
+        Point(name, places[name], up(arm["score"]), up(arm["low"]), up(arm["high"]))
+        for name, arm in arms.items()
+    ]
+    ticks = [(across(n * step), f"{'$' * priced}{n * step:,.10g}") for n in range(steps + 1)]
+    marks = [(up(n / 4), f"{n * 25}%") for n in range(5)]
+    return Chart(points, ticks, marks, f"{'US dollars' if priced else 'Tokens'} for one run")
+
+
+def _round_step(least: float) -> float:
+    power = 10.0 ** math.floor(math.log10(least))
+    return next(power * times for times in (1, 2, 5, 10) if power * times >= least)

@@ -1,0 +1,90 @@
+"""A bench as one HTML page that loads nothing and runs nothing."""
+
+import base64
+import hashlib
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from folkmoot.bench import chart, tables
+from folkmoot.bench.results import Result
+from folkmoot.core.events import Event, Message, Note, Pass, ToolResult
+from folkmoot.report.text import counted, visible
+from folkmoot.store import SqliteStore
+
+_MOST_ROWS = 1000
+_ROOM = 6_000_000
+"""Characters of transcripts that the page holds. The rest are in the store."""
+
+Lines = list[tuple[str, str]]
+
+
+def to_html(summary: Mapping[str, Any], results: Sequence[Result], store: SqliteStore) -> str:
+    from jinja2 import Environment, StrictUndefined
+
+    rows: dict[tuple[int, int], list[Result]] = defaultdict(list)
+    for result in results:
+        rows[result.key].append(result)
+    # Where there is no room for all, the rows on which something happened are the ones to read.
+    telling = sorted(rows.values(), key=_is_dull)[:_MOST_ROWS]
+    transcripts, room = dict[str, Lines](), _ROOM
+    for result in (result for row in telling for result in row):
+        if room > 0 and (lines := _lines(store.events(result.run))):
+            transcripts[result.run] = lines
+            room -= len(result.input + (result.response or "")) + sum(len(t) for _, t in lines)
+    environment = Environment(
+        autoescape=True,
+        finalize=lambda value: visible(value) if type(value) is str else value,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"outcome": _outcome, "counted": counted}
+    style = _resource("page.css")
+    return environment.from_string(_resource("page.html")).render(
+        summary=summary,
+        title=Path(summary["scenario"]).stem or summary["scenario"],
+        data=summary["data"] and Path(summary["data"]).name,
+        tables=tables,
+        frame=chart,
+        chart=chart.chart_of(summary["arms"]),
+        rows=sorted(telling, key=lambda row: row[0].key),
+        turned=[result for result in results if _has_turned(result)],
+        transcripts=transcripts,
+        style=style,
+        style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
+    )
+
+
+def _has_turned(result: Result) -> bool:
+    return result.first_score is not None and (result.first_score == 1) != (result.score == 1)
+
+
+def _is_dull(row: Sequence[Result]) -> bool:
+    troubled = any(result.status != "ok" or _has_turned(result) for result in row)
+    return not troubled and len({result.score for result in row}) == 1
+
+
+def _outcome(result: Result) -> str:
+    if result.status != "ok" or result.score is None:
+        return "finished" if result.status == "ok" else result.status
+    return {0.0: "wrong", 1.0: "right"}.get(result.score, f"{result.score:.0%}")
+
+
+def _lines(events: Sequence[Event]) -> Lines:
+    lines: Lines = []
+    for event in events:
+        if isinstance(event, Message):
+            lines.append((event.speaker, event.content))
+        elif isinstance(event, ToolResult):
+            lines.append((f"{event.seat} used {event.name}", f"{event.arguments}\n{event.text}"))
+        elif isinstance(event, Pass):
+            lines.append(("", f"{event.seat} passed. {event.reason}"))
+        elif isinstance(event, Note):
+            lines.append(("", event.text))
+    return lines or ([("", "Nothing was said.")] if events else [])
+
+
+def _resource(name: str) -> str:
+    return Path(__file__).with_name(name).read_text(encoding="utf-8")

@@ -1,0 +1,219 @@
+"""What a bench is to run, checked in full before anything is paid for."""
+
+import copy
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from folkmoot.bench import programs
+from folkmoot.bench.baselines import (
+    BASELINES,
+    MATCHED,
+    Solver,
+    judge_scenario,
+    refuse_people,
+    solver_of,
+)
+from folkmoot.bench.conditions import TEAM, variants
+from folkmoot.bench.data import DataSet, Row, listed, read_data
+from folkmoot.bench.jobs import Job
+from folkmoot.bench.scorers import Scorer, scorer_for, scorer_named
+from folkmoot.bench.sources import readable_files
+from folkmoot.bench.wording import words
+from folkmoot.conversation import Conversation
+from folkmoot.core.errors import InputError, suggest
+from folkmoot.engine.ledger import Limits
+from folkmoot.engine.wording import language_of
+from folkmoot.scenario import Scenario, load, restore
+from folkmoot.scenario.references import located
+
+_ROWS_AT_ONCE = 32
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Wishes:
+    """The command line's options."""
+
+    scenario: str
+    data: Path | None = None
+    input: str | None = None
+    target: str | None = None
+    scorer: str | None = None
+    judge: str | None = None
+    baselines: Sequence[str] = ()
+    vary: Sequence[str] = ()
+    model: str | None = None
+    limit: int | None = None
+    repeats: int = 1
+    seed: int | None = None
+    budget: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Unit:
+    """One row in one repeat. Every arm runs it, and the arms are compared on it."""
+
+    row: Row
+    repeat: int
+
+    @property
+    def key(self) -> tuple[int, int]:
+        return self.row.number, self.repeat
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    wishes: Wishes
+    scenarios: dict[str, Scenario]
+    data: DataSet
+    scorer: Scorer | None
+    solver: Solver
+    limits: Limits
+    seed: int
+    id: str = ""
+    """What the ids of its runs begin with."""
+
+    @property
+    def arms(self) -> list[str]:
+        return [*self.scenarios, *self.wishes.baselines]
+
+    @property
+    def units(self) -> list[Unit]:
+        repeats = range(1, self.wishes.repeats + 1)
+        return [Unit(row, n) for row in self.data.rows[: self.wishes.limit] for n in repeats]
+
+    @property
+    def at_once(self) -> int:
+        given = self.wishes.budget.get("concurrency")
+        return int(given or min(_ROWS_AT_ONCE, self.limits.concurrency))
+
+    @property
+    def first(self) -> Scenario:
+        return next(iter(self.scenarios.values()))
+
+    def job(self, arm: str, unit: Unit, tokens: int = 0) -> Job:
+        """`tokens` are the team's on this unit, for a baseline that is matched to them."""
+        scenario, row = self.scenarios.get(arm, self.first), unit.row
+        topic = row.input if self.wishes.data else scenario.keys.topic
+        language = scenario.keys.language or language_of(topic)
+        options = self._matching(arm, row, tokens) if arm not in self.scenarios else {}
+        run = self._run_id(arm, unit, options.get("tokens"))
+        if arm in self.scenarios:
+            data = _on_its_own(scenario.data, run)
+        else:
+            data = self.solver.scenario(arm, language, **options)
+        data |= {"topic": topic, "language": language}
+        if self.scorer and self.scorer.instruction:
+            rules = [scenario.keys.rules] if isinstance(scenario.keys.rules, str) else None
+            form = words(language, self.scorer.instruction)
+            data["rules"] = [*(rules or scenario.keys.rules), form]
+        # Conditions share a seed. A baseline has its own, so the cache never joins two of them.
+        seed = _digest(self.seed, *unit.key, "" if arm in self.scenarios else arm)
+        workspace = scenario.keys.workspace
+        copied = str(located(workspace, scenario.folder)) if workspace else None
+        return Job(run, data, str(scenario.folder), int(seed[:7], 16), copied)
+
+    def judging(self, arm: str, unit: Unit, answer: str, rival: str | None = None) -> Job:
+        assert self.scorer
+        row = unit.row
+        language = self.first.keys.language or language_of(row.input)
+        reference = str(row.targets[0]) if row.targets else rival or ""
+        options: dict[str, Any] = {"answer": answer, "reference": reference}
+        if self.scorer.name == "rubric":
+            own = self.scorer.criteria or listed(row.get("rubric"))
+            options["criteria"] = [*(own or listed(words(language, "judge.criteria")))]
+        model = self.wishes.judge or self.solver.model
+        data = judge_scenario(self.scorer.name, model, row.input, language, **options)
+        run = self._run_id(f"judge-{arm}", unit, (answer, reference))
+        return Job(run, data, str(self.first.folder), int(_digest(self.seed, *unit.key)[:7], 16))
+
+    def _matching(self, arm: str, row: Row, tokens: int) -> dict[str, Any]:
+        options: dict[str, Any] = {"tokens": tokens} if arm in MATCHED else {}
+        if arm == "vote" and self.scorer:
+            options["scorer"] = "own" if self.scorer.function else self.scorer.name
+            options |= {"options": [*row.options], "name": programs.entry_point(row)}
+        return options
+
+    def _run_id(self, arm: str, unit: Unit, inputs: object) -> str:
+        """A run that depends on another's outcome gets a new id if that one is tried again."""
+        name = re.sub(r"[^a-z\d]+", "-", arm.lower()).strip("-")[:40]
+        mark = "" if name == arm and inputs is None else f"-{_digest(arm, inputs)[:6]}"
+        return f"{self.id}-{name or 'arm'}-{unit.row.number}-{unit.repeat}{mark}"
+
+
+def planned(wishes: Wishes) -> Plan:
+    for name in wishes.baselines:
+        if name not in BASELINES:
+            raise InputError(f'there is no baseline "{name}". {suggest(name, BASELINES)}')
+    scenario = load(wishes.scenario)
+    scenarios = variants(
+        scenario, wishes.vary, wishes.model, own=bool(wishes.data or wishes.baselines)
+    )
+    if taken := set(scenarios) & set(BASELINES):
+        raise InputError(f'"{taken.pop()}" is the name of a baseline. Rename that condition.')
+    first = next(iter(scenarios.values()))
+    data, scorer = _data_and_scorer(wishes, first)
+    concurrency = (first.keys.limits or Limits()).concurrency
+    limits = Limits(**{"concurrency": concurrency} | wishes.budget)
+    seed = (first.keys.seed or 0) if wishes.seed is None else wishes.seed
+    for each in scenarios.values():
+        refuse_people(each)
+        _check(each, limits)
+        if wishes.data and wishes.data.resolve() in readable_files(each):
+            raise InputError(
+                f"the seats could read the answers in {wishes.data}, which is among the "
+                "scenario's documents or in its workspace. Move it elsewhere."
+            )
+    plan = Plan(wishes, scenarios, data, scorer, solver_of(first), limits, seed)
+    unit = plan.units[0]
+    jobs = [plan.job(arm, unit) for arm in wishes.baselines]
+    for job in [*jobs, plan.judging(TEAM, unit, "-")] if scorer and scorer.judged else jobs:
+        _check(restore(job.scenario, job.folder), limits)
+    return plan
+
+
+def _data_and_scorer(wishes: Wishes, scenario: Scenario) -> tuple[DataSet, Scorer | None]:
+    scorer = scorer_named(wishes.scorer) if wishes.scorer else None
+    if wishes.data:
+        data = read_data(wishes.data, wishes.input, wishes.target)
+        scorer = scorer or scorer_for(data)
+    else:
+        data = DataSet([Row(1, scenario.keys.topic, place="the topic")])
+        if wishes.input or wishes.target or wishes.limit:
+            raise InputError("--input, --target and --limit are about data. Add --data FILE.")
+        if wishes.baselines and not scorer:
+            raise InputError("baselines need something to be scored on. Add --data FILE.")
+    if wishes.judge and not (scorer and scorer.judged):
+        raise InputError("--judge does nothing without --scorer rubric or pairwise. Remove it.")
+    if scorer is None:
+        return data, None
+    for row in data.rows[: wishes.limit]:
+        scorer.check(row)
+        if scorer.name == "pairwise" and not row.targets and "solo" not in wishes.baselines:
+            raise InputError(
+                f"{row.place}: pairwise needs something to compare with. Name a reference answer "
+                "with --target, or add --baselines solo."
+            )
+    return data, scorer
+
+
+def _check(scenario: Scenario, limits: Limits) -> None:
+    """Putting a conversation together finds wrong names, and prices that a budget lacks."""
+    Conversation._of(scenario.amended(limits={"cost": limits.cost} if limits.cost else None))
+
+
+def _on_its_own(data: dict[str, Any], run: str) -> dict[str, Any]:
+    """Shared files or memories would let one run learn from another."""
+    own = {key: value for key, value in data.items() if key != "workspace"}
+    own["agents"] = [copy.copy(seat) for seat in data["agents"]]
+    for seat in own["agents"]:
+        if isinstance(memory := seat.get("memory"), dict) and memory.get("long_term"):
+            seat["memory"] = memory | {"long_term": f"{memory['long_term']} {run}"}
+    return own
+
+
+def _digest(*values: object) -> str:
+    return hashlib.sha256(repr(values).encode()).hexdigest()

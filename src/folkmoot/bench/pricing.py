@@ -1,0 +1,60 @@
+"""What a whole bench is likely to use, worked out with no call to a model."""
+
+from dataclasses import replace
+from statistics import fmean
+
+from folkmoot.bench.baselines import MATCHED
+from folkmoot.bench.conditions import TEAM
+from folkmoot.bench.jobs import Job
+from folkmoot.bench.plan import Plan
+from folkmoot.core.usage import UNREPORTED, Usage
+from folkmoot.scenario import estimate, restore
+from folkmoot.scenario.estimating import TYPICAL_REPLY
+
+_SAMPLE = 8
+
+
+def priced(plan: Plan) -> dict[str, Usage | None]:
+    """For each arm, and any judge. None where the protocol is the user's own."""
+    units = plan.units
+    sample, prices = units[:: -(-len(units) // _SAMPLE)], dict[str, Usage]()
+    for arm in plan.scenarios:
+        prices[arm] = _scaled([_one(plan.job(arm, unit)) for unit in sample], len(units))
+    for arm in plan.wishes.baselines:
+        alone = [_one(_once(plan.job("solo", unit))) for unit in sample]
+        prices[arm] = _scaled(alone, len(units))
+        if arm in MATCHED:
+            team, solo = prices[TEAM].tokens, prices[arm].tokens
+            times = max(1, team / solo) if team and solo else 1
+            prices[arm] = UNREPORTED if team is None else _scaled([prices[arm]], times)
+    if plan.scorer and plan.scorer.judged:
+        pairwise = plan.scorer.name == "pairwise"
+        answers = " word" * TYPICAL_REPLY * (1 + pairwise)
+        jobs = [_once(plan.judging(TEAM, unit, ""), answers) for unit in sample]
+        prices["(judge)"] = _scaled(
+            [*map(_one, jobs)], len(units) * len(plan.arms) * (1 + pairwise)
+        )
+    return {name: None if usage.tokens is None else usage for name, usage in prices.items()}
+
+
+def _once(job: Job, shown: str = "") -> Job:
+    """The same seat with a single turn, which is something that can be estimated."""
+    changes = {"protocol": {"rounds": 1}, "topic": job.scenario["topic"] + shown}
+    return replace(job, scenario=job.scenario | changes)
+
+
+def _one(job: Job) -> Usage:
+    likely = estimate(restore(job.scenario, job.folder))
+    used = Usage(likely.calls, likely.input_tokens, 0, likely.output_tokens, likely.cost)
+    return UNREPORTED if likely.unknown else used
+
+
+def _scaled(sample: list[Usage], times: float) -> Usage:
+    if any(usage.tokens is None for usage in sample):
+        return UNREPORTED
+    calls, read, written, cost = (
+        times * fmean(getattr(usage, name) or 0 for usage in sample)
+        for name in ("calls", "input_tokens", "output_tokens", "cost")
+    )
+    known = all(usage.cost is not None for usage in sample)
+    return Usage(round(calls), round(read), 0, round(written), cost if known else None)

@@ -1,0 +1,33 @@
+"""Writes a bench's files from whatever it has finished."""
+
+import json
+from typing import Any
+
+from folkmoot.bench import study
+from folkmoot.bench.conducting import Bench
+from folkmoot.bench.page import to_html
+from folkmoot.bench.summary import summarise
+from folkmoot.core.events import Measure
+
+
+def publish(bench: Bench) -> dict[str, Any]:
+    """Returns the summary."""
+    folder, results, summary = bench.folder, bench.results, summarise(bench)
+    folder.keep_only(results)
+    by_row = bench.plan.wishes.data is not None
+    observed = [
+        (result, [event for event in bench.store.events(result.run) if isinstance(event, Measure)])
+        for result in results
+        if result.arm in bench.plan.scenarios
+    ]
+    summary["measures"] = study.findings(observed, [*bench.plan.scenarios], by_row=by_row)
+    measured = any(events for _, events in observed)
+    if measured or not by_row:
+        folder.write("observations.csv", study.observations(observed, by_row=by_row))
+    if results and not measured and not bench.plan.scorer:
+        summary["notes"].append(
+            "Nothing was measured. Give the scenario a survey, or add --scorer."
+        )
+    folder.write("summary.json", json.dumps(summary, ensure_ascii=False, indent=2) + "\n")
+    folder.write("report.html", to_html(summary, results, bench.store))
+    return summary

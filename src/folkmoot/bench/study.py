@@ -1,0 +1,113 @@
+"""The measures of a study's runs: one tidy table, and intervals whose unit is the run."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from statistics import fmean
+from typing import Any
+
+from folkmoot.bench.intervals import mean_interval
+from folkmoot.bench.results import Result
+from folkmoot.bench.summary import reference_arm
+from folkmoot.core.events import Measure
+from folkmoot.report import measures
+from folkmoot.report.measures import figure
+from folkmoot.report.sheet import measured, sheet_of
+
+Observed = Sequence[tuple[Result, Sequence[Measure]]]
+_Values = dict[str, dict[tuple[int, int], float]]
+_OWN = ("condition", "row", "replicate", "run", "round", "seat", "question", "value")
+_FEWEST_ALIKE = 3
+
+
+def observations(observed: Observed, *, by_row: bool) -> str:
+    table = [(result, row) for result, events in observed for row in measures.rows(events)]
+    traits = [*dict.fromkeys(name for _, row in table for name in row.traits)]
+    columns = [f"persona_{name}" if name.casefold() in _OWN else name for name in traits]
+    headings = ["condition", *["row"] * by_row, *_OWN[2:6], *columns, *_OWN[6:]]
+    lines: Iterable[list[Any]] = (
+        [
+            *(result.arm, *[result.row] * by_row, result.repeat, result.run, row.round, row.seat),
+            *(measured(row.traits.get(name)) for name in traits),
+            *(row.question, measured(row.value)),
+        ]
+        for result, row in table
+    )
+    return sheet_of(headings, lines)
+
+
+def findings(observed: Observed, arms: Sequence[str], *, by_row: bool) -> list[dict[str, Any]]:
+    """For each measure, as each run last took it: the arms' means, and their paired differences."""
+    values, anchor = _final_values(observed), reference_arm(arms)
+    comparisons = max(1, len(values) * (len(arms) - 1))
+
+    def units(by_key: Mapping[tuple[int, int], float]) -> list[float]:
+        clusters = defaultdict(list)
+        for (row, repeat), value in by_key.items():
+            clusters[row if by_row else repeat].append(value)
+        return [fmean(cluster) for cluster in clusters.values()]
+
+    found = []
+    for name, of in values.items():
+        base = of.get(anchor, {})
+        paired = {
+            arm: units({key: value - base[key] for key, value in own.items() if key in base})
+            for arm, own in of.items()
+            if arm != anchor
+        }
+        effects = [_effect(name, a, anchor, d, comparisons) for a, d in paired.items() if d]
+        means = {arm: _mean(units(own), 1) for arm, own in of.items()}
+        found.append({"measure": name, "arms": means, "comparisons": effects})
+    return found
+
+
+def _final_values(observed: Observed) -> dict[str, _Values]:
+    # A question's kind is settled over all runs, since one run may not show every answer.
+    pooled = [
+        replace(event, values={f"{result.run}/{seat}": v for seat, v in event.values.items()})
+        for result, events in observed
+        for event in events
+    ]
+    kinds = {each.question: each for each in measures.series(pooled)}
+    labels = {
+        question: sorted({label for round in each.given for label in each.summary(round)})
+        for question, each in kinds.items()
+    }
+    values: dict[str, _Values] = defaultdict(lambda: defaultdict(dict))
+    for result, events in observed:
+        for each in measures.series(events) if result.status != "failed" else ():
+            kind = kinds[each.question].kind
+            if last := each._replace(kind=kind).summary(max(each.given)):
+                for label in labels[each.question]:
+                    name = f"{each.question}: {label}" if kind == "choice" else each.question
+                    values[name][result.arm][result.key] = last.get(label, 0.0)
+    return values
+
+
+def _mean(values: Sequence[float], comparisons: int) -> dict[str, Any]:
+    _, low, high = mean_interval(values, comparisons) or (None, None, None)
+    return {"items": len(values), "mean": fmean(values), "low": low, "high": high}
+
+
+def _effect(
+    name: str, arm: str, anchor: str, differences: Sequence[float], comparisons: int
+) -> dict[str, Any]:
+    count, gap, low, high = _mean(differences, comparisons).values()
+    if low is None or (low == high and count < _FEWEST_ALIKE):
+        verdict, span = "inconclusive", f"{figure(gap)}, from too few runs for an interval"
+    else:
+        verdict = "higher" if low > 0 else "lower" if high < 0 else "inconclusive"
+        span = f"{figure(gap)}, from {figure(low)} to {figure(high)}"
+    if verdict == "inconclusive":
+        text = f"{name}: {arm} against {anchor} is inconclusive (a difference of {span})."
+    else:
+        text = f"{name}: {arm} is {verdict} than {anchor} (a difference of {span})."
+    return {
+        "arm": arm,
+        "against": anchor,
+        "difference": gap,
+        "low": low,
+        "high": high,
+        "verdict": verdict,
+        "text": text,
+    }

@@ -1,0 +1,42 @@
+"""A summary's figures as rows of text, for the terminal and the report alike."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from folkmoot.report.measures import figure
+from folkmoot.report.usage import dollars
+
+
+def arms_table(summary: Mapping[str, Any]) -> list[list[str]]:
+    scored = bool(summary["scorer"])
+    table = [["Arm", f"{summary['unit'].capitalize()}s", *["Score", "95% interval"] * scored]]
+    table[0] += ["Tokens", "Cost"]
+    for name, arm in summary["arms"].items():
+        score = ["", ""]
+        if arm["score"] is not None:
+            score = [f"{arm['score']:.1%}", f"{arm['low']:.1%} to {arm['high']:.1%}"]
+        tokens = f"{'about ' * arm['estimated']}{arm['tokens']:,}"
+        tokens += f" ({arm['match']:.0%} of team)" if "match" in arm else ""
+        table.append([name, f"{arm['items']:,}", *score * scored, tokens, dollars(arm["cost"])])
+    if (judge := summary["judge"])["tokens"]:
+        table.append(["(judge)", "", "", "", f"{judge['tokens']:,}", dollars(judge["cost"])])
+    return table
+
+
+def measures_table(summary: Mapping[str, Any]) -> list[list[str]]:
+    return [
+        ["Measure", "Condition", f"{summary['unit'].capitalize()}s", "Mean", "95% interval"]
+    ] + [
+        [each["measure"], name, f"{arm['items']:,}", figure(arm["mean"]), _span(arm)]
+        for each in summary["measures"]
+        for name, arm in each["arms"].items()
+    ]
+
+
+def verdicts(summary: Mapping[str, Any]) -> list[dict[str, Any]]:
+    effects = (effect for each in summary["measures"] for effect in each["comparisons"])
+    return [*summary["comparisons"], *effects]
+
+
+def _span(arm: Mapping[str, Any]) -> str:
+    return "" if arm["low"] is None else f"{figure(arm['low'])} to {figure(arm['high'])}"
