@@ -23,6 +23,7 @@ from folkmoot.engine.feed import Feed
 from folkmoot.engine.fork import forked
 from folkmoot.engine.loop import at_once, block_on, current_loop, engine_loop, on_engine
 from folkmoot.engine.pace import Suspension
+from folkmoot.engine.pristine import Pristine
 from folkmoot.engine.questions import open_questions, question_for
 from folkmoot.engine.replay import first_difference
 from folkmoot.engine.run import Procedure, Run
@@ -98,10 +99,7 @@ class Conversation:
         self._seed = 0 if seed is None and cache else seed
         self._cache = cache
         self._scenario: Scenario | None = None
-        self._pristine = (
-            [copy.deepcopy(agent.state) for agent in self.agents],
-            self._copied(scheduler),
-        )
+        self._pristine = Pristine(self._options["agents"], scheduler)
         run_id = _new_id() if run_id is None else checked_name(run_id, "run_id")
         self._attach(run_id, self._store.events(run_id) if self._store else [])
 
@@ -315,11 +313,7 @@ class Conversation:
     def reset(self) -> None:
         """Start a new run with the same seats. The old one stays in the store."""
         self.close()
-        for agent, state in zip(self.agents, self._pristine[0], strict=True):
-            agent.state = copy.deepcopy(state)
-        scheduler = self._options["scheduler"]
-        if hasattr(scheduler, "get_next_agent") and hasattr(scheduler, "__dict__"):
-            vars(scheduler).update(vars(self._copied(self._pristine[1])))
+        self._pristine.restore()
         self._attach(_new_id(), [])
 
     def close(self) -> None:
@@ -346,24 +340,12 @@ class Conversation:
         talk._scenario = scenario
         return talk
 
-    def _copied(self, scheduler: Any) -> Any:
-        """A scheduler's own state is copied, and the seats that it may hold are not."""
-        try:
-            return scheduler and copy.deepcopy(scheduler, {id(a): a for a in self.agents})
-        except Exception:
-            return copy.copy(scheduler)
-
     def _twin(self, model: ModelChoice | None) -> "Conversation":
         """The same conversation as it was before it began, with seats of its own."""
         kept: dict[str, Any] = {"store": self._store and self._store.path, "cache": self._cache}
         if self._scenario:
             return self._of(self._scenario.amended(model=model), **kept)
-        agents = [copy.copy(agent) for agent in self._options["agents"]]
-        for agent, state in zip(agents, self._pristine[0], strict=False):
-            agent.state = copy.deepcopy(state)
-            agent.model = agent.model if model is None else model
-        changed: dict[str, Any] = {"agents": agents, "scheduler": self._copied(self._pristine[1])}
-        return Conversation(**self._options | changed | kept)
+        return Conversation(**self._options | self._pristine.copies(model) | kept)
 
     def _attach(self, run_id: str, events: Sequence[Event], *, skipping: bool = False) -> None:
         start = starting(self._assembly, run_id, self._seed, _last(Start, events[:1]))

@@ -128,7 +128,7 @@ def test_no_budget_parts_a_call_from_its_result(native):
         word = babble(request, 1) if not request.schema else str(len(text_of(request)))
         if native and request.turns[-1].role == "user":
             return call("lookup", word=word), call("lookup", word="b")
-        if request.schema and "The result of" not in request.turns[-1].text:
+        if request.schema and "The result:" not in request.turns[-1].parts[-2]:
             return {"call": {"tool": "lookup", "arguments": {"word": word}}}
         return {"call": {"tool": "none"}} if request.schema else babble(request)
 
@@ -149,7 +149,8 @@ def test_a_model_without_native_calls_uses_typed_answers():
     talk, _ = with_tools(model, add)
     assert talk.step().content == "It is 1234."
     assert "- add: Add two numbers." in model.requests[0].turns[0].text
-    assert model.requests[-1].turns[-1].text == "The result of add:\n1234"
+    assert [turn.role for turn in model.requests[-1].turns] == ["system", "user"]
+    assert '{"a": 1200, "b": 34}. The result:\n1234' in text_of(model.requests[-1])
     assert not any(request.tools for request in model.requests)
 
 

@@ -240,3 +240,10 @@ def test_seats_rate_one_anothers_statements_but_not_their_own():
 def test_silence_from_everyone_after_thanks_is_a_stall_and_no_failure():
     talk, _ = talk_of(["Thanks!", "不客气", "", ""], "Ann", "Bo", protocol=Rounds(rounds=100))
     assert "stalled" in talk.run().reason
+
+
+def test_a_moderator_has_only_the_powers_that_it_is_given():
+    ruling = {"next": "Bo", "end": True, "call_vote": True}
+    talk, _ = moderated(ruling, rounds=1, moderator_may=[])
+    talk.run()
+    assert speakers(talk) == ["Bo"] * 3

@@ -389,3 +389,10 @@ def test_a_bad_world_is_refused_at_its_place(options, complaint, path):
     with pytest.raises(InputError, match=complaint) as error:
         talk_of([], protocol=options)
     assert error.value.path == ("protocol", *path)
+
+
+def test_one_bad_answer_does_not_lose_the_rest_of_a_survey():
+    questions = {"sure": {"ask": "How sure?", "answer": "share"}, "glad": {"ask": "Glad?"}}
+    script = typed(lambda _: {"sure": -0.5, "glad": True})
+    talk, _ = simulate(script, "Ann", rounds=1, survey={"questions": questions})
+    assert of_type(talk, "measure")[0].values == {"Ann": {"sure": None, "glad": True}}

@@ -1,12 +1,15 @@
 """Checks what a protocol hands to the Floor, before any of it reaches a prompt or the log."""
 
 import inspect
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from folkmoot.core.codec import as_json, valid_text
 from folkmoot.core.errors import InputError
 from folkmoot.engine.agent import Agent
+from folkmoot.engine.cast import Cast
+from folkmoot.engine.stage import Ask
 from folkmoot.engine.typed import Shape
 
 
@@ -33,7 +36,27 @@ def checked_json(value: Any, what: str) -> Any:
         raise InputError(f"{what} must hold only JSON values: {error}") from None
 
 
-def shapes(schema: Any) -> Callable[[str], Shape | None]:
+def each_seats_ask(
+    cast: Cast, seats: Sequence[str], common: Ask, cue: Any, schema: Any, audience: Any
+) -> list[Ask]:
+    """The cue, the schema and the audience may each be one for all, or one for each."""
+    shape_for, asks = _shapes(schema), []
+    shared = None if isinstance(audience, Mapping) else cast.audience(audience)
+    for seat in seats:
+        words = cue.get(seat) if isinstance(cue, Mapping) else cue
+        if not words or not words.strip():
+            words = cast.wording_of(seat)("turn", name=seat)
+        hearers = audience.get(seat) if isinstance(audience, Mapping) else shared
+        hearers = cast.audience(hearers, seat) if common.remember else (seat,)
+        asks.append(
+            replace(
+                common, seat=seat, cue=valid_text(words), shape=shape_for(seat), audience=hearers
+            )
+        )
+    return asks
+
+
+def _shapes(schema: Any) -> Callable[[str], Shape | None]:
     """Each seat's shape, made once for each different schema."""
     if not inspect.isfunction(schema) and not inspect.ismethod(schema):
         shared = None if schema is None else Shape(schema)

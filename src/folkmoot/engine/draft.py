@@ -10,7 +10,7 @@ from folkmoot.core.model import ToolSpec, Turn
 from folkmoot.engine.cast import Cast
 from folkmoot.engine.sizes import TURN_OVERHEAD, clip, condense, estimate, weigh, weigh_turns
 from folkmoot.engine.stage import Ask
-from folkmoot.engine.thread import Thread
+from folkmoot.engine.thread import Thread, joined
 from folkmoot.engine.wording import Wording
 
 _QUOTED_ROOM = 200
@@ -85,7 +85,7 @@ class Draft:
     def prompt(self) -> tuple[list[Turn], int]:
         """The turns to send, and their estimated size."""
         fresh = self._after_history()
-        fresh[0] = self.thread.user_turn(fresh[0].parts)
+        fresh[0] = self.thread.user_turn(fresh[0].parts, fresh[0].images)
         return self.thread.turns + fresh, self.thread.weight + weigh_turns(fresh) + self._tools_size
 
     def correct(self, answer: str, complaint: str) -> None:
@@ -112,11 +112,8 @@ class Draft:
     def _after_history(self) -> list[Turn]:
         work, split = self.shown_work(), self.corrected_at
         asked = Turn("user", (*self.tail(), *filter(None, [self.instruction])))
-        turns = [asked, *work[:split], *self.corrections, *work[split:]]
-        if extra := self.query.words:
-            last = turns.pop() if turns[-1].role == "user" else Turn("user", ())
-            turns.append(Turn("user", (*last.parts, extra), images=last.images))
-        return turns
+        extra = [Turn("user", (self.query.words,))] if self.query.words else []
+        return joined([asked, *work[:split], *self.corrections, *work[split:], *extra])
 
     def _company(self) -> list[str]:
         ask, words = self.ask, self.words

@@ -4,7 +4,7 @@ import asyncio
 import random
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,14 +18,14 @@ from folkmoot.engine.arguments import (
     checked_exhibits,
     checked_json,
     checked_options,
+    each_seats_ask,
     listed,
-    shapes,
 )
 from folkmoot.engine.ballots import Poll, VoteRules, choice_schema
 from folkmoot.engine.branches import Branches
 from folkmoot.engine.effects import record
 from folkmoot.engine.round import Round
-from folkmoot.engine.stage import Ask, Stage
+from folkmoot.engine.stage import Ask, Place
 from folkmoot.engine.typed import Shape
 
 if TYPE_CHECKING:
@@ -33,16 +33,6 @@ if TYPE_CHECKING:
 
 Seat = str | Agent
 Seats = Iterable[Seat]
-
-
-@dataclass(slots=True)
-class Place:
-    """How far a Floor has come."""
-
-    stage: Stage
-    path: str = ""
-    begun: int = 0
-    busy: bool = False
 
 
 class Floor:
@@ -175,34 +165,20 @@ class Floor:
         `cue` and `audience` may each be a mapping from a seat's name to its own, and
         `schema` a function from a seat's name to its own.
         """
-        cast = self._run.cast
-        shape_for = shapes(schema)
-        shown = checked_exhibits(exhibits)
-        purpose = purpose or ("speech" if remember else "question")
-        shared = None if isinstance(audience, Mapping) else cast.audience(audience)
-        asks = []
-        for seat in self._names(seats):
-            words = cue.get(seat) if isinstance(cue, Mapping) else cue
-            hearers = audience.get(seat) if isinstance(audience, Mapping) else shared
-            asks.append(
-                Ask(
-                    seat,
-                    valid_text(words)
-                    if words and words.strip()
-                    else cast.wording_of(seat)("turn", name=seat),
-                    shape_for(seat),
-                    cast.audience(hearers, seat) if remember else (seat,),
-                    remember,
-                    shown,
-                    fresh,
-                    verbatim,
-                    purpose,
-                    check,
-                    lenient,
-                    edit,
-                )
-            )
-        return await self._round(asks)
+        common = Ask(
+            "",
+            "",
+            remember=remember,
+            exhibits=checked_exhibits(exhibits),
+            fresh=fresh,
+            verbatim=verbatim,
+            purpose=purpose or ("speech" if remember else "question"),
+            check=check,
+            lenient=lenient,
+            edit=edit,
+        )
+        cast, names = self._run.cast, self._names(seats)
+        return await self._round(each_seats_ask(cast, names, common, cue, schema, audience))
 
     async def choose(
         self, seat: Seat, options: Iterable[str], question: str | None = None
@@ -269,13 +245,12 @@ class Floor:
         return tally
 
     async def survey(self, seats: Seats | None, cue: str, schema: Any) -> dict[str, Any]:
-        """Ask typed questions that change nothing for the seats. A missing answer is None."""
-        names, shape = self._names(seats), Shape(schema)
+        """Ask for an object's fields, changing nothing for the seats. A missing one is None."""
+        names, shape, aliases = self._names(seats), Shape(schema), self._run.cast.aliases
         ask = Ask("", valid_text(cue), shape, remember=False, purpose="survey", traceless=True)
         answers = await self._round([replace(ask, seat=name, audience=(name,)) for name in names])
-        return {
-            name: said.data if said else None for name, said in zip(names, answers, strict=True)
-        }
+        taken = (said.data if said else shape.salvage(said.prose, aliases) for said in answers)
+        return dict(zip(names, taken, strict=True))
 
     async def measure(self, round: int, values: Mapping[str, Mapping[str, Any]]) -> None:
         """Put values on the record for the measures' table and plots: by seat, then by name."""

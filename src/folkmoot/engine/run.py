@@ -18,7 +18,7 @@ from folkmoot.engine.cache import ReplyCache
 from folkmoot.engine.cast import Cast
 from folkmoot.engine.equipment import Equipment
 from folkmoot.engine.exchanges import PromptIndex
-from folkmoot.engine.floor import Floor, Place
+from folkmoot.engine.floor import Floor
 from folkmoot.engine.health import Health
 from folkmoot.engine.interpreting import Interpreter
 from folkmoot.engine.journal import Journal, Mismatch
@@ -28,7 +28,7 @@ from folkmoot.engine.loop import current_loop, engine_loop
 from folkmoot.engine.pace import Pace, Suspension
 from folkmoot.engine.personas import write_personas
 from folkmoot.engine.posts import Posts
-from folkmoot.engine.stage import Stage
+from folkmoot.engine.stage import Place, Stage
 from folkmoot.engine.states import States
 from folkmoot.engine.tracebacks import describe
 

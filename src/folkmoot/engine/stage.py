@@ -71,6 +71,16 @@ class Stage:
             self.result = branch.result or self.result
 
 
+@dataclass(slots=True)
+class Place:
+    """How far a Floor has come."""
+
+    stage: Stage
+    path: str = ""
+    begun: int = 0
+    busy: bool = False
+
+
 def patched(state: Any, patch: Any) -> Any:
     """RFC 7396: mappings merge, None deletes, and anything else replaces."""
     if not isinstance(patch, dict):

@@ -83,16 +83,17 @@ class Thread:
             self.heard.append(line_of(message))
             self.last_said = message
             return
-        added = [self.user_turn(cue), *work, Turn("assistant", (words or message.content,))]
-        if work:
-            self.traffic |= set(range(len(self.turns) + 1, len(self.turns) + 1 + len(work)))
+        said = Turn("assistant", (words or message.content,))
+        added = joined([self.user_turn(cue), *work, said])
+        if len(added) > 2:
+            self.traffic |= set(range(len(self.turns) + 1, len(self.turns) + len(added) - 1))
         self.turns += added
         self.weight += weigh_turns(added)
         self.heard, self.last_said = [], message
 
-    def user_turn(self, cue: Sequence[str]) -> Turn:
+    def user_turn(self, cue: Sequence[str], images: tuple[Image, ...] = ()) -> Turn:
         parts = self.frame.fill(self.heard, cue) if self.frame else (*self.heard, *cue)
-        return Turn("user", parts, images=self.images * (len(self.turns) == 1))
+        return Turn("user", parts, images=self.images * (len(self.turns) == 1) + images)
 
     def restart(self, notes: str) -> None:
         """Forget all the history, and keep `notes` in its place."""
@@ -149,6 +150,17 @@ class Thread:
         self.weight = weigh_turns(self.turns)
         if self.told != self.company:
             self.told = _UNTOLD
+
+
+def joined(turns: Sequence[Turn]) -> list[Turn]:
+    """Neighbouring user turns become one, since many services insist that roles alternate."""
+    kept = [turns[0]]
+    for turn in turns[1:]:
+        if turn.role == kept[-1].role == "user":
+            last = kept.pop()
+            turn = Turn("user", last.parts + turn.parts, images=last.images + turn.images)
+        kept.append(turn)
+    return kept
 
 
 _UNTOLD: Audience = ("",)

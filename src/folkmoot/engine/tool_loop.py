@@ -33,7 +33,8 @@ async def final_call(turn: "SeatTurn", caller: Caller, draft: Draft) -> Call:
     while loop.calls_left > 0:
         if not native:
             if not await loop.choose():
-                return await caller.call(draft)
+                prose = turn.results and not draft.ask.shape and not draft.corrections
+                return await caller.call(draft, Query(turn.words("tool.speak") if prose else ""))
             continue
         call = await caller.call(draft, offered)
         if call.calls:

@@ -25,13 +25,12 @@ def lay_out(
     shown = [_shown(result, sources, model, words) for result in results]
     images = [result.images if model.takes_images else () for result in results]
     if not model.takes_tools:
-        asked = (
-            f'{{"call":{{"tool":{encode(r.name)},"arguments":{r.arguments}}}}}' for r in results
-        )
+        # Not as the seat's own turn: a weak model that has "said" JSON goes on saying it aloud.
         told = (
-            words("tool.result", name=r.name, text=t) for r, t in zip(results, shown, strict=True)
+            words("tool.result", name=result.name, arguments=result.arguments, text=text)
+            for result, text in zip(results, shown, strict=True)
         )
-        return [Turn("assistant", tuple(asked)), Turn("user", tuple(told), images=sum(images, ()))]
+        return [Turn("user", tuple(told), images=sum(images, ()))]
     calls = tuple(ToolCall(result.id, result.name, result.arguments) for result in results)
     return [
         Turn("assistant", (), calls=calls, carry=call.carry),

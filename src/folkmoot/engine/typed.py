@@ -55,6 +55,17 @@ class Shape:
             problem = problem or f"{where}{': ' * bool(where)}{error.message:.200}"
         raise Unreadable(problem or "it holds no complete JSON object")
 
+    def salvage(self, text: str, aliases: Mapping[str, str]) -> dict[str, Any]:
+        """The fields that are right in an answer that is not, and None for the rest."""
+        found, shared = {}, {"$defs": self.schema.get("$defs", {})}
+        for key, kind in self.schema.get("properties", {}).items():
+            try:
+                alone = Shape(object_schema({key: kind}) | shared)
+                found[key] = alone.read(text, aliases)[key] if "{" in text else None
+            except Unreadable:
+                found[key] = None
+        return found
+
     def _candidates(self, text: str, aliases: Mapping[str, str]) -> Iterator[Any]:
         yield from islice(objects_in(text), 20)
         required = self.schema.get("required", [])

@@ -1,7 +1,7 @@
 """A moderator, to whom the floor returns after every speech."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from folkmoot.core.events import Message
 from folkmoot.engine.agent import is_model
@@ -10,6 +10,12 @@ from folkmoot.engine.names import read_option
 from folkmoot.engine.typed import object_schema
 from folkmoot.protocols.announcing import announce
 from folkmoot.protocols.simulation import Simulation
+
+if TYPE_CHECKING:
+    from folkmoot.protocols.rounds import Rounds
+
+Power = Literal["step_in", "call_vote", "end"]
+POWERS: tuple[Power, ...] = get_args(Power)
 
 _YES_NO, _TEXT = {"type": "boolean"}, {"type": "string"}
 _MOST_IN_A_ROW = 3
@@ -27,14 +33,14 @@ class Moderation:
         self,
         floor: Floor,
         talk: Simulation,
+        options: "Rounds",
         moderator: str,
         seats: Sequence[str],
-        *,
-        requests: bool,
-        speaks: bool,
     ) -> None:
         self._floor, self._talk, self._moderator, self._seats = floor, talk, moderator, seats
-        self._poll_hands, self._ask_requests, self._speaks = False, requests, speaks
+        self._ask_requests, self._speaks = options.requests, options.moderator_speaks
+        self._powers = [p for p in options.moderator_may if p != "step_in" or not self._speaks]
+        self._poll_hands = False
         self._models = {agent.name for agent in floor.agents if is_model(agent)}
         self._aliases = {alias: a.name for a in floor.agents for alias in (a.name, *a.aliases)}
         self._waiting = list(seats)
@@ -65,7 +71,7 @@ class Moderation:
             await self._close("Every seat said that it was done.")
             return
         ruling = await self._decide(eligible)
-        if ruling.get("step_in") and not self._speaks:
+        if ruling.get("step_in"):
             await floor.ask(moderator, floor.prompt("moderator.step_in"))
         if ruling.get("call_vote"):
             await self._hold_vote()
@@ -87,13 +93,12 @@ class Moderation:
         cue = floor.prompt(
             "moderator.pick",
             names=listed,
+            powers="\n".join(floor.prompt(f"moderator.may_{power}") for power in self._powers),
             request=request if self._wanted else "",
             hands=floor.prompt("moderator.hands", names=self._hands) if self._hands else "",
         )
         fields = {"next": {"type": "string", "enum": listed}}
-        schema = object_schema(
-            fields | dict.fromkeys(("step_in", "call_vote", "end"), _YES_NO), "next"
-        )
+        schema = object_schema(fields | dict.fromkeys(self._powers, _YES_NO), "next")
         answer = await floor.ask(
             self._moderator, cue, schema=schema, remember=False, purpose="selection"
         )

@@ -75,5 +75,4 @@ class Survey(Options):
     async def take(self, floor: Floor, seats: Sequence[str]) -> dict[str, dict[str, Any]]:
         """Each seat's answers. An unreadable one is None."""
         listed = "\n".join(f"- {name}: {question.ask}" for name, question in self.questions.items())
-        answers = await floor.survey(seats, floor.prompt("survey", questions=listed), self.schema())
-        return {seat: given or dict.fromkeys(self.questions) for seat, given in answers.items()}
+        return await floor.survey(seats, floor.prompt("survey", questions=listed), self.schema())

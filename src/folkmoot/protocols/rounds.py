@@ -15,7 +15,7 @@ from folkmoot.engine.wording import LANGUAGES, Wording, templates
 from folkmoot.protocols.actions import PARSERS, ActionRule, Repertoire
 from folkmoot.protocols.bundled import Forecast, others, require_seats
 from folkmoot.protocols.conduct import Conduct
-from folkmoot.protocols.moderation import Moderation
+from folkmoot.protocols.moderation import POWERS, Moderation, Power
 from folkmoot.protocols.observation import Happening, Share, Survey, sampled
 from folkmoot.protocols.rules.choosing import Choice, rule
 from folkmoot.protocols.rules.describer import describer_from
@@ -67,6 +67,8 @@ class Rounds(Conduct):
     """The seat that moderates. By default the one called Moderator, which is added if need be."""
     moderator_speaks: bool = False
     """The moderator has a turn of its own before each speaker, as a teacher does."""
+    moderator_may: Sequence[Power] = POWERS
+    """What the moderator can do besides pick the speaker."""
     requests: bool = True
     """Under a moderator, ask each speaker whom it wants to hear next, and whether it is done."""
     actions: Sequence[Text | ActionRule] = ()
@@ -85,9 +87,7 @@ class Rounds(Conduct):
     async def __call__(self, floor: Floor) -> None:
         seats = self._players(floor.agents)
         talk, moderator = Simulation(floor, self, seats), self._moderator(floor.agents) or ""
-        moderation = Moderation(
-            floor, talk, moderator, seats, requests=self.requests, speaks=self.moderator_speaks
-        )
+        moderation = Moderation(floor, talk, self, moderator, seats)
         await talk.begin()
         for _ in itertools.count() if self.rounds is None else range(self.rounds):
             await talk.open_round()

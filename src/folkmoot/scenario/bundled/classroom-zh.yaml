@@ -23,6 +23,7 @@ protocol:
   order: hands
   moderator: 欧阳教授
   moderator_speaks: true
+  moderator_may: []
   requests: false
   sample: 0.25  # 每轮点两名学生。
   interludes:

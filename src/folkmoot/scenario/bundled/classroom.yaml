@@ -25,6 +25,7 @@ protocol:
   order: hands
   moderator: Professor Okafor
   moderator_speaks: true
+  moderator_may: []
   requests: false
   sample: 0.25  # Two students are called on in a round.
   interludes:
