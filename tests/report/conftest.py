@@ -1,7 +1,22 @@
 import pytest
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
 from folkmoot import Agent, Conversation
+from folkmoot.report import spans
 from folkmoot.testing import ScriptedModel
+
+
+@pytest.fixture
+def emitted():
+    def finished_spans(events, **options):
+        exporter, provider = InMemorySpanExporter(), TracerProvider()
+        provider.add_span_processor(SimpleSpanProcessor(exporter))
+        spans(events, provider, **options)
+        return exporter.get_finished_spans()
+
+    return finished_spans
 
 
 @pytest.fixture

@@ -1,19 +1,7 @@
-from opentelemetry.sdk.trace import TracerProvider
-from opentelemetry.sdk.trace.export import SimpleSpanProcessor
-from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 from opentelemetry.trace import SpanKind, StatusCode
 
-from folkmoot.report import spans
 
-
-def emitted(events, **options):
-    exporter, provider = InMemorySpanExporter(), TracerProvider()
-    provider.add_span_processor(SimpleSpanProcessor(exporter))
-    spans(events, provider, **options)
-    return exporter.get_finished_spans()
-
-
-def test_calls_nest_in_turns_and_turns_in_the_run(intrigue):
+def test_calls_nest_in_turns_and_turns_in_the_run(intrigue, emitted):
     found = emitted(intrigue)
     by_id = {span.context.span_id: span for span in found}
     chats = [span for span in found if span.kind is SpanKind.CLIENT]
@@ -27,20 +15,20 @@ def test_calls_nest_in_turns_and_turns_in_the_run(intrigue):
         assert chat.attributes["gen_ai.conversation.id"] == intrigue[0].run
 
 
-def test_spans_hold_no_content(intrigue):
+def test_spans_hold_no_content(intrigue, emitted):
     text = "".join(span.to_json() for span in emitted(intrigue))
     assert "chat" in text
     assert not any(word in text for word in ("PRIVATE-TOPIC", "REPLY", "WHISPER"))
 
 
-def test_a_pass_is_an_error(saying):
+def test_a_pass_is_an_error(saying, emitted):
     (failed,) = (
         span for span in emitted(saying("")) if span.status.status_code is StatusCode.ERROR
     )
     assert (failed.name, failed.attributes["error.type"]) == ("invoke_agent Ada", "empty")
 
 
-def test_what_was_emitted_before_is_left_out(saying):
+def test_what_was_emitted_before_is_left_out(saying, emitted):
     log = saying("Yes.")
     first = next(event.seq for event in log if event.type == "message")
     assert [span.name for span in emitted(log, after=first)][1:2] == ["invoke_agent Bo"]

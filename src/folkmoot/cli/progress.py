@@ -72,7 +72,8 @@ class Progress:
                 self._draw(block_of(event))
         wait = _REDRAW if self._screen.is_terminal else _NEW_LINE
         if self._news and not self._quiet and time.monotonic() - self._drawn >= wait:
-            self._drawn = time.monotonic()
+            # On a terminal the line will be erased, so it has yet to be left for good.
+            self._drawn, self._news = time.monotonic(), self._screen.is_terminal
             self._screen.status(self._words())
 
     def typed(self, question: Question) -> None:
@@ -89,6 +90,7 @@ class Progress:
             self.pause()
             self._round += 1
             self._spoken.clear()
+        if not self._spoken:
             self._counts.clear()
         self._spoken.add(seat)
         self._count(outcome)

@@ -11,6 +11,7 @@ from folkmoot.report.view import COLOURS, Colours
 
 WIDTH, HEIGHT = 680, 240
 LEFT, _RIGHT, _TOP, _BOTTOM = 56, 16, 12, 28
+_WIDEST_LEVEL = 9
 _MOST_ROUND_MARKS = 12
 _TITLES = {"yes": "share saying yes", "choice": "share of each answer", "number": "mean"}
 
@@ -78,7 +79,10 @@ def _plot(measure: Series, colours: Colours) -> Plot:
         measure.question,
         "by seat" if is_number and ("mean", "mean") not in curves else title,
         [line(name, style, curve) for (name, style), curve in curves.items()],
-        [(y(level), f"{level:,.6g}" if is_number else shown(level)) for level in levels],
+        [
+            (y(level), _level(level, levels[1] - levels[0]) if is_number else shown(level))
+            for level in levels
+        ],
         [(x(n), n) for n in rounds[:: math.ceil(len(rounds) / _MOST_ROUND_MARKS)]],
         f"{missing:,} of {asked:,} missing",
         table,
@@ -106,6 +110,12 @@ def _curves(measure: Series, colours: Colours) -> dict[tuple[str, str], dict[int
         for seat in seats
     }
     return own | mean if len(seats) > 2 else own
+
+
+def _level(value: float, step: float) -> str:
+    """With as many decimals as the others, unless that is too wide for the margin."""
+    plain = f"{value:,.{max(0, -math.floor(math.log10(step) + 1e-6))}f}"
+    return plain if len(plain) <= _WIDEST_LEVEL else f"{value:.4g}"
 
 
 def _levels(low: float, high: float) -> list[float]:

@@ -1,0 +1,87 @@
+import csv
+import io
+import re
+
+import pytest
+
+from folkmoot.core.events import Measure, Start
+from folkmoot.report import measures_to_csv, to_html, to_markdown
+from folkmoot.report.measures import rows
+from folkmoot.report.plots import HEIGHT, plots
+from folkmoot.report.view import Colours
+
+
+def log(*rounds, traits=None, question="q"):
+    """Each round is a list of the seats' answers to one question."""
+    seats = tuple(f"S{n}" for n in range(len(rounds[0])))
+    events = [Start(run="r", seq=1, topic="T", agents=seats)]
+    for number, answers in enumerate(rounds):
+        values = {seat: {question: answer} for seat, answer in zip(seats, answers, strict=True)}
+        known = traits if traits and not number else {}
+        events.append(Measure(seq=number + 2, round=number, values=values, traits=known))
+    return events
+
+
+def plot_of(*rounds):
+    [plot] = plots(log(*rounds), Colours(()))
+    return plot
+
+
+def test_rows_carry_the_persona_to_later_rounds_and_keep_what_is_missing():
+    found = rows(log([1, 2], [None, 0], traits={"S0": {"age": "30"}}))
+    assert found[2:] == [(1, "S0", {"age": "30"}, "q", None), (1, "S1", {}, "q", 0)]
+
+
+def test_the_sheet_is_tidy_and_holds_no_formula():
+    traits = {"S0": {"=x": "=1+1", "round": "late", "debt": "-3.5"}}
+    text = measures_to_csv(log([-2, None, True, "@cmd", "-1+1"], traits=traits))
+    sheet = list(csv.DictReader(io.StringIO(text)))
+    assert [row["value"] for row in sheet] == ["-2", "", "true", "'@cmd", "'-1+1"]
+    assert list(sheet[0].items())[5:] == [
+        ("'=x", "'=1+1"),
+        ("persona_round", "late"),
+        ("debt", "-3.5"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("answers", "words"),
+    [
+        ([True, False, None], "50% yes (1 missing)"),
+        (["bus", "bus", "tram", "bus"], "75% bus, 25% tram"),
+        ([1, 2, 3, 4, 10, None], "mean 4 (1 missing)"),
+        ([3, 0], "S0 3, S1 0"),
+        (["word " * 20], "1 answered"),
+        ([None, None], "0 answered (2 missing)"),
+    ],
+)
+def test_a_round_is_summed_up_in_a_line(answers, words):
+    assert f"*At the start, q: {words}.*" in to_markdown(log(answers))
+
+
+def test_a_round_with_no_answer_is_a_gap_and_not_a_zero():
+    plot = plot_of([True, False], [None, None], [True, None])
+    [line] = plot.lines
+    assert [point.words for point in line.points] == ["yes, round 0: 50%", "yes, round 2: 100%"]
+    assert ("L" in line.path, plot.missing) == (False, "3 of 6 missing")
+
+
+def test_few_seats_get_a_line_each_and_many_only_their_mean():
+    assert [line.name for line in plot_of([1, 2, 3]).lines] == ["S0", "S1", "S2", "mean"]
+    assert [line.name for line in plot_of(list(range(9))).lines] == ["mean"]
+
+
+def test_a_choice_that_nobody_made_in_a_round_has_no_share_there():
+    assert plot_of(["a", "b"], ["a", "a"]).table[2] == ["1", "100%", "0%", "2", "0"]
+
+
+@pytest.mark.parametrize("values", [(0, 0), (-5, 5), (1e-9, 3e-9), (1e299, -1e299), (7, 7.0000001)])
+def test_any_range_of_numbers_fits_the_frame(values):
+    [line] = plot_of(*([value] for value in values)).lines
+    assert [0 <= point.y <= HEIGHT for point in line.points] == [True, True]
+
+
+def test_questions_and_answers_stay_text_in_the_page():
+    page = to_html(log(["<i>a", '"><b>'], question='"><script>'))
+    assert page.count("<svg viewBox") == 1
+    assert not re.search(r'<script|<i>|"><b>[^&]| style=', page)
