@@ -194,9 +194,10 @@ class SqliteStore:
     def _summary(self, run: str) -> RunSummary:
         kinds = [kind for (kind,) in self._query(_KINDS, run)]
         worked = len(kinds)
-        while worked > 1 and kinds[worked - 1] in _IDLE:
-            worked -= 1
         start, last = (self._decode(*self._query(_ONE, run, seq)[0]) for seq in (1, worked))
+        while worked > 1 and (last.type in _IDLE or last.op == "post"):
+            worked -= 1
+            last = self._decode(*self._query(_ONE, run, worked)[0])
         if not isinstance(start, Start):
             raise self._damaged(f"run {run} has no start")
         end = last if isinstance(last, End) else None

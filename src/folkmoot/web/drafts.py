@@ -51,7 +51,7 @@ class Drafts:
         file: Path | None,
         upload: Path | None,
     ) -> Scenario:
-        origin = file and (_keys_of(file) if document else checked(written)[0])
+        origin = None if file is None else _keys_of(file) if document else checked(written)[0]
         if draft.seats is not None and isinstance(written, Mapping):
             # Conditions may name seats that are gone, and a run uses none of them.
             written, document = {**written, "agents": draft.seats, "conditions": {}}, None

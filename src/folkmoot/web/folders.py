@@ -18,11 +18,23 @@ def files_under(top: Path) -> Iterator[Path]:
         if not waiting:
             return
         folder, depth = waiting.popleft()
-        with suppress(OSError), os.scandir(folder) as entries:
-            for entry in sorted(entries, key=lambda each: each.name):
+        with suppress(OSError), os.scandir(folder) as listing:
+            entries = sorted(listing, key=lambda each: each.name)
+            skipped = {*_NOT_THEIRS, *_kept_beside(entries)}
+            for entry in entries:
                 if entry.name.startswith(".") or not entry.name.isprintable():
                     continue
                 if entry.is_file(follow_symlinks=False):
                     yield Path(entry.path)
                 elif entry.is_dir(follow_symlinks=False) and depth < _DEEPEST:
-                    waiting += [(Path(entry.path), depth + 1)] * (entry.name not in _NOT_THEIRS)
+                    waiting += [(Path(entry.path), depth + 1)] * (entry.name not in skipped)
+
+
+def _kept_beside(entries: list[os.DirEntry[str]]) -> Iterator[str]:
+    """What a store would call its uploads and its workspaces.
+
+    Visitors and models write there, so a file in them must never pass for the user's own.
+    """
+    for entry in entries:
+        if entry.is_file():
+            yield from (f"{entry.name}-web", f"{Path(entry.name).stem}-files")

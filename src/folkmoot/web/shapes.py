@@ -223,6 +223,7 @@ class PromptTurn(Shape):
 class Exchange(Shape):
     call: Told
     prompt: list[PromptTurn]
+    tools: list[dict[str, Any]]
 
 
 class Cited(Shape):

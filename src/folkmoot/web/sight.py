@@ -11,6 +11,7 @@ from folkmoot.conversation import PAUSED, TURNS_TAKEN
 from folkmoot.core.errors import InputError, suggest
 from folkmoot.core.events import Call, End, Event, Message, Post, Question, Response, Setup
 from folkmoot.core.usage import Usage
+from folkmoot.engine.ledger import Limits
 from folkmoot.engine.view import known_to
 from folkmoot.report.page import prose
 from folkmoot.report.text import as_text
@@ -23,17 +24,20 @@ _PROMPT_PARTS = ("base", "shared", "turns", "extras", "fragments", "carry")
 class Sight:
     """The owner's view of a log if `seat` is None, or else that seat's."""
 
-    def __init__(self, log: Log, seat: str | None = None, *, player: bool = False) -> None:
+    def __init__(
+        self, log: Log, seat: str | None = None, *, player: bool = False, stepping: bool = False
+    ) -> None:
+        """A run that is `stepping` will stop after some turns, perhaps in the middle of a round."""
         if seat is not None and seat not in log.start.agents:
             raise InputError(f'there is no seat "{seat:.80}". {suggest(seat, log.start.agents)}')
-        self.log, self.seat, self._player = log, seat, player
+        self.log, self.seat, self._player, self._stepping = log, seat, player, stepping
         # By audience, since a question for the operator is addressed to "user", as a seat may be.
         self.questions = [q for q in log.questions if seat is None or seat in (q.audience or ())]
 
     @cached_property
     def horizon(self) -> int:
         """How many events can be read: all, unless a blind round is waiting for this seat."""
-        if self.seat is None or not self.questions:
+        if not self._awaited:
             return len(self.log.events)
         said = (event for event in self.log.events if isinstance(event, Message))
         unheard = (message.seq - 1 for message in said if self._is_blind_to(message))
@@ -56,7 +60,7 @@ class Sight:
         if self.seat is None:
             return True
         in_earshot = speech.audience is None or self.seat in speech.audience
-        return in_earshot and not self._is_blind_to(speech)
+        return in_earshot and not (self._is_blind_to(speech) or self._may_join(speech.key))
 
     def summary(self, *, running: bool, elsewhere: bool, fault: str = "") -> Summary:
         log, own = self.log, self.seat is None
@@ -91,10 +95,46 @@ class Sight:
 
     def _is_blind_to(self, said: Event) -> bool:
         speaker = getattr(said, "speaker", None) or getattr(said, "seat", None)
-        return speaker != self.seat and any(_at_once(said.key, q.key) for q in self.questions)
+        return speaker != self.seat and any(_at_once(said.key, key) for key in self._awaited)
+
+    @cached_property
+    def _awaited(self) -> list[str]:
+        """The places where this seat's answer is wanted, or may yet be."""
+        if self.seat is None:
+            return []
+        latest = next((e.key for e in reversed(self.log.events) if e.key[:1].isdigit()), "")
+        return [question.key for question in self.questions] + [latest] * self._may_join(latest)
+
+    def _may_join(self, key: str) -> bool:
+        """The log does not say who is in a round, so a person not yet asked may still be."""
+        if "#" not in key or not self._asked_late:
+            return False
+        own = (e for e in self.log.events if isinstance(e, Response) and e.seat == self.seat)
+        return not any(_at_once(key, response.key) for response in own)
+
+    @cached_property
+    def _asked_late(self) -> bool:
+        """People are asked as a round begins, unless it is cut short or must queue for room."""
+        if self.log.setup is None or self.seat not in _people(self.log):
+            return False
+        keys, end = self.log.setup.scenario, last_end(self.log.events)
+        if _is_one_by_one(keys.get("protocol")) or standing(end) == "finished":
+            return False
+        room = (keys.get("limits") or {}).get("concurrency") or Limits().concurrency
+        cut = self._stepping or standing(end) in ("paused", "limit")
+        return cut or room < len(self.log.start.agents)
 
 
 _FROM_START = ("run", "time", "topic", "protocol", "parent", "language")
+
+
+def _is_one_by_one(protocol: Any) -> bool:
+    keys = protocol if isinstance(protocol, dict) else {"type": protocol}
+    return (
+        keys.get("type") in (None, "rounds", "workflow")
+        and keys.get("order") in (None, "sequential", "random", "moderated", "hands")
+        and not keys.get("interludes")
+    )
 
 
 def _at_once(key: str, other: str) -> bool:

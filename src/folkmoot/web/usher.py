@@ -41,6 +41,13 @@ class Usher:
         """Set at the next change that this server makes to the run."""
         return self._bells.setdefault(run, asyncio.Event())
 
+    def sight(self, run: str, seat: str | None, *, player: bool) -> Sight:
+        """Blocks."""
+        before = self.sittings.get(run)
+        log = self._logs.read(run)
+        stepping = any(each and each.stepping for each in (before, self.sittings.get(run)))
+        return Sight(log, seat, player=player, stepping=stepping)
+
     async def look(
         self, run: str, seat: str | None = None, *, player: bool = False
     ) -> tuple[Sight, Summary]:
@@ -49,7 +56,7 @@ class Usher:
         def read() -> tuple[Sight, Summary]:
             # Asked both before and after, or a run that is just ending or starting would look cut.
             live = self._logs.store.is_live(run)
-            sight = Sight(self._logs.read(run), seat, player=player)
+            sight = self.sight(run, seat, player=player)
             ours = here or run in self.sittings or run in self._locks
             elsewhere = not ours and (live or self._logs.store.is_live(run))
             length, fault = self._faults.get(run, (0, ""))
@@ -201,6 +208,7 @@ class Usher:
             raise Refusal(503, "The server is stopping.")
         run = talk.run_id
         sitting = self.sittings[run] = Sitting(talk, lambda: self._ring(run))
+        sitting.stepping = turns is not None
         self._faults.pop(run, None)
         self._tasks.add(task := asyncio.create_task(self._conduct(sitting, turns, tokens)))
         task.add_done_callback(self._tasks.discard)
@@ -216,7 +224,7 @@ class Usher:
                 async with self._turn(run):
                     if not sitting.should_go_on:
                         await self._adjourn(sitting)
-                turns = None
+                turns, sitting.stepping = None, False
         finally:
             sitting.begun.set()
             sitting.over.set()

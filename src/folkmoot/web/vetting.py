@@ -18,6 +18,7 @@ from folkmoot.protocols.rules.choosing import ENTRY_POINTS
 from folkmoot.scenario.checking import checked
 from folkmoot.scenario.overriding import Overlay
 
+_CODE = re.compile(r"\.py\s*:", re.IGNORECASE)
 _ELSEWHERE = "To use it, save the scenario as a file in the folder that is served."
 
 
@@ -29,6 +30,8 @@ class Risk(NamedTuple):
     value: Any
     file: str | None = None
     """It is harmless if this lies within the upload."""
+    prefix: str = ""
+    """What is written before the file."""
 
     @property
     def identity(self) -> str:
@@ -76,7 +79,7 @@ def _keys(plain: str, short: Rule = _plain, **special: Rule) -> Rule:
 
 
 def _file(value: Any, path: KeyPath) -> Iterator[Risk]:
-    is_code = re.search(r"\.py\s*:", str(value), re.IGNORECASE)
+    is_code = _CODE.search(str(value))
     yield Risk(path, "a path outside its upload", value, None if is_code else str(value))
 
 
@@ -87,19 +90,24 @@ def _built_in(value: Any, path: KeyPath) -> Iterator[Risk]:
         yield Risk(path, "Python code", value)
 
 
+def _execution(value: Any, path: KeyPath) -> Iterator[Risk]:
+    if value not in ("none", "tools"):
+        yield Risk(path, "a stage that runs code", value)
+
+
 def _describer(value: Any, path: KeyPath) -> Iterator[Risk]:
-    is_template = isinstance(value, str) and not re.search(r"\.py\s*:", value, re.IGNORECASE)
+    is_template = isinstance(value, str) and not _CODE.search(value)
     if not is_template or value in entry_points(group=ENTRY_POINTS).names:
         yield Risk(path, "Python code", value)
 
 
 def _model_name(value: Any, path: KeyPath) -> Iterator[Risk]:
     name = str(value).strip()
-    if "${" in name or "://" in name:
-        yield Risk(path, "a variable or an address in a model's name", value)
-    elif name.lower().startswith("local:") and name not in (*BUILT_IN, EMBEDDER.name):
+    if "${" in name or "://" in name or _CODE.search(name):
+        yield Risk(path, "a variable, an address or code as a model's name", value)
+    elif re.match(r"local\s*:", name, re.IGNORECASE) and name not in (*BUILT_IN, EMBEDDER.name):
         file = name[6:] if str(value).startswith("local:") else None
-        yield Risk(path, "a model file outside its upload", value, file)
+        yield Risk(path, "a model file outside its upload", value, file, "local:")
 
 
 def _model(value: Any, path: KeyPath) -> Iterator[Risk]:
@@ -163,6 +171,13 @@ _PROTOCOLS = {
     "parliament": _keys(
         "type method secret quorum threshold abstain tie discussion amend self_vote"
     ),
+    "team": _keys(
+        "type rounds solver recruiter executor evaluator size revisions rubric pass_mark",
+        recruit=_built_in,
+        decide=_built_in,
+        execute=_execution,
+        evaluate=_built_in,
+    ),
     "workflow": _keys(
         "type result",
         steps=_keys(
@@ -197,6 +212,7 @@ _SCENARIO = _keys(
     protocol=_protocol,
     documents=_DOCUMENTS,
     images=_FILES,
+    workspace=_never("a workspace of its choosing"),
     limits=_keys("turns tokens cost seconds context concurrency tool_calls tool_result"),
 )
 
@@ -210,10 +226,10 @@ def vet(data: dict[str, Any], origin: Mapping[str, Any] | None, upload: Path | N
     uploaded = [risk for risk in _SCENARIO(data, ()) if risk.identity not in trusted]
     for risk in uploaded:
         place = _within(upload, risk)
-        holder = data
+        holder: Any = data
         for step in risk.path[:-1]:
-            holder = holder[step]  # type: ignore[index]
-        holder[risk.path[-1]] = "local:" * (risk.file != risk.value) + str(place)  # type: ignore[index]
+            holder = holder[step]
+        holder[risk.path[-1]] = risk.prefix + str(place)
     trusted |= {risk.identity for risk in _SCENARIO(data, ())}
     for name, varied in _conditions(data):
         for risk in _SCENARIO(varied, ()):

@@ -63,8 +63,9 @@ def list_prompts(seq: int, sight: Seen) -> list[Exchange]:
                 )
                 for turn in turns
             ],
+            tools=list(map(asdict, tools)),
         )
-        for call, turns in View(sight.log.events, sight.seat).exchanges(seq)
+        for call, turns, tools in View(sight.log.events, sight.seat).exchanges(seq)
     ]
 
 

@@ -10,11 +10,12 @@ from fastapi import APIRouter, Depends, Header, Query
 from fastapi.responses import Response, StreamingResponse
 
 from folkmoot.core.codec import encode
-from folkmoot.core.events import Message
+from folkmoot.core.events import Message, ToolResult
+from folkmoot.core.passages import Citation, Passage
 from folkmoot.report import to_csv, to_html, to_markdown
+from folkmoot.report.sources import Sources
 from folkmoot.report.text import safe_json
 from folkmoot.report.view import View
-from folkmoot.web.citing import cited
 from folkmoot.web.following import Follower
 from folkmoot.web.house import Here, Viewpoint, Who
 from folkmoot.web.refusals import Refusal
@@ -36,7 +37,7 @@ class EventStream(StreamingResponse):
 
 
 def _sight(run: str, seat: Viewpoint, visitor: Who, house: Here) -> Sight:
-    return Sight(house.logs.read(run), seat, player=bool(visitor.player))
+    return house.usher.sight(run, seat, player=bool(visitor.player))
 
 
 Seen = Annotated[Sight, Depends(_sight)]
@@ -112,7 +113,18 @@ def list_citations(seq: int, sight: Seen) -> list[Cited]:
     said = next(sight.events(seq - 1), None) if seq > 0 else None
     if not isinstance(said, Message) or said.seq != seq:
         raise Refusal(404, f"There is no message {seq}.")
-    return cited(sight, said)
+    # From this view's results alone, since a seat's documents are its own.
+    sources = Sources()
+    sources.take(event for event in sight.events() if isinstance(event, ToolResult))
+    return [_cited(citation, sources.cited(said, citation)) for citation in said.citations]
+
+
+def _cited(citation: Citation, passage: Passage | None) -> Cited:
+    parts = None
+    if passage and citation.span:
+        start, end = citation.span
+        parts = passage.text[:start], passage.text[start:end], passage.text[end:]
+    return Cited(citation=citation, passage=passage, parts=parts)
 
 
 @router.get("/runs/{run}/export", response_class=Response)
