@@ -1,7 +1,7 @@
 """How tools appear in a prompt: as the service's own calls, or as typed answers and plain text."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from folkmoot.core.codec import as_json, encode
@@ -60,7 +60,20 @@ def _shown(result: ToolResult, sources: dict[str, Passage], model: Model, words:
 
 
 def menu(tools: Sequence[ToolSpec]) -> str:
-    return "\n".join(f"- {t.name}: {t.description} {encode(t.parameters)}" for t in tools)
+    return "\n".join(line for tool in tools for line in _described(tool))
+
+
+def _described(tool: ToolSpec) -> Iterator[str]:
+    """In words where that says it all, since a weak model repeats any JSON that it is shown."""
+    yield f"- {tool.name}: {tool.description}"
+    for name, kind in tool.parameters.get("properties", {}).items():
+        plain = isinstance(kind, Mapping) and kind.keys() <= {"type", "description", "title"}
+        if plain and "type" in kind:
+            yield f"  {name} ({kind['type']}) {kind.get('description', '')}".rstrip()
+        else:
+            yield f"  {name} {encode(kind)}"
+    if shared := tool.parameters.get("$defs"):
+        yield f"  $defs {encode(shared)}"
 
 
 def choice_schema(tools: Sequence[ToolSpec], *, optional: bool, first: bool) -> dict[str, Any]:
