@@ -115,7 +115,7 @@ class Sight:
     @cached_property
     def _asked_late(self) -> bool:
         """People are asked as a round begins, unless it is cut short or must queue for room."""
-        if self.log.setup is None or self.seat not in _people(self.log):
+        if self.log.setup is None or self.seat not in set(_people(self.log)):
             return False
         keys, end = self.log.setup.scenario, last_end(self.log.events)
         if _is_one_by_one(keys.get("protocol")) or standing(end) == "finished":
