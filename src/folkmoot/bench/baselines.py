@@ -1,6 +1,7 @@
 """Makes the scenarios of baselines and judges from the scenario under test."""
 
 import itertools
+import re
 from bisect import bisect_right
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +10,7 @@ from folkmoot.bench.protocols import reference
 from folkmoot.bench.wording import words
 from folkmoot.core.errors import InputError
 from folkmoot.engine.agent import Agent
-from folkmoot.engine.wording import Wording
+from folkmoot.engine.wording import Wording, templates
 from folkmoot.protocols.team import Team
 from folkmoot.scenario import Scenario
 
@@ -42,12 +43,15 @@ class Solver:
         role = self.role or words(language, "baseline.role")
         seats = [{"name": name, "role": role, "verbatim": True, **self.keys}]
         if kind in MATCHED:
-            # It never speaks. With one seat, a single empty reply would fail the whole run,
-            # where a team would go on.
+            # It never speaks, and no prompt names it. With one seat, a single empty reply would
+            # fail the whole run, where a team would go on.
             model = {"model": self.model} if self.model else {}
             seats.append({"name": words(language, "baseline.clerk"), **model})
         protocol = {"type": reference("baseline", kind), "language": language, **options}
-        return self.shared | {"agents": seats, "protocol": protocol}
+        prompts = dict(self.shared.get("prompts") or {})
+        system = prompts.get("system") or templates(language)["system"]
+        prompts["system"] = re.sub(r"\{company\}\n?", "", system)
+        return self.shared | {"agents": seats, "protocol": protocol, "prompts": prompts}
 
 
 def solver_of(scenario: Scenario) -> Solver:

@@ -56,10 +56,13 @@ class Purse:
                 self._count(_filled(call.usage, call.estimate, call.text + call.reasoning, model))
 
     def rows_affordable(self, done: int) -> float:
-        """How many rows may be under way, so that the budget is not left in half-finished ones."""
+        """How many rows may be under way, so that the budget is not left in half-finished ones.
+
+        Half of what the rest would pay for, since rows vary.
+        """
         pairs = (self.limits.tokens, self.tokens), (self.limits.cost, self.cost)
         room = [
-            (most - used) * done / used if used else math.inf if done else 1
+            (most - used) * done / used / 2 if used else math.inf if done else 1
             for most, used in pairs
             if most
         ]

@@ -70,19 +70,22 @@ class Marker:
                 return replace(result, answer=answer)
             else:
                 result = _marked(replace(result, answer=answer), await scorer.mark(answer, row))
-        if scorer.judged or arm == "solo":
+        if scorer.judged or arm in ("solo", "vote"):
             return result
         return replace(result, first_score=await self._first(scorer, events, result, unit))
 
     async def _first(
         self, scorer: Scorer, events: Sequence[Event], result: Result, unit: Unit
     ) -> float | None:
-        """The solver's first answer or, if it gave none, anyone's."""
+        """A team's solver is known. Elsewhere it is the first seat to state an answer."""
         said = [e for e in events if isinstance(e, Message) and e.origin != "outside"]
-        ends = [e for e in events if isinstance(e, End)]
-        # A seat that only comments has not answered, though its words may hold a number.
-        solver = self.plan.solver.name if self.plan.solver.role or not ends else ends[-1].author
-        said = [m for m in said if m.speaker == solver] or [m for m in said if m.origin == "seat"]
+        author = next((e.author for e in reversed(events) if isinstance(e, End)), None)
+        solver = self.plan.solver
+        said = (
+            [m for m in said if solver.role and m.speaker == solver.name]
+            or [m for m in said if m.origin == "seat" and scorer.is_stated(m.content, unit.row)]
+            or [m for m in said if m.speaker == author]
+        )
         if not said:
             return None
         if (answer := scorer.extract(said[0].content, unit.row)) == result.answer:

@@ -71,6 +71,11 @@ class Scorer:
     def extract(self, text: str, row: Row) -> str | None:
         return extract(self.name, text, row.options, programs.entry_point(row))
 
+    def is_stated(self, text: str, row: Row) -> bool:
+        """Whether the text offers an answer. A remark may hold a number without doing so."""
+        offered = self.name == "code" or (self.name in COMPARABLE and extracting.marked(text))
+        return bool(offered) and self.extract(text, row) is not None
+
     async def mark(self, answer: str, row: Row) -> Mark:
         """For every scorer but the judged ones."""
         if self.function:

@@ -1,0 +1,165 @@
+import asyncio
+from pathlib import Path
+
+import pytest
+from bench_cases import dataset
+
+from folkmoot.bench.coverage import missing
+from folkmoot.bench.data import Row, read_data
+from folkmoot.bench.scorers import Scorer, extract, scorer_for
+from folkmoot.core.errors import InputError
+
+CODE = Scorer("code")
+STUB = 'import math\n\n\ndef root(n):\n    """The whole square root."""\n'
+CHECK = "def check(candidate):\n    assert candidate(17) == 4\n"
+TASK = Row(1, STUB, CHECK, fields={"entry_point": "root"})
+
+
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [
+        (r"First \boxed{3}, no: \boxed{1,234.50} in 2 steps", "1234.5"),
+        (r"\boxed{\$1{,}200}", "1200"),
+        (r"\boxed{-\dfrac{3}{4}}", "-0.75"),
+        (r"\boxed{18 \text{ eggs}}. Put it in \boxed{}.", "18"),
+        (r"\boxed{3 + 4 = 7}", "7"),
+        ("The answer is **$70,000**, after 3 years.", "70000"),
+        ("The answer is 12. Check: 12 + 1 = 13", "12"),
+        ("Final Answer:\n\n42 (6 x 7)", "42"),
+        ("所以答案是１８，共 3 步。", "18"),
+        ("答案是：三百二十五个", "325"),
+        ("答案为 1.5万元", "15000"),
+        ("She has 5, then 10-3", "3"),
+        ("It falls to -4.", "-4"),
+        ("It covers 25 m²", "25"),
+        ("work\n#### 72", "72"),
+        (r"After 3 tries: \boxed{unknown}", None),
+        ("I cannot say.", None),
+    ],
+)
+def test_numbers(text, found):
+    assert extract("number", text) == found
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "found"),
+    [
+        (r"Not 1. \boxed{3}", "123", "3"),
+        ("The answer is house 2. House 1 is taken.", "123", "2"),
+        ("The answer is 1 or 2", "123", None),
+        ("Answer: (B) the sea", ("the sky", "the sea"), "the sea"),
+        ("The answer is New York City.", ("New York", "New York City"), "New York City"),
+        (r"\boxed{\text{c}}", (), "C"),
+        ("答案是B。", (), "B"),
+        ("The answer is A because of tides", (), "A"),
+        ("A fine question.", (), None),
+    ],
+)
+def test_choices(text, options, found):
+    assert extract("choice", text, tuple(options)) == found
+
+
+@pytest.mark.parametrize("text", ["Paris", "The answer is **paris**.", r"So \boxed{\text{Paris}}"])
+def test_exact_answers(text):
+    assert extract("exact", text) == "paris"
+
+
+@pytest.mark.parametrize(
+    ("answer", "target", "score"),
+    [("0.3333", "1/3", 1), ("100001", 100000, 0), ("72", "6 * 12\n#### 72", 1), ("5", [4, 5], 1)],
+)
+async def test_how_near_a_number_must_be(answer, target, score):
+    assert (await Scorer("number").mark(answer, Row(1, "?", target))).score == score
+
+
+def test_coverage_knows_inflections_and_whole_words():
+    text = "Two women ran, stopping for knives and cherries. They cared about a catalogue."
+    words = ["woman", "run", "stop", "knife", "cherry", "car", "cat"]
+    assert missing(words, text) == ["car", "cat"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "status", "score"),
+    [
+        ("```python\ndef root(n):\n    return int(math.sqrt(n))\n```\n```\nroot(9)\n```", "ok", 1),
+        ("```python\n    return int(math.sqrt(n))\n```", "ok", 1),
+        ("whole = int(math.sqrt(n))\n    return whole", "ok", 1),
+        ("def root(n):\n    return 4\nif __name__ == '__main__':\n    input()", "ok", 1),
+        ("def root(n):\n    return n", "ok", 0),
+        ("import sys\nsys.exit(0)", None, 0),
+        ("import not_in_any_sandbox", "unsupported", 0),
+    ],
+)
+async def test_code(reply, status, score):
+    mark = await CODE.mark(CODE.extract(reply, TASK), TASK)
+    assert mark.score == score
+    assert status in (None, mark.status)
+
+
+async def test_tests_that_are_only_defined_are_run_or_refused():
+    row = Row(1, "Write one().", "def test_one():\n    assert one() == 1")
+    assert (await CODE.mark("def one():\n    return 2", row)).score == 0
+    with pytest.raises(InputError, match="entry_point"):
+        CODE.check(Row(1, STUB, CHECK))
+
+
+async def test_humanevals_own_solutions_pass_and_empty_ones_fail():
+    rows = read_data(dataset("humaneval")).rows
+
+    async def scores(rows, body):
+        replies = [(f"```python\n{row.input}{body(row)}```", row) for row in rows]
+        marks = [CODE.mark(CODE.extract(reply, row), row) for reply, row in replies]
+        return [mark.score for mark in await asyncio.gather(*marks)]
+
+    assert await scores(rows, lambda row: row.fields["canonical_solution"]) == [1] * 164
+    assert not any(await scores(rows[::4], lambda _: "    return None\n"))
+
+
+@pytest.mark.parametrize(
+    ("name", "found"),
+    [
+        ("mgsm", ("question", "answer_number", "number")),
+        ("humaneval", ("prompt", "test", "code")),
+        ("logic_grid", ("inputs", "targets", "choice")),
+        ("commongen_hard", ("concepts", None, "coverage")),
+        ("fed", ("input", "answer", "pairwise")),
+    ],
+)
+def test_known_data_sets_need_no_flags(name, found):
+    data = read_data(dataset(name))
+    scorer = scorer_for(data)
+    for row in data.rows:
+        scorer.check(row)
+    assert (data.input, data.target, scorer.name) == found
+    assert not any("\n\nA. " in row.input for row in data.rows if row.options)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_table_as_a_spreadsheet_saves_it(encoding):
+    text = 'Quiz;\r\n\r\nQuestion ;ANSWER\r\n"Café; how\nmany?";1,200\r\n;\r\nTwo?;2\r\n'
+    Path("quiz.csv").write_bytes(text.encode(encoding))
+    rows = read_data(Path("quiz.csv")).rows
+    assert [(row.input, row.target) for row in rows] == [
+        ("Café; how\nmany?", "1,200"),
+        ("Two?", "2"),
+    ]
+
+
+def test_options_are_shown_where_the_task_leaves_them_out():
+    Path("quiz.csv").write_text("question,choices,answer\nWhich is wet?,sand|sea,B\n")
+    assert read_data(Path("quiz.csv")).rows[0].input == "Which is wet?\n\nA. sand\nB. sea"
+
+
+@pytest.mark.parametrize(
+    ("text", "hint"),
+    [
+        ('{"input": "a"}\n{"input": }\n', "rows.jsonl:2: this is not JSON"),
+        ('{"input": "a"}\n\n{"input": ""}\n', 'rows.jsonl:3: this row has no "input"'),
+        ('{"body": "a"}\n', "Name it with --input"),
+        ("\n", "holds no rows"),
+    ],
+)
+def test_bad_data_is_named_by_its_line(text, hint):
+    Path("rows.jsonl").write_text(text)
+    with pytest.raises(InputError, match=hint):
+        read_data(Path("rows.jsonl"))

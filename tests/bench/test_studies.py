@@ -1,0 +1,60 @@
+import csv
+import random
+from pathlib import Path
+
+import pytest
+from bench_cases import prompt_of, scenario, sums
+
+from folkmoot.store import default_path, open_store
+
+SURVEY = {"questions": {"trust": {"ask": "How far do you trust buses?", "answer": "number"}}}
+
+
+def test_a_planted_effect_is_recovered_with_the_run_as_the_unit(bench, service):
+    def resident(body):
+        if "response_format" not in body:
+            return f"Remark {chance.random()}."
+        return {"trust": 2 * ("Fares are free" in prompt_of(body)) + chance.gauss(5, 1)}
+
+    chance, service.script = random.Random(1), resident
+    Path("people.csv").write_text("name,job\nAda,=1+1\nBo,cook\nCy,nurse\nDi,judge\n")
+    talk = scenario(
+        {"personas": "people.csv", "role": "You are a {job}."},
+        protocol={"rounds": 1, "survey": SURVEY},
+        conditions={"free": {"rules": ["Fares are free."]}, "control": {}},
+    )
+    done = bench(talk, "--repeats", 12, "--budget", "concurrency=1")
+    (trust,) = done.summary["measures"]
+    (effect,) = trust["comparisons"]
+    assert (effect["arm"], effect["against"], effect["verdict"]) == ("free", "control", "higher")
+    assert effect["low"] < 2 < effect["high"] < effect["low"] + 1.5
+    assert trust["arms"]["free"]["items"] == 12
+    with (done.folder / "observations.csv").open(encoding="utf-8", newline="") as file:
+        table = list(csv.DictReader(file))
+    assert [*table[0]] == [
+        *("condition", "replicate", "run", "round", "seat", "name", "job", "question", "value")
+    ]
+    assert len(table) == 2 * 12 * 2 * 4
+    assert table[0]["job"] == "'=1+1"
+    store = open_store(default_path())
+    seeds = {(r["repeat"], store.events(r["run"])[0].seed) for r in done.results}
+    assert len(seeds) == len({seed for _, seed in seeds}) == 12
+
+
+def test_varied_values_are_arms_beside_the_team(bench, service):
+    done = bench(scenario("Ada"), *sums(2), "--vary", "protocol.rounds=2,3", "--repeats", 2)
+    calls = {name: (arm["items"], arm["calls"]) for name, arm in done.arms.items()}
+    assert calls == {"team": (2, 4), "protocol.rounds=2": (2, 8), "protocol.rounds=3": (2, 12)}
+
+
+def test_repeats_that_agree_add_no_certainty(bench, service):
+    once = bench(scenario("Ada"), *sums(5), out="once").arms["team"]
+    often = bench(scenario("Ada"), *sums(5), "--repeats", 4).arms["team"]
+    assert often["low"] == pytest.approx(once["low"])
+
+
+def test_a_study_that_measures_nothing_says_so(bench, service):
+    service.script = "Hello."
+    done = bench(scenario("Ada"), "--repeats", 2)
+    assert (done.status, done.arms["team"]["items"], done.arms["team"]["score"]) == (0, 2, None)
+    assert "Nothing was measured" in done.out
