@@ -26,6 +26,7 @@ async function show() {
   leaving = new AbortController();
   const { signal } = leaving;
   document.querySelector("dialog")?.close();
+  fill(document.getElementById("toast"));
   root.lang = language;
   fill(main, loading());
   const screen = await open(signal).catch(failure);
@@ -60,14 +61,20 @@ function drawMasthead() {
     h("nav", sections.map(([name, words, ...within]) =>
       h("a", { href: place(name), "aria-current": [name, ...within].includes(screen) && "page" },
         t(words)))),
-    button(t("otherLanguage"), switchLanguage, { kind: "quiet.language" }),
+    h("button.quiet", { id: "language", onclick: switchLanguage }, t("otherLanguage")),
     iconButton("theme", t("theme"), switchTheme));
 }
 
-async function switchLanguage() {
-  setLanguage(language === "en" ? "zh" : "en");
+/** A control that is on the next screen too keeps the focus. Otherwise the screen gets it. */
+async function showKeepingFocus() {
+  const { id } = document.activeElement;
   await show();
-  document.querySelector(".language").focus();
+  ((id && document.getElementById(id)) || main).focus();
+}
+
+function switchLanguage() {
+  setLanguage(language === "en" ? "zh" : "en");
+  return showKeepingFocus();
 }
 
 /** Switching back to the system's own theme follows the system again. */
@@ -78,5 +85,5 @@ function switchTheme() {
 }
 
 root.dataset.theme = localStorage.getItem("theme") ?? "";
-addEventListener("hashchange", () => show().then(() => main.focus()));
+addEventListener("hashchange", showKeepingFocus);
 show();

@@ -9,7 +9,7 @@ const GAP = 8;
 const MOST_PLACES = 12;
 const MOST_NAMED = 5;
 const MOST_DOTS = 60;
-const MOST_NODES = 80;
+const MOST_NODES = 120;
 
 export function rooms(log) {
   const company = new Map(log.places.map((place) => [String(place), []]));
@@ -62,7 +62,7 @@ export function network(log) {
     const [x, y] = at(seat, radius + 13);
     const anchor = Math.abs(x) < 1 ? "middle" : x > 0 ? "start" : "end";
     return svg(`g.${log.colour(seat)}`, svg("title", seat),
-      svg("circle.seat", { cx, cy, r: named ? 5.5 : 3 }),
+      svg("circle.seat", { cx, cy, r: named ? 5.5 : Math.min(4, 250 / seats.length) }),
       named && svg("text.name", { x, y: y + 4, "text-anchor": anchor }, fitted(seat, 66)));
   };
   return [

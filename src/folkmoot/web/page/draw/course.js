@@ -30,7 +30,9 @@ export function course(points, log, { name, axis, lasting = false, until = 0 }) 
 
 /** Everyone's value at each of a bounded number of moments. */
 function snapshots(points, lasting, until) {
-  const xs = [...new Set(points.map(({ x }) => x))];
+  // A value that lasts is still the old one just before it changes.
+  const moments = points.flatMap(({ x }) => (lasting && x > points[0].x ? [x - 1, x] : x));
+  const xs = [...new Set(moments)].sort((a, b) => a - b);
   if (lasting && until > xs.at(-1)) xs.push(until);
   const stride = Math.ceil(xs.length / MOST_STEPS);
   const values = new Map();

@@ -30,7 +30,7 @@ function speech(event, log, inspect) {
   ];
   const kind = [log.colour(speaker), event.audience && "private", event.origin].filter(Boolean);
   return h(`article.speech.${kind.join(".")}`, { "data-seq": event.seq },
-    h("header", avatar(speaker), h("h3", speaker), aside && h("small", aside),
+    h("header", avatar(speaker), h("h3", speaker), aside && h("small", { title: aside }, aside),
       h("span.actions",
         inspect.prompt && log.prompted.has(event.key)
           && iconButton("prompt", t("prompt.open"), () => inspect.prompt(event)),
@@ -92,14 +92,13 @@ const retry = ({ seat, reason }) => h("p.remark", t("retry", { seat }), " ", rea
 
 const BLOCKS = { message: speech, answer: speech, pass, tool, note, tally, retry };
 
-export function ending(end, log) {
-  const repeated = end.result === log.lastMessage?.content;
-  const shown = end.result !== null && end.result !== "" && !repeated;
-  const body = typeof end.result === "string"
-    ? prose(end.html, end.result)
-    : h("pre", asText(end.result, 2));
-  return h(`section.ending.${end.status}`,
-    h("h3.eyebrow", named("status", end.status)),
-    Boolean(end.reason) && h("p.faint", end.reason),
-    shown && [h("h4", end.author ? t("result.by", { seat: end.author }) : t("result")), body]);
+/** Where the run stands, if it stands still and is not waiting for the reader. */
+export function ending({ status, reason, result, result_html: html, author }, log) {
+  if (status === "running" || status === "waiting") return null;
+  if (status === "paused") return h("p.remark.resting", t("paused"));
+  const shown = Boolean(html) && result !== log.lastMessage?.content;
+  return h(`section.ending.${status}`,
+    h("h3.eyebrow", named("status", status)),
+    Boolean(reason) && h("p.faint", reason),
+    shown && [h("h4", author ? t("result.by", { seat: author }) : t("result")), prose(html)]);
 }

@@ -79,8 +79,8 @@ export class Dock {
   }
 
   #card(question) {
-    const { seq, seat, kind, cue, options, answer_schema: schema } = question;
-    const { box, clear } = this.#box(seq, t(`dock.${kind}.box`, { seat }));
+    const { seq, kind, cue, options, answer_schema: schema } = question;
+    const { box, clear } = this.#box(seq, t(`dock.${kind}.box`));
     const shape = kind === "turn" && !options ? shapeForm(schema) : null;
     const answer = async (text) => {
       const { accepted } = await post(runPath(this.#feed.summary.run, "answers", seq), { text });

@@ -53,7 +53,7 @@ export class Feed {
     if (event.type === "status") {
       this.summary = event;
       if (event.status !== "running") this.log.drafts.clear();
-      if (event.status === "finished" && this.log.end) this.#finish();
+      if (event.status === "finished") this.#finish();
       this.#caughtUp();
     } else {
       this.log.add(event);

@@ -30,7 +30,7 @@ function showCitation({ citation: { source, status, quote }, passage, parts }) {
 
 function showPrompts(exchanges) {
   const last = exchanges.length - 1;
-  dialog(t("prompt.title"), exchanges.map(({ call, prompt }, n) => {
+  dialog(t("prompt.title"), exchanges.map(({ call, prompt, tools }, n) => {
     const { input_tokens: read, output_tokens: written } = call.usage;
     const facts = [
       call.model,
@@ -43,6 +43,7 @@ function showPrompts(exchanges) {
       h("summary", h("b", t("prompt.call", { n: n + 1 })), " ",
         h("span.faint", facts.filter(Boolean).join(" · "))),
       prompt.map(({ role, content, calls, images }) => turn(role, content, calls, images)),
+      tools.length > 0 && turn(t("prompt.tools"), tools.map((each) => JSON.stringify(each)).join("\n")),
       call.schema && turn(t("prompt.schema"), JSON.stringify(call.schema, null, 2)),
       Boolean(call.reasoning) && turn(t("prompt.reasoning"), call.reasoning),
       turn(t("prompt.reply"), call.text, call.calls));

@@ -7,8 +7,6 @@ const isTable = (value) => value?.constructor === Object;
 export class Log {
   start = null;
   seq = 0;
-  /** The last end, unless the run has gone on since. */
-  end = null;
   /** The transcript. A row holds one event, or speeches that were made at once. */
   rows = [];
   messages = 0;
@@ -48,7 +46,6 @@ export class Log {
     if (event.type === "speaking" || event.type === "token") return this.#draft(event);
     if (event.seq <= this.seq) return;
     this.seq = event.seq;
-    if (event.type !== "setup" && event.type !== "post") this.end = null;
     if (["message", "pass", "answer", "question"].includes(event.type)) this.drafts.delete(event.key);
     this.#fold(event);
     if (this.#shown(event)) this.#place(event);
@@ -70,7 +67,6 @@ export class Log {
       case "tally":
         return this.tallies.push(event);
       case "end":
-        this.end = event;
         return this.drafts.clear();
     }
   }
@@ -97,9 +93,9 @@ export class Log {
     this.messages += 1;
     this.lastMessage = message;
     if (!message.audience || !this.#colours.has(message.speaker)) return;
-    const hearers = entry(this.links, message.speaker, () => new Map());
-    for (const seat of message.audience) {
-      if (seat !== message.speaker) hearers.set(seat, (hearers.get(seat) ?? 0) + 1);
+    for (const seat of message.audience.filter((each) => each !== message.speaker)) {
+      const hearers = entry(this.links, message.speaker, () => new Map());
+      hearers.set(seat, (hearers.get(seat) ?? 0) + 1);
     }
   }
 

@@ -20,7 +20,7 @@ export class Transcript {
   #paper = h("div");
   #drafts = new Drafts();
   #ending = h("div");
-  #end = null;
+  #summary = null;
   #following = true;
   #top = 0;
   #scroller;
@@ -45,7 +45,7 @@ export class Transcript {
     this.#growth.observe(this.#scroller);
   }
 
-  draw() {
+  draw(summary) {
     const count = Math.ceil(this.#log.rows.length / SHEET);
     const from = Math.max(this.#sheets.length - 1, 0);
     while (this.#sheets.length < count) this.#addSheet();
@@ -54,15 +54,12 @@ export class Transcript {
       if (wanted || sheet.sizes.length) this.#write(sheet);
     }
     this.#drafts.draw(this.#log);
-    if (this.#end !== this.#log.end) {
-      this.#end = this.#log.end;
-      fill(this.#ending, this.#end && this.#end.status !== "waiting" && ending(this.#end, this.#log));
-    }
+    if (this.#summary !== summary) fill(this.#ending, ending(summary, this.#log));
+    this.#summary = summary;
   }
 
   toEnd() {
     this.#following = true;
-    this.#latest.hidden = true;
     this.#follow();
   }
 
@@ -127,7 +124,9 @@ export class Transcript {
 
   #follow() {
     if (this.#following) this.#scroller.scrollTop = this.#scroller.scrollHeight;
-    this.#top = this.#scroller.scrollTop;
+    const { scrollTop, scrollHeight, clientHeight } = this.#scroller;
+    this.#top = scrollTop;
+    this.#latest.hidden = scrollHeight - scrollTop < 1.5 * clientHeight;
   }
 
   #scrolled() {
@@ -135,6 +134,7 @@ export class Transcript {
     if (scrollHeight - scrollTop - clientHeight < NEAR_END) this.#following = true;
     else if (scrollTop < this.#top) this.#following = false;
     this.#top = scrollTop;
-    this.#latest.hidden = this.#following;
+    if (!this.#following) this.#follow();
+    else this.#latest.hidden = true;
   }
 }

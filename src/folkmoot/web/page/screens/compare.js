@@ -3,6 +3,7 @@
 import { empty } from "../controls.js";
 import { fill, h, paced } from "../dom.js";
 import { place } from "../places.js";
+import { rowOf } from "../run/blocks.js";
 import { Feed } from "../run/feed.js";
 import { inspector } from "../run/inspect.js";
 import { steering } from "../run/steering.js";
@@ -17,12 +18,11 @@ export async function compare({ name, signal }) {
     return empty(t("compare.none"), t("compare.none.advice"), back);
   }
   const parent = await Feed.open(fork.summary.parent, { signal });
-  // The last shared row stays, as the thing that both branches answer.
-  const skipped = Math.max(sharedRows(parent.log.rows, fork.log.rows) - 1, 0);
+  const shared = sharedRows(parent.log.rows, fork.log.rows);
   return h("div.compare",
     h("h1", { title: fork.summary.topic }, fork.summary.topic),
-    branch(t("compare.original"), parent, skipped, signal),
-    branch(t("compare.fork"), fork, skipped, signal));
+    branch(t("compare.original"), parent, shared, signal),
+    branch(t("compare.fork"), fork, shared, signal));
 }
 
 function sharedRows(ours, theirs) {
@@ -31,18 +31,25 @@ function sharedRows(ours, theirs) {
   return parting < 0 ? ours.length : parting;
 }
 
-function branch(title, feed, skipped, signal) {
+function branch(title, feed, shared, signal) {
   const { run } = feed.summary;
-  const earlier = feed.log.rows.splice(0, skipped).flat().filter(({ type }) => type === "message");
-  const lead = earlier.length > 0 && h("p.lead.faint", t("compare.shared", { n: earlier.length }));
-  const transcript = new Transcript(feed.log, inspector(run, { owner: true }), lead);
+  const inspect = inspector(run, { owner: true });
+  const spoken = feed.log.rows.splice(0, shared).filter(([{ type }]) => type === "message");
+  // The last shared words stay, as the thing that both branches answer.
+  const last = spoken.pop();
+  const lead = [
+    spoken.length > 0 && h("p.lead.faint", t("compare.shared", { n: spoken.flat().length })),
+    last && rowOf(last, feed.log, inspect),
+    h("p.parting", t("compare.parting")),
+  ];
+  const transcript = new Transcript(feed.log, inspect, lead);
   const steer = steering(feed);
   const standing = h("span.faint.grow");
   function draw() {
     const { status, questions } = feed.summary;
     const advice = troubleInWords(feed.trouble) || (questions.length ? t("compare.waiting") : "");
     fill(standing, statusChip(status), " ", advice);
-    transcript.draw();
+    transcript.draw(feed.summary);
     steer.draw();
   }
   feed.onchange = paced(draw);

@@ -37,7 +37,9 @@ export async function compose({ name, session }) {
   /** The scenario as its author would write it, without what only this run is given. */
   async function asWritten() {
     const { scenario, text, topic, seats, upload } = draft;
-    const checked = await post("checks", { scenario, text, topic, seats, upload });
+    const own = { scenario, text, topic, seats };
+    let checked = await post("checks", own);
+    if (!checked.scenario && upload) checked = await post("checks", { ...own, upload });
     if (!checked.scenario) throw new Error(`${t("compose.mendFirst")} ${checked.errors[0].message}`);
     return checked.scenario;
   }
@@ -92,8 +94,9 @@ export async function compose({ name, session }) {
 }
 
 function problem({ message, line }, code) {
-  const jump = line && code && button(t("compose.line", { line: String(line) }), () => code.goTo(line), { kind: "chip.unknown" });
-  return h("p.problem", jump || null, jump ? " " : null, message);
+  const jump = line && code
+    && button(t("compose.line", { line: String(line) }), () => code.goTo(line), { kind: "chip.failed" });
+  return h("p.problem", jump && [jump, " "], message);
 }
 
 function forecast({ seats, calls, input_tokens: read, output_tokens: written, cost, unknown, limit }) {

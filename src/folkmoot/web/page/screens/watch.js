@@ -2,6 +2,7 @@
 
 import { announce, button, select, switcher } from "../controls.js";
 import { fill, h, paced } from "../dom.js";
+import { widthOf } from "../draw/course.js";
 import { drawPanel } from "../draw/panel.js";
 import { go, place } from "../places.js";
 import { Dock } from "../run/dock.js";
@@ -31,7 +32,7 @@ export async function watch({ name, query, session, signal }) {
       h("div.title", h("h1", { title: summary.topic }, summary.topic),
         h("p.faint", standing, facts(summary, owner))),
       h("div.cluster.tools", steer.element, owner && ownersTools(summary, as),
-        button(t("export"), () => offerExport(summary.run, as), { kind: "quiet.terse", picture: "download" }))),
+        button(t("export"), () => offerExport(summary.run, as), { kind: "quiet", picture: "download" }))),
     trouble,
     switcher(sides, "talk", (side) => (element.dataset.side = side)),
     h("div.talk", transcript.element, dock.element),
@@ -51,7 +52,9 @@ export async function watch({ name, query, session, signal }) {
       announce(`${heard.speaker}: ${heard.content}`);
     }
     trouble.textContent = troubleInWords(feed.trouble);
-    for (const part of [transcript, dock, steer]) part.draw();
+    transcript.draw(feed.summary);
+    dock.draw();
+    steer.draw();
     drawFigures();
   }
   feed.onchange = paced(draw);
@@ -79,16 +82,16 @@ function ownersTools(summary, as) {
   const views = seatChoices(summary).map(([seat]) => [seat, t("seeAs.seat", { seat })]);
   const onchange = ({ target }) => go("run", summary.run, { as: target.value });
   return [
-    select([["", t("seeAs.all")], ...views], as ?? "", { "aria-label": t("seeAs"), onchange }),
-    button(t("invite"), () => offerInvitation(summary, as), { kind: "quiet.terse", picture: "link" }),
+    select([["", t("seeAs.all")], ...views], as ?? "", { id: "see-as", "aria-label": t("seeAs"), onchange }),
+    button(t("invite"), () => offerInvitation(summary, as), { kind: "quiet", picture: "link" }),
   ];
 }
 
 function lead({ log, summary: { topic, agents } }, owner) {
   const rest = agents.length - MOST_NAMED;
   return h("div.lead",
-    // The heading has room for two lines.
-    topic.length > 70 && h("p.topic", topic),
+    // The heading has room for two lines, and on a phone they are short.
+    widthOf(topic) > 400 && h(`p.topic.${widthOf(topic) > 800 ? "long" : ""}`, topic),
     h("ul.seats", { "aria-label": t("seats") },
       agents.slice(0, MOST_NAMED).map((seat) => h(`li.${log.colour(seat)}`, seat)),
       rest > 0 && h("li", `+${rest}`)),

@@ -35,7 +35,7 @@ function formatted(value, options) {
 export const number = (value) => formatted(value, { maximumFractionDigits: 2 });
 export const percent = (share) => formatted(share, { style: "percent" });
 export const brief = (value) =>
-  formatted(value, { notation: "compact", maximumSignificantDigits: 3 });
+  formatted(value, { notation: "compact", maximumFractionDigits: 1 });
 export const dollars = (cost) => `$${cost.toFixed(cost && cost < 0.1 ? 4 : 2)}`;
 
 export const moment = (seconds) =>
