@@ -67,7 +67,7 @@ def test_a_run_that_is_advanced_elsewhere_is_followed_and_left_alone(site, servi
     assert {e["status"] for e in seen if e["type"] == "status"} == {"running", "finished"}
 
 
-def test_a_reader_that_never_reads_holds_nothing_back(site, service):
+def test_a_reader_that_never_reads_holds_back_neither_a_run_nor_a_shutdown(site, caplog):
     site.rest(run := site.start(PAIR | {"protocol": {"rounds": 2, "stall": "off"}}, max_turns=0))
     with socket.socket() as stalled:
         stalled.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
@@ -79,7 +79,9 @@ def test_a_reader_that_never_reads_holds_nothing_back(site, service):
             site.post(f"{run}/updates", json={"patch": {"bulk": str(number) * 1_000_000}})
         site.post(f"{run}/resume")
         assert site.rest(run)["status"] == "finished"
-    until(lambda: not site.house.streams[None])
+        assert site.house.streams[None] == 1
+        site.restart()
+    assert caplog.records == []
 
 
 def test_streams_are_limited_for_each_visitor(tmp_path, service):

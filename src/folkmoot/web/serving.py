@@ -1,5 +1,6 @@
 """Listens on a port, and ends every run cleanly when it is told to stop."""
 
+import asyncio
 import errno
 import ipaddress
 import socket
@@ -12,7 +13,7 @@ from folkmoot.web.app import create_app
 from folkmoot.web.house import House
 from folkmoot.web.settings import Settings
 
-_GRACE_SECONDS = 2
+_GRACE_SECONDS = 1
 """For responses to end, once the runs have. A reader that has stalled is then cut off."""
 
 
@@ -53,7 +54,7 @@ class Server(uvicorn.Server):
                 lifespan="off",
                 ws="none",
                 server_header=False,
-                timeout_graceful_shutdown=_GRACE_SECONDS,
+                timeout_graceful_shutdown=5 * _GRACE_SECONDS,
             )
         )
 
@@ -63,4 +64,10 @@ class Server(uvicorn.Server):
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         await self.house.usher.close()
+        # Left to uvicorn's own timeout, a stalled reader would be reported as an error.
+        asyncio.get_running_loop().call_later(_GRACE_SECONDS, self._hang_up)
         await super().shutdown(sockets)
+
+    def _hang_up(self) -> None:
+        for connection in list(self.server_state.connections):
+            connection.transport.abort()

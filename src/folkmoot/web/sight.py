@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import msgspec
@@ -19,6 +19,9 @@ from folkmoot.web.logs import Log
 from folkmoot.web.shapes import Asked, Standing, Summary
 
 _PROMPT_PARTS = ("base", "shared", "turns", "extras", "fragments", "carry")
+# Rendering is most of the cost of sending a log, and each reload and each reader asks again.
+_remembered = lru_cache(maxsize=12_000)(prose)
+_LONGEST_REMEMBERED = 2000
 
 
 class Sight:
@@ -162,7 +165,8 @@ def told(event: Event) -> dict[str, Any]:
     """An event as the API gives it."""
     fields: dict[str, Any] = msgspec.to_builtins(event)
     if isinstance(event, Message):
-        fields["html"] = prose(event.content)
+        render = _remembered if len(event.content) <= _LONGEST_REMEMBERED else prose
+        fields["html"] = render(event.content)
     elif isinstance(event, Call):
         return {name: value for name, value in fields.items() if name not in _PROMPT_PARTS}
     return fields
