@@ -1,4 +1,5 @@
 import asyncio
+import socket
 import subprocess
 import sys
 import threading
@@ -79,6 +80,17 @@ def cluster(monkeypatch):
         yield nodes
     finally:
         nodes.stop()
+
+
+def test_an_address_where_nothing_listens(bench, service, monkeypatch):
+    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{held.getsockname()[1]}"
+        failed = bench(scenario(), *sums(1), "--engine", "ray", "--address", address)
+    assert (failed.status, service.seen) == (1, [])
+    assert "No Ray cluster answers" in failed.err
 
 
 def test_two_nodes_keep_the_limits_and_outlive_the_loss_of_one(cluster, service, bench):

@@ -93,6 +93,16 @@ def test_five_voters_who_are_right_six_times_in_ten(bench, service):
     assert not any("It is" in prompt_of(body) for body in samples)
 
 
+def test_the_totals_match_though_answers_come_whole(bench, service):
+    def script(body):
+        return knowing(body) if "You are Solver" in prompt_of(body) else Say("4", usage=(100, 20))
+
+    service.script = script
+    done = bench(scenario("Ada", "Bo"), *sums(20), "--baselines", "revise,vote")
+    assert done.arms["vote"]["match"] == pytest.approx(1, abs=0.03)
+    assert done.arms["revise"]["match"] == pytest.approx(1, abs=0.03)
+
+
 def test_an_empty_sample_does_not_fail_the_vote(bench, service):
     service.script = [*[boxed(2)] * 3, Say("", usage=(80, 20)), boxed(2)]
     assert bench(scenario(), *sums(1), "--baselines", "vote").arms["vote"]["score"] == 1

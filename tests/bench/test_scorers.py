@@ -145,6 +145,13 @@ def test_a_table_as_a_spreadsheet_saves_it(encoding):
     ]
 
 
+def test_a_decimal_comma_is_never_scored_as_text():
+    Path("quiz.csv").write_text("question;answer\nHalf?;0,5\nTwo?;2\n")
+    data = read_data(Path("quiz.csv"))
+    with pytest.raises(InputError, match=r"quiz\.csv:2: .*a point for decimals"):
+        scorer_for(data).check(data.rows[0])
+
+
 def test_options_are_shown_where_the_task_leaves_them_out():
     Path("quiz.csv").write_text("question,choices,answer\nWhich is wet?,sand|sea,B\n")
     assert read_data(Path("quiz.csv")).rows[0].input == "Which is wet?\n\nA. sand\nB. sea"
@@ -156,6 +163,7 @@ def test_options_are_shown_where_the_task_leaves_them_out():
         ('{"input": "a"}\n{"input": }\n', "rows.jsonl:2: this is not JSON"),
         ('{"input": "a"}\n\n{"input": ""}\n', 'rows.jsonl:3: this row has no "input"'),
         ('{"body": "a"}\n', "Name it with --input"),
+        ('{"input": "a"}\n{"input": "Total"}\n', "rows.jsonl:2: this looks like a row of totals"),
         ("\n", "holds no rows"),
     ],
 )

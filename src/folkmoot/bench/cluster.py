@@ -5,6 +5,7 @@ import json
 import logging
 import os
 import re
+import socket
 from collections.abc import AsyncIterator, Coroutine, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from importlib import import_module
@@ -20,8 +21,9 @@ from folkmoot.models.opening import default_name
 from folkmoot.store import SqliteStore
 
 _WORKERS_A_NODE = 4
-_ATTEMPTS = 4
-_GOODBYE = 8.0
+_ATTEMPTS = 2 * _WORKERS_A_NODE + 1
+"""A run may be handed to each worker of a dead node before its death is known."""
+_PATIENCE = 8.0
 _WITH_KEYS = ("model", "embeddings", "memory", "tools")
 _log = logging.getLogger("folkmoot")
 
@@ -40,11 +42,14 @@ def connected(address: str) -> Iterator[Any]:
     if address == "local":
         raise InputError("--address names a cluster that is running, as HOST:PORT or auto.")
     try:
+        if named := re.fullmatch(r"([\w.-]+):(\d{1,5})", address):
+            # Ray itself would go on trying a mistyped address for minutes.
+            socket.create_connection((named[1], int(named[2])), _PATIENCE).close()
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
-    except (OSError, ValueError, RuntimeError) as error:
+    except (OSError, OverflowError, ValueError, RuntimeError) as error:
         raise RunError(
             f"No Ray cluster answers at {address}. Start one with `ray start --head`, and give "
-            f"its address with --address. Ray says: {error}"
+            f"its address with --address. ({error})"
         ) from None
     try:
         yield ray
@@ -71,16 +76,19 @@ class _Link:
     async def perform(self, job: Job) -> Ending | None:
         """None if the worker was lost."""
         self.runs[job.run] = asyncio.get_running_loop().create_future()
-        self.actor.start.remote(job, self._store.events(job.run), _variables(job))
         try:
+            await self.actor.start.remote(job, self._store.events(job.run), _variables(job))
             return await self.runs[job.run]
+        except self._ray.exceptions.RayError:
+            self.alive = False
+            return None
         finally:
             del self.runs[job.run]
 
     async def close(self) -> None:
         self._closing = True
         with suppress(TimeoutError, self._ray.exceptions.RayError):
-            async with asyncio.timeout(_GOODBYE):
+            async with asyncio.timeout(_PATIENCE):
                 await self._listener
                 self._take(await self.actor.close.remote())
         for task in self._tasks:

@@ -18,6 +18,7 @@ TARGETS = (
     *(*TESTS, "answer_number", "target", "targets", "answer", "answers"),
     *("label", "expected", "reference", "答案"),
 )
+_TOTALS = ("total", "totals", "sum", "合计", "总计")
 _OPTIONS = ("multiple_choice_targets", "choices", "options")
 
 
@@ -65,6 +66,8 @@ def read_data(file: Path, input: str | None = None, target: str | None = None) -
     if wanted == asked:
         raise InputError("--input and --target name one field, which would give the answer away.")
     rows = [_row(n, record, file, asked, wanted) for n, record in enumerate(records, 1)]
+    if rows[-1].input.strip(" :").casefold() in _TOTALS:
+        raise InputError(f"{rows[-1].place}: this looks like a row of totals. Remove it.")
     return DataSet(rows, asked, wanted)
 
 

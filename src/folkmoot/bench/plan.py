@@ -31,6 +31,7 @@ from folkmoot.scenario import Scenario, load, restore
 from folkmoot.scenario.references import located
 
 _ROWS_AT_ONCE = 32
+_GOLDEN = 0.618034
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -99,7 +100,7 @@ class Plan:
         scenario, row = self.scenarios.get(arm, self.first), unit.row
         topic = row.input if self.wishes.data else scenario.keys.topic
         language = scenario.keys.language or language_of(topic)
-        options = self._matching(arm, row, tokens) if arm not in self.scenarios else {}
+        options = self._matching(arm, unit, tokens) if arm not in self.scenarios else {}
         run = self._run_id(arm, unit, options.get("tokens"))
         if arm in self.scenarios:
             data = _on_its_own(scenario.data, run)
@@ -130,8 +131,12 @@ class Plan:
         run = self._run_id(f"judge-{arm}", unit, (answer, reference))
         return Job(run, data, str(self.first.folder), int(_digest(self.seed, *unit.key)[:7], 16))
 
-    def _matching(self, arm: str, row: Row, tokens: int) -> dict[str, Any]:
-        options: dict[str, Any] = {"tokens": tokens} if arm in MATCHED else {}
+    def _matching(self, arm: str, unit: Unit, tokens: int) -> dict[str, Any]:
+        # Answers come whole, so rounding to the nearest would err the same way on every row.
+        # Steps of the golden ratio spread the threshold evenly, and the errors cancel.
+        row = unit.row
+        leeway = round((0.5 + (row.number + unit.repeat - 2) * _GOLDEN) % 1 * 0.98 + 0.01, 3)
+        options: dict[str, Any] = {"tokens": tokens, "leeway": leeway} if arm in MATCHED else {}
         if arm == "vote" and self.scorer:
             options["scorer"] = "own" if self.scorer.function else self.scorer.name
             options |= {"options": [*row.options], "name": programs.entry_point(row)}

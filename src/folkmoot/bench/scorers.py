@@ -22,6 +22,8 @@ NAMES = ("number", "choice", "exact", "code", "coverage", "rubric", "pairwise")
 COMPARABLE = ("number", "choice", "exact")
 """Two answers to these are either the same or not."""
 _SHORT_WORDS = 5
+_FIGURES = re.compile(r"-?[\d.\s]+,\d+")
+"""With a decimal comma."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,7 +125,8 @@ def scorer_for(data: DataSet) -> Scorer:
     if all(row.options for row in data.rows) or all(re.fullmatch("[A-J]", t) for t in targets):
         return Scorer("choice")
     # One mistyped number is an error to report, and no reason to change the scorer.
-    if sum(extracting.only_number(t) is not None for t in targets) >= 0.8 * len(targets):
+    figures = (extracting.only_number(t) is not None or _FIGURES.fullmatch(t) for t in targets)
+    if sum(map(bool, figures)) >= 0.8 * len(targets):
         return Scorer("number")
     short = sum(len(t.split()) <= _SHORT_WORDS and len(t) < 60 for t in targets)
     return Scorer("exact" if short >= 0.9 * len(targets) else "pairwise")

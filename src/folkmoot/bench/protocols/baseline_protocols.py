@@ -20,8 +20,8 @@ async def solo(floor: Floor, language: str) -> Message:
     return _answered([answer])[0]
 
 
-async def revise(floor: Floor, language: str, tokens: int) -> Message:
-    """Revises for as long as one more revision brings its use nearer to `tokens`."""
+async def revise(floor: Floor, language: str, tokens: int, leeway: float) -> Message:
+    """Revises until `tokens` are used. `leeway` is the part of one answer that may go over."""
     seat, answers, spent, last = floor.seats[0], list[Message | Pass](), 0, 0
     while len(answers) < MOST_ANSWERS:
         cue = words(language, "baseline.revise" if any(answers) else "baseline.solve")
@@ -32,7 +32,7 @@ async def revise(floor: Floor, language: str, tokens: int) -> Message:
         # Each revision reads the ones before it, and so costs more than the last.
         spent, last, coming = spent + step, step, step + max(0, step - (last or step))
         stuck = len(answers) >= _MOST_PASSES and not any(answers[-_MOST_PASSES:])
-        if stuck or not step or spent + coming / 2 > tokens:
+        if stuck or not step or spent + coming * (1 - leeway) > tokens:
             break
     return _answered(answers)[-1]
 
@@ -41,11 +41,12 @@ async def vote(
     floor: Floor,
     language: str,
     tokens: int,
+    leeway: float,
     scorer: str,
     options: Sequence[str] = (),
     name: str = "",
 ) -> Message:
-    """Draws the number of samples that comes nearest to `tokens`, and counts their answers."""
+    """Draws samples until `tokens` are used, as `revise` does, and counts their answers."""
 
     async def sample(branch: Floor) -> Message | Pass:
         # Off the record, so that no later sample reads it.
@@ -57,7 +58,7 @@ async def vote(
     while more > 0:
         drawn += await floor.parallel(*[sample] * more)
         spent = await _spent(floor)
-        left = round((tokens - spent) * len(drawn) / spent) if spent else 0
+        left = int((tokens - spent) * len(drawn) / spent + leeway) if spent else 0
         # In waves, since the first sample alone is a poor guide to what the rest will cost.
         more = min(left, 3 * len(drawn), MOST_ANSWERS - len(drawn))
     samples = _answered(drawn)
