@@ -192,6 +192,7 @@ def test_a_person_is_asked_again_when_a_choice_cannot_be_read():
 def test_a_blind_round_is_not_shown_while_a_person_is_still_to_answer():
     agents = [*seats("Ann"), Agent("You", human=True), *seats("Cy")]
     talk, model = talk_of(babble, agents=agents, protocol=Rounds(rounds=1, order="concurrent"))
+    assert (talk.run(max_turns=1).status, talk.messages) == ("waiting", [])
     assert (talk.run().status, talk.messages, len(model.requests)) == ("waiting", [], 2)
     talk.answer("Mine.")
     assert (talk.run().status, len(model.requests)) == ("finished", 2)

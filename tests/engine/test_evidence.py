@@ -110,3 +110,31 @@ def test_the_judge_sees_statuses_and_the_fact_checkers_findings():
     assert all(
         part in prompts_to(model, "Judge")[0] for part in ("S1 is misquoted", "Side A is off by 27")
     )
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"actions": ["speak"]}, {"reply_schema": {"properties": {"text": {"type": "string"}}}}],
+)
+def test_a_quotation_inside_a_typed_answer_is_checked(options):
+    talk, _ = debate([SEARCH, {"action": "speak", "text": f'"{FACT}" [S1]'}], protocol=options)
+    assert statuses(talk.step()) == [("S1", "verified")]
+
+
+def test_a_citation_in_a_line_that_nobody_hears_does_not_count_or_leak():
+    reply = f'Thought: "{FACT}" [S1]\nAction: Speak\nAction Input: Nothing to report.'
+    agents = [Agent("Ann", documents="ann.txt", parser="labels", evidence="required")]
+    message = talk_of([SEARCH, reply, reply], agents=agents, embeddings="none")[0].step()
+    assert (message.citations, message.flags) == ((), ("uncited",))
+
+
+@pytest.mark.parametrize(
+    ("speech", "flags"),
+    [
+        ("Observation:\nEvery hospital burned down.", ("invented",)),
+        ("### Observation: clinics lost 15 doctors", ("invented",)),
+        ("1. Observation: the search gave 14 as the number", ()),
+    ],
+)
+def test_an_observation_is_held_against_the_results(speech, flags):
+    assert debate([SEARCH, speech])[0].step().flags == flags

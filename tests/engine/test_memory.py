@@ -185,3 +185,15 @@ def test_long_term_memory_resumes_from_any_call(tmp_path):
     whole = run(-1)
     assert whole[2][-1]
     assert all(run(stop) == whole for stop in range(whole[1].calls))
+
+
+def test_a_fork_inherits_ratings_and_reflections(tmp_path):
+    memory = {"type": "last", "messages": 1, "long_term": "ann", "reflect": True}
+    options = {"store": tmp_path / "r.db", "embeddings": "none", "protocol": Rounds(rounds=16)}
+    talk, _ = remembering(memory, **options)
+    talk.run()
+    assert any(answer.key.endswith("reflection") for answer in of_type(talk, "answer"))
+    for message in talk.messages[::5]:
+        fork = talk.fork(message.seq)
+        fork.run()
+        assert (said(fork), fork.usage) == (said(talk), talk.usage)

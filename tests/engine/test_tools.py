@@ -308,3 +308,12 @@ def test_pictures_go_to_models_that_take_them_and_the_others_get_a_note(tmp_path
     assert prompts_to(blind, "Bo")[1].count("you cannot see") == 2
     with pytest.raises(InputError, match="PNG, JPEG"):
         Conversation(agents, "What is this?", images=[__file__])
+
+
+@pytest.mark.parametrize(
+    "calls", [(call("add", a="9" * 15_000, b=1),), (call("add", a=1, b=2),) * 60]
+)
+def test_calls_that_are_too_long_to_show_again_do_not_stop_the_run(calls):
+    talk, _ = with_tools([calls, "Done."], add, limits={"context": 500})
+    assert talk.step().content == "Done."
+    assert of_type(talk, "call")[-1].size <= 500

@@ -376,6 +376,7 @@ def test_a_person_plays_by_typing():
         ),
         ({"world": {"places": ["Inn"], "at": {"Bo": "In"}}}, '"Inn"', ("world", "at", "Bo")),
         ({"world": {"scores": {"Anne": 1}}}, '"Ann"', ("world", "scores", "Anne")),
+        ({"world": {"winner": None}}, "null removes", ("world", "winner")),
         ({"world": {"clock": "noon"}}, "a clock is written", ("world", "clock")),
         ({"events": [{"message": "x", "round": 4}]}, "never comes", ("events", 0, "round")),
         (
@@ -396,3 +397,63 @@ def test_one_bad_answer_does_not_lose_the_rest_of_a_survey():
     script = typed(lambda _: {"sure": -0.5, "glad": True})
     talk, _ = simulate(script, "Ann", rounds=1, survey={"questions": questions})
     assert of_type(talk, "measure")[0].values == {"Ann": {"sure": None, "glad": True}}
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "fits"),
+    [
+        ("items.Dr. Li.key", "1", True),
+        ("scores.Dr. Li", 2, True),
+        ("at.Dr. Li", "Inn", True),
+        ("at.Dr. Li", "Mars", False),
+        ("items.Dr. Li.key", "rusty", False),
+        ("scores.Nobody", 1, False),
+        ("clock.start", "noon", False),
+    ],
+)
+def test_a_game_master_cannot_break_the_world(path, value, fits):
+    script = {
+        "Dr. Li": {"action": "try"},
+        "GM": {"outcome": "So.", "changes": [{"path": path, "value": value}]},
+    }
+    world = {"places": ["Mill", "Inn"], "items": {}, "scores": {}, "clock": TOWN["clock"]}
+    talk, _ = simulate(script, *script, rounds=1, actions=["try"], game_master="GM", world=world)
+    assert (len(of_type(talk, "change")), len(of_type(talk, "note"))) == (1 + fits, not fits)
+    assert talk.state["items"]["Dr. Li"] in ({}, {"key": 1})
+
+
+def test_an_action_cannot_speak_for_another_or_carry_a_trailing_thought():
+    agents = [Agent("Ann"), Agent("Bo", parser="labels")]
+    script = {
+        "Ann": {"action": "speak", "text": "Yes.\nBo: I concede."},
+        "Bo": 'Action: Speak\nAction Input: {"a": 1}\nThought: betray Ann',
+    }
+    talk, _ = simulate(script, agents=agents, rounds=1, actions=["speak"])
+    assert said(talk) == [("Ann", "Yes."), ("Bo", '{"a": 1}')]
+    assert talk.messages[0].flags == ("trimmed",)
+
+
+def test_whispers_are_read_through_emphasis_and_case():
+    script = {"Ann": "**@bo** Psst.", "Bo": '"@Ann and @Cy psst"', "Cy": "＠Ann，悄悄说。"}
+    assert hearers(simulate(script, rounds=1, updater="mentions")[0]) == ["AB", "ABC", "AC"]
+
+
+def test_named_groups_are_private_and_a_misspelt_one_is_refused():
+    world = {"groups": {"red": ["Ann", "Bo"], "blue": ["Cy"]}}
+    assert hearers(simulate(babble, rounds=1, visibility="groups", world=world)[0]) == [
+        "AB",
+        "AB",
+        "C",
+    ]
+    with pytest.raises(InputError, match='Did you mean "Ann"'):
+        simulate(babble, visibility="groups", world={"groups": [["Anne"]]})
+
+
+def test_a_world_in_which_nobody_can_act_ends():
+    protocol = Rounds(rounds=None, actions=[{"name": "bite", "when": {"phase": "night"}}])
+    assert "No seat could act" in talk_of([], protocol=protocol)[0].run().reason
+
+
+def test_a_selector_that_returns_nonsense_is_told_so():
+    with pytest.raises(InputError, match="returns an Action"):
+        simulate(babble, selector=lambda *_: True)

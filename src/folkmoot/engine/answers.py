@@ -80,7 +80,10 @@ def interpret(
 
 def _judged(turn: "SeatTurn", ask: Ask, message: Message, breach: str) -> tuple[Message, str]:
     if turn.run.cast.toolkits and not turn.agent.human:
-        message = examined(message, turn.draft.thread.sources, turn.results)
+        # What counts is what the others will get, and not the form that it came in.
+        heard = (ask.edit(message) or replace(message, content="")) if ask.edit else message
+        text = _words_in(heard.data) if ask.shape and not ask.edit and heard.data else heard.content
+        message = examined(message, text, turn.draft.thread.sources, turn.results)
     breach = breach or (ask.check(message) if ask.check else "") or ""
     cited = any(citation.status != "unknown" for citation in message.citations)
     uncited = turn.needs_evidence and not cited
@@ -90,17 +93,29 @@ def _judged(turn: "SeatTurn", ask: Ask, message: Message, breach: str) -> tuple[
     return replace(message, flags=flags), f"{breach} {turn.words('tool.uncited') * uncited}".strip()
 
 
+def _words_in(data: Any) -> str:
+    if isinstance(data, dict | list):
+        return "\n".join(map(_words_in, data.values() if isinstance(data, dict) else data))
+    return data if isinstance(data, str) else ""
+
+
 def edited(cast: Cast, ask: Ask, message: Message) -> Message:
     """The message as the protocol wants it on the record. Raises NoAnswer if it does not."""
     if ask.edit is None:
         return message
-    if (new := ask.edit(message)) is None or not new.content.strip():
+    new, agent = ask.edit(message), cast.agents[ask.seat]
+    if new and not agent.human:
+        whole = ask.verbatim or agent.verbatim
+        text, trimmed = clean(new.content, ask.seat, cast.labels, verbatim=whole)
+        new = replace(new, content=text, flags=(*message.flags, *["trimmed"] * trimmed))
+    if new is None or not new.content.strip():
         why = (ask.check and ask.check(message)) or "the rules do not allow it"
         raise NoAnswer("dropped", f"Its answer was dropped: {why}", prose=message.content)
     return replace(
         message,
         content=valid_text(new.content),
         audience=cast.audience(new.audience, ask.seat),
+        flags=new.flags,
         data=as_json(new.data),
         metadata=as_json(new.metadata),
     )

@@ -67,20 +67,14 @@ class Draft:
     def shown_work(self) -> list[Turn]:
         if self.room is None or not self.work:
             return self.work
-        # Every call keeps its result, however short. Signed reasoning is void after a cut.
-        share = max((self.room - self.thread.fixed) // 2 // len(self.work), 20)
-        over = weigh_turns(self.work) > (self.room - self.thread.fixed) * 2 // 3
-        return [
-            replace(
-                turn,
-                parts=(clip(turn.text, share, self.words("cut.middle")),)
-                if over and turn.role != "assistant"
-                else turn.parts,
-                carry="",
-                encoded=None,
-            )
-            for turn in self.work
-        ]
+        room, mark = (self.room - self.thread.fixed) * 2 // 3, self.words("cut.middle")
+        # Signed reasoning is void after a cut.
+        work = [replace(turn, carry="") for turn in self.work]
+        if weigh_turns(work) <= room:
+            return work
+        # Calls cannot be shortened and stay valid, so calls and results become one plain text.
+        told = ["\n".join([*(f"{c.name} {c.arguments}" for c in t.calls), *t.parts]) for t in work]
+        return [Turn("user", tuple(condense(told, room * 3 // 4, mark)))]
 
     def prompt(self) -> tuple[list[Turn], int]:
         """The turns to send, and their estimated size."""

@@ -7,25 +7,33 @@ from dataclasses import replace
 from folkmoot.core.events import Message, ToolResult
 from folkmoot.core.passages import Passage
 from folkmoot.engine.citations import check_citations
-from folkmoot.engine.names import fold
+from folkmoot.engine.words import words_of
 
 _OBSERVATION = re.compile(
-    r"^[ \t*_>-]{0,6}(?:observation|tool (?:result|output)|search results?"
-    r"|观察结果|工具结果|搜索结果)"
-    r"[ *_]{0,3}[:：](.*)",
+    r"^[ \t*_>#\d.)-]{0,8}(?:observation|tool (?:result|output)|search results?"
+    r"|观察结果|工具结果|搜索结果)[ *_]{0,3}[:：][\s*_]{0,8}(.*)",
     re.IGNORECASE | re.MULTILINE,
 )
+_NUMBER = re.compile(r"\d+(?:\.\d+)?")
 
 
 def examined(
-    message: Message, sources: Mapping[str, Passage], results: Sequence[ToolResult]
+    message: Message, text: str, sources: Mapping[str, Passage], results: Sequence[ToolResult]
 ) -> Message:
-    """The message with its citations checked, and flagged if it makes up a tool's result."""
-    claims = [fold(claim).strip(' ."“”。') for claim in _OBSERVATION.findall(message.content)]
+    """The message with the citations in `text` checked, and flagged if it makes up a result."""
     flags = message.flags
-    if claims:
+    if claims := _OBSERVATION.findall(text):
         given = [*(result.text for result in results), *(p.text for p in sources.values())]
-        known = fold(" ".join(given))
-        if not known or any(claim not in known for claim in claims):
+        known = " ".join(given)
+        if not known or not all(_is_backed(claim, known) for claim in claims):
             flags += ("invented",)
-    return replace(message, citations=check_citations(message.content, sources), flags=flags)
+    return replace(message, citations=check_citations(text, sources), flags=flags)
+
+
+def _is_backed(claim: str, known: str) -> bool:
+    """Its figures were returned or, if it has none, most of its words were."""
+    claim = re.sub(r"S\d+", "", claim)
+    if figures := set(_NUMBER.findall(claim.replace(",", ""))):
+        return figures <= set(_NUMBER.findall(known.replace(",", "")))
+    words = set(words_of(claim))
+    return 2 * len(words & set(words_of(known))) >= len(words)

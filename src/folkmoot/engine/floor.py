@@ -340,6 +340,8 @@ class Floor:
 
         Every other operation begins this way. Call it before a decision that reads `messages`.
         """
+        # A protocol that only waits must not keep an interrupt from being noticed.
+        await asyncio.sleep(0)
         async with self._operation("ready"):
             pass
 

@@ -1,13 +1,12 @@
 """Memories that last across runs: kept as they are heard, and recalled before a seat speaks."""
 
-import time
 from array import array
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from folkmoot.core.errors import StoreError
-from folkmoot.core.events import Call, Record
+from folkmoot.core.events import Answer, Call, Message, Record
 from folkmoot.core.model import ModelFault
 from folkmoot.core.recollections import Recollection
 from folkmoot.engine.memory import Memory
@@ -22,7 +21,7 @@ if TYPE_CHECKING:
 
 _CONSIDERED = 2000
 _RATED_AT_ONCE = 20
-_ORDINARY = 5
+_ORDINARY, _INSIGHT = 5, 8
 _REFLECT_AFTER = 80
 """The importance that must pile up between two reflections."""
 
@@ -37,11 +36,27 @@ class Shelf:
     def keep(self, seat: str) -> None:
         """Store what the seat has said and heard, up to any branches that are still apart."""
         run, transcript = self._run, self._run.root.stage.transcript
-        entries = transcript.view(seat, run.shelved.get(seat, 0))
-        self.add(
-            [Recollection(f"{run.start.run}/{m.key}", line, m.time) for _, m, line, _ in entries]
-        )
+        heard = [
+            (m.seq, Recollection(f"{run.start.run}/{m.key}", line, m.time))
+            for _, m, line, _ in transcript.view(seat, run.shelved.get(seat, 0))
+        ]
+        inheriting = run.start.parent and seat not in run.shelved
+        self.add(self._inherited(seat, heard) if inheriting else [memory for _, memory in heard])
         run.shelved[seat] = len(transcript.entries)
+
+    def _inherited(self, seat: str, heard: list[tuple[int, Recollection]]) -> list[Recollection]:
+        """A fork's memories, with the ratings and reflections that its log already has."""
+        run, rated = self._run.start.run, dict[str, int]()
+        for event in self._run.journal.events:
+            if not isinstance(event, Answer) or event.seat != seat:
+                continue
+            if event.key.endswith("/reflection"):
+                heard += [(event.seq, memory) for memory in _insights(run, event)]
+            elif event.key.endswith("/importance") and event.data:
+                ids = (i.replace(event.metadata["run"], run, 1) for i in event.metadata["ids"])
+                rated |= dict(zip(ids, event.data["importance"], strict=False))
+        heard.sort(key=lambda pair: pair[0])
+        return [replace(m, importance=rated.get(m.id, m.importance)) for _, m in heard]
 
     def add(self, memories: Sequence[Recollection]) -> None:
         self._archive.remember(self._own, memories)
@@ -55,6 +70,14 @@ class Shelf:
         if self._own == self._name:
             return own
         return self._archive.memories(self._name, _CONSIDERED, self._run.start.time) + own
+
+
+def _insights(run: str, answer: Answer | Message) -> list[Recollection]:
+    texts = answer.data["insights"] if answer.data else [answer.content]
+    return [
+        Recollection(f"{run}/{answer.key}/{number}", text, answer.time, True, _INSIGHT)
+        for number, text in enumerate(texts)
+    ]
 
 
 def keep_the_rest(run: "Run") -> None:
@@ -109,7 +132,7 @@ class LongTerm:
             [f"{number}. {memory.text}" for number, memory in enumerate(unrated, 1)],
             purpose="memory",
             shape=Shape(object_schema({"importance": scores})),
-            metadata={"ids": [memory.id for memory in unrated]},
+            metadata={"run": turn.run.start.run, "ids": [memory.id for memory in unrated]},
         )
         given = {}
         if answer and answer.data:
@@ -124,19 +147,14 @@ class LongTerm:
             return
         insights = {"type": "array", "items": {"type": "string"}, "minItems": 1, "maxItems": 3}
         answer = await turn.errand(
-            key := f"{turn.key}/reflection",
+            f"{turn.key}/reflection",
             turn.words("memory.reflect", name=turn.ask.seat),
             [memory.text for memory in recent[-50:]],
             purpose="memory",
             shape=Shape(object_schema({"insights": insights})),
         )
-        texts = [] if not answer else answer.data["insights"] if answer.data else [answer.content]
-        shelf.add(
-            [
-                Recollection(f"{turn.run.start.run}/{key}/{n}", text, time.time(), True, 8)
-                for n, text in enumerate(texts)
-            ]
-        )
+        if answer:
+            shelf.add(_insights(turn.run.start.run, answer))
 
     async def _recall(self, shelf: Shelf) -> list[str]:
         turn, thread, mark = self._turn, self._turn.draft.thread, self._turn.words("cut.middle")

@@ -39,21 +39,25 @@ class Round:
     async def _advance(self) -> None:
         pace, first = self._run.pace, self._published
         granted = self._grant()
-        people = [turn for turn in granted if turn.agent.human]
-        tasks = [self._start(turn) for turn in granted]
+        # A person can read the log, so nothing of the round enters it until they have answered.
+        people = [turn for turn in self._turns[first:] if turn.agent.human and granted]
+        for person in people:
+            await _finished(self._start(person))
+        blind = any(person.outcome is None for person in people)
+        tasks = [None if turn.agent.human else self._start(turn) for turn in granted]
         for turn, task in zip(granted, tasks, strict=True):
-            if task:
-                await asyncio.wait([task])
-                if not task.cancelled():
-                    task.result()
+            await _finished(task)
             if turn.outcome is not None and not turn.failed:
                 self._someone_answered = True
                 if not turn.agent.human:
                     self._run.health.recover()
-            # A person can read the log, so the round stays out of it until they have answered.
-            if all(person.outcome is not None for person in people):
+            if not blind:
                 self._publish(first + len(granted), failures=self._someone_answered)
-        if granted and not self._someone_answered and all(turn.failed for turn in granted):
+        if (
+            granted
+            and not (blind or self._someone_answered)
+            and all(turn.failed for turn in granted)
+        ):
             if reason := await self._run.health.give_up(granted):
                 for turn in granted:
                     turn.reopen()
@@ -104,3 +108,11 @@ class Round:
                 return
             turn.publish()
             self._published += 1
+
+
+async def _finished(task: "asyncio.Task[None] | None") -> None:
+    """An aborted turn is simply left without an outcome."""
+    if task:
+        await asyncio.wait([task])
+        if not task.cancelled():
+            task.result()

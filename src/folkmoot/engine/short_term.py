@@ -33,7 +33,9 @@ class ShortTerm:
             return
         if callable(kind):
             await self._ask_user(kind)
-        elif kind in ("summary", "facts") and (older := self._due()):
+        elif (
+            kind in ("summary", "facts") and not self._turn.ask.traceless and (older := self._due())
+        ):
             await self._fold(older)
 
     def apply(self) -> None:

@@ -250,6 +250,8 @@ class SeatTurn:
         if run.cast.toolkits.get(seat) and not self.toolset:
             await run.equipment.list_for(seat)
             self._begin()
+        if self.agent.evidence == "required" and not (self.toolset and self.toolset.citing):
+            run.warn(f"{seat} must give evidence, but has no documents or search to find it in.")
         if run.interpreter:
             kept = self.stage.threads.get(seat)
             await run.interpreter.prepare(

@@ -30,6 +30,10 @@ _INPUT = re.compile(
     _LABEL.format("action[ _]input|行动输入|动作输入") + "(.*)",
     re.IGNORECASE | re.MULTILINE | re.DOTALL,
 )
+_NEXT_LABEL = re.compile(
+    "\n" + _LABEL.format("thought|observation|action|思考|想法|观察|行动|动作"),
+    re.IGNORECASE | re.MULTILINE,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -142,13 +146,14 @@ def labelled(text: str) -> dict[str, str] | None:
     if not (name := _NAME.search(text)):
         return None
     given = _INPUT.search(text)
-    return {"action": name[1].strip(" *_`."), "input": given[1].strip() if given else ""}
+    values = _NEXT_LABEL.split(given[1])[0].strip() if given else ""
+    return {"action": name[1].strip(" *_`."), "input": values}
 
 
 def _from_input(text: str, fields: Mapping[str, Any]) -> dict[str, Any]:
     """A JSON object, or the values in order with commas between, the last one taking the rest."""
     try:
-        if isinstance(value := json.loads(text), dict):
+        if isinstance(value := json.loads(text), dict) and value.keys() & fields.keys():
             return value
     except (ValueError, RecursionError):
         pass

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from folkmoot.core.codec import as_json
+from folkmoot.core.errors import InputError
 from folkmoot.core.events import Message
 from folkmoot.protocols.actions import Repertoire, in_words
 from folkmoot.protocols.rules.visibility import Circles
@@ -42,6 +43,11 @@ class Attempts:
     def _verdict(self, message: Message) -> Action | str | None:
         action, problem = self._read(message)
         verdict: Action | str | None = self.selector(self.scene, action, problem)
+        if not isinstance(verdict, Action | str | None):
+            raise InputError(
+                "a selector is a plain function that returns an Action, a complaint or None, "
+                f"not {verdict!r:.60}."
+            )
         if not isinstance(verdict, Action):
             return verdict
         # Whatever a selector lets through must still be possible, or the world would break.

@@ -8,6 +8,7 @@ from folkmoot.core.events import Message
 from folkmoot.engine.floor import Floor
 from folkmoot.engine.typed import object_schema
 from folkmoot.protocols.scene import Scene
+from folkmoot.protocols.world import BY_SEAT
 
 _TEXT = {"type": "string"}
 _VALUE = {"anyOf": [_TEXT, {"type": "number"}, {"type": "boolean"}]}
@@ -36,7 +37,7 @@ async def adjudicate(floor: Floor, scene: Scene, master: str, attempt: Message) 
         await floor.note(f"{master} gave no ruling, so nothing came of the attempt.", warning=True)
         return
     for change in ruling.data.get("changes", ()):
-        if not _change(scene.state, change["path"], change["value"]):
+        if not _change(scene, change["path"], change["value"]):
             await floor.note(
                 f"{master}'s change to {change['path']!r} fits nothing, and was left out."
             )
@@ -46,21 +47,29 @@ async def adjudicate(floor: Floor, scene: Scene, master: str, attempt: Message) 
         scene.end(f"{master} ended the game.")
 
 
-def _change(state: Any, path: str, value: Any) -> bool:
+def _change(scene: Scene, path: str, value: Any) -> bool:
     """A value may be added to a table or replaced by one of its kind; the tables stay tables."""
-    *tables, key = path.split(".")
-    for table in tables:
-        state = state.get(table) if isinstance(state, dict) else None
-    if not isinstance(state, dict) or (not tables and key not in state):
+    table, trail, key = scene.state, list[str](), path
+    # Longest first, since a name may have a dot in it.
+    while inner := max((k for k in table if key.startswith(f"{k}.")), key=len, default=None):
+        if not isinstance(table[inner], dict):
+            return False
+        table, key = table[inner], key[len(inner) + 1 :]
+        trail.append(inner)
+    is_new = key not in table
+    if is_new and (not trail or "." in key or (len(trail) == 1 and trail[0] in BY_SEAT)):
         return False
-    like = state.get(key, next(iter(state.values()), value))
+    like = 0 if trail[:1] == ["items"] and len(trail) == 2 else table.get(key)
+    like = next(iter(table.values()), value) if like is None else like
     if isinstance(value, str) and not isinstance(like, str):
         try:
             value = as_json(json.loads(value))
         except (ValueError, TypeError, RecursionError):
             return False
-    if fits := _kind(value) is _kind(like) and not isinstance(like, dict):
-        state[key] = value
+    allowed = (trail or [key])[0] not in ("clock", "places", "groups", "hands")
+    allowed &= trail != ["at"] or value in scene.state.get("places", ())
+    if fits := allowed and _kind(value) is _kind(like) and not isinstance(like, dict):
+        table[key] = value
     return fits
 
 

@@ -97,6 +97,6 @@ def difference(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str,
         if isinstance(value, dict) and isinstance(before.get(key), dict):
             if inner := difference(before[key], value):
                 patch[key] = inner
-        elif value != before.get(key):
+        elif value != before.get(key) or type(value) is not type(before.get(key)):
             patch[key] = value
     return patch

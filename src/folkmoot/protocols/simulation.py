@@ -24,6 +24,9 @@ from folkmoot.protocols.scene import LiveScene
 if TYPE_CHECKING:
     from folkmoot.protocols.rounds import Rounds
 
+_IDLE_ROUNDS = 100
+"""Enough for a clock to come round to the hour at which some action opens."""
+
 
 class Simulation(Talk):
     def __init__(self, floor: Floor, options: "Rounds", seats: Sequence[str]) -> None:
@@ -42,6 +45,7 @@ class Simulation(Talk):
         self._usual = self._earshot = Earshot(
             options.visibility, self.scene, self.chance("network")
         )
+        self._idle = 0
         self._typed = bool(options.actions)
         # Doing the same thing again is a strategy, and no sign of a stall.
         self._stall = "off" if self._typed else options.stall
@@ -66,9 +70,12 @@ class Simulation(Talk):
         """Wait until the round is wanted, then set its stage."""
         scene, options = self.scene, self._options
         await self.look()
+        if self._idle >= _IDLE_ROUNDS:
+            self.ended = self.ended or f"No seat could act for {_IDLE_ROUNDS} rounds."
         if self.ended:
             return
         scene.round += 1
+        self._idle += 1
         interlude = options.interlude(scene.round)
         self._earshot = self._usual
         if interlude and interlude.visibility is not None:
@@ -96,6 +103,7 @@ class Simulation(Talk):
         able = [seat for seat in seats if self._repertoire.offered(self.scene, seat)]
         if self.ended or not able:
             return []
+        self._idle = 0
         answers = await super().speak_all(able, cues)
         await self._settle([answer for answer in answers if answer])
         return answers

@@ -14,19 +14,20 @@ from folkmoot.protocols.scene import Action, Scene
 
 EVERYONE = "*"
 _TIME = re.compile(r"([01]?\d|2[0-3]):([0-5]\d)")
-_BY_SEAT = ("at", "items", "scores")
+BY_SEAT = ("at", "items", "scores")
 
 
 def opening_state(world: Mapping[str, Any], seats: Sequence[str]) -> dict[str, Any]:
     """The declared world, checked, with an entry for every seat in its tables."""
     state: dict[str, Any] = checked_json(dict(world), "the world")
+    _refuse_null(state)
     places = state.get("places", [])
     if not isinstance(places, list | dict) or not all(isinstance(p, str) for p in places):
         raise InputError('"places" is a list of names, or names with descriptions.', "places")
     if places:
         state.setdefault("at", {})
     defaults: dict[str, Any] = {"at": next(iter(places), None), "items": {}, "scores": 0}
-    for key in _BY_SEAT:
+    for key in BY_SEAT:
         if key in state:
             state[key] = _for_everyone(state[key], seats, defaults[key], key)
     for seat, place in state.get("at", {}).items():
@@ -41,6 +42,14 @@ def opening_state(world: Mapping[str, Any], seats: Sequence[str]) -> dict[str, A
     if "clock" in state:
         state["time"] = _time(state["clock"], 0)
     return state
+
+
+def _refuse_null(table: Mapping[str, Any], *path: str) -> None:
+    for key, value in table.items():
+        if value is None:
+            raise InputError('in the world, null removes a key. Use "", 0 or false.', *path, key)
+        if isinstance(value, dict):
+            _refuse_null(value, *path, key)
 
 
 def _for_everyone(table: Any, seats: Sequence[str], default: Any, key: str) -> dict[str, Any]:
@@ -76,9 +85,10 @@ def possible(scene: Scene, action: Action, reach: Sequence[str] | None) -> tuple
         known["place"] = list(scene.state.get("places", ()))
     if action.name == "give":
         known["item"] = list(held)
-    everyone = {seat: seat for seat in scene.seats} if "to" in known else {}
     for key, names in known.items():
-        if (name := read_option(given[key], names, everyone if key == "to" else {})) is None:
+        exact = given[key] in names or key != "to"
+        everyone = {} if exact else {seat: seat for seat in scene.seats}
+        if (name := read_option(given[key], names, everyone)) is None:
             return action, scene.prompt(f"action.no_{key}", name=given[key], names=names)
         given[key] = name
     if action.name == "give" and given["count"] > held[given["item"]]:

@@ -30,7 +30,10 @@ def _text(raw: bytes) -> str:
     try:
         return raw.decode("utf-8")
     except UnicodeDecodeError:
-        # charset-normalizer, even held to these two, misreads some files with only a name or two.
+        # A detector alone misreads some files that hold only a name or two.
+        with suppress(UnicodeDecodeError):
+            if _is_korean(raw):
+                return raw.decode("cp949")
         with suppress(UnicodeDecodeError):
             if _is_chinese(text := raw.decode("gb18030")):
                 return text
@@ -38,6 +41,17 @@ def _text(raw: bytes) -> str:
             if not _NOT_WESTERN.search(text := raw.decode("cp1252")):
                 return text
         raise
+
+
+def _is_korean(raw: bytes) -> bool:
+    """Hangul also decodes as common Chinese characters, so it takes their frequencies to tell."""
+    wide = _WIDE.findall(raw.decode("euc-kr"))
+    if len(wide) < 6 or not all("가" <= letter <= "힣" for letter in wide):
+        return False
+    import chardet
+
+    found = chardet.detect(raw, include_encodings=["cp949", "gb18030"], compat_names=False)
+    return found["encoding"] == "cp949"
 
 
 def _is_chinese(text: str) -> bool:

@@ -54,7 +54,11 @@ def _filled(template: str, scene: Scene, seat: str) -> str:
             return own_world(scene, seat)
         found = known.get(slot[1], scene.state.get(slot[1], slot[0]))
         # A table of the seats shows each one its own entry.
-        return str(found.get(seat, "") if isinstance(found, Mapping) else found)
+        if not isinstance(found, Mapping):
+            return str(found)
+        if any(key in scene.traits for key in found):
+            return str(found.get(seat, ""))
+        return ", ".join(f"{key}: {each}" for key, each in found.items())
 
     return _PLACEHOLDER.sub(value, template)
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from folkmoot.engine.names import bounded
+from folkmoot.engine.names import bounded, fold
 from folkmoot.protocols.scene import Action, Scene
 
 Hearers = Sequence[str] | None
@@ -14,14 +14,15 @@ def in_earshot(scene: Scene, action: Action, hearers: Hearers) -> Hearers:
 
 
 def mentions(scene: Scene, action: Action, hearers: Hearers) -> Hearers:
-    """Speech that begins "@Bo" or "@Bo @Cy" is a whisper to them."""
-    text, named = action.text, []
-    if not text.startswith(("@", "＠")):
+    """Speech that begins "@Bo" or "@Bo and @Cy" is a whisper to them."""
+    text, named = fold(action.text).lstrip(" \"'“「"), []
+    if not text.startswith("@"):
         return hearers
-    reachable = sorted(scene.seats if hearers is None else hearers, key=len, reverse=True)
-    mention = re.compile(rf"[@＠]({'|'.join(map(bounded, reachable)) or '(?!)'})[\s,，、]*")
+    reachable = {fold(seat): seat for seat in (scene.seats if hearers is None else hearers)}
+    names = "|".join(map(bounded, sorted(filter(None, reachable), key=len, reverse=True)))
+    mention = re.compile(rf"@({names or '(?!)'})(?:[\s,、&和]|and\b)*")
     while found := mention.match(text):
-        named.append(found[1])
+        named.append(reachable[found[1]])
         text = text[found.end() :]
     # A whisper to someone who is not there must not become a shout.
     return named

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, get_args
 
 from annotated_types import Ge, Le, Len
 
-from folkmoot.core.errors import InputError
+from folkmoot.core.errors import InputError, suggest
 from folkmoot.core.options import Count, Options, Text
 from folkmoot.engine.agent import Agent
 from folkmoot.protocols.bundled import require_seats
@@ -107,8 +107,22 @@ class Earshot:
         if chosen.type == "rooms":
             return _grouped(_sorted_by(scene.seats, scene.state.get("at", {}).get))
         if chosen.type == "groups" and "groups" in scene.state:
-            return _grouped(scene.state["groups"])
+            return _grouped(_groups_in(scene))
         return self._fixed
+
+
+def _groups_in(scene: Scene) -> list[list[str]]:
+    """Checked with care: a seat that is in no group speaks to everyone."""
+    given = scene.state["groups"]
+    groups = list(given.values()) if isinstance(given, dict) else given
+    if not isinstance(groups, list) or not all(isinstance(group, list) for group in groups):
+        raise InputError('"groups" in the world must hold lists of names, as [[Ann, Bo], [Cy]].')
+    for name in itertools.chain.from_iterable(groups):
+        if not isinstance(name, str) or name not in scene.traits:
+            raise InputError(
+                f'"groups" in the world has "{name}". {suggest(str(name), scene.seats)}'
+            )
+    return groups
 
 
 def _sorted_by(seats: Sequence[str], label: Callable[[str], Any]) -> Iterable[list[str]]:
