@@ -5,7 +5,7 @@ import { fill, h } from "../dom.js";
 import { t } from "../words/index.js";
 
 /** `onchange` is given `{topic}` or `{seats}`. */
-export function scenarioForm({ topic, agents }, onchange) {
+export function scenarioForm(topic, agents, onchange) {
   const seats = structuredClone(agents);
   const list = h("div.stack");
   const changed = () => onchange({ seats });
@@ -49,8 +49,10 @@ function seatFields(seat, n, changed, drop) {
   const count = ({ target }) => set("count", Number(target.value));
   return h(`div.seat.c${n % 8}`, { role: "group", "aria-label": t("compose.newSeat", { n: n + 1 }) },
     h("div.cluster",
-      field(t("compose.name"), h("input", { value: text("name"), ...bound("name") })),
-      seat.count && field(t("compose.count"), h("input", { type: "number", min: 1, value: seat.count, oninput: count })),
+      field(t("compose.name"),
+        h("input", { value: text("name"), ...bound("name", seat.personas && t("compose.personas")) })),
+      (seat.count || seat.personas)
+        && field(t("compose.count"), h("input", { type: "number", min: 1, value: seat.count, oninput: count })),
       model,
       h("label.tick", h("input", { type: "checkbox", checked: Boolean(seat.human), onchange }), t("compose.human")),
       iconButton("close", t("compose.dropSeat"), drop)),

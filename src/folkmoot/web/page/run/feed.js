@@ -70,6 +70,7 @@ export class Feed {
         this.#connect();
       } catch (error) {
         this.trouble = error;
+        this.#caughtUp();
         this.onchange();
         if (!this.#over && !(error.status < 500)) this.#reconnect();
       }

@@ -35,22 +35,24 @@ export async function compose({ name, session }) {
   }
   const checkSoon = settled(() => check().catch((error) => fill(verdict, problem(error))));
   /** The scenario as its author would write it, without what only this run is given. */
-  async function asWritten() {
-    const { scenario, text, topic, seats, upload } = draft;
-    const own = { scenario, text, topic, seats };
+  async function asWritten(changes) {
+    const { scenario, text, upload } = draft;
+    const own = { scenario, text, ...changes };
     let checked = await post("checks", own);
     if (!checked.scenario && upload) checked = await post("checks", { ...own, upload });
     if (!checked.scenario) throw new Error(`${t("compose.mendFirst")} ${checked.errors[0].message}`);
     return checked.scenario;
   }
   async function show(side) {
+    const { topic, seats } = draft;
     if (side === "form") {
-      fill(body, scenarioForm(await asWritten(), change));
+      const keys = await asWritten({});
+      fill(body, scenarioForm(topic ?? keys.topic, seats ?? keys.agents, change));
       code = null;
       return;
     }
-    if (draft.topic !== undefined || draft.seats) {
-      change({ text: asYaml(await asWritten()), topic: undefined, seats: undefined });
+    if (topic !== undefined || seats) {
+      change({ text: asYaml(await asWritten({ topic, seats })), topic: undefined, seats: undefined });
     }
     code = editor(draft.text ?? written.text, (text) => change({ text }));
     fill(body, code.element);
@@ -65,12 +67,8 @@ export async function compose({ name, session }) {
     dispatchEvent(new HashChangeEvent("hashchange"));
   }
 
-  // A draft that was left with an error in it cannot be read into the form.
-  const side = await show("form").then(() => "form", async () => {
-    draft = { ...draft, topic: undefined, seats: undefined };
-    await show("yaml");
-    return "yaml";
-  });
+  // Text with an error in it cannot be read into the form.
+  const side = await show("form").then(() => "form", () => show("yaml").then(() => "yaml"));
   await check();
   const model = h("input", {
     value: draft.model,

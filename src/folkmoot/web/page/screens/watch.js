@@ -91,7 +91,7 @@ function lead({ log, summary: { topic, agents } }, owner) {
   const rest = agents.length - MOST_NAMED;
   return h("div.lead",
     // The heading has room for two lines, and on a phone they are short.
-    widthOf(topic) > 400 && h(`p.topic.${widthOf(topic) > 800 ? "long" : ""}`, topic),
+    widthOf(topic) > 400 && h(`p.topic.${widthOf(topic) > 560 ? "long" : ""}`, topic),
     h("ul.seats", { "aria-label": t("seats") },
       agents.slice(0, MOST_NAMED).map((seat) => h(`li.${log.colour(seat)}`, seat)),
       rest > 0 && h("li", `+${rest}`)),

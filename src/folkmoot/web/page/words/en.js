@@ -38,6 +38,7 @@ export default {
   "compose.yaml": "The scenario, as YAML",
   "compose.topic": "Topic",
   "compose.name": "Name",
+  "compose.personas": "From the personas",
   "compose.count": "How many",
   "compose.role": "Role",
   "compose.stance": "Stance",

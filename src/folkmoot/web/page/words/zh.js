@@ -38,6 +38,7 @@ export default {
   "compose.yaml": "场景的 YAML",
   "compose.topic": "话题",
   "compose.name": "名字",
+  "compose.personas": "取自人物表",
   "compose.count": "人数",
   "compose.role": "角色",
   "compose.stance": "立场",
