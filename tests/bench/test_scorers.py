@@ -46,6 +46,7 @@ def test_numbers(text, found):
     [
         (r"Not 1. \boxed{3}", "123", "3"),
         ("The answer is house 2. House 1 is taken.", "123", "2"),
+        ("A: house 3", "123", "3"),
         ("The answer is 1 or 2", "123", None),
         ("Answer: (B) the sea", ("the sky", "the sea"), "the sea"),
         ("The answer is New York City.", ("New York", "New York City"), "New York City"),

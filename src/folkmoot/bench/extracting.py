@@ -67,6 +67,9 @@ def choice(text: str, options: Sequence[str] = ()) -> str | None:
     """The one option named. With no options listed, a letter."""
     mark = marked(text)
     said = _untexed(mark or _plain(text).strip().rpartition("\n")[2]).strip()
+    if said.startswith("A:") and any(_holds(said[2:], option) for option in options):
+        # It echoes a task written as "Q: ... A:", and does not choose the first option.
+        said = said[2:]
     if same := [option for option in options if normal(option) == normal(said)]:
         return same[0]
     names = dict(zip(ascii_uppercase, options or ascii_uppercase, strict=False))
