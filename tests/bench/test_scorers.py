@@ -8,6 +8,7 @@ from folkmoot.bench.coverage import missing
 from folkmoot.bench.data import Row, read_data
 from folkmoot.bench.scorers import Scorer, extract, scorer_for
 from folkmoot.core.errors import InputError
+from folkmoot.tools.sandbox import choose_sandbox
 
 CODE = Scorer("code")
 STUB = 'import math\n\n\ndef root(n):\n    """The whole square root."""\n'
@@ -110,9 +111,12 @@ async def test_humanevals_own_solutions_pass_and_empty_ones_fail():
     async def scores(rows, body):
         replies = [(f"```python\n{row.input}{body(row)}```", row) for row in rows]
         marks = [CODE.mark(CODE.extract(reply, row), row) for reply, row in replies]
-        return [mark.score for mark in await asyncio.gather(*marks)]
+        return [m.score for m in await asyncio.gather(*marks) if m.status != "unsupported"]
 
-    assert await scores(rows, lambda row: row.fields["canonical_solution"]) == [1] * 164
+    own = await scores(rows, lambda row: row.fields["canonical_solution"])
+    assert all(own)
+    # Two of the solutions import a module that Monty lacks.
+    assert len(own) >= (164 if choose_sandbox() == "bubblewrap" else 162)
     assert not any(await scores(rows[::4], lambda _: "    return None\n"))
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import threading
 from typing import Literal
 from weakref import WeakKeyDictionary
 
@@ -15,6 +16,7 @@ SECONDS = 10.0
 MEGABYTES = 512
 
 _slots: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore] = WeakKeyDictionary()
+_looking = threading.Lock()
 
 
 def choose_sandbox(wanted: Sandbox = "auto") -> Literal["monty", "bubblewrap"]:
@@ -24,8 +26,10 @@ def choose_sandbox(wanted: Sandbox = "auto") -> Literal["monty", "bubblewrap"]:
             return "bubblewrap"
         if wanted == "bubblewrap":
             raise NotSetUp(f'{obstacle} Or use "sandbox: monty".')
-    if obstacle := monty.obstacle():
-        raise NotSetUp(obstacle)
+    # Monty finds its program through sysconfig, whose first use is not safe across threads.
+    with _looking:
+        if obstacle := monty.obstacle():
+            raise NotSetUp(obstacle)
     return "monty"
 
 
