@@ -12,7 +12,7 @@ demo: $(VENV)/has-base
 	@$(BIN)/folkmoot run debate $(ARGS)
 
 test: $(VENV)/has-dev
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: $(VENV)/has-dev
 	$(BIN)/ruff check .

@@ -177,11 +177,8 @@ def test_a_blind_round_is_held_back_until_the_player_has_answered(site, service)
     keys = TABLE | {"protocol": {"rounds": 1, "order": "concurrent"}}
     player = site.player(run := site.start(keys, max_turns=1), "You")
     with site.stream(run, player) as frames:
-        seen = read_to(frames, type="status", status="paused")
-        assert site.said(run) == [("Ada", SECRET)]
-        assert not any(SECRET in text for text in everything(player, run))
-        site.post(f"{run}/resume")
-        seen += read_to(frames, type="status", status="waiting")
+        seen = read_to(frames, type="status", status="waiting")
+        assert (len(service.requests), site.said(run)) == (1, [])
         assert not any(SECRET in text for text in (json.dumps(seen), *everything(player, run)))
         player.post(f"{run}/answers/{seen[-1]['questions'][0]['seq']}", json={"text": "Me."})
         seen += frames

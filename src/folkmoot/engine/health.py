@@ -41,11 +41,11 @@ class Health:
         if self._failures[last.seat] >= _ONE_SEAT:
             reason = f"{last.seat} has failed {_ONE_SEAT} times, and nobody has answered meanwhile."
         elif self._everyone_fails(passes) or await self._service_is_down(turns[-1], last):
-            reason = f"No seat can answer. {last.seat}:"
+            reason = f"{last.seat}:"
         else:
             return None
         self._forget()
-        return f"{reason} {last.reason}"
+        return f"No seat can answer. {reason} {last.reason}"
 
     def _forget(self) -> None:
         self._failures.clear()

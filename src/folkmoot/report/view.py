@@ -17,6 +17,7 @@ from folkmoot.core.events import (
     Pass,
     Post,
     Question,
+    Response,
     Setup,
     Start,
     ToolResult,
@@ -57,12 +58,11 @@ class View:
             raise InputError(f'there is no seat "{seat}". {suggest(seat, start.agents)}')
         self.start, self.seat, self._log = start, seat, log
         self.events = list(log if seat is None else known_to(seat, log))
-        last = next(event for event in reversed(log) if not isinstance(event, Setup | Post))
         ends = (event for event in reversed(self.events) if isinstance(event, End))
         self.sources = Sources()
         """It has only this view's tool results, so a seat's view has no other seat's passage."""
         self._results = self.sources.take(e for e in self.events if isinstance(e, ToolResult))
-        self.end = next(ends) if isinstance(last, End) else None
+        self.end = next(ends) if last_end(log) else None
         """None if the run is under way, or was killed."""
 
     @property
@@ -143,6 +143,14 @@ class View:
             Exchange(call, prompts.prompt_of(call), tools.get(call.seat, ()) if call.tools else ())
             for call in behind
         ]
+
+
+def last_end(events: Sequence[Event]) -> End | None:
+    """The ending that the run still stands at. What came from outside since has not moved it."""
+    for event in reversed(events):
+        if not isinstance(event, Setup | Post | Response) and event.op != "post":
+            return event if isinstance(event, End) else None
+    return None
 
 
 def ending_in_words(end: End | None) -> str:

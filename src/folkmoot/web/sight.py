@@ -9,12 +9,12 @@ import msgspec
 
 from folkmoot.conversation import PAUSED, TURNS_TAKEN
 from folkmoot.core.errors import InputError, suggest
-from folkmoot.core.events import Call, End, Event, Message, Post, Question, Response, Setup
+from folkmoot.core.events import Call, End, Event, Message, Question
 from folkmoot.core.usage import Usage
-from folkmoot.engine.ledger import Limits
 from folkmoot.engine.view import known_to
 from folkmoot.report.page import prose
 from folkmoot.report.text import as_text
+from folkmoot.report.view import last_end
 from folkmoot.web.logs import Log
 from folkmoot.web.shapes import Asked, Standing, Summary
 
@@ -27,13 +27,10 @@ _LONGEST_REMEMBERED = 2000
 class Sight:
     """The owner's view of a log if `seat` is None, or else that seat's."""
 
-    def __init__(
-        self, log: Log, seat: str | None = None, *, player: bool = False, stepping: bool = False
-    ) -> None:
-        """A run that is `stepping` will stop after some turns, perhaps in the middle of a round."""
+    def __init__(self, log: Log, seat: str | None = None, *, player: bool = False) -> None:
         if seat is not None and seat not in log.start.agents:
             raise InputError(f'there is no seat "{seat:.80}". {suggest(seat, log.start.agents)}')
-        self.log, self.seat, self._player, self._stepping = log, seat, player, stepping
+        self.log, self.seat, self._player = log, seat, player
         # By audience, since a question for the operator is addressed to "user", as a seat may be.
         self.questions = [q for q in log.questions if seat is None or seat in (q.audience or ())]
 
@@ -63,7 +60,7 @@ class Sight:
         if self.seat is None:
             return True
         in_earshot = speech.audience is None or self.seat in speech.audience
-        return in_earshot and not (self._is_blind_to(speech) or self._may_join(speech.key))
+        return in_earshot and not self._is_blind_to(speech)
 
     def summary(self, *, running: bool, elsewhere: bool, fault: str = "") -> Summary:
         log, own = self.log, self.seat is None
@@ -102,42 +99,11 @@ class Sight:
 
     @cached_property
     def _awaited(self) -> list[str]:
-        """The places where this seat's answer is wanted, or may yet be."""
-        if self.seat is None:
-            return []
-        latest = next((e.key for e in reversed(self.log.events) if e.key[:1].isdigit()), "")
-        return [question.key for question in self.questions] + [latest] * self._may_join(latest)
-
-    def _may_join(self, key: str) -> bool:
-        """The log does not say who is in a round, so a person not yet asked may still be."""
-        if "#" not in key or not self._asked_late:
-            return False
-        own = (e for e in self.log.events if isinstance(e, Response) and e.seat == self.seat)
-        return not any(_at_once(key, response.key) for response in own)
-
-    @cached_property
-    def _asked_late(self) -> bool:
-        """People are asked as a round begins, unless it is cut short or must queue for room."""
-        if self.log.setup is None or self.seat not in set(_people(self.log)):
-            return False
-        keys, end = self.log.setup.scenario, last_end(self.log.events)
-        if _is_one_by_one(keys.get("protocol")) or standing(end) == "finished":
-            return False
-        room = (keys.get("limits") or {}).get("concurrency") or Limits().concurrency
-        cut = self._stepping or standing(end) in ("paused", "limit")
-        return cut or room < len(self.log.start.agents)
+        """Where this seat's answer is wanted. People are asked before anyone else in a round."""
+        return [] if self.seat is None else [question.key for question in self.questions]
 
 
 _FROM_START = ("run", "time", "topic", "protocol", "parent", "language")
-
-
-def _is_one_by_one(protocol: Any) -> bool:
-    keys = protocol if isinstance(protocol, dict) else {"type": protocol}
-    return (
-        keys.get("type") in (None, "rounds", "workflow")
-        and keys.get("order") in (None, "sequential", "random", "moderated", "hands")
-        and not keys.get("interludes")
-    )
 
 
 def _at_once(key: str, other: str) -> bool:
@@ -145,14 +111,6 @@ def _at_once(key: str, other: str) -> bool:
     pairs = zip(*(each.partition("#")[0].split(".") for each in (key, other)), strict=False)
     parting = next((depth for depth, (a, b) in enumerate(pairs) if a != b), None)
     return parting is None or parting % 2 == 1
-
-
-def last_end(events: list[Event]) -> End | None:
-    """The ending that the run still stands at. What came from outside since has not moved it."""
-    for event in reversed(events):
-        if not isinstance(event, Setup | Post | Response) and event.op != "post":
-            return event if isinstance(event, End) else None
-    return None
 
 
 def standing(end: End | None) -> Standing:

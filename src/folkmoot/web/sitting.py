@@ -31,7 +31,7 @@ class Sitting:
         self.error: Exception | None = None
         self.answered = False
         """An answer came in while others were still speaking."""
-        self.pausing = self.stepping = False
+        self.pausing = False
         self.begun, self.over = asyncio.Event(), asyncio.Event()
         self._stopped = False
         self._work: asyncio.Task[None] | None = None

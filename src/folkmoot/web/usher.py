@@ -11,11 +11,12 @@ from folkmoot.conversation import Conversation
 from folkmoot.core.errors import FolkmootError
 from folkmoot.core.events import Question
 from folkmoot.engine.tracebacks import describe
+from folkmoot.report.view import last_end
 from folkmoot.web.logs import Log, Logs
 from folkmoot.web.refusals import Refusal
 from folkmoot.web.settings import Settings
 from folkmoot.web.shapes import Onward, Summary
-from folkmoot.web.sight import Sight, last_end, standing
+from folkmoot.web.sight import Sight, standing
 from folkmoot.web.sitting import Sitting
 
 MOST_IDLE = 8
@@ -43,10 +44,7 @@ class Usher:
 
     def sight(self, run: str, seat: str | None, *, player: bool) -> Sight:
         """Blocks."""
-        before = self.sittings.get(run)
-        log = self._logs.read(run)
-        stepping = any(each and each.stepping for each in (before, self.sittings.get(run)))
-        return Sight(log, seat, player=player, stepping=stepping)
+        return Sight(self._logs.read(run), seat, player=player)
 
     async def look(
         self, run: str, seat: str | None = None, *, player: bool = False
@@ -208,7 +206,6 @@ class Usher:
             raise Refusal(503, "The server is stopping.")
         run = talk.run_id
         sitting = self.sittings[run] = Sitting(talk, lambda: self._ring(run))
-        sitting.stepping = turns is not None
         self._faults.pop(run, None)
         self._tasks.add(task := asyncio.create_task(self._conduct(sitting, turns, tokens)))
         task.add_done_callback(self._tasks.discard)
@@ -224,7 +221,7 @@ class Usher:
                 async with self._turn(run):
                     if not sitting.should_go_on:
                         await self._adjourn(sitting)
-                turns, sitting.stepping = None, False
+                turns = None
         finally:
             sitting.begun.set()
             sitting.over.set()

@@ -154,7 +154,7 @@ _CONDUCT = "type stall stop_phrase coordinator fact_checker max_words no_repeats
 _CONDUCT += " track rate rounds"
 _PROTOCOLS = {
     "rounds": _keys(
-        f"{_CONDUCT} sample moderator moderator_speaks requests world game_master",
+        f"{_CONDUCT} sample moderator moderator_speaks moderator_may requests world game_master",
         order=_built_in,
         selector=_built_in,
         updater=_built_in,
