@@ -47,7 +47,7 @@ def test_a_tool_waits_for_approval(visit, expect, site, service, choice, ran):
     service.script = [Say(calls=[("calculator", {"expression": "6*7"})]), "Done."]
     seat = {"name": "Ada", "tools": [{"use": "calculator", "approval": True}]}
     page = visit(site.start(TABLE | {"agents": [seat]}))
-    expect(page.locator(".question")).to_contain_text("6*7")
+    expect(page.locator(".cue")).to_have_text('Ada asks to run calculator({"expression": "6*7"}).')
     page.get_by_label("Why not?").fill("ok")
     press(page, choice)
     expect(page.locator(".sheet .prose")).to_have_text("Done.")
