@@ -28,7 +28,9 @@ def toolkits_for(seats: Sequence[tuple[str, Any, Any]], shared: Any) -> dict[str
     toolkits = {}
     for index, (name, tools, documents) in enumerate(seats):
         entries = tools if isinstance(tools, list | tuple) else [tools] if tools else []
-        kits = [once(open_toolkit, e, ("agents", index, "tools", n), e) for n, e in enumerate(entries)]
+        kits = [
+            once(open_toolkit, e, ("agents", index, "tools", n), e) for n, e in enumerate(entries)
+        ]
         if documents:
             both = [documents, shared] if shared else [documents]
             kits.append(once(open_documents, both, ("agents", index, "documents"), documents))
