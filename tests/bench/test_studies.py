@@ -58,3 +58,21 @@ def test_a_study_that_measures_nothing_says_so(bench, service):
     done = bench(scenario("Ada"), "--repeats", 2)
     assert (done.status, done.arms["team"]["items"], done.arms["team"]["score"]) == (0, 2, None)
     assert "Nothing was measured" in done.out
+
+
+def test_a_varied_model_replaces_the_seats_own(bench, service):
+    talk = scenario({"name": "Ada", "model": "openai:own"})
+    bench(talk, *sums(1), "--vary", "model=openai:one,openai:two")
+    assert sorted(body["model"] for body in service.requests) == ["one", "own", "two"]
+
+
+def test_conditions_that_the_model_flag_makes_alike_are_named(bench, service):
+    talk = scenario(conditions={name: {"model": f"openai:{name}"} for name in "ab"})
+    notes = bench(talk, *sums(1), "--model", "openai:fake").summary["notes"]
+    assert any("ran the same scenario" in note for note in notes)
+
+
+def test_a_smaller_rerun_keeps_the_finished_rows_in_the_file(bench, service):
+    bench(scenario(), *sums(3), "--baselines", "solo")
+    again = bench(scenario(), *sums(3), "--limit", 1)
+    assert (len(again.results), again.arms["team"]["items"]) == (6, 1)

@@ -7,6 +7,7 @@ import random
 import signal
 import sys
 import threading
+import time
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
@@ -191,6 +192,10 @@ def test_a_person_is_asked_at_the_terminal(cli, spawn, own_protocol, service):
     assert "Answer with one of: bus, tram" in seen
     assert seen.count("Cheaper fares.") == 1
     assert "tokens in" not in seen
+    # readline shows its prompt just before it starts to listen, and misses a signal in between.
+    terminal.type("t")
+    terminal.read(b"t")
+    time.sleep(0.5)
     terminal.process.send_signal(signal.SIGINT)
     seen += terminal.read()
     assert (terminal.process.wait(), '--say "TEXT"' in seen) == (130, True)

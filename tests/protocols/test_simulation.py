@@ -457,3 +457,9 @@ def test_a_world_in_which_nobody_can_act_ends():
 def test_a_selector_that_returns_nonsense_is_told_so():
     with pytest.raises(InputError, match="returns an Action"):
         simulate(babble, selector=lambda *_: True)
+
+
+def test_a_games_result_is_what_everyone_last_heard():
+    actions = [{"name": "bid", "private": True}]
+    protocol = Rounds(rounds=1, actions=actions, referee=lambda scene, _: scene.tell("Sold."))
+    assert talk_of(lambda _: {"action": "bid"}, protocol=protocol)[0].run().result == "Sold."

@@ -81,6 +81,7 @@ def test_a_reports_figures_are_checked_against_the_accounts(name, report, said):
         ("答案：**12 ÷（3 − 5 ÷ 2）**", "Accepted"),
         (r"\[ \boxed{\frac{12}{3 - \frac{5}{2}}} \]", "Accepted"),
         ("Answer: 12 + 5 + 3 + 2 = 24", "comes to 22"),
+        ("Answer: 12 / (3 - 5 / 2)\nCheck: 12 / 0.5 = 24", "Accepted"),
         ("Answer: 12 x 2", "exactly once"),
         ("Answer: 12 / (5 - 3 - 2)", "divides by zero"),
         ("Answer: 12**5**3**2", "No expression"),

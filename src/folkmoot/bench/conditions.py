@@ -27,7 +27,8 @@ def variants(
                 raise InputError(f'two arms are called "{label}". Rename or remove one.')
             try:
                 changes = {key: value for _, key, value in picks}
-                found[label] = each.amended(model=model).overridden(changes)
+                # As with --model, a varied model replaces the seats' own too.
+                found[label] = each.amended(model=changes.pop("model", model)).overridden(changes)
             except InputError as error:
                 raise InputError(f"--vary {label}: {error}") from None
     return found

@@ -13,7 +13,9 @@ from folkmoot.core.events import Measure
 def publish(bench: Bench) -> dict[str, Any]:
     """Returns the summary."""
     folder, results, summary = bench.folder, bench.results, summarise(bench)
-    folder.keep_only(results)
+    # What an earlier command finished stays in the file, though this summary leaves it out.
+    counted = {result.run for result in results}
+    folder.keep_only([*results, *(r for r in folder.results() if r.run not in counted)])
     by_row = bench.plan.wishes.data is not None
     observed = [
         (result, [event for event in bench.store.events(result.run) if isinstance(event, Measure)])

@@ -1,5 +1,6 @@
 """What the results show: the contents of summary.json."""
 
+import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
@@ -148,6 +149,13 @@ def _cautions(bench: Bench) -> Iterable[str]:
     temperature = plan.solver.keys.get("temperature")
     if "vote" in plan.arms and temperature is not None and temperature <= _STEADY_TEMPERATURE:
         yield f"At the solver's temperature of {temperature:g}, the vote's samples differ little."
+    varied = {arm: scenario.data for arm, scenario in plan.scenarios.items() if arm != TEAM}
+    for (one, data), (other, same) in itertools.combinations(varied.items(), 2):
+        if data == same:
+            yield f'"{one}" and "{other}" ran the same scenario. --model replaces every model.'
+    coded = [seat.name for s in plan.scenarios.values() for seat in s.keys.agents if seat.python]
+    if coded and any(arm not in plan.scenarios for arm in plan.arms):
+        yield f"The baselines did not hear from the Python seat {coded[0]}, which favours the team."
     if plan.scorer and plan.scorer.judged and not plan.wishes.judge:
         yield "The judge is the solver's own model. Name another with --judge."
     if failure := next((r for r in bench.results if r.status in ("failed", "unscored")), None):

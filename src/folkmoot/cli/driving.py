@@ -8,7 +8,7 @@ from contextlib import aclosing, contextmanager, nullcontext, suppress
 from importlib import import_module
 
 from folkmoot.cli.ending import conclude
-from folkmoot.cli.interrupts import run_to_interrupt
+from folkmoot.cli.interrupts import give_up, on_interrupt, run_to_interrupt
 from folkmoot.cli.live import Live
 from folkmoot.cli.manner import Manner
 from folkmoot.cli.onward import command, is_for_operator
@@ -158,7 +158,9 @@ class Drive:
         # Importing it is what gives input() its line editing. Windows has that without it.
         with suppress(ImportError):
             import_module("readline")
-        self._talk.answer(input("> "), question=question.seq)
+        with on_interrupt(give_up):
+            text = input("> ")
+        self._talk.answer(text, question=question.seq)
         live.typed(question)
 
     def _unannounced_end(self) -> End:

@@ -21,6 +21,10 @@ def on_interrupt(react: Callable[[], None]) -> Iterator[None]:
             signal.signal(number, handler)
 
 
+def give_up() -> None:
+    raise KeyboardInterrupt
+
+
 def run_to_interrupt(work: Coroutine[Any, Any, None]) -> bool:
     """Run `work`, and say whether an interrupt came. One cancels it, and a second gives up."""
     interrupted = False

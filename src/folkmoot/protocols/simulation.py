@@ -3,6 +3,7 @@
 import inspect
 import random
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -111,6 +112,13 @@ class Simulation(Talk):
     async def close_round(self) -> None:
         await super().close_round()
         await self._measure()
+
+    def finish(self, result: Any = None) -> None:
+        """With actions, the last thing that everyone heard says more than someone's last move."""
+        if self._typed and (said := self._floor.messages):
+            last = next((each for each in reversed(said) if each.audience is None), said[-1])
+            result = replace(last, data=None)
+        super().finish(result)
 
     async def _ask(self, seats: Sequence[str], cues: Mapping[str, str]) -> list[Message | Pass]:
         circles, scene = self._earshot.of(seats), self.scene

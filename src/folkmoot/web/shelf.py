@@ -38,6 +38,10 @@ class Shelf:
         # Looked up and never joined to a folder, so that no name can lead anywhere else.
         found = self._found(own="." in name)
         if name not in found:
+            found = self._found()
+            alike = [each for each in found if each.rpartition(".")[0] == name]
+            name = alike[0] if len(alike) == 1 else name
+        if name not in found:
             raise Refusal(404, f'There is no scenario "{name:.80}". {suggest(name, found)}')
         return found[name]
 

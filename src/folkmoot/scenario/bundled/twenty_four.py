@@ -65,7 +65,7 @@ def _check(topic: str, answer: str, words: dict[str, str]) -> tuple[bool, str]:
 
 
 def _cards(topic: str) -> list[int]:
-    cards = sorted(map(int, re.findall(r"\d{1,9}", topic)))
+    cards = sorted(map(int, re.findall(r"(?<!\d)\d{1,9}(?!\d| numbers| ?个数)", topic)))
     while len(cards) > 4 and _TARGET in cards:
         cards.remove(_TARGET)
     if len(cards) != 4:
@@ -79,7 +79,9 @@ def _last_expression(answer: str) -> str:
     # Twice, for a fraction within a fraction.
     for spelling, plain in [*_SPELLINGS.items()] * 2:
         text = re.sub(spelling, plain, text)
-    for line in reversed(text.splitlines()):
+    lines = text.splitlines()[::-1]
+    # A line that gives the answer counts before any checking that follows it.
+    for line in sorted(lines, key=lambda line: not re.search(r"(?i)answer|答案", line)):
         runs = [run.strip(" .") for run in re.findall(r"[\d(][\d.+\-*/() ]{2,150}", line)]
         if sums := [run for run in runs if re.search(r"[+\-*/][ (]*\d", run)]:
             return str(max(sums, key=lambda run: len(re.findall(r"\d+", run))))

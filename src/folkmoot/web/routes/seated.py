@@ -91,10 +91,10 @@ async def stream_events(
     house: Here,
     after: Place = 0,
     until: Literal["finished", "rest"] = "finished",
-    last_event_id: Annotated[int | None, Header(ge=0)] = None,
+    last_event_id: Annotated[str, Header(pattern=r"^[0-9]{0,18}$")] = "",
 ) -> EventStream:
     """Stored events, speech as it is made, and the run's status, as server-sent events."""
-    place = after if last_event_id is None else last_event_id
+    place = int(last_event_id) if last_event_id else after
     follower = Follower(house.usher, house.access, visitor, run, sight.seat, place)
     frames = follower.frames(until_rest=until == "rest")
     return EventStream(frames, headers={"X-Accel-Buffering": "no"})
