@@ -10,6 +10,9 @@ from folkmoot.bench.scorers import Scorer, extract, scorer_for
 from folkmoot.core.errors import InputError
 from folkmoot.tools.sandbox import choose_sandbox
 
+CITIES = ("Paris", "London", "Rome")
+ROOT = "def root(n):\n    return int(sqrt(n))\n"
+WHOLE = f"from math import sqrt\n{ROOT}"
 CODE = Scorer("code")
 STUB = 'import math\n\n\ndef root(n):\n    """The whole square root."""\n'
 CHECK = "def check(candidate):\n    assert candidate(17) == 4\n"
@@ -36,6 +39,43 @@ TASK = Row(1, STUB, CHECK, fields={"entry_point": "root"})
         ("work\n#### 72", "72"),
         (r"After 3 tries: \boxed{unknown}", None),
         ("I cannot say.", None),
+        ("The answer is 25 because 60 - 15 = 45, and…", "25"),
+        ("The answer is 25 (check: 20 + 25 + 15 = 60).", "25"),
+        ("The answer is 25.\nThe answer is correct, as checked in 3 ways.", "25"),
+        ("It is 25.\nThe answer is correct, as checked in 3 ways.", "25"),
+        ("The answer is:\n\\[\n25\n\\]\nThis took 3 steps.", "25"),
+        ("The answer is 5 * (3 + 2) = 25 eggs.", "25"),
+        ("The answer is 3 cats + 4 cats = 7 cats.", None),
+        ("I tried 3 ways. The answer is unknown.", None),
+        ("答案是一共有二十五个", "25"),
+        ("一共是二十五个。", "25"),
+        ("这是一个难题。", None),
+        ("3万5千", "35000"),
+        ("答案是1亿2000万", "120000000"),
+        ("答案是两万五", "25000"),
+        ("两万五", "25000"),
+        ("答案是两万零五", "20005"),
+        ("答案是一百五", "150"),
+        ("答案是负三点五", "-3.5"),
+        ("答案是5千克", "5"),
+        ("答案是1，200", "1200"),
+        (r"\boxed{2\frac{1}{2}}", "2.5"),
+        ("2 1/2", "2.5"),
+        ("The answer is 2 1/2 cups.", "2.5"),
+        (r"\boxed{2^{10}}", "1024"),
+        (r"\boxed{1.5 \times 10^3}", "1500"),
+        (r"\boxed{\frac{1+2}{4}}", "0.75"),
+        (r"\boxed{25 \text{ cm}^2}", "25"),
+        (r"\boxed{90^\circ}", "90"),
+        (r"\boxed{1.5 \text{ million}}", "1500000"),
+        ("The answer is –5.", "-5"),
+        (r"\boxed{2\sqrt{3}}", None),
+        (r"\boxed{2x + 1}", None),
+        (r"\boxed{9^{9^{9}}}", None),
+        (r"\boxed{1/0}", None),
+        (r"\boxed{sin 30}", None),
+        ("答案是3点五", "3.5"),
+        pytest.param("answer is " * 3000, None, id="a loop"),
     ],
 )
 def test_numbers(text, found):
@@ -55,6 +95,17 @@ def test_numbers(text, found):
         ("答案是B。", (), "B"),
         ("The answer is A because of tides", (), "A"),
         ("A fine question.", (), None),
+        ("The answer is B because it is the capital.", CITIES, "London"),
+        ("I choose B.", CITIES, "London"),
+        ("The correct option is B.", CITIES, "London"),
+        ("B is correct.", CITIES, "London"),
+        ("The best choice is (B)", CITIES, "London"),
+        ("答案是B选项", CITIES, "London"),
+        ("The answer is 3, since the flutist is in house 2.", "1234", "3"),
+        ("The answer is 3 (clue 4).", "1234", "3"),
+        ("The answer is A, B", CITIES, None),
+        ("The answer is A, B", (), None),
+        ("A is wrong.", CITIES, None),
     ],
 )
 def test_choices(text, options, found):
@@ -87,6 +138,13 @@ def test_coverage_knows_inflections_and_whole_words():
         ("```python\n    return int(math.sqrt(n))\n```", "ok", 1),
         ("whole = int(math.sqrt(n))\n    return whole", "ok", 1),
         ("def root(n):\n    return 4\nif __name__ == '__main__':\n    input()", "ok", 1),
+        (f"```python\nfrom math import sqrt\n```\nThen:\n```python\n{ROOT}```", "ok", 1),
+        (f"```\ndef sqrt(n):\n    return n**0.5\nsqrt()\n```\n```\n{ROOT}```", "ok", 1),
+        (f"Here it is: ```python\n{WHOLE}```", "ok", 1),
+        (f"~~~python\n{WHOLE}~~~", "ok", 1),
+        (f"```python\nFENCE = '```'\nDOC = '''\n```\n'''\n{WHOLE}```", "ok", 1),
+        (f"Here is the code:\n{WHOLE}\nIt rounds down.", "ok", 1),
+        (f"{WHOLE}\nDone", "ok", 1),
         ("def root(n):\n    return n", "ok", 0),
         ("import sys\nsys.exit(0)", None, 0),
         ("import not_in_any_sandbox", "unsupported", 0),
@@ -168,7 +226,6 @@ def test_options_are_shown_where_the_task_leaves_them_out():
         ('{"input": "a"}\n{"input": }\n', "rows.jsonl:2: this is not JSON"),
         ('{"input": "a"}\n\n{"input": ""}\n', 'rows.jsonl:3: this row has no "input"'),
         ('{"body": "a"}\n', "Name it with --input"),
-        ('{"input": "a"}\n{"input": "Total"}\n', "rows.jsonl:2: this looks like a row of totals"),
         ("\n", "holds no rows"),
     ],
 )
@@ -176,3 +233,32 @@ def test_bad_data_is_named_by_its_line(text, hint):
     Path("rows.jsonl").write_text(text)
     with pytest.raises(InputError, match=hint):
         read_data(Path("rows.jsonl"))
+
+
+@pytest.mark.parametrize(
+    "reply", ["```python\ndef root(n:\n```", "```\nI cannot do it.\n```", "from what I see, no."]
+)
+def test_what_does_not_parse_is_no_code(reply):
+    assert CODE.extract(reply, TASK) is None
+
+
+@pytest.mark.parametrize(("name", "found"), [("Paris", "paris"), ("St. Louis", "st. louis")])
+def test_an_exact_answer_ends_with_its_sentence(name, found):
+    assert extract("exact", f"The answer is {name}. It is the capital.") == found
+
+
+def test_coverage_knows_changes_of_spelling():
+    assert not missing(["die", "panic", "tie"], "Dying, he panicked while tying it.")
+
+
+def test_a_test_field_without_tests_is_not_the_target():
+    Path("rows.jsonl").write_text('{"question": "a", "answer": 25, "test": "split-1"}')
+    assert read_data(Path("rows.jsonl")).rows[0].target == 25
+
+
+def test_only_a_table_has_a_row_of_totals():
+    Path("rows.jsonl").write_text('{"input": "a"}\n{"input": "Total"}\n')
+    assert len(read_data(Path("rows.jsonl")).rows) == 2
+    Path("rows.csv").write_text("input,answer\na,1\nTotal,1\n")
+    with pytest.raises(InputError, match=r"rows\.csv:3: this looks like a row of totals"):
+        read_data(Path("rows.csv"))

@@ -19,6 +19,7 @@ TARGETS = (
     *("label", "expected", "reference", "答案"),
 )
 _TOTALS = ("total", "totals", "sum", "合计", "总计")
+_TABLES = (".csv", ".tsv")
 _OPTIONS = ("multiple_choice_targets", "choices", "options")
 
 
@@ -62,11 +63,13 @@ def read_data(file: Path, input: str | None = None, target: str | None = None) -
             f"{file} has no field that looks like the task. Name it with --input. "
             f"The fields are: {', '.join(filled.values())}."
         )
-    wanted = _field(target, [n for n in TARGETS if n != asked], filled, f"{file}", "--target")
+    untested = [n for n in TESTS if not holds_tests(_value(fields, n) for _, fields in records)]
+    usual = [n for n in TARGETS if n not in (asked, *untested)]
+    wanted = _field(target, usual, filled, f"{file}", "--target")
     if wanted == asked:
         raise InputError("--input and --target name one field, which would give the answer away.")
     rows = [_row(n, record, file, asked, wanted) for n, record in enumerate(records, 1)]
-    if rows[-1].input.strip(" :").casefold() in _TOTALS:
+    if file.suffix.lower() in _TABLES and rows[-1].input.strip(" :").casefold() in _TOTALS:
         raise InputError(f"{rows[-1].place}: this looks like a row of totals. Remove it.")
     return DataSet(rows, asked, wanted)
 
@@ -81,6 +84,12 @@ def listed(value: Any) -> list[str]:
         value = re.split(mark, value)
     items = value if isinstance(value, list) else []
     return [str(item).strip() for item in items if not _blank(item)]
+
+
+def holds_tests(values: Iterable[Any]) -> bool:
+    """A field called `test` may only name a split of the data."""
+    items = (item for value in values for item in (value if isinstance(value, list) else [value]))
+    return any(re.search(r"\b(?:assert|def)\b", str(item)) for item in items)
 
 
 def _field(

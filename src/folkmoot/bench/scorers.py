@@ -10,8 +10,8 @@ from pathlib import Path
 from string import ascii_uppercase
 from typing import Any, Literal
 
-from folkmoot.bench import coverage, extracting, programs
-from folkmoot.bench.data import TESTS, DataSet, Row, listed
+from folkmoot.bench import coverage, extracting, listings, programs
+from folkmoot.bench.data import TESTS, DataSet, Row, holds_tests, listed
 from folkmoot.core.errors import InputError, suggest
 from folkmoot.engine.loop import call_user
 from folkmoot.engine.tracebacks import describe
@@ -118,7 +118,7 @@ def scorer_named(name: str) -> Scorer:
 def scorer_for(data: DataSet) -> Scorer:
     """The one that the data calls for."""
     targets = [str(target).strip() for row in data.rows for target in row.targets]
-    if data.target in TESTS:
+    if data.target in TESTS and holds_tests(targets):
         return Scorer("code")
     if not targets:
         return Scorer("coverage" if data.input == "concepts" else "rubric")
@@ -141,7 +141,7 @@ def extract(scorer: str, text: str, options: Sequence[str] = (), name: str = "")
     if scorer == "exact":
         return extracting.exact(text)
     if scorer == "code":
-        return extracting.code(text, name)
+        return listings.code(text, name)
     return text.strip() or None
 
 
