@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from folkmoot.core.codec import valid_text
-from folkmoot.core.errors import InputError, RunError
+from folkmoot.core.errors import InputError, RunError, inside
 from folkmoot.core.events import Start
 from folkmoot.core.options import parse
 from folkmoot.core.tool import Toolkit
@@ -76,13 +76,11 @@ def assemble(
     by_name(agents)
     required, toolkits = checked_evidence(evidence) == "required", _toolkits(agents, documents)
     shared = Shared(wording, model, listed, read_images(images), required, embeddings, toolkits)
-    try:
+    with inside("protocol"):
         procedure = Rounds(rounds=None) if protocol is None else protocol_from(protocol)
         if isinstance(procedure, Bundled):
             agents = [*agents, *_with_model(procedure.staff(agents, wording), agents, model)]
             procedure.check(agents)
-    except InputError as error:
-        raise error.under("protocol") from None
     allowance: tuple[int | None, Suspension] = None, Suspension("limit", "")
     if scheduler is not None:
         if not isinstance(procedure, Rounds):

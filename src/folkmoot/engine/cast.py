@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from folkmoot.core.embedder import Embedder
-from folkmoot.core.errors import InputError, suggest
+from folkmoot.core.errors import InputError, inside, suggest
 from folkmoot.core.events import Audience
 from folkmoot.core.model import Image, Model
 from folkmoot.core.tool import Toolkit
@@ -56,10 +56,8 @@ class Cast:
         if shared.embeddings is not None:
             _ = self.embedder
         for index, agent in enumerate(agents):
-            try:
+            with inside("agents", index):
                 self._seat(agent)
-            except InputError as error:
-                raise error.under("agents", index) from None
         self._refuse_shared_memories()
 
     @cached_property
@@ -67,10 +65,8 @@ class Cast:
         choice = self._shared.embeddings
         if choice is False or choice == "none":
             return None
-        try:
+        with inside("embeddings"):
             embedder: Embedder = choice if callable(choice) else open_embedder(choice)
-        except InputError as error:
-            raise error.under("embeddings") from None
         return embedder
 
     @cached_property
@@ -140,12 +136,10 @@ class Cast:
         if agent.model is not None:
             self._models[agent.name] = self._open(agent.model, "model")
         if agent.memory is not None and not agent.human:
-            try:
+            with inside("memory"):
                 memory = self.memories[agent.name] = memory_from(agent.memory)
                 if memory.model is not None:
                     self._memory_models[agent.name] = self._open(memory.model, "model")
-            except InputError as error:
-                raise error.under("memory") from None
 
     def _refuse_shared_memories(self) -> None:
         owners: dict[str, str] = {}
@@ -167,10 +161,8 @@ class Cast:
                 *path,
             )
         if (key := repr(choice)) not in self._opened:
-            try:
+            with inside(*path):
                 self._opened[key] = open_model(choice)
-            except InputError as error:
-                raise error.under(*path) from None
         return self._opened[key]
 
 

@@ -35,7 +35,7 @@ class Equipment:
         return self._run.journal.find(f"tools/{seat}", Toolset)
 
     async def list_for(self, seat: str) -> Toolset | None:
-        if not self._run.cast.toolkits.get(seat) or (toolset := self.recorded(seat)):
+        if not self._run.cast.toolkits.get(seat) or self.recorded(seat):
             return self.recorded(seat)
         tools = (await self.tools_of(seat)).values()
         toolset = Toolset(

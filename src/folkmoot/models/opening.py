@@ -2,13 +2,12 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from typing import Any
 
 from folkmoot.core.embedder import Embedder
-from folkmoot.core.errors import InputError
+from folkmoot.core.errors import InputError, inside
 from folkmoot.core.model import Model, ModelFault
-from folkmoot.core.options import Path, parse
+from folkmoot.core.options import parse
 from folkmoot.models.chat import ChatModel
 from folkmoot.models.embeddings import ServedEmbedder
 from folkmoot.models.environment import load_dotenv
@@ -115,16 +114,8 @@ def _flatten(given: str | Mapping[str, Any] | ModelSpec) -> Iterator[ModelSpec]:
             raise (InputError(str(error)) if isinstance(given, str) else error) from None
     yield spec
     for index, spare in enumerate(spec.fallback):
-        with _under(("fallback", index)):
+        with inside("fallback", index):
             yield from _flatten(spare)
-
-
-@contextmanager
-def _under(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise error.under(*path) from None
 
 
 def _connect(spec: ModelSpec, named: bool) -> Model:

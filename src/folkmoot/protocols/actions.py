@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from folkmoot.core.codec import encode
-from folkmoot.core.errors import InputError
+from folkmoot.core.errors import InputError, inside
 from folkmoot.core.options import Text
 from folkmoot.engine.agent import Agent
 from folkmoot.engine.names import read_option
@@ -58,10 +58,8 @@ class Repertoire:
         self._fields: dict[str, dict[str, Any]] = {}
         self._actors: dict[str, set[str]] = {}
         for index, each in enumerate(declared):
-            try:
+            with inside("actions", index):
                 self._add(ActionRule(name=each) if isinstance(each, str) else each, agents)
-            except InputError as error:
-                raise error.under("actions", index) from None
 
     def offered(self, scene: Scene, seat: str) -> tuple[str, ...]:
         return tuple(

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from folkmoot.core.errors import InputError, suggest
+from folkmoot.core.errors import InputError, inside, suggest
 from folkmoot.engine.typed import Shape
 
 _TYPES: dict[str, dict[str, Any]] = {
@@ -37,8 +37,6 @@ def field_schema(kind: Any, *path: str | int) -> dict[str, Any]:
 
 
 def require_schema(schema: Mapping[str, Any] | None, *path: str | int) -> None:
-    try:
+    with inside(*path):
         if schema is not None:
             Shape(schema)
-    except InputError as error:
-        raise error.under(*path) from None

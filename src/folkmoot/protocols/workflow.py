@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from annotated_types import MinLen
 
 from folkmoot.core.codec import encode
-from folkmoot.core.errors import InputError, suggest
+from folkmoot.core.errors import InputError, inside, suggest
 from folkmoot.core.events import Message
 from folkmoot.core.options import Count, Options, Text
 from folkmoot.engine.agent import Agent, is_model
@@ -124,12 +124,10 @@ class Workflow(Bundled):
     def check(self, agents: Sequence[Agent]) -> None:
         names = [step.name for step in self.steps]
         for index, step in enumerate(self.steps):
-            try:
+            with inside("steps", index):
                 if step.name in (END, "topic", *names[:index]):
                     raise InputError(f'the name "{step.name}" is taken. Choose another.', "name")
                 _check_step(step, agents, [*names, END])
-            except InputError as error:
-                raise error.under("steps", index) from None
         _require_steps(self._results, names, "result")
 
     def forecast(self, agents: Sequence[Agent]) -> Forecast:

@@ -7,7 +7,7 @@ from functools import partial, update_wrapper
 from pathlib import Path
 from typing import Any
 
-from folkmoot.core.errors import InputError, suggest
+from folkmoot.core.errors import InputError, inside, suggest
 from folkmoot.engine.agent import Agent
 from folkmoot.protocols import PROTOCOLS, protocol_from
 from folkmoot.protocols.actions import PARSERS
@@ -98,14 +98,12 @@ def _from_function(function: Callable[..., Any], name: str, role: Any, **setting
 def protocol_of(written: str | Mapping[str, Any] | None, folder: Path) -> Any:
     keys: dict[str, Any] = {"type": written} if isinstance(written, str) else dict(written or {})
     kind = keys.get("type")
-    try:
+    with inside("protocol"):
         if isinstance(kind, str) and is_reference(kind):
             return _own_protocol(keys.pop("type"), keys, folder)
         if kind == "workflow" and isinstance(steps := keys.get("steps"), list):
             keys["steps"] = [_step(step, folder, "steps", at) for at, step in enumerate(steps)]
         return protocol_from(linked(keys, PROTOCOLS.get(str(kind or "rounds"), Any), folder))
-    except InputError as error:
-        raise error.under("protocol") from None
 
 
 def _step(step: Any, folder: Path, *path: str | int) -> Any:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import NamedTuple
 
-from folkmoot.core.errors import InputError
+from folkmoot.core.errors import inside
 from folkmoot.core.model import Model
 from folkmoot.engine import sizes
 from folkmoot.engine.agent import Agent
@@ -102,10 +102,8 @@ def _estimate(scenario: Scenario) -> Estimate:
             seat.model = next((agent.model for agent in agents if agent.model), None)
         shared = Shared(wording, options["model"], rules, embeddings=options["embeddings"])
         cast = Cast([*agents, *staff], shared)
-        try:
+        with inside("protocol"):
             protocol.check(agents := [*agents, *staff])
-        except InputError as error:
-            raise error.under("protocol") from None
         callers = list(_callers(scenario, cast, agents, protocol))
     likely = _total(protocol, agents, callers, keys.limits or Limits())
     embeds = keys.documents or any(agent.documents for agent in agents)

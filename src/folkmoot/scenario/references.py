@@ -11,7 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from folkmoot.core.errors import InputError, suggest
+from folkmoot.core.errors import InputError, inside, suggest
 
 _lock = threading.RLock()
 _loaded: dict[Path, tuple[bytes, ModuleType]] = {}
@@ -28,7 +28,7 @@ def resolve(reference: object, folder: Path, *path: str | int) -> Callable[..., 
     # The last colon, since a Windows path has one of its own.
     file, _, name = str(reference).rpartition(":")
     file, name = file.strip(), name.strip()
-    try:
+    with inside(*path):
         if not file.lower().endswith(".py") or not name.isidentifier() or "\0" in file:
             raise InputError(f"{reference!r:.80} must have the form file.py:name.")
         with _lock:
@@ -39,8 +39,6 @@ def resolve(reference: object, folder: Path, *path: str | int) -> Callable[..., 
             raise InputError(f'{file} has no "{name}". {hint}')
         if not callable(found := getattr(module, name)):
             raise InputError(f'"{name}" in {file} is not a function or a class.')
-    except InputError as error:
-        raise error.under(*path) from None
     function: Callable[..., Any] = found
     return function
 

@@ -6,7 +6,7 @@ from itertools import chain, zip_longest
 from os import PathLike
 from typing import Any
 
-from folkmoot.core.errors import InputError
+from folkmoot.core.errors import inside
 from folkmoot.core.passages import Passage
 from folkmoot.core.tool import Output, Tool, ToolContext, ToolError, Toolkit
 from folkmoot.tools.descriptions import note
@@ -35,14 +35,12 @@ def open_documents(entries: Sequence[object]) -> Toolkit:
 
 def _each(entries: Sequence[object]) -> Iterator[tuple[DocumentOptions, tuple[Place, ...]]]:
     for number, entry in enumerate(entries):
-        try:
+        with inside(number):
             if isinstance(entry, list | tuple) and not all(map(_is_path, entry)):
                 yield from _each(entry)
             else:
                 options = read_entry(entry)
                 yield options, _places(options)
-        except InputError as error:
-            raise error.under(number) from None
 
 
 def _is_path(value: object) -> bool:
@@ -52,10 +50,8 @@ def _is_path(value: object) -> bool:
 def _places(options: DocumentOptions) -> tuple[Place, ...]:
     places = set()
     for number, path in enumerate(options.paths):
-        try:
+        with inside("paths", number):
             places.add(find_place(path))
-        except InputError as error:
-            raise error.under("paths", number) from None
     return tuple(sorted(places))
 
 
