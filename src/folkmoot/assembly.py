@@ -87,7 +87,7 @@ def assemble(
             raise InputError("a scheduler takes the place of a protocol. Pass only one of them.")
         procedure = Scheduled(scheduler, conversation, procedure)
         reason = f"The scheduler had not ended after {_ENDLESS_TURNS:,} turns. Run again for more."
-        allowance = _ENDLESS_TURNS, Suspension("limit", reason)
+        allowance = _ENDLESS_TURNS, Suspension("limit", reason, "max_turns")
     elif isinstance(procedure, Rounds) and procedure.rounds is None:
         allowance = _BARE_ROUNDS * len(agents), Suspension("finished", "Three rounds were held.")
     return Assembly(topic, Cast(agents, shared), procedure, Limits(), allowance).limited(limits)

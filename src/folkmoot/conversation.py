@@ -281,7 +281,7 @@ class Conversation:
 
     def pause(self) -> None:
         """From any thread: start nothing more, and keep what the calls in flight return."""
-        at_once(lambda: self._run.pace.suspend(Suspension("interrupted", PAUSED)))
+        at_once(lambda: self._run.pace.suspend(Suspension("interrupted", PAUSED, "pause")))
 
     def fork(
         self, at: int, *, model: ModelChoice | None = None, content: str | None = None
@@ -368,7 +368,7 @@ class Conversation:
             return self._assembly.allowance
         if not isinstance(max_turns, int) or max_turns < 0:
             raise InputError(f"max_turns must be a whole number from 0 up, not {max_turns!r}.")
-        return max_turns, Suspension("limit", TURNS_TAKEN)
+        return max_turns, Suspension("limit", TURNS_TAKEN, "max_turns")
 
     async def _stretch(self, home: asyncio.AbstractEventLoop | None, turns: int | None) -> Result:
         run = self._run

@@ -339,6 +339,8 @@ class End(Event):
     reason: str
     result: Any
     usage: Usage
+    cause: str = ""
+    """The reason in a word, for programs, where the status leaves it open; see docs/events.md."""
     author: str | None = None
     """The seat whose words the result is."""
     seconds: float = field(default=0.0, compare=False)

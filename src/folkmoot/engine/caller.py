@@ -61,7 +61,7 @@ class _LiveCall:
                 return await self._send(request, weight)
             except ModelFault as fault:
                 if fault.kind == "lasting":
-                    raise Suspension("failed", str(fault)) from None
+                    raise Suspension("failed", str(fault), "model") from None
                 if fault.kind != "overflow":
                     raise
                 refusal = fault
@@ -123,6 +123,7 @@ class _LiveCall:
             "failed",
             f"{self._seat}'s role, the topic and the question alone take about {weight:,} tokens, "
             f"and there is room for {budget or 0:,}. Shorten them or {mend}, then resume.",
+            "context",
         )
 
     async def _send(self, request: Request, weight: int) -> Call:

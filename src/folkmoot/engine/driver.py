@@ -36,7 +36,7 @@ class Driver:
             if not run.unread or run.unread[0].seq > run.journal.stored:
                 run.stepping = True
                 turns = _SILENT_TURNS + 3 * len(run.cast.names)
-                silence = Suspension("failed", f"Nothing was said in {turns:,} turns.")
+                silence = Suspension("failed", f"Nothing was said in {turns:,} turns.", "seats")
                 await run.drive(turns, spent=silence)
             if run.unread and run.unread[0].seq <= run.journal.stored:
                 return run.unread.popleft()

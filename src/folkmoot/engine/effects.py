@@ -99,7 +99,7 @@ async def record(
             value = await call_user(function, home=run.home)
         except Exception as error:
             reason = f'"{name}" failed: {describe(error)}. Mend that, then resume.'
-            raise Suspension("failed", reason) from error
+            raise Suspension("failed", reason, "record") from error
         try:
             value = as_json(value)
         except TypeError:

@@ -60,7 +60,8 @@ class Equipment:
                 if twice := [name for name, n in Counter(t.name for t in tools).items() if n > 1]:
                     raise ToolError(f'Two tools are called "{twice[0]}". Give one another `name`.')
             except ToolError as error:
-                raise Suspension("failed", f"{seat}'s tools are not ready. {error}") from None
+                reason = f"{seat}'s tools are not ready. {error}"
+                raise Suspension("failed", reason, "tools") from None
             self._ready[seat] = {tool.name: tool for tool in tools}
         return self._ready[seat]
 

@@ -189,4 +189,5 @@ def _is_turn(event: Event) -> bool:
 
 
 def _reached(key: str, amount: str) -> Suspension:
-    return Suspension("limit", f"Reached the limit of {amount}. Raise limits.{key} and resume.")
+    reason = f"Reached the limit of {amount}. Raise limits.{key} and resume."
+    return Suspension("limit", reason, key)

@@ -106,7 +106,7 @@ class LongTerm:
                 await self._reflect(shelf)
             turn.record(self._key, "recall", await self._recall(shelf))
         except StoreError as error:
-            raise Suspension("failed", str(error)) from None
+            raise Suspension("failed", str(error), "store") from None
 
     def apply(self) -> None:
         turn = self._turn

@@ -18,10 +18,9 @@ _GRAVITY: list[Status] = ["finished", "waiting", "limit", "failed", "interrupted
 class Suspension(BaseException):
     """Stops a turn and leaves its key open. Not an Exception, so that agents do not swallow it."""
 
-    def __init__(self, status: Status, reason: str) -> None:
+    def __init__(self, status: Status, reason: str, cause: str = "") -> None:
         super().__init__(reason)
-        self.status = status
-        self.reason = reason
+        self.status, self.reason, self.cause = status, reason, cause
 
 
 class Pace:

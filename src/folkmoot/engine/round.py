@@ -61,7 +61,7 @@ class Round:
             if reason := await self._run.health.give_up(granted):
                 for turn in granted:
                     turn.reopen()
-                pace.suspend(Suspension("failed", reason))
+                pace.suspend(Suspension("failed", reason, "seats"))
             else:
                 self._publish(first + len(granted), failures=True)
         pace.allowance += sum(map(self._counts, granted[self._published - first :]))

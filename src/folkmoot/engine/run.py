@@ -190,8 +190,8 @@ class Run:
         if self.replaying:
             raise Suspension("limit", "The log ends here.")
         self.journal.flush()
-        if self.pace.halted and self.pace.suspension:
-            raise Suspension(self.pace.suspension.status, self.pace.suspension.reason)
+        if self.pace.halted and (held := self.pace.suspension):
+            raise Suspension(held.status, held.reason, held.cause)
         if (limit := self.ledger.limits.seconds) and self.ledger.seconds >= limit:
             raise self.ledger.out_of_time()
 
@@ -231,7 +231,7 @@ class Run:
             raise
         except BaseException as error:
             self._error = error
-            self.pace.abort(Suspension("failed", _blame(error)))
+            self.pace.abort(_failure(error))
         finally:
             self.pace.quiet.set()
 
@@ -260,7 +260,7 @@ class Run:
         used_up = self.pace.allowance < 1 and not self.unread
         stop = self.pace.suspension or (spent if used_up else None)
         if self._error:
-            stop = Suspension("failed", _blame(self._error))
+            stop = _failure(self._error)
         elif self.finished:
             reason = self.root.stage.result[1] if self.root.stage.result else ""
             stop = Suspension("finished", reason or "The protocol came to its end.")
@@ -294,6 +294,7 @@ class Run:
         return End(
             status=stop.status,
             reason=stop.reason,
+            cause=stop.cause,
             result=result,
             author=author,
             usage=self.ledger.usage,
@@ -333,11 +334,12 @@ class Run:
 
     def _on_store_failure(self, error: StoreError) -> None:
         self.pace.suspension = None
-        self.pace.abort(Suspension("failed", str(error)))
+        self.pace.abort(Suspension("failed", str(error), "store"))
 
 
-def _blame(error: BaseException) -> str:
-    return str(error) if isinstance(error, RunError) else f"The protocol raised {describe(error)}"
+def _failure(error: BaseException) -> Suspension:
+    reason = str(error) if isinstance(error, RunError) else f"The protocol raised {describe(error)}"
+    return Suspension("failed", reason, "protocol")
 
 
 def _result_of(stage: Stage, messages: Sequence[Message]) -> tuple[Any, str | None]:
