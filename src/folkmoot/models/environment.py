@@ -1,11 +1,11 @@
 """Keys and settings from the environment, or from a `.env` file."""
 
-import codecs
 import io
 import os
 from functools import cache
 from pathlib import Path
 
+from folkmoot.core.decoding import as_unicode
 from folkmoot.models.providers import known_providers
 
 
@@ -23,7 +23,7 @@ def load_dotenv() -> Path | None:
         return None
     import dotenv
 
-    text = _decode(data).replace("\0", "")
+    text = as_unicode(data, "replace").replace("\0", "")
     dotenv.load_dotenv(stream=io.StringIO(text, newline=None), override=False)
     return path
 
@@ -42,12 +42,3 @@ def found_keys() -> list[tuple[str, str]]:
 def _is_usable(path: Path) -> bool:
     # A virtual environment is often a folder named .env.
     return os.access(path, os.R_OK) and path.is_file()
-
-
-def _decode(data: bytes) -> str:
-    """Windows PowerShell writes UTF-16, and Notepad may add a byte order mark."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", "replace")
-    if b"\0" in data[:2]:
-        return data.decode("utf-16-le" if data[0] else "utf-16-be", "replace")
-    return data.decode("utf-8-sig", "replace")

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import TypeVar
 
+from folkmoot.core.decoding import guessed
 from folkmoot.core.model import Image
 from folkmoot.core.tool import Output, Tool, ToolContext, ToolError
 from folkmoot.tools.descriptions import built_in, note
@@ -66,12 +67,6 @@ async def _on_disk(context: ToolContext, work: Callable[[Workspace], _T]) -> _T:
 
 def _decode(data: bytes, path: str) -> str:
     try:
-        return data.decode("utf-8-sig")
+        return guessed(data)
     except UnicodeDecodeError:
-        from folkmoot.tools.documents.document import Unreadable
-        from folkmoot.tools.documents.plain import decode
-
-        try:
-            return decode(data)
-        except Unreadable:
-            raise ToolError(f'"{path}" is neither text nor a picture.') from None
+        raise ToolError(f'"{path}" is neither text nor a picture.') from None

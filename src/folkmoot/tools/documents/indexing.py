@@ -16,10 +16,11 @@ from folkmoot.core.model import ModelFault
 from folkmoot.core.passages import Passage
 from folkmoot.core.tool import ToolError
 from folkmoot.tools.documents.cache import Damaged, Passages, Record, Vectors, digest
+from folkmoot.tools.documents.document import Document
 from folkmoot.tools.documents.index import Floats, Index
 from folkmoot.tools.documents.listing import File, Listing, Place, cannot_open
 from folkmoot.tools.documents.progress import progress
-from folkmoot.tools.documents.reading import Document, check_file, read_bytes
+from folkmoot.tools.documents.reading import check_file, read_bytes
 from folkmoot.tools.documents.splitting import passages_of, passages_within
 
 _REVISION = 1

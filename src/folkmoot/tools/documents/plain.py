@@ -3,39 +3,12 @@
 import html
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 
 from folkmoot.tools.documents.document import Block, Document, Unreadable, assemble
 
-# Among all the encodings there are, a short text is too often taken for a rare one.
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-_ENCODINGS += ["cp1251", "gb18030", "big5hkscs", "cp932", "euc_jis_2004", "cp949"]
-_WIDER = dict.fromkeys(("iso-8859-1", "latin1"), "cp1252")
-"""As browsers take them."""
 _TIMING = re.compile(r"\s*(?:(\d{1,3}):)?(\d{1,2}):(\d{1,2})(?:[.,:]\d{1,3})?\s*-->")
 _VOICE = re.compile(r"<v(?:\.[\w.]{1,80})? ([^<>]{1,80})>")
 _STYLING = re.compile(r"</?[a-zA-Z\d][^<>]{0,200}>|\{\\[^{}]{0,200}\}")
-
-
-def decode(data: bytes, declared: str | None = None) -> str:
-    if b"\0" not in data:
-        text = data.decode("utf-8-sig", "replace")
-        # Other encodings seldom pass for UTF-8, so a stray byte is no reason to look further.
-        if text.count("\ufffd") * 20 <= len(text) - len(text.encode("ascii", "ignore")):
-            return text
-    if declared:
-        with suppress(LookupError, ValueError):
-            return data.decode(_WIDER.get(declared, declared))
-
-    import chardet
-
-    found = chardet.detect(
-        data, max_bytes=len(data), include_encodings=_ENCODINGS, compat_names=False
-    )
-    with suppress(ValueError):
-        if found["encoding"]:
-            return data.decode(found["encoding"])
-    raise Unreadable("is not text in a known encoding. Save it as UTF-8.")
 
 
 def read_text(text: str) -> Document:

@@ -4,12 +4,11 @@ import re
 from email.message import Message
 from pathlib import PurePosixPath
 
+from folkmoot.core.decoding import guessed
 from folkmoot.core.tool import ToolError
 from folkmoot.tools.documents.document import Document, Unreadable
-from folkmoot.tools.documents.plain import decode, read_subtitles, read_text
+from folkmoot.tools.documents.plain import read_subtitles, read_text
 from folkmoot.tools.documents.tables import read_csv
-
-__all__ = ["LARGEST_FILE", "Document", "check_file", "read_bytes"]
 
 LARGEST_FILE = 50_000_000
 """Bytes."""
@@ -97,7 +96,10 @@ def _read(data: bytes, kind: str, charset: str | None) -> Document:
         return read_docx(data)
     if kind == "html" and not charset and (meta := _META_CHARSET.search(data[:4096])):
         charset = meta[1].decode().lower()
-    text = decode(data, charset)
+    try:
+        text = guessed(data, charset)
+    except UnicodeDecodeError:
+        raise Unreadable("is not text in a known encoding. Save it as UTF-8.") from None
     if kind == "html":
         from folkmoot.tools.documents.markup import read_html
 
