@@ -3,8 +3,13 @@ from statistics import fmean
 
 import pytest
 
-from folkmoot.bench.intervals import difference_interval, mean_interval, score_interval, t_quantile
-from folkmoot.bench.summary import compare
+from folkmoot.bench.findings.intervals import (
+    difference_interval,
+    mean_interval,
+    score_interval,
+    t_quantile,
+)
+from folkmoot.bench.findings.summary import compare
 
 TRIALS = 1000
 

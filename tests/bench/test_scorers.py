@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 from bench_cases import dataset
 
-from folkmoot.bench.coverage import missing
 from folkmoot.bench.data import Row, read_data
-from folkmoot.bench.scorers import Scorer, extract, scorer_for
+from folkmoot.bench.scoring.coverage import missing
+from folkmoot.bench.scoring.scorers import Scorer, extract, scorer_for
 from folkmoot.core.errors import InputError
 from folkmoot.tools.sandbox import choose_sandbox
 

@@ -8,7 +8,6 @@ from typing import Any
 
 from folkmoot.bench.protocols import reference
 from folkmoot.bench.wording import words
-from folkmoot.core.errors import InputError
 from folkmoot.engine.agent import Agent
 from folkmoot.engine.wording import Wording, templates
 from folkmoot.protocols.team import Team
@@ -84,8 +83,3 @@ def judge_scenario(kind: str, model: Any, topic: str, language: str, **options: 
         "agents": [seat],
         "protocol": {"type": reference("judge", kind), "language": language, **options},
     }
-
-
-def refuse_people(scenario: Scenario) -> None:
-    if person := next((seat.name for seat in scenario.keys.agents if seat.human), None):
-        raise InputError(f'a bench cannot wait for a person. Remove "human" from {person}.')

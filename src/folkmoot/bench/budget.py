@@ -136,7 +136,7 @@ class _Metered(Wrapper):
             if fault.kind in ("lasting", "unreachable"):
                 self._meter.lasting = str(fault)
                 # Not a pass, which would be final, and would be scored.
-                raise Suspension("failed", str(fault)) from None
+                raise Suspension("failed", str(fault), "model") from None
             self._meter.outage |= fault.kind in ("passing", "throttled")
             raise
 

@@ -32,6 +32,7 @@ class Bench:
     _done: dict[tuple[int, int], list[Result]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        self.folder.require_runs(self.store)
         held: dict[tuple[int, int], dict[str, Result]] = defaultdict(dict)
         for result in self.folder.results():
             held[result.key][result.arm] = result

@@ -18,20 +18,46 @@ from folkmoot.core.codec import encode
 from folkmoot.core.errors import InputError, RunError
 from folkmoot.models.opening import default_name
 from folkmoot.report.text import safe_json
+from folkmoot.store import SqliteStore
 
+FORMAT = 1
+"""Of all the folder's files. A field may be added without raising it, if it has a default."""
 _MANIFEST, _RESULTS = "bench.json", "results.jsonl"
-_WRITTEN = (_RESULTS, "summary.json", "report.html", "observations.csv")
+SUMMARY, REPORT, OBSERVATIONS = "summary.json", "report.html", "observations.csv"
+_WRITTEN = (_RESULTS, SUMMARY, REPORT, OBSERVATIONS)
+_ANEW = "Name another --out, or add --overwrite to start again."
+_PARTS = {
+    "scenario": "the scenario",
+    "model": "the model",
+    "python": "its Python files",
+    "documents": "its documents",
+    "data": "the data",
+    "fields": "--input or --target",
+    "scorer": "the scorer",
+    "seed": "the seed",
+}
+
+
+class _Version(msgspec.Struct):
+    format: int
+
+
+class _Manifest(_Version):
+    id: str
+    seconds: float
+    fingerprint: dict[str, str]
 
 
 class Folder:
     def __init__(self, path: Path, plan: Plan, *, overwrite: bool) -> None:
-        self.path, self._fingerprint = path, fingerprint(plan)
-        held = {} if overwrite else self._held()
-        self.id = str(held.get("id") or f"b{secrets.token_hex(3)}")
-        self.seconds = float(held.get("seconds", 0))
+        self.path, self._fingerprint = path, _fingerprint(plan)
+        held = None if overwrite else self._held()
+        self.id = held.id if held else f"b{secrets.token_hex(3)}"
+        self.seconds = held.seconds if held else 0.0
         """How long the bench had been going before this command."""
-        for name in () if held else _WRITTEN:
-            (path / name).unlink(missing_ok=True)
+        with self._writing():
+            for name in () if held else _WRITTEN:
+                (path / name).unlink(missing_ok=True)
         self.note_time(0)
 
     def results(self) -> list[Result]:
@@ -43,6 +69,16 @@ class Folder:
                     found.append(msgspec.json.decode(line, type=Result))
         return found
 
+    def require_runs(self, store: SqliteStore) -> None:
+        """Measures are read from the runs each time, and without those would be written over."""
+        if (self.path / OBSERVATIONS).exists():
+            lost = next((each.run for each in self.results() if not store.lines(each.run)), None)
+            if lost:
+                raise InputError(
+                    f"the measures in {self.path} come from run {lost}, which is not in "
+                    f"{store.path}. Set FOLKMOOT_HOME as it was then. {_ANEW}"
+                )
+
     def add(self, results: Iterable[Result]) -> None:
         with self._writing(), (self.path / _RESULTS).open("ab") as file:
             file.write(_lines(results).encode())
@@ -51,8 +87,8 @@ class Folder:
         self.write(_RESULTS, _lines(results))
 
     def note_time(self, more: float) -> None:
-        held = {"id": self.id, "seconds": round(self.seconds + more, 3), "of": self._fingerprint}
-        self.write(_MANIFEST, json.dumps(held, indent=2) + "\n")
+        held = _Manifest(FORMAT, self.id, round(self.seconds + more, 3), self._fingerprint)
+        self.write(_MANIFEST, json.dumps(msgspec.to_builtins(held), indent=2) + "\n")
 
     def write(self, name: str, text: str) -> None:
         with self._writing():
@@ -60,25 +96,32 @@ class Folder:
             draft.write_bytes(text.encode())
             draft.replace(self.path / name)
 
-    def _held(self) -> dict[str, Any]:
-        anew = "Name another --out, or add --overwrite to start again."
+    def _held(self) -> _Manifest | None:
         try:
-            held: dict[str, Any] = json.loads((self.path / _MANIFEST).read_bytes())
-            then = dict(held["of"])
-        except (OSError, ValueError, KeyError, TypeError):
-            if there := next((name for name in _WRITTEN if (self.path / name).exists()), None):
+            stored = (self.path / _MANIFEST).read_bytes()
+            if (version := msgspec.json.decode(stored, type=_Version).format) > FORMAT:
                 raise InputError(
-                    f"{self.path} holds a {there}, and no {_MANIFEST} to say what it is of. {anew}"
+                    f"{self.path} is in format {version}, and this Folkmoot reads up to {FORMAT}. "
+                    "Upgrade Folkmoot, or name another --out."
+                )
+            held = msgspec.json.decode(stored, type=_Manifest)
+        except (OSError, msgspec.DecodeError, UnicodeDecodeError):
+            # Even a bench.json may be someone else's file, such as the scenario.
+            names = (*_WRITTEN, _MANIFEST)
+            if there := next((name for name in names if (self.path / name).exists()), None):
+                raise InputError(
+                    f"{self.path} holds a {there} that no bench is known to have written. {_ANEW}"
                 ) from None
-            return {}
-        changed = [part for part, now in self._fingerprint.items() if then.get(part) != now]
+            return None
+        then, now = held.fingerprint, self._fingerprint
+        changed = [words for part, words in _PARTS.items() if then.get(part) != now[part]]
         if changed and self.results():
             raise InputError(
                 f"{self.path} holds the results of a different bench. Changed since then: "
-                f"{', '.join(changed)}. {anew}"
+                f"{', '.join(changed)}. {_ANEW}"
             )
         # With no result yet there is nothing to mix with, as after a misspelt model.
-        return {} if changed else held
+        return None if changed else held
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
@@ -104,19 +147,19 @@ def claimed(path: Path) -> Iterator[None]:
         lock.release()
 
 
-def fingerprint(plan: Plan) -> dict[str, str]:
+def _fingerprint(plan: Plan) -> dict[str, str]:
     """What a result depends on. More rows, repeats, baselines or budget change none."""
     scenarios, wishes = plan.scenarios.values(), plan.wishes
     scorer = plan.scorer and [plan.scorer.name, plan.scorer.criteria]
     parts = {
-        "the scenario": [[name, _essence(each.data)] for name, each in plan.scenarios.items()],
-        "the model": [each.data.get("model") or default_name() for each in scenarios],
-        "its Python files": [_contents(python_files(s.data, s.folder)) for s in scenarios],
-        "its documents": [_contents(readable_files(s)) for s in scenarios],
-        "the data": [row.fields for row in plan.data.rows],
-        "--input or --target": [plan.data.input, plan.data.target],
-        "the scorer": [scorer, wishes.judge, _contents(python_files(wishes.scorer, Path.cwd()))],
-        "the seed": plan.seed,
+        "scenario": [[name, _essence(each.data)] for name, each in plan.scenarios.items()],
+        "model": [each.data.get("model") or default_name() for each in scenarios],
+        "python": [_contents(python_files(s.data, s.folder)) for s in scenarios],
+        "documents": [_contents(readable_files(s)) for s in scenarios],
+        "data": [row.fields for row in plan.data.rows],
+        "fields": [plan.data.input, plan.data.target],
+        "scorer": [scorer, wishes.judge, _contents(python_files(wishes.scorer, Path.cwd()))],
+        "seed": plan.seed,
     }
     return {
         part: hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]

@@ -5,18 +5,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
+from folkmoot.assembly import Assembly, assemble, starting
 from folkmoot.bench.budget import Meter, Teller
 from folkmoot.bench.protocols import found_here
-from folkmoot.conversation import Conversation
 from folkmoot.core.errors import InputError, StoreError
-from folkmoot.core.events import End, Start
+from folkmoot.core.events import Setup, Start
+from folkmoot.engine.run import Run
 from folkmoot.engine.tracebacks import describe
-from folkmoot.scenario import restore
+from folkmoot.scenario import Scenario, restore
 from folkmoot.store import SqliteStore
 from folkmoot.store.workspaces import copy_workspace
 
-_ROWS_OWN = ("No seat can answer", "the question alone take", "Mend that, then resume")
-"""The engine's reasons for giving up on a run that another row need not share."""
+_ROWS_OWN = ("seats", "context", "record")
+"""The causes of a failed run that another row need not share."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,43 +47,63 @@ class LocalEngine:
     store: SqliteStore
     teller: Teller
     cache: bool = False
-    opened: Callable[[Conversation], None] = lambda _: None
+    opened: Callable[[Run], None] = lambda _: None
 
     async def perform(self, job: Job) -> Ending:
+        """To be awaited on the engine's loop."""
         meter = Meter(self.teller)
         try:
-            talk = self._open(job)
+            scenario = restore(found_here(job.scenario), job.folder)
+            assembly = assembled(scenario)
+            assembly.cast.wrap_models(meter)
+            run = self._open(job, scenario, assembly)
         except InputError as error:
             return Ending("lasting", str(error))
-        talk._assembly.cast.wrap_models(meter)
-        self.opened(talk)
+        self.opened(run)
+        turns, spent = assembly.allowance
         try:
-            result = await talk.arun()
+            await run.drive(turns, spent=spent)
         except StoreError as error:
             return Ending("lasting", str(error))
         except Exception as error:
-            ends = [e.reason for e in talk.events[-1:] if isinstance(e, End)]
-            return _stopped(meter) or _failed(meter, ends[0] if ends else describe(error))
+            failed = run.end and run.end.status == "failed" and run.end.reason
+            return _stopped(meter) or _failed(meter, failed or describe(error))
         finally:
-            talk.close()
-        if result.status == "finished":
-            return Ending("done", result.reason)
-        if stopped := _stopped(meter):
-            return stopped
-        if result.status == "limit" and _has_result(talk):
-            return Ending("done", result.reason)
-        if result.status == "failed" and not any(own in result.reason for own in _ROWS_OWN):
-            return Ending("lasting", result.reason)
-        meter.outage |= result.status == "waiting"
-        return _failed(meter, result.reason)
+            run.abandon()
+        return _ending(run, meter)
 
-    def _open(self, job: Job) -> Conversation:
-        scenario, events = restore(found_here(job.scenario), job.folder), self.store.events(job.run)
-        talk = Conversation._of(scenario, seed=job.seed, store=self.store.path, cache=self.cache)
-        talk._attach(job.run, events, skipping=bool(events))
-        if job.workspace and not talk.workspace.exists():
-            copy_workspace(Path(job.workspace), talk.workspace)
-        return talk
+    def _open(self, job: Job, scenario: Scenario, assembly: Assembly) -> Run:
+        events = self.store.events(job.run)
+        recorded = next((event for event in events[:1] if isinstance(event, Start)), None)
+        start = starting(assembly, job.run, job.seed, recorded)
+        plan = assembly.plan(self.store, None, cache=self.cache)
+        if job.workspace and not (own := plan.workspace(start)).exists():
+            copy_workspace(Path(job.workspace), own)
+        setup = Setup(scenario=scenario.data, folder=str(scenario.folder))
+        return Run(plan, start, events, [] if events else [start, setup], skipping=bool(events))
+
+
+def assembled(scenario: Scenario) -> Assembly:
+    """Each job has a seed and a workspace of its own, so the scenario's are left out."""
+    with scenario.locating():
+        options = {k: v for k, v in scenario.options().items() if k not in ("seed", "workspace")}
+        return assemble(lambda: None, scheduler=None, **options)
+
+
+def _ending(run: Run, meter: Meter) -> Ending:
+    end = run.end
+    assert end, "A run that is driven for all of its turns comes to an end."
+    if end.status == "finished":
+        return Ending("done", end.reason)
+    if stopped := _stopped(meter):
+        return stopped
+    # Where a protocol has set no result, the one at a limit is merely the last thing said.
+    held = run.root.stage.result
+    if end.status == "limit" and (run.start.protocol == "rounds" or (held and held[0])):
+        return Ending("done", end.reason)
+    if end.status == "failed" and end.cause not in _ROWS_OWN:
+        return Ending("lasting", end.reason)
+    return Ending("outage", end.reason) if end.status == "waiting" else _failed(meter, end.reason)
 
 
 def _stopped(meter: Meter) -> Ending | None:
@@ -93,9 +114,3 @@ def _stopped(meter: Meter) -> Ending | None:
 
 def _failed(meter: Meter, reason: str) -> Ending:
     return Ending("outage" if meter.outage else "failed", reason)
-
-
-def _has_result(talk: Conversation) -> bool:
-    """Where a protocol has set none, the result at a limit is merely the last thing said."""
-    start, held = talk.events[0], talk._run.root.stage.result
-    return (isinstance(start, Start) and start.protocol == "rounds") or bool(held and held[0])

@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 from folkmoot.bench.conditions import TEAM
 from folkmoot.bench.jobs import Ending, Engine, Job
 from folkmoot.bench.plan import Plan, Unit
-from folkmoot.bench.results import Result
-from folkmoot.bench.scorers import Mark, Scorer
-from folkmoot.bench.tokens import is_estimated, tokens_of
+from folkmoot.bench.results import Result, is_estimated, tokens_of
+from folkmoot.bench.scoring.scorers import Mark, Scorer
 from folkmoot.core.events import Call, End, Event, Message
 from folkmoot.core.usage import Usage
 from folkmoot.report.text import as_text

@@ -8,22 +8,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from folkmoot.bench import programs
-from folkmoot.bench.baselines import (
-    BASELINES,
-    MATCHED,
-    Solver,
-    judge_scenario,
-    refuse_people,
-    solver_of,
-)
+from folkmoot.bench.baselines import BASELINES, MATCHED, Solver, judge_scenario, solver_of
 from folkmoot.bench.conditions import TEAM, variants
 from folkmoot.bench.data import DataSet, Row, listed, read_data
-from folkmoot.bench.jobs import Job
-from folkmoot.bench.scorers import Scorer, scorer_for, scorer_named
+from folkmoot.bench.jobs import Job, assembled
+from folkmoot.bench.scoring import programs
+from folkmoot.bench.scoring.scorers import Scorer, scorer_for, scorer_named
 from folkmoot.bench.sources import readable_files
 from folkmoot.bench.wording import words
-from folkmoot.conversation import Conversation
 from folkmoot.core.errors import InputError, suggest
 from folkmoot.engine.ledger import Limits
 from folkmoot.engine.wording import language_of
@@ -108,9 +100,8 @@ class Plan:
             data = self.solver.scenario(arm, language, **options)
         data |= {"topic": topic, "language": language}
         if self.scorer and self.scorer.instruction:
-            rules = [scenario.keys.rules] if isinstance(scenario.keys.rules, str) else None
-            form = words(language, self.scorer.instruction)
-            data["rules"] = [*(rules or scenario.keys.rules), form]
+            rules, form = scenario.keys.rules, words(language, self.scorer.instruction)
+            data["rules"] = [rules, form] if isinstance(rules, str) else [*rules, form]
         # Conditions share a seed. A baseline has its own, so the cache never joins two of them.
         seed = _digest(self.seed, *unit.key, "" if arm in self.scenarios else arm)
         workspace = scenario.keys.workspace
@@ -165,7 +156,7 @@ def planned(wishes: Wishes) -> Plan:
     limits = Limits(**{"concurrency": concurrency} | wishes.budget)
     seed = (first.keys.seed or 0) if wishes.seed is None else wishes.seed
     for each in scenarios.values():
-        refuse_people(each)
+        _refuse_people(each)
         _check(each, limits)
         if wishes.data and wishes.data.resolve() in readable_files(each):
             raise InputError(
@@ -205,9 +196,14 @@ def _data_and_scorer(wishes: Wishes, scenario: Scenario) -> tuple[DataSet, Score
     return data, scorer
 
 
+def _refuse_people(scenario: Scenario) -> None:
+    if person := next((seat.name for seat in scenario.keys.agents if seat.human), None):
+        raise InputError(f'a bench cannot wait for a person. Remove "human" from {person}.')
+
+
 def _check(scenario: Scenario, limits: Limits) -> None:
     """Putting a conversation together finds wrong names, and prices that a budget lacks."""
-    Conversation._of(scenario.amended(limits={"cost": limits.cost} if limits.cost else None))
+    assembled(scenario.amended(limits={"cost": limits.cost} if limits.cost else None))
 
 
 def _on_its_own(data: dict[str, Any], run: str) -> dict[str, Any]:

@@ -1,9 +1,12 @@
-"""One arm's result on one row: a line of results.jsonl."""
+"""One arm's result on one row: a line of results.jsonl, and how its tokens are counted."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from folkmoot.bench.scorers import Status
+from folkmoot.bench.scoring.scorers import Status
+from folkmoot.core.events import Call, Event
+from folkmoot.engine.sizes import estimate
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -37,3 +40,18 @@ class Result:
     @property
     def key(self) -> tuple[int, int]:
         return self.row, self.repeat
+
+
+def tokens_of(events: Iterable[Event]) -> int:
+    """A reply from the cache counts as if it were new, so that no arm looks cheap by luck."""
+    return sum(_tokens(event) for event in events if isinstance(event, Call))
+
+
+def is_estimated(events: Iterable[Event]) -> bool:
+    return any(isinstance(e, Call) and (e.reused or e.usage.tokens is None) for e in events)
+
+
+def _tokens(call: Call) -> int:
+    if not call.reused and call.usage.tokens is not None:
+        return call.usage.tokens
+    return (call.size or call.estimate) + estimate(call.text + call.reasoning)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from folkmoot.bench.programs import parsed
+from folkmoot.bench.scoring.programs import parsed
 from folkmoot.scenario import Scenario
 from folkmoot.scenario.references import located
 

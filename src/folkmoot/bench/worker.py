@@ -11,11 +11,11 @@ from pathlib import Path
 
 from folkmoot.bench.budget import SPENT, Claim
 from folkmoot.bench.jobs import Ending, Job, LocalEngine
-from folkmoot.conversation import Conversation
 from folkmoot.core.events import Event
 from folkmoot.core.usage import Usage
 from folkmoot.engine.loop import on_engine
 from folkmoot.engine.pace import Suspension
+from folkmoot.engine.run import Run
 from folkmoot.engine.tracebacks import describe
 from folkmoot.store import open_store
 
@@ -43,7 +43,8 @@ class Worker:
         self._tickets = itertools.count()
         self._waiting: dict[int, asyncio.Future[bool]] = {}
         self._tasks: dict[str, asyncio.Task[None]] = {}
-        self._talks: dict[str, tuple[Conversation, int]] = {}
+        self._runs: dict[str, tuple[Run, int]] = {}
+        """Each with how many of its events have been sent."""
 
     async def start(self, job: Job, events: Sequence[Event], variables: Mapping[str, str]) -> None:
         for name, value in variables.items():
@@ -95,8 +96,8 @@ class Worker:
             self._news.set()
 
     async def _perform(self, job: Job, events: Sequence[Event]) -> None:
-        def opened(talk: Conversation) -> None:
-            self._talks[job.run] = talk, len(events)
+        def opened(run: Run) -> None:
+            self._runs[job.run] = run, len(events)
 
         try:
             self._store.delete(job.run)
@@ -106,7 +107,7 @@ class Worker:
             ending = Ending("lasting", f"A worker failed with {describe(error)}")
         finally:
             self._gather()
-            self._talks.pop(job.run, None)
+            self._runs.pop(job.run, None)
             del self._tasks[job.run]
         self._mail.endings[job.run] = ending
         self._news.set()
@@ -120,7 +121,6 @@ class Worker:
         return mail
 
     def _gather(self) -> None:
-        for run, (talk, sent) in self._talks.items():
-            events = talk.events
-            self._mail.events += events[sent:]
-            self._talks[run] = talk, len(events)
+        for name, (run, sent) in self._runs.items():
+            self._mail.events += run.journal.events[sent : run.journal.stored]
+            self._runs[name] = run, run.journal.stored

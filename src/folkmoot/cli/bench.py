@@ -142,9 +142,9 @@ def _carry_out(
     from folkmoot.bench.budget import Purse
     from folkmoot.bench.cluster import RayEngine, connected
     from folkmoot.bench.conducting import Bench
+    from folkmoot.bench.findings.publishing import publish
     from folkmoot.bench.folder import Folder, claimed
     from folkmoot.bench.jobs import LocalEngine
-    from folkmoot.bench.publishing import publish
 
     with ExitStack() as stack:
         ray = stack.enter_context(connected(cluster)) if cluster else None
@@ -176,7 +176,7 @@ def _carry_out(
 
 
 def _print(summary: Mapping[str, Any], out: Path) -> None:
-    from folkmoot.bench.tables import arms_table, measures_table, verdicts
+    from folkmoot.bench.findings.tables import arms_table, measures_table, verdicts
 
     output = Screen(sys.stdout)
     output.table(arms_table(summary), numeric=range(1, 6))
@@ -219,12 +219,12 @@ def _progress(bench: "Bench") -> Iterator[Callable[[], None]]:
 
 @contextmanager
 def _each_warning_once() -> Iterator[None]:
-    """Every row would repeat a warning, and the summary tells of the runs that failed."""
+    """Every row would repeat a warning."""
     seen: set[str] = set()
 
     def is_news(record: logging.LogRecord) -> bool:
         text = record.getMessage()
-        news = text not in seen and not str(record.msg).startswith("Run %s failed")
+        news = text not in seen
         seen.add(text)
         return news
 

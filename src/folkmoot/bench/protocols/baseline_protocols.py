@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from folkmoot.bench.scorers import COMPARABLE, extract
-from folkmoot.bench.tokens import tokens_of
+from folkmoot.bench.results import tokens_of
+from folkmoot.bench.scoring.scorers import COMPARABLE, extract
 from folkmoot.bench.wording import words
 from folkmoot.core.errors import RunError
 from folkmoot.core.events import Message, Pass

@@ -9,7 +9,8 @@ from typing import Any
 from folkmoot.bench.baselines import MATCHED
 from folkmoot.bench.conditions import TEAM
 from folkmoot.bench.conducting import Bench
-from folkmoot.bench.intervals import difference_interval, score_interval, units_needed
+from folkmoot.bench.findings.intervals import difference_interval, score_interval, units_needed
+from folkmoot.bench.folder import FORMAT
 from folkmoot.bench.results import Result
 from folkmoot.report.text import counted
 
@@ -43,6 +44,7 @@ def summarise(bench: Bench) -> dict[str, Any]:
     # The team is judged against each of the others, and a treatment against its control.
     pairs = [(anchor, a) if anchor == TEAM else (a, anchor) for a in plan.arms if a != anchor]
     summary = {
+        "format": FORMAT,
         "bench": plan.id,
         "scenario": plan.wishes.scenario,
         "data": plan.wishes.data and str(plan.wishes.data),

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from fractions import Fraction
 
-from folkmoot.bench.notation import untexed
+from folkmoot.bench.scoring.notation import untexed
 
 _DIGITS = r"(?:\d{1,3}(?:[,' ]\d{3})+(?!\d)|\d{1,60})(?:\.\d{1,60})?|\.\d{1,60}"
 _FIGURE = (

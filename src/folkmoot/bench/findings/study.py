@@ -6,9 +6,9 @@ from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
-from folkmoot.bench.intervals import mean_interval
+from folkmoot.bench.findings.intervals import mean_interval
+from folkmoot.bench.findings.summary import reference_arm
 from folkmoot.bench.results import Result
-from folkmoot.bench.summary import reference_arm
 from folkmoot.core.events import Measure
 from folkmoot.report import measures
 from folkmoot.report.measures import figure

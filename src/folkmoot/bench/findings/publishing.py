@@ -3,10 +3,11 @@
 import json
 from typing import Any
 
-from folkmoot.bench import study
 from folkmoot.bench.conducting import Bench
-from folkmoot.bench.page import to_html
-from folkmoot.bench.summary import summarise
+from folkmoot.bench.findings import study
+from folkmoot.bench.findings.page import to_html
+from folkmoot.bench.findings.summary import summarise
+from folkmoot.bench.folder import OBSERVATIONS, REPORT, SUMMARY
 from folkmoot.core.events import Measure
 
 
@@ -25,11 +26,11 @@ def publish(bench: Bench) -> dict[str, Any]:
     summary["measures"] = study.findings(observed, [*bench.plan.scenarios], by_row=by_row)
     measured = any(events for _, events in observed)
     if measured or not by_row:
-        folder.write("observations.csv", study.observations(observed, by_row=by_row))
+        folder.write(OBSERVATIONS, study.observations(observed, by_row=by_row))
     if results and not measured and not bench.plan.scorer:
         summary["notes"].append(
             "Nothing was measured. Give the scenario a survey, or add --scorer."
         )
-    folder.write("summary.json", json.dumps(summary, ensure_ascii=False, indent=2) + "\n")
-    folder.write("report.html", to_html(summary, results, bench.store))
+    folder.write(SUMMARY, json.dumps(summary, ensure_ascii=False, indent=2) + "\n")
+    folder.write(REPORT, to_html(summary, results, bench.store))
     return summary

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 from textwrap import dedent
 
-from folkmoot.bench.programs import parsed
+from folkmoot.bench.scoring.programs import parsed
 
 _OPENS = re.compile(r"(?m)^([ \t]*)(`{3,}|~{3,}) *([\w+-]*)[^\n`]*\n|(```|~~~) *([\w+-]*) *\n")
 _STARTS = re.compile(r"(?m)^(?:(?:async def|def|class|import|from) |@\w|\w+ = )")

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from folkmoot.bench import chart, tables
+from folkmoot.bench.findings import chart, tables
 from folkmoot.bench.results import Result
 from folkmoot.core.events import Event, Message, Note, Pass, ToolResult
 from folkmoot.report.text import counted, visible

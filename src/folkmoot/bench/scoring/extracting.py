@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from fractions import Fraction
 from string import ascii_uppercase
 
-from folkmoot.bench import numerals
-from folkmoot.bench.notation import plain, untexed
+from folkmoot.bench.scoring import numerals
+from folkmoot.bench.scoring.notation import plain, untexed
 
 _BOX = re.compile(r"\\(?:boxed|fbox)\s*\{")
 _ANNOUNCED = re.compile(

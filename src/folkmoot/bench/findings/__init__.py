@@ -1,0 +1,1 @@
+"""What finished results show: statistics, the summary and the report."""

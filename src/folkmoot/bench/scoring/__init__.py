@@ -1,0 +1,1 @@
+"""Finds the answer in a result, and says what it is worth."""
