@@ -1,14 +1,16 @@
 import asyncio
+from functools import partial
 from pathlib import Path
 
 import pytest
 from bench_cases import dataset
 
 from folkmoot.bench.data import Row, read_data
+from folkmoot.bench.scoring import listings, programs
 from folkmoot.bench.scoring.coverage import missing
 from folkmoot.bench.scoring.scorers import Scorer, extract, scorer_for
 from folkmoot.core.errors import InputError
-from folkmoot.tools.sandbox import choose_sandbox
+from folkmoot.tools.sandbox import choose_sandbox, run_python
 
 CITIES = ("Paris", "London", "Rome")
 ROOT = "def root(n):\n    return int(sqrt(n))\n"
@@ -45,7 +47,27 @@ TASK = Row(1, STUB, CHECK, fields={"entry_point": "root"})
         ("It is 25.\nThe answer is correct, as checked in 3 ways.", "25"),
         ("The answer is:\n\\[\n25\n\\]\nThis took 3 steps.", "25"),
         ("The answer is 5 * (3 + 2) = 25 eggs.", "25"),
-        ("The answer is 3 cats + 4 cats = 7 cats.", None),
+        ("The answer is 3 cats + 4 cats = 7 cats.", "7"),
+        ("The answer is 25 - 3 are left over", "25"),
+        ("The answer is 25 apples – 1 apple was bad.", "25"),
+        ("The answer is 25 - 3 apples", "22"),
+        ("The answer is 25 - 3 = 22 are left over", "22"),
+        ("The answer is 25 - 3 more than before", None),
+        ("The answer is 16-3=13", "13"),
+        ("The answer is 16 - 3 = 13, 13 - 4 = 9", "9"),
+        ("The answer is 16 - 3 - 4 = 9 eggs * $2 = $18", "18"),
+        ("The answer is 5 * 3 = 15, so 15 + 10 = 25 eggs and then 25 * 2 = 50.", "50"),
+        ("答案是3+4=7，7×2=14", "14"),
+        ("The answer is 5 times 3 = 15", "15"),
+        ("The answer is 20% of 50 = 10", "10"),
+        ("The answer is 3 + 4 = 7, then times 2 is 14", None),
+        ("The answer is 5 plus 3", None),
+        ("The answer is 20 + 5 = 25, because 25 - 5 = 20", "25"),
+        ("The answer is 20 + 5 = 25, and 25 - 5 = 20 confirms it", "25"),
+        ("The answer is 3 + 4 = 7, after 2 + 2 = 4 days", "7"),
+        ("The answer is 18 dollars for 16 - 7 = 9 eggs", "18"),
+        ("The answer is 5 hours = 300 minutes", "5"),
+        pytest.param(r"\boxed{4}" + "\n\\boxed{ 1 +" * 5000, "4", id="unclosed boxes"),
         ("I tried 3 ways. The answer is unknown.", None),
         ("答案是一共有二十五个", "25"),
         ("一共是二十五个。", "25"),
@@ -154,6 +176,28 @@ async def test_code(reply, status, score):
     mark = await CODE.mark(CODE.extract(reply, TASK), TASK)
     assert mark.score == score
     assert status in (None, mark.status)
+
+
+@pytest.mark.parametrize("sandbox", ["auto", "monty"])
+@pytest.mark.parametrize(
+    ("value", "score"), [("Any()", 0), ("[Any(), {1: Any()}]", 0), ("[Two(), {1: 2}]", 1)]
+)
+async def test_an_object_that_equals_anything_is_wrong(monkeypatch, sandbox, value, score):
+    monkeypatch.setattr(programs, "run_python", partial(run_python, sandbox=sandbox))
+    code = "class Any:\n    def __eq__(self, other):\n        return True\n"
+    code += "class Two:\n    def __eq__(self, other):\n        return other + 0 == 2\n"
+    row = Row(1, "Write f().", "got = f()\nassert got == [2, {1: 2}]")
+    mark = await CODE.mark(f"{code}def f():\n    return {value}", row)
+    assert (mark.score, "equals anything" in mark.detail) == (score, not score)
+
+
+@pytest.mark.parametrize("line", ["```python\ndef f(x):\n    return (\n```\n", "def f(x,\n"])
+def test_code_after_a_loop_of_unclosed_lines_is_found_in_few_parses(monkeypatch, line):
+    tried = []
+    monkeypatch.setattr(listings, "parsed", lambda text: tried.append(0) or programs.parsed(text))
+    last = f"```python\n{ROOT}```" if "`" in line else ROOT
+    assert CODE.extract(line * 500 + last, TASK).strip() == ROOT.strip()
+    assert len(tried) < 10 * 500
 
 
 async def test_tests_that_are_only_defined_are_run_or_refused():

@@ -8,7 +8,7 @@ from string import ascii_uppercase
 from folkmoot.bench.scoring import numerals
 from folkmoot.bench.scoring.notation import plain, untexed
 
-_BOX = re.compile(r"\\(?:boxed|fbox)\s*\{")
+_BRACE = re.compile(r"(?P<box>\\(?:boxed|fbox)\s*)?\{|\}")
 _ANNOUNCED = re.compile(
     r"(?im)(?:\banswer\b[\"*_ ]*(?:is\b|would be\b|[:=])|^####(?= *[-$\d])|答案?\s*(?:是|为|:))"
     r"(?:[\s:*_]|\\\[|\$\$|, [a-z ]{1,20},)*(?=(?P<said>.{0,1000}))"
@@ -20,6 +20,10 @@ _VERDICT = re.compile(
     r"|正确的|对的"
 )
 _REASON = re.compile(r"[.,;] |。| (?:because|since|which|as(?! follows)) |因为")
+_SENTENCE = re.compile(r"\. |。| (?:because|since|which|as) |因为")
+_NEXT_STEP = re.compile(r"(?:[,;] +| ?(?:->|→) ?| (?=and |then |so ))(?:(?:and|then|so) )*")
+_CHECKING = re.compile(r"(?i)check|confirm|verif|验")
+_OPERATION = re.compile(r"(?:plus|minus|times|less|add\w*|(?:subtract|multipl|divid)\w+|[+*×÷/]) ")
 _ASIDE = re.compile(r"(?<=[^-+*/=^×(\s]) ?(?<![\\^t])\(|(?<=t) \(")
 _CHOSEN = re.compile(
     r"(?i:\bI(?:'d|'ll| would| will)? (?:choose|pick|select|go with)"
@@ -49,8 +53,8 @@ def number(text: str) -> Fraction | None:
         return numerals.whole(box)
     announced = _announced(text)
     for each in announced:
-        if not _VERDICT.match(each["said"]) and numerals.holds_number(said := _head(each["said"])):
-            return numerals.first(said)
+        if not _VERDICT.match(each["said"]) and numerals.holds_number(_head(each["said"])):
+            return _carried_through(each["said"])
     if announced and not _VERDICT.match(announced[0]["said"]):
         # What came before "the answer is unknown" is only working.
         return numerals.last(text[announced[0].end("said") :])
@@ -91,15 +95,13 @@ def normal(text: str) -> str:
 
 
 def _boxed(text: str) -> str | None:
-    for box in reversed(list(_BOX.finditer(text))):
-        depth = 1
-        for at in range(box.end(), len(text)):
-            depth += {"{": 1, "}": -1}.get(text[at], 0)
-            if not depth:
-                if inner := text[box.end() : at].strip():
-                    return inner
-                break
-    return None
+    opened, boxes = list[re.Match[str]](), list[tuple[int, int]]()
+    for brace in _BRACE.finditer(text):
+        if brace[0] != "}":
+            opened.append(brace)
+        elif opened and (opening := opened.pop())["box"]:
+            boxes.append((opening.end(), brace.start()))
+    return next(filter(None, (text[at:end].strip() for at, end in sorted(boxes)[::-1])), None)
 
 
 def _announced(text: str) -> list[re.Match[str]]:
@@ -113,6 +115,19 @@ def _head(said: str) -> str:
     clause = _REASON.split(said)[0]
     head = _ASIDE.split(clause)[0]
     return head if numerals.holds_number(head) else clause
+
+
+def _carried_through(said: str) -> Fraction | None:
+    """The announced number or, in a chain of sums that each use the last result, the final one."""
+    value = numerals.first(head := _head(said))
+    steps = _NEXT_STEP.split(_SENTENCE.split(said)[0])[1:] if "=" in head else []
+    for step in steps:
+        if value is None or _OPERATION.match(step):
+            return None
+        if _CHECKING.search(step) or not numerals.works_on(step, value):
+            break
+        value = numerals.first(_head(step))
+    return value
 
 
 def _named(said: str, options: Sequence[str], stated: bool) -> str | None:

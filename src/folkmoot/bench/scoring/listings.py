@@ -11,9 +11,12 @@ from folkmoot.bench.scoring.programs import parsed
 _OPENS = re.compile(r"(?m)^([ \t]*)(`{3,}|~{3,}) *([\w+-]*)[^\n`]*\n|(```|~~~) *([\w+-]*) *\n")
 _STARTS = re.compile(r"(?m)^(?:(?:async def|def|class|import|from) |@\w|\w+ = )")
 _KEYWORD = re.compile(r"(?m)^\s*(?:async def|def|class|return|import|from) ")
+_MARGIN = re.compile(r"(?m)^(?=\S)|\Z")
 _DEFINITION = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 _TRIES = 50
 """Each try at where a block ends parses it again."""
+_MISSES = 5
+"""After so many blocks that no end fits, each gets one try. A model in a loop makes hundreds."""
 
 
 def code(text: str, name: str = "") -> str | None:
@@ -42,18 +45,19 @@ def _is_body(text: str) -> bool:
 
 
 def _fenced(text: str) -> Iterator[str]:
-    at = 0
+    at = misses = 0
     while opening := _OPENS.search(text, at):
         fence, language = opening[2] or opening[4], opening[3] or opening[5] or ""
         closes = re.compile(rf"(?m)^[ \t]*{fence}+|{fence}+(?=[ \t]*$| [A-Z])|\Z")
         ends = [
             (re.sub(rf"(?m)^{opening[1] or ''}", "", text[opening.end() : end.start()]), end.end())
-            for end in islice(closes.finditer(text, opening.end()), _TRIES)
+            for end in islice(closes.finditer(text, opening.end()), _tries(misses))
         ]
         python = language.lower() in ("", "py", "python", "python3")
         # A fence inside a string leaves the string open, so what comes before it does not parse.
         fit = (end for end in ends if python and (parsed(end[0]) or _is_body(end[0])))
-        body, at = next(fit, ends[0])
+        body, at = (fitting := next(fit, None)) or ends[0]
+        misses += python and not fitting
         if python and body.strip():
             yield body
 
@@ -61,19 +65,25 @@ def _fenced(text: str) -> Iterator[str]:
 def _unfenced(text: str) -> Iterator[str]:
     if parsed(text) and not _STARTS.search(text):
         yield text
-    at, pieces = 0, []
+    at, misses, pieces = 0, 0, []
     while start := _STARTS.search(text, at):
         rest, at = text[start.start() :], start.end()
-        margins = [found.start() for found in re.finditer(r"(?m)^(?=\S)|\Z", rest)][1:]
-        for end in [len(rest), *reversed(margins[:_TRIES])]:
+        margins = [found.start() for found in islice(_MARGIN.finditer(rest), 1, _tries(misses) + 1)]
+        for end in [len(rest)] * (misses < _MISSES) + margins[::-1]:
             if tree := parsed(rest[:end]):
                 # "Done" and "Note: fast" are Python too.
                 prose = next((node.lineno - 1 for node in tree.body if _is_prose(node)), None)
                 pieces.append("\n".join(rest[:end].split("\n")[:prose]))
                 at = start.start() + end
                 break
+        else:
+            misses += 1
     if any(map(_KEYWORD.search, pieces)):
         yield from pieces
+
+
+def _tries(misses: int) -> int:
+    return _TRIES if misses < _MISSES else 1
 
 
 def _is_prose(node: ast.stmt) -> bool:

@@ -23,7 +23,16 @@ _UNIT = re.compile(
     r"(?:/[A-Za-z]+)?))"
 )
 _NO_UNIT = re.compile(r"\\|[π√∞]|\b(?:pi|sqrt|sin|cos|tan|log|ln|squared|cubed|factorial)\b")
-_GOES_ON = re.compile(r"%?\)?(?: ?[A-Za-z]+)? ?(?:[-+*/^x]|or|to) ?[(\d]|[\^!]\S|\s*[\\π√]")
+_SIGNS = r"plus|minus|times|(?:multiplied|divided) by"
+_GOES_ON = re.compile(
+    rf"%?\)?(?: ?[A-Za-z]+)? ?(?:[-+*/^x]|or|to|{_SIGNS}) ?[(\d]|[\^!]\S|\s*[\\π√]"
+)
+_DASH = re.compile(
+    r" - (?=(?:1(?: [A-Za-z]+)? (?:is|was|has|remains)|[\d.]+(?: [A-Za-z]+){0,2}"
+    r" (?:are|were|have|had|remain))\b(?! \d))"
+)
+"""A clause follows it, so it is punctuation and no minus sign."""
+_DASH_OR_MINUS = re.compile(r"[\d.,]+ - [\d.]+(?: [A-Za-z]+){2}")
 _OPERATORS: dict[type, Callable[[Fraction, Fraction], Fraction]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -79,10 +88,12 @@ def first(clause: str) -> Fraction | None:
     text = _spelt_out(arithmetic(clause))
     while "=" in text:
         left, _, right = text.partition("=")
-        if re.search(r"\d", left) and _evaluated(re.sub("(?<=[\\d ])x", "*", left)) is None:
+        if re.search(r"\d", left) and not _is_working(left):
             break
         text = right.strip()
-    text = text.partition("=")[0]
+    text = _DASH.split(text.partition("=")[0])[0]
+    if _DASH_OR_MINUS.match(text):
+        return None
     if (value := whole(text)) is not None:
         return value
     text = _unmixed(text)
@@ -92,9 +103,16 @@ def first(clause: str) -> Fraction | None:
     return _value(found)
 
 
+def works_on(clause: str, value: Fraction) -> bool:
+    """Whether a clause is a sum, with its result, in which `value` is used."""
+    left, equals, _ = _spelt_out(arithmetic(clause)).partition("=")
+    used = [abs(_value(found)) for found in _NUMBER.finditer(left)]
+    return bool(equals) and len(used) > 1 and abs(value) in used and _is_working(left)
+
+
 def last(text: str) -> Fraction | None:
     """The last number in a text that marks none."""
-    text = re.sub(r"\(\((-?\d+)\)/\((\d+)\)\)", r"\1/\2", _unmixed(arithmetic(text)))
+    text = _slashed(text)
     if found := list(_NUMBER.finditer(text)):
         # An exponent is only a part of a number.
         raised = text[: found[-1].start()].endswith(("^", "^("))
@@ -109,12 +127,21 @@ def last(text: str) -> Fraction | None:
 
 def only(text: str) -> Fraction | None:
     """The value of a text that is nothing but a number."""
-    text = re.sub(r"\(\((-?\d+)\)/\((\d+)\)\)", r"\1/\2", _unmixed(arithmetic(text)))
+    text = _slashed(text)
     return _value(found) if (found := _NUMBER.fullmatch(text.strip(" \n%€£¥"))) else None
 
 
 def holds_number(text: str) -> bool:
     return bool(re.search(rf"[\d{_HAN_SIGNS}]", arithmetic(text)))
+
+
+def _is_working(left: str) -> bool:
+    """Whether what stands before `=` is a sum, perhaps with words for signs and with units."""
+    left = re.sub(rf"(?<=[\d ])x(?![a-z])|{_SIGNS}|(?:(?<=%)|(?<=/\d)) of ", "*", left)
+    # With no sign, as in "5 hours = 300 minutes", the answer is what comes first.
+    if re.search(r"[-+*]| / ", left.strip()[1:]):
+        left = re.sub(r"(?<=[\d)])(?:%| ?[A-Za-z]{2,})", "", left)
+    return _evaluated(f"({left})") is not None
 
 
 def _value(found: re.Match[str]) -> Fraction:
@@ -125,6 +152,11 @@ def _value(found: re.Match[str]) -> Fraction:
 def _figure(found: re.Match[str]) -> Fraction:
     digits = re.sub("[,' ]", "", found["digits"])[:_MAX_CHARACTERS]
     return Fraction(digits + (found["power"] or "")) * _SCALES.get(found["scale"], 1)
+
+
+def _slashed(text: str) -> str:
+    """With every simple fraction, in TeX or mixed, spelt as 3/4 is."""
+    return re.sub(r"\(\((-?\d+)\)/\((\d+)\)\)", r"\1/\2", _unmixed(arithmetic(text)))
 
 
 def _unmixed(text: str, form: str = "{}") -> str:

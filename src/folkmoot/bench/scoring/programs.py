@@ -12,6 +12,24 @@ from folkmoot.tools.sandbox import Outcome, run_python
 _FUTURE = re.compile(r"(?m)^from __future__ import .*$")
 _MAIN = re.compile(r"""(?m)^if __name__ *== *['"]__main__['"] *:""")
 _SECONDS = 20
+# It runs in the sandbox, so it keeps to the Python that Monty has.
+_GUARD = """
+def _fm_comparable(value):
+    waiting, room = [value], 1000
+    while waiting and room:
+        item, room = waiting.pop(), room - 1
+        try:
+            agrees = bool(item == "{secret}") or bool(item == 0x{secret})
+        except Exception:
+            agrees = False
+        if agrees:
+            raise AssertionError("The code returned an object that equals anything.")
+        if isinstance(item, dict):
+            item = list(item.values())
+        if isinstance(item, (list, tuple)):
+            waiting.extend(item[:room])
+    return value
+"""
 
 
 def tests_of(row: Row) -> str:
@@ -40,7 +58,7 @@ def entry_point(row: Row) -> str:
 
 async def run_tests(code: str, row: Row) -> tuple[bool, Outcome]:
     """Whether the program came to its end: one that calls `exit()` is `ok` too."""
-    sentinel = repr(secrets.token_hex(8))
+    sentinel, guard = repr(secrets.token_hex(8)), _GUARD.format(secret=secrets.token_hex(7))
     code = _MAIN.sub("if False:", code)
     # A task that is code holds imports and other functions that the answer may rely on.
     given = row.input if entry_point(row) and parsed(row.input) else ""
@@ -49,10 +67,25 @@ async def run_tests(code: str, row: Row) -> tuple[bool, Outcome]:
         code = f"    {code}"
     elif given and re.match(r"return\b.*\s*\Z", code):
         code = f"    {code}"
-    program = "\n".join([given, code, tests_of(row), sentinel])
+    program = "\n".join([given, code, guard, _guarded(tests_of(row)), sentinel])
     program = "\n".join([*_FUTURE.findall(program), _FUTURE.sub("", program)])
     outcome = await run_python(program, seconds=_SECONDS)
     return outcome.value == sentinel, outcome
+
+
+def _guarded(tests: str) -> str:
+    """With what each call returns checked, since an object that equals anything passes any test."""
+    tree = parsed(tests)
+    try:
+        return ast.unparse(_Guarding().visit(tree)) if tree else tests
+    except RecursionError:
+        return tests
+
+
+class _Guarding(ast.NodeTransformer):
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        self.generic_visit(node)
+        return ast.Call(ast.Name("_fm_comparable", ast.Load()), [node], [])
 
 
 def parsed(source: str) -> ast.Module | None:

@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from numbers import Real
@@ -82,7 +82,9 @@ class Scorer:
         """For every scorer but the judged ones."""
         if self.function:
             return await self._own(self.function, answer, row)
-        return await _MARKERS.get(self.name, _equal)(self.name, answer, row)
+        if self.name == "code":
+            return await _tested(answer, row)
+        return _covered(answer, row) if self.name == "coverage" else _equal(self.name, answer, row)
 
     async def _own(self, function: Callable[..., Any], answer: str, row: Row) -> Mark:
         try:
@@ -166,7 +168,7 @@ def _option(target: str, options: Sequence[str]) -> str | None:
     return by_text.get(extracting.normal(target)) or by_letter.get(target.strip("().").upper())
 
 
-async def _equal(scorer: str, answer: str, row: Row) -> Mark:
+def _equal(scorer: str, answer: str, row: Row) -> Mark:
     wanted = [each for each in _wanted(scorer, row) if each is not None]
     if scorer == "number":
         return Mark(float(any(_close(Fraction(answer), Fraction(each)) for each in wanted)))
@@ -179,23 +181,17 @@ def _close(given: Fraction, wanted: Fraction) -> bool:
     return abs(given - wanted) <= slack
 
 
-async def _covered(_: str, answer: str, row: Row) -> Mark:
+def _covered(answer: str, row: Row) -> Mark:
     concepts = listed(row.target) or listed(row.input) or [row.input]
     lacking = coverage.missing(concepts, answer)
     detail = f"Missing: {', '.join(lacking)}" if lacking else ""
     return Mark(1 - len(lacking) / len(concepts), detail=detail)
 
 
-async def _tested(_: str, answer: str, row: Row) -> Mark:
+async def _tested(answer: str, row: Row) -> Mark:
     passed, outcome = await programs.run_tests(answer, row)
     why = outcome.error.strip().rpartition("\n")[2]
     if outcome.status == "unsupported":
         return Mark(0, "unsupported", f"The sandbox lacks something that the code needs: {why}")
     ended = "It exited before the tests ended." if outcome.status == "ok" else outcome.status
     return Mark(1) if passed else Mark(0, detail=why or ended)
-
-
-_MARKERS: dict[str, Callable[[str, str, Row], Awaitable[Mark]]] = {
-    "coverage": _covered,
-    "code": _tested,
-}
