@@ -1,0 +1,1 @@
+"""Follows the manual as a reader would. CONTRIBUTING.md says how to write an example."""
