@@ -32,7 +32,7 @@ def test_every_arm_is_scored_and_matched_to_the_team(bench, service):
         assert (arm["items"], arm["score"], arm["high"]) == (4, 1, 1)
         assert arm["low"] == pytest.approx(0.51, abs=0.01)
     assert "inconclusive" in done.out
-    assert "4/4" in done.err
+    assert "16/16 runs" in done.err
     assert all(r"alone in \boxed{}" in prompt_of(body) for body in service.requests)
     alone = {prompt_of(b) for b in service.requests if "You are Solver" in prompt_of(b)}
     # Solo, each sample and the first of three revisions share one prompt.
@@ -132,6 +132,20 @@ def test_a_row_lost_to_an_outage_is_tried_again(bench, service):
     service.script = knowing
     assert bench(*words).arms["team"]["score"] == 1
     assert len(service.requests) == 3
+
+
+def test_arms_that_score_nothing_are_not_promised_a_gap(bench, service):
+    service.script = "No idea."
+    done = bench(scenario(), *sums(2), "--baselines", "solo")
+    assert "neither scored" in done.out
+    assert done.summary["comparisons"][0]["more_needed"] is None
+    assert "count as wrong: 2 of 2 in team; 2 of 2 in solo." in done.out
+
+
+def test_a_row_too_long_for_the_model_fails_alone(bench, service):
+    data = rows({"input": "Double 1.", "answer": 2}, {"input": "Double 2. " * 900, "answer": 4})
+    done = bench(scenario("Ada", limits={"context": 600}), *data)
+    assert (done.status, [r["status"] for r in done.results]) == (0, ["ok", "failed"])
 
 
 def test_a_wrong_key_stops_the_bench_and_scores_nothing(bench, service):

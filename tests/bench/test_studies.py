@@ -57,7 +57,33 @@ def test_a_study_that_measures_nothing_says_so(bench, service):
     service.script = "Hello."
     done = bench(scenario("Ada"), "--repeats", 2)
     assert (done.status, done.arms["team"]["items"], done.arms["team"]["score"]) == (0, 2, None)
+    assert done.err.startswith("This will measure only usage.")
     assert "Nothing was measured" in done.out
+
+
+def trusting(service):
+    service.script = lambda body: {"trust": 5 + 2 * ("Fares are free" in prompt_of(body))}
+    conditions = {"free": {"rules": ["Fares are free."]}, "control": {}}
+    return scenario("Ada", protocol={"rounds": 1, "survey": SURVEY}, conditions=conditions)
+
+
+@pytest.mark.parametrize(("repeats", "verdict"), [(5, "inconclusive"), (6, "higher")])
+def test_replicates_that_are_all_alike_give_no_interval(bench, service, repeats, verdict):
+    done = bench(trusting(service), "--repeats", repeats)
+    (trust,) = done.summary["measures"]
+    (effect,) = trust["comparisons"]
+    assert (effect["difference"], effect["low"], effect["verdict"]) == (2, None, verdict)
+    assert (trust["arms"]["free"]["low"], "all alike" in done.out) == (None, True)
+    assert "only usage" not in done.err
+
+
+def test_observations_outlive_a_command_that_lacks_their_runs(bench, service, monkeypatch):
+    file = bench(trusting(service)).folder / "observations.csv"
+    before = file.read_bytes()
+    monkeypatch.setenv("FOLKMOOT_HOME", str(Path("elsewhere").absolute()))
+    refused = bench(trusting(service))
+    assert (refused.status, "FOLKMOOT_HOME" in refused.err) == (2, True)
+    assert file.read_bytes() == before
 
 
 def test_a_varied_model_replaces_the_seats_own(bench, service):

@@ -50,7 +50,7 @@ def test_the_sheet_is_tidy_and_holds_no_formula():
         ([True, False, None], "50% yes (1 missing)"),
         (["bus", "bus", "tram", "bus"], "75% bus, 25% tram"),
         ([1, 2, 3, 4, 10, None], "mean 4 (1 missing)"),
-        ([3, 0], "S0 3, S1 0"),
+        ([3, 0], "S0 = 3, S1 = 0"),
         (["word " * 20], "1 answered"),
         ([None, None], "0 answered (2 missing)"),
     ],

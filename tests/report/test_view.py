@@ -4,10 +4,10 @@ import pytest
 
 from folkmoot import InputError, Message, Usage
 from folkmoot.core.codec import encode
-from folkmoot.report import usage_by
+from folkmoot.core.events import End
 from folkmoot.report.text import safe_json
-from folkmoot.report.usage import usage_in_words
-from folkmoot.report.view import View
+from folkmoot.report.usage import usage_by, usage_in_words
+from folkmoot.report.view import View, ending_in_words
 
 
 def test_usage_is_split_by_seat_and_by_purpose(intrigue):
@@ -66,3 +66,18 @@ def test_safe_json_is_the_same_value_on_one_line(ascii_only):
     assert json.loads(line) == value
     assert line.isprintable()
     assert line.isascii() == ascii_only
+
+
+@pytest.mark.parametrize(
+    ("status", "cause", "words"),
+    [
+        ("limit", "max_turns", "Paused. Why."),
+        ("interrupted", "pause", "Paused. Why."),
+        ("limit", "tokens", "Why."),
+        ("limit", "", "Stopped by a limit. Why."),
+        ("failed", "model", "Failed. Why."),
+    ],
+)
+def test_an_ending_is_named_by_its_cause(status, cause, words):
+    end = End(status=status, cause=cause, reason="Why.", result=None, usage=Usage())
+    assert ending_in_words(end) == words

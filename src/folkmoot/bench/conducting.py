@@ -28,6 +28,8 @@ class Bench:
     purse: Purse
     stop: Stop = "interrupted"
     reason: str = ""
+    ran: int = 0
+    """How many of the plan's runs have ended, in this command or an earlier one."""
     _known: dict[tuple[int, int], dict[str, Result]] = field(default_factory=dict)
     _done: dict[tuple[int, int], list[Result]] = field(default_factory=dict)
 
@@ -41,6 +43,7 @@ class Bench:
             # The other arms may depend on the one that is tried again. Their runs are reused.
             known = held[unit.key]
             self._known[unit.key] = {} if any(r.provisional for r in known.values()) else known
+            self.ran += len(self._known[unit.key].keys() & arms)
             if all(arm in self._known[unit.key] for arm in arms):
                 self._done[unit.key] = [known[arm] for arm in arms]
         self.folder.keep_only(result for each in held.values() for result in each.values())
@@ -60,7 +63,7 @@ class Bench:
         return len(self._done)
 
     async def conduct(self, engine: Engine, on_progress: Callable[[], None]) -> None:
-        marker, began = Marker(self.plan, engine, self.store), time.monotonic()
+        marker, began = Marker(self.plan, engine, self.store, self._count_run), time.monotonic()
         waiting = deque(unit for unit in self.plan.units if unit.key not in self._done)
         running: set[asyncio.Task[None]] = set()
         noted = 0.0
@@ -91,6 +94,9 @@ class Bench:
                 task.cancel()
             await asyncio.gather(*running, return_exceptions=True)
             self.folder.note_time(time.monotonic() - began)
+
+    def _count_run(self) -> None:
+        self.ran += 1
 
     async def _take(self, marker: Marker, unit: Unit) -> None:
         known = self._known[unit.key]

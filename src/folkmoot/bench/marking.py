@@ -1,6 +1,6 @@
 """Takes one row through every arm, and scores what each made of it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from folkmoot.bench.conditions import TEAM
@@ -27,12 +27,14 @@ class Marker:
     plan: Plan
     engine: Engine
     store: SqliteStore
+    on_run: Callable[[], None]
 
     async def results(self, unit: Unit, known: Mapping[str, Result]) -> list[Result]:
         done = dict(known)
         for arm in self.plan.arms:
             if arm not in done:
                 done[arm] = await self._run(arm, unit, done[TEAM].tokens if TEAM in done else 0)
+                self.on_run()
         scorer = self.plan.scorer
         for arm in self.plan.arms if scorer and scorer.judged else ():
             if arm not in known and done[arm].status == "ok":

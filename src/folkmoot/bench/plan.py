@@ -14,7 +14,7 @@ from folkmoot.bench.data import DataSet, Row, listed, read_data
 from folkmoot.bench.jobs import Job, assembled
 from folkmoot.bench.scoring import programs
 from folkmoot.bench.scoring.scorers import Scorer, scorer_for, scorer_named
-from folkmoot.bench.sources import readable_files
+from folkmoot.bench.sources import python_files, readable_files
 from folkmoot.bench.wording import words
 from folkmoot.core.errors import InputError, suggest
 from folkmoot.engine.ledger import Limits
@@ -77,6 +77,19 @@ class Plan:
     def units(self) -> list[Unit]:
         repeats = range(1, self.wishes.repeats + 1)
         return [Unit(row, n) for row in self.data.rows[: self.wishes.limit] for n in repeats]
+
+    @property
+    def runs(self) -> int:
+        """Not counting a judge's."""
+        return len(self.units) * len(self.arms)
+
+    @property
+    def may_measure(self) -> bool:
+        """False only where it is plain that the runs will give no figure to compare."""
+        return bool(self.scorer) or any(
+            python_files(each.data, each.folder) or _has_survey(each.data.get("protocol"))
+            for each in self.scenarios.values()
+        )
 
     @property
     def at_once(self) -> int:
@@ -157,7 +170,8 @@ def planned(wishes: Wishes) -> Plan:
     seed = (first.keys.seed or 0) if wishes.seed is None else wishes.seed
     for each in scenarios.values():
         _refuse_people(each)
-        _check(each, limits)
+        # A scenario that is made for data may have no topic of its own.
+        _check(each.amended(topic=data.rows[0].input) if wishes.data else each, limits)
         if wishes.data and wishes.data.resolve() in readable_files(each):
             raise InputError(
                 f"the seats could read the answers in {wishes.data}, which is among the "
@@ -204,6 +218,10 @@ def _refuse_people(scenario: Scenario) -> None:
 def _check(scenario: Scenario, limits: Limits) -> None:
     """Putting a conversation together finds wrong names, and prices that a budget lacks."""
     assembled(scenario.amended(limits={"cost": limits.cost} if limits.cost else None))
+
+
+def _has_survey(protocol: object) -> bool:
+    return isinstance(protocol, dict) and any(map(protocol.get, ("survey", "world")))
 
 
 def _on_its_own(data: dict[str, Any], run: str) -> dict[str, Any]:

@@ -31,9 +31,7 @@ def priced(plan: Plan) -> dict[str, Usage | None]:
         pairwise = plan.scorer.name == "pairwise"
         answers = " word" * TYPICAL_REPLY * (1 + pairwise)
         jobs = [_once(plan.judging(TEAM, unit, ""), answers) for unit in sample]
-        prices["(judge)"] = _scaled(
-            [*map(_one, jobs)], len(units) * len(plan.arms) * (1 + pairwise)
-        )
+        prices["(judge)"] = _scaled([*map(_one, jobs)], plan.runs * (1 + pairwise))
     return {name: None if usage.tokens is None else usage for name, usage in prices.items()}
 
 

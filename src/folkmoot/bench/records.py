@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from folkmoot.core.codec import as_json
+from folkmoot.core.decoding import decoded
 from folkmoot.core.errors import InputError
-from folkmoot.scenario.decoding import decoded
 from folkmoot.tools.documents.document import Unreadable
 from folkmoot.tools.documents.tables import header_row, numbered_rows
 

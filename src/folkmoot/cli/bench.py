@@ -73,7 +73,7 @@ def bench(
     engine: Annotated[str, _option("--engine", "ENGINE", "local or ray.")] = "local",
     address: Annotated[str | None, _option("--address", "HOST:PORT", "The Ray cluster.")] = None,
 ) -> int:
-    """Score a scenario on data beside baselines, or replicate it as a study."""
+    """Score a scenario against baselines, or repeat it as a study."""
     from folkmoot.bench.plan import Wishes, planned
 
     cluster = _cluster(engine, address, cache=cache)
@@ -130,7 +130,7 @@ def _price(plan: "Plan") -> int:
     for name, used in [*prices.items(), ("In all", total)]:
         figures = used and [f"{used.calls:,}", f"{used.tokens:,}", dollars(used.cost)]
         table.append([name, *(figures or ["unknown"] * 3)])
-    output.line(f"{len(plan.units) * len(plan.arms):,} runs would take about:")
+    output.line(f"{plan.runs:,} runs would take about:")
     output.table(table, numeric=(1, 2, 3))
     output.line("This is an estimate. Nothing was run.", "dim")
     return 0
@@ -146,6 +146,9 @@ def _carry_out(
     from folkmoot.bench.folder import Folder, claimed
     from folkmoot.bench.jobs import LocalEngine
 
+    if not plan.may_measure:
+        warning = "This will measure only usage. Add --data, --scorer, or a survey in the scenario."
+        Screen(sys.stderr).line(warning, "yellow")
     with ExitStack() as stack:
         ray = stack.enter_context(connected(cluster)) if cluster else None
         stack.enter_context(claimed(out))
@@ -177,6 +180,7 @@ def _carry_out(
 
 def _print(summary: Mapping[str, Any], out: Path) -> None:
     from folkmoot.bench.findings.tables import arms_table, measures_table, verdicts
+    from folkmoot.bench.folder import REPORT
 
     output = Screen(sys.stdout)
     output.table(arms_table(summary), numeric=range(1, 6))
@@ -190,19 +194,20 @@ def _print(summary: Mapping[str, Any], out: Path) -> None:
         output.line(note, "yellow")
     if summary["data"] and len(summary["arms"]) == 1:
         output.line("To learn whether one agent does as well, add: --baselines solo,vote")
-    output.line(f"Report: {out / 'report.html'}")
+    output.line(f"Report: {out / REPORT}")
 
 
 @contextmanager
 def _progress(bench: "Bench") -> Iterator[Callable[[], None]]:
     """Redrawn in place on a terminal. In a log, a line now and then."""
-    errors, total = Screen(sys.stderr), len(bench.plan.units)
+    errors, total = Screen(sys.stderr), bench.plan.runs
     shown, when = "", -float("inf")
 
     def show(*, last: bool = False) -> None:
         nonlocal shown, when
-        bar = ("#" * (_BAR * bench.finished // total)).ljust(_BAR, "-")
-        line = f"[{bar}] {bench.finished:,}/{total:,}, {bench.purse.tokens:,} tokens"
+        bar = ("#" * (_BAR * bench.ran // total)).ljust(_BAR, "-")
+        line = f"[{bar}] {bench.ran:,}/{total:,} runs"
+        line += f", {bench.purse.tokens:,} tokens" if bench.purse.tokens else ""
         with suppress(PipeClosed, OSError):
             if errors.is_terminal:
                 print(f"\r{line}", end="\n" if last else "", file=sys.stderr, flush=True)

@@ -1,9 +1,8 @@
-"""Stored events as Markdown, HTML, CSV, usage tables and spans. Nothing here runs a protocol."""
+"""Stored events as Markdown, HTML, CSV and spans. Nothing here runs a protocol."""
 
 from folkmoot.report.markdown import to_markdown
 from folkmoot.report.page import to_html
 from folkmoot.report.sheet import measures_to_csv, to_csv
 from folkmoot.report.tracing import spans
-from folkmoot.report.usage import usage_by
 
-__all__ = ["measures_to_csv", "spans", "to_csv", "to_html", "to_markdown", "usage_by"]
+__all__ = ["measures_to_csv", "spans", "to_csv", "to_html", "to_markdown"]

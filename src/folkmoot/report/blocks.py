@@ -1,7 +1,7 @@
 """What each type of event looks like to a reader, whatever the medium.
 
 The terminal, Markdown and HTML each draw the five kinds of block. To show a new type of event in
-all of them, add a row to `RENDERERS`.
+all of them, add a row to `_RENDERERS`.
 """
 
 import json
@@ -107,7 +107,7 @@ _FLAGS = {
 
 
 def block_of(event: Event, *, verbose: bool = False) -> Block | None:
-    renderer = RENDERERS.get(type(event))
+    renderer = _RENDERERS.get(type(event))
     block = renderer(event) if renderer else None
     return None if isinstance(block, Remark) and block.tone == "detail" and not verbose else block
 
@@ -244,7 +244,7 @@ def _end(end: End) -> Remark:
     return Remark(text, "detail" if routine else "plain")
 
 
-RENDERERS: dict[type[Event], Callable[[Any], Block | None]] = {
+_RENDERERS: dict[type[Event], Callable[[Any], Block | None]] = {
     Message: _message,
     Answer: _answer,
     Pass: _pass,

@@ -59,7 +59,7 @@ class Series(NamedTuple):
     def in_words(self, round: int) -> str:
         summary, answered = self.summary(round), len(self.given[round])
         if self.kind == "number" and answered <= _MOST_NAMED:
-            parts = [f"{seat} {figure(value)}" for seat, value in self.given[round].items()]
+            parts = [f"{seat} = {figure(value)}" for seat, value in self.given[round].items()]
         elif self.kind == "number":
             parts = [f"mean {figure(mean)}" for mean in summary.values()]
         else:

@@ -1,22 +1,20 @@
-"""A run as one HTML page that loads nothing and runs nothing."""
+"""A run as one HTML page."""
 
-import base64
-import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
-from importlib.resources import files
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from folkmoot.core.events import Event
 from folkmoot.core.passages import Citation, Passage
 from folkmoot.report import plots
 from folkmoot.report.blocks import citation_in_words, passage_in_words
+from folkmoot.report.standalone import standalone
 from folkmoot.report.text import visible
 from folkmoot.report.usage import usage_in_words, usage_tables
 from folkmoot.report.view import Colours, View, ending_in_words, result_title
 
 if TYPE_CHECKING:
-    from jinja2 import Template
     from markdown_it import MarkdownIt
 
 _VERDICTS = {
@@ -29,9 +27,9 @@ _VERDICTS = {
 
 def to_html(events: Sequence[Event], seat: str | None = None) -> str:
     """The run's result, transcript and usage or, with `seat`, only what that seat knew."""
-    view, style = View(events, seat), _resource("page.css")
+    view = View(events, seat)
     colours = Colours(view.start.agents)
-    return _template().render(
+    return _page()(
         view=view,
         colours=colours,
         plots=plots.plots(view.events, colours),
@@ -41,8 +39,6 @@ def to_html(events: Sequence[Event], seat: str | None = None) -> str:
         result_title=result_title(view.end) if view.end else "",
         usage=usage_in_words(view.usage),
         tables=usage_tables(view.events),
-        style=style,
-        style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
     )
 
 
@@ -73,25 +69,11 @@ def _parser() -> "MarkdownIt":
 
 
 @cache
-def _template() -> "Template":
-    from jinja2 import Environment, StrictUndefined
-
-    def finalize(value: Any) -> Any:
-        return visible(value) if type(value) is str else value
-
-    environment = Environment(
-        autoescape=True,
-        finalize=finalize,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
+def _page() -> Callable[..., str]:
+    return standalone(
+        Path(__file__).with_suffix(".html"),
+        prose=prose,
+        cited=citation_in_words,
+        around=_around,
+        found=lambda found: passage_in_words(*found),
     )
-    environment.filters |= {"prose": prose, "cited": citation_in_words, "around": _around}
-    environment.filters["found"] = lambda found: passage_in_words(*found)
-    return environment.from_string(_resource("page.html"))
-
-
-@cache
-def _resource(name: str) -> str:
-    return (files("folkmoot.report") / name).read_text(encoding="utf-8")

@@ -34,17 +34,23 @@ def measures_to_csv(events: Sequence[Event]) -> str:
     """A row for each round, seat and question, then the persona's columns. Missing is empty."""
     run, found = View(events).start.run, rows(events)
     traits = list(dict.fromkeys(name for row in found for name in row.traits))
-    headings = list(_MEASURED)
-    for name in traits:
-        heading = name
-        while heading in headings or (heading != name and heading in traits):
-            heading = f"persona_{heading}"
-        headings.append(heading)
     cells = (
         [run, row.round, row.seat, row.question, row.value, *map(row.traits.get, traits)]
         for row in found
     )
+    headings = [*_MEASURED, *persona_headings(traits, _MEASURED)]
     return sheet_of(headings, (map(measured, line) for line in cells))
+
+
+def persona_headings(traits: Sequence[str], taken: Sequence[str]) -> list[str]:
+    """A heading that is taken, in any case, gets `persona_` before it."""
+    headings: list[str] = []
+    for name in traits:
+        heading = name
+        while heading.casefold() in taken or (heading != name and heading in (*traits, *headings)):
+            heading = f"persona_{heading}"
+        headings.append(heading)
+    return headings
 
 
 def sheet_of(headings: Sequence[str], lines: Iterable[Iterable[str | float]]) -> str:

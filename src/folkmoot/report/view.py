@@ -96,9 +96,8 @@ class View:
         told: list[Event] = []
         for event in self.events:
             if not isinstance(event, ToolResult):
-                told += (
-                    work.pop(event.key, ()) if isinstance(event, Message | Answer | Pass) else ()
-                )
+                if isinstance(event, Message | Answer | Pass):
+                    told += work.pop(event.key, ())
                 told.append(event)
             elif turn_of(event) not in ended:
                 told += work.pop(turn_of(event), ())
@@ -156,7 +155,12 @@ def last_end(events: Sequence[Event]) -> End | None:
 def ending_in_words(end: End | None) -> str:
     if end is None:
         return "No end is recorded: the run is still going, or was killed."
-    status = _STATUSES[end.status]
+    if end.cause in ("max_turns", "pause"):
+        status = "Paused"
+    elif end.status == "limit" and end.cause:
+        return end.reason
+    else:
+        status = _STATUSES[end.status]
     return end.reason if end.reason.startswith(status) else f"{status}. {end.reason}".strip()
 
 

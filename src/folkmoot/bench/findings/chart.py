@@ -39,7 +39,7 @@ def chart_of(arms: Mapping[str, Mapping[str, Any]]) -> Chart | None:
     # Matched arms cost the same by design, and their intervals would hide one another.
     places, last = {}, -math.inf
     for name in sorted(costs, key=costs.__getitem__):
-        last = places[name] = max(across(costs[name]), last + 7)
+        last = places[name] = max(across(costs[name]), last + 12)
     points = [
         Point(name, places[name], up(arm["score"]), up(arm["low"]), up(arm["high"]))
         for name, arm in arms.items()

@@ -1,7 +1,5 @@
-"""A bench as one HTML page that loads nothing and runs nothing."""
+"""A bench as one HTML page."""
 
-import base64
-import hashlib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -10,7 +8,8 @@ from typing import Any
 from folkmoot.bench.findings import chart, tables
 from folkmoot.bench.results import Result
 from folkmoot.core.events import Event, Message, Note, Pass, ToolResult
-from folkmoot.report.text import counted, visible
+from folkmoot.report.standalone import standalone
+from folkmoot.report.text import as_text, counted
 from folkmoot.store import SqliteStore
 
 _MOST_ROWS = 1000
@@ -21,8 +20,6 @@ Lines = list[tuple[str, str]]
 
 
 def to_html(summary: Mapping[str, Any], results: Sequence[Result], store: SqliteStore) -> str:
-    from jinja2 import Environment, StrictUndefined
-
     rows: dict[tuple[int, int], list[Result]] = defaultdict(list)
     for result in results:
         rows[result.key].append(result)
@@ -33,16 +30,10 @@ def to_html(summary: Mapping[str, Any], results: Sequence[Result], store: Sqlite
         if room > 0 and (lines := _lines(store.events(result.run))):
             transcripts[result.run] = lines
             room -= len(result.input + (result.response or "")) + sum(len(t) for _, t in lines)
-    environment = Environment(
-        autoescape=True,
-        finalize=lambda value: visible(value) if type(value) is str else value,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
+    page = standalone(
+        Path(__file__).with_suffix(".html"), outcome=_outcome, either=_either, counted=counted
     )
-    environment.filters |= {"outcome": _outcome, "counted": counted}
-    style = _resource("page.css")
-    return environment.from_string(_resource("page.html")).render(
+    return page(
         summary=summary,
         title=Path(summary["scenario"]).stem or summary["scenario"],
         data=summary["data"] and Path(summary["data"]).name,
@@ -52,8 +43,6 @@ def to_html(summary: Mapping[str, Any], results: Sequence[Result], store: Sqlite
         rows=sorted(telling, key=lambda row: row[0].key),
         turned=[result for result in results if _has_turned(result)],
         transcripts=transcripts,
-        style=style,
-        style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
     )
 
 
@@ -72,6 +61,10 @@ def _outcome(result: Result) -> str:
     return {0.0: "wrong", 1.0: "right"}.get(result.score, f"{result.score:.0%}")
 
 
+def _either(target: object) -> str:
+    return " or ".join(map(as_text, target if isinstance(target, list) else [target]))
+
+
 def _lines(events: Sequence[Event]) -> Lines:
     lines: Lines = []
     for event in events:
@@ -84,7 +77,3 @@ def _lines(events: Sequence[Event]) -> Lines:
         elif isinstance(event, Note):
             lines.append(("", event.text))
     return lines or ([("", "Nothing was said.")] if events else [])
-
-
-def _resource(name: str) -> str:
-    return Path(__file__).with_name(name).read_text(encoding="utf-8")

@@ -1,29 +1,29 @@
 """The measures of a study's runs: one tidy table, and intervals whose unit is the run."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
-from folkmoot.bench.findings.intervals import mean_interval
+from folkmoot.bench.findings.intervals import ALPHA, mean_interval
 from folkmoot.bench.findings.summary import reference_arm
 from folkmoot.bench.results import Result
 from folkmoot.core.events import Measure
 from folkmoot.report import measures
 from folkmoot.report.measures import figure
-from folkmoot.report.sheet import measured, sheet_of
+from folkmoot.report.sheet import measured, persona_headings, sheet_of
 
 Observed = Sequence[tuple[Result, Sequence[Measure]]]
 _Values = dict[str, dict[tuple[int, int], float]]
 _OWN = ("condition", "row", "replicate", "run", "round", "seat", "question", "value")
-_FEWEST_ALIKE = 3
 
 
 def observations(observed: Observed, *, by_row: bool) -> str:
     table = [(result, row) for result, events in observed for row in measures.rows(events)]
     traits = [*dict.fromkeys(name for _, row in table for name in row.traits)]
-    columns = [f"persona_{name}" if name.casefold() in _OWN else name for name in traits]
+    columns = persona_headings(traits, _OWN)
     headings = ["condition", *["row"] * by_row, *_OWN[2:6], *columns, *_OWN[6:]]
     lines: Iterable[list[Any]] = (
         [
@@ -85,7 +85,9 @@ def _final_values(observed: Observed) -> dict[str, _Values]:
 
 
 def _mean(values: Sequence[float], comparisons: int) -> dict[str, Any]:
-    _, low, high = mean_interval(values, comparisons) or (None, None, None)
+    """Values that do not vary give no interval: one of no width would pass for certainty."""
+    varied = not math.isclose(min(values), max(values), abs_tol=1e-12)
+    _, low, high = (varied and mean_interval(values, comparisons)) or (None, None, None)
     return {"items": len(values), "mean": fmean(values), "low": low, "high": high}
 
 
@@ -93,11 +95,14 @@ def _effect(
     name: str, arm: str, anchor: str, differences: Sequence[float], comparisons: int
 ) -> dict[str, Any]:
     count, gap, low, high = _mean(differences, comparisons).values()
-    if low is None or (low == high and count < _FEWEST_ALIKE):
-        verdict, span = "inconclusive", f"{figure(gap)}, from too few runs for an interval"
+    if low is not None:
+        shown, span = low > 0 or high < 0, f"{figure(gap)}, from {figure(low)} to {figure(high)}"
     else:
-        verdict = "higher" if low > 0 else "lower" if high < 0 else "inconclusive"
-        span = f"{figure(gap)}, from {figure(low)} to {figure(high)}"
+        # The sign test needs no spread.
+        shown = abs(gap) > 1e-12 and 2 * 0.5**count <= ALPHA / comparisons
+        pairs = f"all {count:,} pairs" if count > 1 else "a single pair"
+        span = f"{figure(gap)} in {pairs}, which gives no interval"
+    verdict = ("higher" if gap > 0 else "lower") if shown else "inconclusive"
     if verdict == "inconclusive":
         text = f"{name}: {arm} against {anchor} is inconclusive (a difference of {span})."
     else:

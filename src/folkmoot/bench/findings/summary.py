@@ -14,10 +14,10 @@ from folkmoot.bench.folder import FORMAT
 from folkmoot.bench.results import Result
 from folkmoot.report.text import counted
 
-TROUBLES = {
+_TROUBLES = {
     "failed": "failed",
-    "unparsed": "held no answer that could be read",
-    "unsupported": "needed something that the sandbox lacks, and may be right",
+    "unparsed": "held no readable answer",
+    "unsupported": "needed something that the sandbox lacks, and may be right,",
     "unscored": "could not be scored",
 }
 _STOPS = {
@@ -79,6 +79,8 @@ def compare(
     if low > 0 or high < 0:
         verdict = "better" if low > 0 else "worse"
         text = f"{one} is {verdict} than {other} ({span})."
+    elif not any([*scores[one], *scores[other]]):
+        verdict, text = "inconclusive", f"{one} against {other} is inconclusive: neither scored."
     elif max(-low, high) <= _NEGLIGIBLE:
         verdict, text = "level", f"{one} and {other} are level to within two points ({span})."
     else:
@@ -123,7 +125,7 @@ def _arm(results: Sequence[Result], scores: Sequence[float], *, by_row: bool) ->
         "cost": _total(result.cost for result in results),
         "runs": len(results),
         "calls": sum(result.calls for result in results),
-        **{status: statuses[status] for status in TROUBLES},
+        **{status: statuses[status] for status in _TROUBLES},
         "turned_right": turns.count((False, True)) if turns else None,
         "turned_wrong": turns.count((True, False)) if turns else None,
     }
@@ -136,10 +138,14 @@ def _shortcomings(summary: Mapping[str, Any]) -> Iterable[str]:
             f"{stop}. The figures cover only what every arm finished: {summary['finished']:,} of "
             f"{counted(summary['planned'], unit)}, which may be the quicker ones."
         )
-    effect = "They count as wrong." if summary["scorer"] else "They are left out of the measures."
-    for name, arm in summary["arms"].items():
-        if troubles := [f"{arm[key]:,} {what}" for key, what in TROUBLES.items() if arm[key]]:
-            yield f"Of {counted(arm['runs'], 'run')} of {name}, {'; '.join(troubles)}. {effect}"
+    effect = "count as wrong" if summary["scorer"] else "are left out of the measures"
+    arms = summary["arms"].items()
+    for key, what in _TROUBLES.items():
+        if shares := [
+            f"{arm[key]:,} of {arm['runs']:,} in {name}" for name, arm in arms if arm[key]
+        ]:
+            yield f"Runs that {what} {effect}: {'; '.join(shares)}."
+    for name, arm in arms:
         if abs(arm.get("match", 1) - 1) > _LOOSE_MATCH:
             yield f"{name} is a poor match: it used {arm['match']:.0%} of the team's tokens."
     if any(arm["estimated"] for arm in summary["arms"].values()):

@@ -39,4 +39,6 @@ def verdicts(summary: Mapping[str, Any]) -> list[dict[str, Any]]:
 
 
 def _span(arm: Mapping[str, Any]) -> str:
-    return "" if arm["low"] is None else f"{figure(arm['low'])} to {figure(arm['high'])}"
+    if arm["low"] is None:
+        return "all alike" if arm["items"] > 1 else ""
+    return f"{figure(arm['low'])} to {figure(arm['high'])}"

@@ -11,7 +11,8 @@ from string import ascii_uppercase
 from typing import Any, Literal
 
 from folkmoot.bench.data import TESTS, DataSet, Row, holds_tests, listed
-from folkmoot.bench.scoring import coverage, extracting, listings, programs
+from folkmoot.bench.scoring import extracting, listings, programs
+from folkmoot.core import coverage
 from folkmoot.core.errors import InputError, suggest
 from folkmoot.engine.loop import call_user
 from folkmoot.engine.tracebacks import describe

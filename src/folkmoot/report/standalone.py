@@ -1,0 +1,37 @@
+"""An HTML page that loads nothing and runs nothing, whatever text is put in it."""
+
+import base64
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from folkmoot.report.text import visible
+
+_HEAD = """\
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="{policy}">
+<meta name="referrer" content="no-referrer">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<style>{style}</style>"""
+_POLICY = "default-src 'none'; style-src 'sha256-{}'; base-uri 'none'; form-action 'none'"
+
+
+def standalone(template: Path, **filters: Callable[..., Any]) -> Callable[..., str]:
+    """What fills in `template`. Its `head` holds the theme and the style sheet beside it."""
+    from jinja2 import Environment, StrictUndefined
+
+    sheets = Path(__file__).with_name("theme.css"), template.with_suffix(".css")
+    style = "".join(sheet.read_text(encoding="utf-8") for sheet in sheets)
+    digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
+    environment = Environment(
+        autoescape=True,
+        finalize=lambda value: visible(value) if type(value) is str else value,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= filters
+    head = _HEAD.format(policy=_POLICY.format(digest), style=style)
+    return environment.from_string(template.read_text(encoding="utf-8"), {"head": head}).render
