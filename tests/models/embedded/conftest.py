@@ -9,7 +9,7 @@ from urllib.parse import unquote
 import platformdirs
 import pytest
 
-from folkmoot.models.embedded import embedder
+from folkmoot.models.embedded import loading
 from folkmoot.models.embedded import model as embedded_model
 from folkmoot.models.embedded.catalog import TINY, find_source
 from folkmoot.models.embedded.server import Server
@@ -83,11 +83,10 @@ def cache(tmp_path, monkeypatch):
     """An empty cache folder, and no memory of what earlier tests loaded."""
     folder = tmp_path / "缓存"
     monkeypatch.setattr(platformdirs, "user_cache_path", lambda *args, **kwargs: folder)
-    monkeypatch.setattr(embedded_model, "_loaded", loaded := {})
-    monkeypatch.setattr(embedder, "_loaded", embedding := {})
+    monkeypatch.setattr(loading, "_loaded", loaded := {})
     monkeypatch.setattr(embedded_model, "_unnamed_default", None)
     yield folder
-    for server in (*loaded.values(), *embedding.values()):
+    for server in loaded.values():
         server.stop()
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from folkmoot.core.model import ModelFault
 from folkmoot.models import open_embedder
-from folkmoot.models.embedded import embedder
+from folkmoot.models.embedded import loading
 
 BUSES = "The city should make buses free."
 TRANSLATIONS = ["这座城市应该让公交车免费。", "그 도시는 버스를 무료로 해야 한다."]
@@ -14,8 +14,8 @@ TRANSLATIONS = ["这座城市应该让公交车免费。", "그 도시는 버스
 @pytest.fixture(scope="module")
 def local():
     yield open_embedder()
-    while embedder._loaded:
-        embedder._loaded.popitem()[1].stop()
+    while loading._loaded:
+        loading._loaded.popitem()[1].stop()
 
 
 async def test_translations_are_close_and_other_texts_far(local):
@@ -50,7 +50,7 @@ async def test_a_vector_does_not_depend_on_its_neighbours(local):
 
 async def test_a_server_that_died_is_started_again(local):
     before = await local([BUSES])
-    for server in embedder._loaded.values():
+    for server in loading._loaded.values():
         server.stop()
     assert await local([BUSES]) == before
 

@@ -15,14 +15,14 @@ import pytest
 from folkmoot.core.model import ModelFault, Request, Turn
 from folkmoot.models import open_model
 from folkmoot.models.chat import ChatModel
-from folkmoot.models.embedded import model as embedded_model
+from folkmoot.models.embedded import loading
 from folkmoot.models.embedded.catalog import TINY
 
 CALL = """
 import asyncio, sys
 from folkmoot.core.model import Request, Turn
 from folkmoot.models import open_model
-from folkmoot.models.embedded.model import _loaded
+from folkmoot.models.embedded.loading import _loaded
 request = Request([Turn("user", ("Hello.",))], {"max_tokens": 3})
 """
 
@@ -35,9 +35,9 @@ def asking(text, *, role="Answer briefly.", seed=0, schema=None, on_text=None, *
 @pytest.fixture
 def tiny(tiny_file, llama_server, cache):
     """A model on the server that the tests share."""
-    embedded_model._loaded[tiny_file, 512] = llama_server
+    loading._loaded[tiny_file, 512, False] = llama_server
     yield open_model({"name": f"local:{tiny_file}", "context": 512})
-    embedded_model._loaded.clear()
+    loading._loaded.clear()
 
 
 @pytest.fixture
@@ -167,7 +167,7 @@ async def test_many_seats_fall_back_together_and_say_so_once(
     replies = await asyncio.gather(*(seat(asking("Hi.", max_tokens=1)) for seat in seats))
     await seats[0](asking("Hi again.", max_tokens=1))
     assert {reply.model for reply in replies} == {seat.name for seat in seats} == {"local:tiny"}
-    assert (len(hub.requests), len(embedded_model._loaded)) == (1, 1)
+    assert (len(hub.requests), len(loading._loaded)) == (1, 1)
     out, err = capfd.readouterr()
     assert (out, err.count("only shows the machinery")) == ("", 1)
 
@@ -182,7 +182,7 @@ async def test_a_server_that_died_is_started_again(tiny_file, cache):
 
     def kill(piece):
         if not reasons:
-            [server] = embedded_model._loaded.values()
+            [server] = loading._loaded.values()
             server.stop()
 
     turns = [Turn("user", ("Tell me a long story.",))]

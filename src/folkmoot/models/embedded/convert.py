@@ -27,7 +27,7 @@ _STORED_AS = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}
 class _Recipe:
     architecture: gguf.MODEL_ARCH
     describe: Callable[[gguf.GGUFWriter, Config, Path], None]
-    """Writes the dimensions and the tokenizer."""
+    """Writes its own dimensions, and the tokenizer."""
     arrange: Callable[[str, Tensor, Config], Tensor]
     """Gives a tensor, known by its GGUF name, the layout that llama.cpp expects."""
     unused: tuple[str, ...] = ()
@@ -46,6 +46,11 @@ def convert(checkpoint: Path, target: Path, between_tensors: Callable[[], None])
     try:
         writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
         writer.add_quantization_version(gguf.GGML_QUANT_VERSION)
+        writer.add_block_count(config["num_hidden_layers"])
+        writer.add_context_length(config["max_position_embeddings"])
+        writer.add_embedding_length(config["hidden_size"])
+        writer.add_feed_forward_length(config["intermediate_size"])
+        writer.add_head_count(config["num_attention_heads"])
         recipe.describe(writer, config, checkpoint)
         for original, tensor in _read_tensors(checkpoint / "model.safetensors", recipe.unused):
             between_tensors()
@@ -94,11 +99,6 @@ def _add_tensor(writer: gguf.GGUFWriter, name: str, tensor: Tensor) -> None:
 
 
 def _describe_llama(writer: gguf.GGUFWriter, config: Config, checkpoint: Path) -> None:
-    writer.add_block_count(config["num_hidden_layers"])
-    writer.add_context_length(config["max_position_embeddings"])
-    writer.add_embedding_length(config["hidden_size"])
-    writer.add_feed_forward_length(config["intermediate_size"])
-    writer.add_head_count(config["num_attention_heads"])
     writer.add_head_count_kv(config["num_key_value_heads"])
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
     writer.add_rope_dimension_count(config["hidden_size"] // config["num_attention_heads"])
@@ -140,11 +140,6 @@ def _arrange_llama(name: str, tensor: Tensor, config: Config) -> Tensor:
 
 
 def _describe_bert(writer: gguf.GGUFWriter, config: Config, checkpoint: Path) -> None:
-    writer.add_block_count(config["num_hidden_layers"])
-    writer.add_context_length(config["max_position_embeddings"])
-    writer.add_embedding_length(config["hidden_size"])
-    writer.add_feed_forward_length(config["intermediate_size"])
-    writer.add_head_count(config["num_attention_heads"])
     writer.add_layer_norm_eps(config["layer_norm_eps"])
     writer.add_causal_attention(False)
     writer.add_pooling_type(gguf.PoolingType.MEAN)

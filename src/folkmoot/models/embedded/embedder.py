@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from pathlib import Path
 from typing import TypeVar
 
 import msgspec
@@ -12,10 +11,9 @@ from folkmoot.core.embedder import Embedded
 from folkmoot.core.model import ModelFault
 from folkmoot.core.usage import Usage
 from folkmoot.models.connections import pooled
-from folkmoot.models.embedded.background import SharedWork
-from folkmoot.models.embedded.catalog import Source, find_embedder
-from folkmoot.models.embedded.server import Server, start
-from folkmoot.models.embedded.weights import obtain
+from folkmoot.models.embedded.catalog import find_embedder
+from folkmoot.models.embedded.loading import server_for, window_of
+from folkmoot.models.embedded.server import Server
 from folkmoot.models.embeddings import joined, read_vectors, request_body
 from folkmoot.models.exchange import fetch
 from folkmoot.models.faults import Complaint
@@ -33,10 +31,6 @@ _COUNTING_BATCH = 256
 _BORDER = -1
 """No token has this number. /tokenize passes numbers through, so it can part several texts."""
 
-_downloads: SharedWork[Source] = SharedWork()
-_loads: SharedWork[Server] = SharedWork()
-_loaded: dict[tuple[Path, int], Server] = {}
-
 
 class _Tokenized(msgspec.Struct):
     tokens: list[int]
@@ -45,9 +39,7 @@ class _Tokenized(msgspec.Struct):
 class EmbeddedEmbedder:
     def __init__(self, spec: ModelSpec) -> None:
         self._spec = spec
-        self._source = source = find_embedder(spec.name)
-        window = spec.context or WINDOW
-        self._place = source.path, min(window, source.trained_window or window)
+        self._source, self._window = find_embedder(spec.name), spec.context or WINDOW
         self._marks: tuple[list[int], list[int]] | None = None
 
     @property
@@ -58,9 +50,7 @@ class EmbeddedEmbedder:
 
     @property
     def window(self) -> int:
-        """For a user's own file it may shrink on loading, to what the model was trained on."""
-        server = _loaded.get(self._place)
-        return server.window if server else self._place[1]
+        return window_of(self._source, self._window)
 
     def cost(self, tokens: int) -> float:
         return 0.0
@@ -80,20 +70,13 @@ class EmbeddedEmbedder:
         self, work: Callable[[Server, Sequence[str]], Awaitable[_T]], texts: Sequence[str]
     ) -> _T:
         async def attempt() -> _T:
-            server = await self._server()
+            server = await server_for(self._source, self._window)
             try:
                 return await work(server, texts)
             except ModelFault as fault:
                 raise server.reword(fault, self.name) from None
 
         return await with_retries(attempt, self.name, self.name, self._spec.retries)
-
-    async def _server(self) -> Server:
-        source, place = self._source, self._place
-        if (server := _loaded.get(place)) and server.running:
-            return server
-        await _downloads.join(source.path, lambda check: obtain(source, check))
-        return await _loads.join(place, lambda check: start(_loaded, source, place[1], check))
 
     async def _count(self, server: Server, texts: Sequence[str]) -> list[int]:
         opening, closing = await self._find_marks(server)

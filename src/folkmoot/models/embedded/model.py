@@ -2,7 +2,6 @@
 
 import asyncio
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from folkmoot.core.model import Model, ModelFault, Reply, Request
@@ -10,8 +9,9 @@ from folkmoot.models.chat import ChatModel
 from folkmoot.models.connections import pooled
 from folkmoot.models.embedded.background import SharedWork
 from folkmoot.models.embedded.catalog import DEFAULT, WINDOW, Source, find_source
-from folkmoot.models.embedded.server import Server, start
-from folkmoot.models.embedded.weights import obtain, obtain_or_fall_back
+from folkmoot.models.embedded.loading import server_for, window_of
+from folkmoot.models.embedded.server import Server
+from folkmoot.models.embedded.weights import obtain_or_fall_back
 from folkmoot.models.spec import ModelSpec
 
 _SAMPLING = {"temperature": 0.7, "min_p": 0.05}
@@ -28,9 +28,7 @@ _TYPED_REPLY_TOKENS = 1024
 _SEEDS = 2**32 - 1
 """llama.cpp's seeds have 32 bits, and the last one asks for a random seed."""
 
-_downloads: SharedWork[Source] = SharedWork()
-_loads: SharedWork[Server] = SharedWork()
-_loaded: dict[tuple[Path, int], Server] = {}
+_choices: SharedWork[Source] = SharedWork()
 _unnamed_default: Source | None = None
 """What this process settled on for users who named no model."""
 
@@ -58,9 +56,7 @@ class EmbeddedModel:
 
     @property
     def window(self) -> int:
-        """For a user's own file it may shrink on loading, to what the model was trained on."""
-        server = _loaded.get(self._place)
-        return server.window if server else self._place[1]
+        return window_of(self._source, self._spec.context or WINDOW)
 
     @property
     def takes_tools(self) -> bool:
@@ -91,21 +87,11 @@ class EmbeddedModel:
     def _source(self) -> Source:
         return (_unnamed_default if self._may_fall_back else None) or self._asked_for
 
-    @property
-    def _place(self) -> tuple[Path, int]:
-        """Seats that agree on this share a server."""
-        source, window = self._source, self._spec.context or WINDOW
-        return source.path, min(window, source.trained_window or window)
-
     async def _server(self) -> Server:
         global _unnamed_default
         if self._may_fall_back and _unnamed_default is None:
-            _unnamed_default = await _downloads.join(None, obtain_or_fall_back)
-        source, place = self._source, self._place
-        if (server := _loaded.get(place)) and server.running:
-            return server
-        await _downloads.join(source.path, lambda check: obtain(source, check))
-        return await _loads.join(place, lambda check: start(_loaded, source, place[1], check))
+            _unnamed_default = await _choices.join(None, obtain_or_fall_back)
+        return await server_for(self._source, self._spec.context or WINDOW)
 
     def _client(self, server: Server) -> ChatModel:
         spec = ModelSpec(

@@ -144,22 +144,6 @@ class Server:
         return ModelFault("lasting", f"llama.cpp cannot load {self.source.path}: {cause}. {advice}")
 
 
-def start(
-    loaded: dict[tuple[Path, int], Server], source: Source, window: int, check: Check
-) -> Server:
-    """The server in `loaded` for this file and window, started anew unless it is running."""
-    if server := loaded.get((source.path, window)):
-        if server.running:
-            return server
-        server.stop()
-    try:
-        server = loaded[source.path, window] = Server(source, window, check)
-    except OSError as error:
-        message = f"Cannot start a process for llama.cpp: {error}. Run `folkmoot doctor`."
-        raise ModelFault("lasting", message) from None
-    return server
-
-
 def thread_count() -> int:
     """Half the processors, because llama.cpp's threads spin while one of them waits for a core.
 

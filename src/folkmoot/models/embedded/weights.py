@@ -32,6 +32,8 @@ class Unavailable(ModelFault):
             f"- To work offline, bring a GGUF file and {source.own_file}, or copy "
             f"{source.path} from a computer that has it.",
         ]
+        if source.embeds:
+            lines.append('- To search by keywords alone, set "embeddings: none".')
         if source is DEFAULT and (refused or TINY.path.is_file()):
             lines.append(f"- To see the machinery with a toy model, pass --model {TINY.name}.")
         super().__init__("lasting", "\n".join(lines))
@@ -143,6 +145,8 @@ def _download(source: Source, files: "Sequence[tuple[RemoteFile, Path]]", check:
             f"{size_in_words(free)} free. Make room, or {source.own_file}.",
         )
     say(f"Downloading {source.repo} ({size_in_words(total)}) from {hub.host()} to {folder}")
+    if source.embeds:
+        say('It lets seats search by meaning. To do without it, set "embeddings: none".')
     bar, finished = ProgressBar(total), 0
 
     def progress(done: int) -> None:
