@@ -6,8 +6,9 @@ import pytest
 from folkmoot.core.errors import InputError
 from folkmoot.core.options import json_schema
 from folkmoot.core.tool import ToolError
-from folkmoot.tools import ToolOptions, open_toolkit, problems, survey
+from folkmoot.tools import open_toolkit, problems, survey
 from folkmoot.tools.names import distinct_wire_names
+from folkmoot.tools.options import ToolOptions
 
 SERVER = {"use": "mcp", "command": ["server"]}
 REMOTE = {"use": "mcp", "url": "http://localhost/mcp"}

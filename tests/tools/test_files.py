@@ -95,3 +95,12 @@ async def test_a_failed_write_leaves_the_old_file(bench, monkeypatch):
     with pytest.raises(ToolError, match="No space left"):
         await write(bench, "a.txt", "new")
     assert [file.read_text() for file in bench.folder.iterdir()] == ["old"]
+
+
+def test_a_workspace_that_is_not_there_yet_is_empty_and_can_be_written_to(tmp_path):
+    place = workspace.Workspace(tmp_path / "not" / "yet")
+    assert list(place.files()) == []
+    with pytest.raises(ToolError, match="is a folder"):
+        place.write("", b"x")
+    place.write("a.txt", b"x")
+    assert list(place.files()) == [("a.txt", 1)]

@@ -1,7 +1,6 @@
 """Tools: functions, documents, the web, files, the sandbox and MCP servers."""
 
 from folkmoot.tools.findings import survey
-from folkmoot.tools.opening import Entry, open_toolkit, problems
-from folkmoot.tools.options import BUILT_IN, ToolOptions
+from folkmoot.tools.opening import open_toolkit, problems
 
-__all__ = ["BUILT_IN", "Entry", "ToolOptions", "open_toolkit", "problems", "survey"]
+__all__ = ["open_toolkit", "problems", "survey"]

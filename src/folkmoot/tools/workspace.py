@@ -32,7 +32,7 @@ class Workspace:
     def files(self, folder: str = "") -> Iterator[tuple[str, int]]:
         """The path and size of each file, in order. Links are left out."""
         start = self._place(folder)
-        if not start.is_dir():
+        if not start.is_dir() and start != self._root:
             raise ToolError(f'There is no folder "{folder}".')
         for parent, folders, names in os.walk(start):
             folders[:] = sorted(name for name in folders if not _is_link(Path(parent, name)))
@@ -57,7 +57,7 @@ class Workspace:
     def write(self, name: str, data: bytes) -> None:
         """A reader, or a crash, finds the old file or the new one and never a mixture."""
         path = self._place(name)
-        if path.is_dir():
+        if path.is_dir() or path == self._root:
             raise ToolError(f'"{name}" is a folder. Name a file.')
         if len(data) > MOST_WRITTEN:
             raise ToolError(f"A file may hold {MOST_WRITTEN:,} bytes at most. Split it up.")

@@ -2,12 +2,16 @@ import asyncio
 import gc
 import os
 import random
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 
-from folkmoot.tools.documents import indexing
+from folkmoot.tools.documents import cache as cache_module
+from folkmoot.tools.documents import indexing, progress
 
 FILES = {f"{number:02}.txt": f"Route {number} serves stop{number}." for number in range(40)}
 
@@ -40,9 +44,7 @@ async def test_seats_share_one_pass(seat, folder, embedder, reads, monkeypatch):
 async def test_only_what_changed_is_read_and_embedded(seat, folder, embedder, reads, capsys):
     docs = folder("docs", FILES)
     await seat(docs, embedder=embedder).ready()
-    shown = capsys.readouterr()
-    assert shown.err.endswith("Embedding passages [########################] 40 of 40\n")
-    assert "\r" not in shown.err and not shown.out
+    capsys.readouterr()
 
     os.utime(docs / "03.txt", (0, 0))
     reads.clear()
@@ -57,6 +59,63 @@ async def test_only_what_changed_is_read_and_embedded(seat, folder, embedder, re
     assert (reads, embedder.embedded) == (["02.txt", "moved.txt"], ["Route 2 serves the zoo."])
     assert (await ada.sources("stop1"))[0] == "moved.txt"
     assert "00.txt" not in await ada.sources("stop0")
+
+
+async def test_only_slow_work_shows_progress_and_a_long_wait_gets_advice(monkeypatch, capsys):
+    def work(seconds):
+        with progress.progress("Embedding", 100, "Or skip it.") as advance:
+            for _ in range(100):
+                clock.now += seconds
+                advance(1)
+        return capsys.readouterr()
+
+    clock = SimpleNamespace(now=0)
+    monkeypatch.setattr(progress, "monotonic", lambda: clock.now)
+    assert work(0.01) == ("", "")
+    out, err = work(2)
+    advice, first, *rest = err.splitlines()
+    assert (out, advice, len(rest)) == ("", "Or skip it.", 7)
+    assert first == "Embedding [------------------------] 3 of 100, 3 min left"
+    assert rest[-1] == "Embedding [########################] 100 of 100"
+
+
+def age(cache, days):
+    for file in cache.glob("*.sqlite"):
+        os.utime(file, (0, file.stat().st_mtime - days * 86_400))
+        if file.name.startswith("vectors"):
+            changed = file.stat().st_mtime
+            with closing(sqlite3.connect(file)) as database, database:
+                database.execute("UPDATE used SET day = day - ?", (days,))
+            os.utime(file, (0, changed))
+
+
+def kept(cache):
+    return b"".join(file.read_bytes() for file in cache.iterdir())
+
+
+async def test_what_no_run_has_used_for_a_month_is_deleted(seat, folder, embedder, cache, reads):
+    old, used = folder("old", {"a.txt": "Forgotten."}), folder("used", {"b.txt": "Wanted."})
+    for docs in (old, used):
+        await seat(docs, embedder=embedder).ready()
+    for still_there in (True, False):
+        age(cache, 20)
+        gc.collect()
+        await seat(used, embedder=embedder).ready()
+        assert (b"Forgotten" in kept(cache)) is still_there
+    await seat(old, embedder=embedder).ready()
+    assert reads == ["a.txt", "b.txt", "a.txt"]
+    assert embedder.embedded == ["Forgotten.", "Wanted.", "Forgotten."]
+
+
+async def test_a_full_cache_loses_its_oldest_but_not_todays(seat, folder, cache, monkeypatch):
+    for word in ("Oldest", "Middle", "Newest"):
+        age(cache, 2)
+        await seat(folder(word.lower(), {"a.txt": word})).ready()
+    size = max(file.stat().st_size for file in cache.iterdir())
+    for room, left in ((2 * size, [b"Middle", b"Newest"]), (0, [b"Newest"])):
+        monkeypatch.setattr(cache_module, "MOST_BYTES", room)
+        cache_module.prune(cache)
+        assert [each for each in (b"Oldest", b"Middle", b"Newest") if each in kept(cache)] == left
 
 
 async def test_old_words_are_forgotten_but_not_by_a_run_in_progress(seat, folder):

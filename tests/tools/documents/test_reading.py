@@ -3,6 +3,7 @@ import zipfile
 
 import pytest
 from pypdf import PdfWriter
+from pypdf.generic import NameObject
 
 from folkmoot.core.tool import ToolError
 from folkmoot.engine.citations import check_citations
@@ -64,12 +65,12 @@ def test_a_chinese_pdf_can_be_quoted(sample, maker):
     assert check("免费乘车减少大桥上的拥堵", document).status == "misquoted"
 
 
-def joined(*pdfs, password=None):
+def joined(*pdfs, **encryption):
     writer, out = PdfWriter(), io.BytesIO()
     for pdf in pdfs:
         writer.append(io.BytesIO(pdf))
-    if password is not None:
-        writer.encrypt(password, "owner")
+    if encryption:
+        writer.encrypt("", "owner", **encryption)
     writer.write(out)
     return out.getvalue()
 
@@ -80,8 +81,21 @@ def test_scanned_pages_among_others_are_named(sample):
     assert [passage.location for passage in passages_of(document, "a", 2000, 0)] == ["p. 2", "p. 3"]
 
 
-def test_a_pdf_that_opens_without_a_password_is_read(sample):
-    assert "Harbour" in read_bytes(joined(sample("columns-by-row.pdf"), password=""), "a.pdf").text
+def test_a_damaged_page_costs_no_other(sample):
+    scan, text = sample("scanned.pdf"), sample("columns-by-row.pdf")
+    writer, out = PdfWriter(io.BytesIO(joined(scan, scan, text))), io.BytesIO()
+    writer.pages[2]["/Contents"][NameObject("/Filter")] = NameObject("/Unheard")
+    writer.write(out)
+    document = read_bytes(out.getvalue(), "a.pdf")
+    assert list(places(document)) == ["p. 4"]
+    assert "not read: 1-2. Run OCR on it. It also has damaged pages" in document.warning
+    assert document.warning.endswith("not read: 3. Export it again.")
+
+
+@pytest.mark.parametrize("algorithm", ["RC4-128", "AES-128", "AES-256"])
+def test_a_pdf_that_opens_without_a_password_is_read(sample, algorithm):
+    pdf = joined(sample("columns-by-row.pdf"), algorithm=algorithm)
+    assert "Harbour" in read_bytes(pdf, "a.pdf").text
 
 
 def test_docx_has_sections_tables_and_notes(sample):
@@ -92,16 +106,51 @@ def test_docx_has_sections_tables_and_notes(sample):
     assert sections["footnotes"] == "Counted by hand in March."
 
 
-def docx(xml):
+def docx(xml, styles="<styles/>"):
     out = io.BytesIO()
     with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("word/document.xml", xml)
+        archive.writestr("word/styles.xml", styles)
     return out.getvalue()
 
 
 def test_tracked_changes_are_read_as_accepted():
     runs = "<r><t>It </t></r><del><r><t>fell</t></r></del><ins><r><t>rose</t></r></ins>"
     assert read_bytes(docx(f"<document><p>{runs}</p></document>"), "a.docx").text == "It rose"
+
+
+def test_hidden_text_is_left_out_and_a_superscript_stays_raised():
+    runs = [("", "It is "), ("<vanish/>", "not "), ('<vanish val="0"/>', "10")]
+    runs += [('<vertAlign val="superscript"/>', each) for each in ("6", "th")]
+    xml = "".join(f"<r><rPr>{look}</rPr><t>{text}</t></r>" for look, text in runs)
+    assert read_bytes(docx(f"<body><p>{xml}</p></body>"), "a.docx").text == "It is 10⁶th"
+    assert read_bytes(b"It is 10<sup>6</sup><sup>th</sup>", "a.html").text == "It is 10⁶th"
+
+
+def test_an_authors_own_heading_styles_begin_sections():
+    styles = """<styles><style styleId="Clause"><basedOn val="H"/></style>
+        <style styleId="H"><name val="heading 1"/></style></styles>"""
+    looks = {"Fees": '<pStyle val="Clause"/>', "Terms": '<outlineLvl val="0"/>', "Body": ""}
+    xml = "".join(f"<p><pPr>{look}</pPr><t>{text}</t></p>" for text, look in looks.items())
+    document = read_bytes(docx(f"<body>{xml}</body>", styles), "a.docx")
+    assert places(document) == {"Fees": "Fees", "Terms": "Terms\n\nBody"}
+
+
+@pytest.mark.parametrize(
+    ("rows", "first", "text"),
+    [
+        (["Client,Acme", "Start,May"], "", "Client | Acme\nStart | May"),
+        (["Route,Riders", "Hill,3"], "<trPr><tblHeader/></trPr>", "Route: Hill; Riders: 3"),
+        (["A,B,C", "North,1,2", "^,3,4"], "", "A: North; B: 1; C: 2\nA: North; B: 3; C: 4"),
+    ],
+    ids=["a form", "a declared header", "a cell merged with the one above"],
+)
+def test_tables_in_docx(rows, first, text):
+    def cell(words):
+        return "<tc><tcPr><vMerge/></tcPr></tc>" if words == "^" else f"<tc><t>{words}</t></tc>"
+
+    xml = "</tr><tr>".join("".join(map(cell, row.split(","))) for row in rows)
+    assert read_bytes(docx(f"<b><tbl><tr>{first}{xml}</tr></tbl></b>"), "a.docx").text == text
 
 
 def test_limits(monkeypatch):
@@ -173,7 +222,6 @@ def test_html_is_read_as_shown():
         rose&nbsp;&amp; stayed.<br>Costs fell.<p hidden>Draft<ul><li>One<li>Two</ul>
         <h2>Routes</h2><table><tr><th>Route<th>Riders<tr><td>Hill<td>2,150</table>"""
     document = read_bytes(page.encode(), "a.html")
-    assert document.title == "Audit"
     assert places(document) == {
         "Findings": "Findings\n\nRidership rose & stayed.\nCosts fell.\n\nOne\n\nTwo",
         "Routes": "Routes\n\nRoute: Hill; Riders: 2,150",

@@ -34,9 +34,7 @@ FILES = {
 async def test_keywords(seat, folder, query, source):
     ada = seat(folder("docs", FILES))
     assert await ada.sources(query) == [source]
-    assert ada.warnings == [
-        "Documents are searched by keywords alone, because embeddings are switched off."
-    ]
+    assert not ada.warnings
 
 
 async def test_the_tool(seat, folder):

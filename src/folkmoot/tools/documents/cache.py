@@ -7,15 +7,19 @@ interruption loses that call alone.
 import hashlib
 import os
 import sqlite3
+import time
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from folkmoot.core.passages import Passage
 from folkmoot.tools.documents.terms import TOKENIZER, terms_of
 
+KEPT_DAYS = 30
+MOST_BYTES = 2_000_000_000
+_DAY = 86_400
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR", "SQLITE_CONSTRAINT", "SQLITE_TOOBIG")
 
 
@@ -52,7 +56,11 @@ class _Database:
         try:
             with closing(sqlite3.connect(self.path, timeout=60)) as database:
                 # A killed process loses nothing. A power cut may cost a rebuild.
-                database.executescript(f"PRAGMA synchronous = OFF; {self._schema}")
+                database.executescript(
+                    f"PRAGMA synchronous = OFF; PRAGMA auto_vacuum = FULL; {self._schema}"
+                )
+                # `prune` goes by this time, which reading alone would not change.
+                os.utime(self.path)
                 with database:
                     yield database
         except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
@@ -140,12 +148,24 @@ class Passages(_Database):
 class Vectors(_Database):
     """One embedder's vectors by the digest of their text, so a moved file costs nothing."""
 
-    _schema = "CREATE TABLE IF NOT EXISTS vectors (digest BLOB PRIMARY KEY, vector BLOB, crc INT)"
+    # The days are in a table of their own, so that noting one does not rewrite a vector.
+    _schema = """
+        CREATE TABLE IF NOT EXISTS vectors (digest BLOB PRIMARY KEY, vector BLOB, crc INT);
+        CREATE TABLE IF NOT EXISTS used (digest BLOB PRIMARY KEY, day INT) WITHOUT ROWID;
+    """
 
-    def get(self, digests: Iterable[bytes]) -> dict[bytes, bytes]:
-        found = {}
+    def get(self, digests: Sequence[bytes]) -> dict[bytes, bytes]:
+        """Notes that these are in use, and drops those that have long not been."""
+        found, today = {}, int(time.time() // _DAY)
         with self._open() as database:
-            database.execute("BEGIN")
+            database.executemany(
+                "INSERT INTO used VALUES (?, ?) ON CONFLICT (digest) "
+                "DO UPDATE SET day = excluded.day WHERE day != excluded.day",
+                ((key, today) for key in digests),
+            )
+            unused = f"FROM used WHERE day < {today - KEPT_DAYS}"
+            database.execute(f"DELETE FROM vectors WHERE digest IN (SELECT digest {unused})")
+            database.execute(f"DELETE {unused}")
             for key in digests:
                 rows = database.execute("SELECT vector, crc FROM vectors WHERE digest = ?", (key,))
                 for vector, crc in rows.fetchall():
@@ -157,3 +177,23 @@ class Vectors(_Database):
         rows = [(key, vector, zlib.crc32(key + vector)) for key, vector in vectors.items()]
         with self._open() as database:
             database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", rows)
+
+
+def prune(folder: Path) -> None:
+    """Delete what has long been unused, and the least recently used of what there is no room for.
+
+    A file used within a day stays, since another process may be at work on it.
+    """
+    files = []
+    for path in folder.glob("*.sqlite"):
+        with suppress(OSError):
+            facts = path.stat()
+            files.append(((time.time() - facts.st_mtime) / _DAY, facts.st_size, path))
+    total = 0
+    for days, size, path in sorted(files):
+        if days <= 1 or (days <= KEPT_DAYS and total + size <= MOST_BYTES):
+            total += size
+            continue
+        with suppress(OSError):
+            for suffix in (".sqlite-journal", ".sqlite", ".lock"):
+                path.with_suffix(suffix).unlink(missing_ok=True)

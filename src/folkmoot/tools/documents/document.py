@@ -11,6 +11,7 @@ Unit = Literal["page", "row", "line", "time", "heading"]
 _UNPRINTABLE = re.compile("\x1b\\[[\\d;]{0,20}m|[\x00-\x08\x0e-\x1f\x7f\ufeff\ud800-\udfff]")
 """Terminal colours, control characters, and halves of a pair that cannot be stored."""
 _SPACES = re.compile(r"(?<=\S)[ \t]{2,}")
+_RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
 _PREFIXES = {"page": ("p.", "pp."), "row": ("row", "rows"), "line": ("line", "lines")}
 
 
@@ -34,7 +35,6 @@ class Document:
     unit: Unit = "heading"
     marks: tuple[tuple[int, str], ...] = ()
     """The offset at which each page, row, line, cue or section begins, and what it is called."""
-    title: str = ""
     warning: str = ""
     """What is missing from the text, such as scanned pages, worded to follow the file's name."""
 
@@ -51,7 +51,7 @@ class Document:
         return self.marks[after - 1][1] if after else ""
 
 
-def assemble(blocks: Iterable[Block], unit: Unit, title: str = "", warning: str = "") -> Document:
+def assemble(blocks: Iterable[Block], unit: Unit, warning: str = "") -> Document:
     parts: list[str] = []
     marks: list[tuple[int, str]] = []
     length = 0
@@ -64,11 +64,16 @@ def assemble(blocks: Iterable[Block], unit: Unit, title: str = "", warning: str 
             marks.append((length + len(joint), place))
         parts += joint, text
         length += len(joint) + len(text)
-    return Document("".join(parts), unit, tuple(marks), one_line(title), warning)
+    return Document("".join(parts), unit, tuple(marks), warning)
 
 
 def one_line(text: str) -> str:
     return " ".join(_UNPRINTABLE.sub("", text).split())
+
+
+def raised(text: str) -> str:
+    """Superscript figures as such, so that 10⁶ is not read as 106. Other text stays."""
+    return text.translate(_RAISED) if re.fullmatch(r"[-−+]?[0-9]+", text) else text
 
 
 def _tidy(text: str) -> str:

@@ -77,27 +77,25 @@ class Index:
             return self._database.execute(query, values).fetchall()
 
 
-def search(
+def best_passages(
     indexes: Sequence[Index],
     names: Mapping[str, str],
-    words: str,
-    vector: Floats | None,
+    keywords: Sequence[Floats],
+    meaning: Sequence[Floats] | None,
     limit: int,
 ) -> list[Passage]:
-    """The best passages for the words, the vector or both. Ties go by file, then by place.
+    """By `keyword_scores` and any `cosines`. Ties go by file, then by place.
 
     The score is the cosine plus the share of the query's keyword weight that a passage earns.
     Both are on fixed scales, so a query whose words match nothing much is left to its meaning,
     which fusing by rank would not do.
     """
     ranked: list[tuple[float, Passage]] = []
-    for index, scores in zip(indexes, _keyword_scores(indexes, words), strict=True):
-        if vector is None or index.vectors is None:
-            scores[scores == 0] = -np.inf
+    for at, (index, scores) in enumerate(zip(indexes, keywords, strict=True)):
+        if meaning:
+            ranked += _best(index, scores + meaning[at], limit)
         else:
-            # Unlike BLAS, this starts no threads and gives equal rows equal sums.
-            scores += np.einsum("ij,j->i", index.vectors, vector)
-        ranked += _best(index, scores, limit)
+            ranked += _best(index, np.where(scores, scores, -np.inf), limit)
     ranked.sort(key=lambda hit: (-hit[0], hit[1].source, hit[1].start))
     unique: dict[str, Passage] = {}
     for _, hit in ranked:
@@ -116,7 +114,14 @@ def _best(index: Index, scores: Floats, limit: int) -> Iterator[tuple[float, Pas
         scores[scores == scores[position]] = -np.inf
 
 
-def _keyword_scores(indexes: Sequence[Index], words: str) -> list[Floats]:
+def cosines(indexes: Sequence[Index], vector: Floats) -> list[Floats]:
+    # Unlike BLAS, this starts no threads and gives equal rows equal sums.
+    return [
+        np.einsum("ij,j->i", each.vectors, vector) for each in indexes if each.vectors is not None
+    ]
+
+
+def keyword_scores(indexes: Sequence[Index], words: str) -> list[Floats]:
     """BM25 over all the indexes as one. FTS5's own would weigh a word differently in each."""
     total = sum(map(len, indexes))
     mean_length = sum(float(index.lengths.sum()) for index in indexes) / total

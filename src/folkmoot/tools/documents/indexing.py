@@ -15,7 +15,7 @@ from folkmoot.core.embedder import Embedder
 from folkmoot.core.model import ModelFault
 from folkmoot.core.passages import Passage
 from folkmoot.core.tool import ToolError
-from folkmoot.tools.documents.cache import Damaged, Passages, Record, Vectors, digest
+from folkmoot.tools.documents.cache import Damaged, Passages, Record, Vectors, digest, prune
 from folkmoot.tools.documents.document import Document
 from folkmoot.tools.documents.index import Floats, Index
 from folkmoot.tools.documents.listing import File, Listing, Place, cannot_open
@@ -27,6 +27,7 @@ _REVISION = 1
 """Raise it when reading, splitting or the terms change, so that old passages are not used."""
 _EMBEDDED_AT_ONCE = 32
 _COUNTED_AT_ONCE = 256
+_SKIPPING = 'Embedding happens once. To search by keywords alone, set "embeddings: none".'
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,13 +58,14 @@ class Indexing:
         async with _alone(self._passages.path.with_suffix(".lock")):
             problems = dict(listing.problems)
             stale = await self._in_thread(self._stale, listing.files, problems)
-            with progress("Reading documents ", len(stale)) as advance:
+            with progress("Reading documents", len(stale)) as advance:
                 for path in stale:
                     await self._read(path, listing.files[path], problems)
                     advance(1)
             index: Index = await self._in_thread(self._load, problems)
             if self._embedder and len(index):
                 index.vectors = await self._embed(index, self._embedder)
+            await self._in_thread(prune, self._passages.path.parent)
         return index, problems
 
     def _stale(self, files: Mapping[str, File], problems: dict[str, str]) -> list[str]:
@@ -149,7 +151,7 @@ class Indexing:
         missing = list(
             {key: at for at, key in enumerate(index.digests) if key not in known}.items()
         )
-        with progress("Embedding passages", len(missing)) as advance:
+        with progress("Embedding passages", len(missing), _SKIPPING) as advance:
             for first in range(0, len(missing), _EMBEDDED_AT_ONCE):
                 batch = dict(missing[first : first + _EMBEDDED_AT_ONCE])
                 rows = await embed(embedder, [index.passage(at).text for at in batch.values()])

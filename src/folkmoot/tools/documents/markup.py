@@ -6,7 +6,14 @@ from collections.abc import Iterator
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from folkmoot.tools.documents.document import Block, Document, Unreadable, assemble, one_line
+from folkmoot.tools.documents.document import (
+    Block,
+    Document,
+    Unreadable,
+    assemble,
+    one_line,
+    raised,
+)
 from folkmoot.tools.documents.tables import describe_rows
 
 _UNSEEN = (
@@ -31,10 +38,8 @@ _DEEPEST = 10_000
 def read_html(text: str) -> Document:
     _check_depth(text)
     page = LexborHTMLParser(text)
-    title = page.css_first("title")
-    name = title.text() if title else ""
     unseen = {node.mem_id for node in page.css(_UNSEEN)}
-    return assemble(_blocks(page.body, unseen) if page.body else (), "heading", name)
+    return assemble(_blocks(page.body, unseen) if page.body else (), "heading")
 
 
 def _check_depth(text: str) -> None:
@@ -73,6 +78,8 @@ def _paragraphs(root: LexborNode, unseen: set[int], tables: bool) -> Iterator[tu
             continue
         elif node.tag == "br":
             run.append("\n")
+        elif node.tag == "sup" and (figures := raised(node.text())) != node.text():
+            run.append(figures)
         elif whole := _as_a_whole(node, unseen, tables):
             yield "", one_line("".join(run))
             yield "", whole

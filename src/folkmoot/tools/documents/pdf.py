@@ -10,7 +10,6 @@ from statistics import median
 from typing import Any
 
 from pypdf import PageObject, PdfReader
-from pypdf.errors import DependencyError
 
 from folkmoot.tools.documents.document import Block, Document, Unreadable, assemble
 
@@ -40,24 +39,41 @@ class _Run:
 def read_pdf(data: bytes) -> Document:
     try:
         reader = PdfReader(io.BytesIO(data))
-        if reader.is_encrypted and not reader.decrypt(""):
-            raise Unreadable("is encrypted. Save a copy without the password.")
-    except Unreadable:
-        raise
-    except DependencyError:
-        raise Unreadable("is encrypted. Save a plain copy, or install cryptography.") from None
+        locked = reader.is_encrypted and not reader.decrypt("")
+        pages = [] if locked else list(reader.pages)
     except Exception as error:
         raise Unreadable("is damaged, or is not a PDF. Export it again.") from error
-    try:
-        pages = [_read_page(page) for page in reader.pages]
-    except Exception as error:
-        raise Unreadable("is damaged. Export it again.") from error
-    if not any(pages):
+    if locked:
+        raise Unreadable("is encrypted. Save a copy without the password.")
+    blocks, scanned, damaged = [], [], []
+    for number, page in enumerate(pages, 1):
+        try:
+            text = _read_page(page)
+        except Exception:
+            damaged.append(number)
+            continue
+        if text is None:
+            scanned.append(number)
+        elif text:
+            blocks.append(Block(text, str(number)))
+    if not blocks and damaged:
+        raise Unreadable("is damaged. Export it again.")
+    if not blocks:
         raise Unreadable("has no text that can be read, and may be a scan. Run OCR on it.")
-    lost = ", ".join(str(number) for number, text in enumerate(pages, 1) if text is None)
-    warning = f"has pages that may be scans, and were not read: {lost}. Run OCR on it."
-    blocks = (Block(text or "", str(number)) for number, text in enumerate(pages, 1))
-    return assemble(blocks, "page", warning=warning if lost else "")
+    losses = (
+        (scanned, "has pages that may be scans, and were not read: {}. Run OCR on it."),
+        (damaged, "has damaged pages, which were not read: {}. Export it again."),
+    )
+    warnings = (cause.format(_spans(numbers)) for numbers, cause in losses if numbers)
+    return assemble(blocks, "page", " It also ".join(warnings))
+
+
+def _spans(numbers: list[int]) -> str:
+    """As in "1, 4-90"."""
+    present = set(numbers)
+    firsts = (number for number in numbers if number - 1 not in present)
+    lasts = (number for number in numbers if number + 1 not in present)
+    return ", ".join(f"{a}" if a == b else f"{a}-{b}" for a, b in zip(firsts, lasts, strict=True))
 
 
 def _read_page(page: PageObject) -> str | None:

@@ -47,6 +47,8 @@ def read_bytes(data: bytes, name: str, media_type: str | None = None) -> Documen
         _check_size(len(data))
         kind = _kind(data, name, header.get_content_type())
         document = _read(data, kind, header.get_content_charset())
+        if not document.text and kind == "html":
+            raise Unreadable("holds no text. It may need a browser, which runs its scripts.")
         if not document.text:
             raise Unreadable("holds no text.")
     except Unreadable as cause:

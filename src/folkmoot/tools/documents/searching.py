@@ -1,5 +1,6 @@
 """One seat's files, searched as one, by keywords alone where embeddings cannot be had."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,7 +9,7 @@ from folkmoot.core.model import ModelFault
 from folkmoot.core.passages import Passage
 from folkmoot.core.tool import ToolContext, ToolError
 from folkmoot.tools.documents.corpus import Corpus, Loaded, corpus_for
-from folkmoot.tools.documents.index import Floats, Index, search
+from folkmoot.tools.documents.index import Floats, Index, best_passages, cosines, keyword_scores
 from folkmoot.tools.documents.indexing import Recipe, embed
 from folkmoot.tools.documents.listing import Place, distinct_names, printable
 from folkmoot.tools.documents.options import DocumentOptions
@@ -24,16 +25,27 @@ class Library:
     names: dict[str, str]
 
     async def search(self, query: str, limit: int, context: ToolContext) -> list[Passage]:
-        vector = None
-        if context.embedder and self.indexes[0].vectors is not None:
-            try:
-                vector = await self._embed(query, context.embedder)
-            except ModelFault as fault:
-                context.warn(f"{_KEYWORDS_ONLY}: {fault}")
-        found: list[Passage] = await context.call_user(
-            search, self.indexes, self.names, query, vector, limit
-        )
+        # The keywords are scored while the embedding model is at work.
+        keywords = asyncio.ensure_future(context.call_user(keyword_scores, self.indexes, query))
+        try:
+            meaning = await self._meaning(query, context)
+            found: list[Passage] = await context.call_user(
+                best_passages, self.indexes, self.names, await keywords, meaning, limit
+            )
+        finally:
+            keywords.cancel()
         return found
+
+    async def _meaning(self, query: str, context: ToolContext) -> list[Floats] | None:
+        if context.embedder is None or self.indexes[0].vectors is None:
+            return None
+        try:
+            vector = await self._embed(query, context.embedder)
+        except ModelFault as fault:
+            context.warn(f"{_KEYWORDS_ONLY}: {fault}")
+            return None
+        scores: list[Floats] = await context.call_user(cosines, self.indexes, vector)
+        return scores
 
     async def _embed(self, query: str, embedder: Embedder) -> Floats:
         vector: Floats = (await embed(embedder, [query]))[0]
@@ -48,9 +60,7 @@ class Library:
 async def open_library(
     entries: Sequence[tuple[DocumentOptions, tuple[Place, ...]]], context: ToolContext
 ) -> Library:
-    if context.embedder is None:
-        context.warn(f"{_KEYWORDS_ONLY}, because embeddings are switched off.")
-    else:
+    if context.embedder is not None:
         try:
             return await _open(entries, context, context.embedder)
         except ModelFault as fault:

@@ -1,26 +1,18 @@
 """The `document_search` tool, over every set of documents that a seat has."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
 from os import PathLike
-from typing import Any
 
 from folkmoot.core.errors import inside
 from folkmoot.core.passages import Passage
 from folkmoot.core.tool import Output, Tool, ToolContext, ToolError, Toolkit
-from folkmoot.tools.descriptions import note
+from folkmoot.tools.descriptions import built_in, note
 from folkmoot.tools.documents.listing import Place, find_place, printable
 from folkmoot.tools.documents.options import DocumentOptions, read_entry
 from folkmoot.tools.documents.retrievers import retrieve
 
-_DESCRIPTION = "Search your documents. Gives passages that you can quote and cite."
-_PARAMETERS = {
-    "type": "object",
-    "properties": {"query": {"type": "string", "description": "What to look for, in a few words."}},
-    "required": ["query"],
-    "additionalProperties": False,
-}
 _RESULTS = 5
 _LONGEST_QUERY = 2000
 
@@ -72,26 +64,16 @@ class _Documents:
         limit = max((each.results for each in settings if each.results), default=_RESULTS)
         described = dict.fromkeys(each.description for each in settings if each.description)
 
-        async def run(arguments: dict[str, Any], context: ToolContext) -> Output:
-            query = _query(arguments)
+        async def document_search(context: ToolContext, query: str) -> Output:
+            if not (query := printable(query.strip()[:_LONGEST_QUERY])):
+                raise ToolError('Give the argument "query": a few words to look for.')
             rankings = [await library.search(query, limit, context)] if library else []
             rankings += [await retrieve(each, query, limit, context) for each in retrievers]
             passages = _in_turn(rankings)[:limit]
             return Output(passages=passages) if passages else Output(note("no_results"))
 
-        description = " ".join(described) or _DESCRIPTION
-        return [Tool("document_search", description, _PARAMETERS, run, idempotent=True, cites=True)]
-
-
-def _query(arguments: dict[str, Any]) -> str:
-    query = arguments.get("query")
-    if (
-        isinstance(query, bool)
-        or not isinstance(query, str | int | float)
-        or not str(query).strip()
-    ):
-        raise ToolError('Give the argument "query": a few words to look for.')
-    return printable(str(query).strip()[:_LONGEST_QUERY])
+        tool = built_in(document_search)
+        return [replace(tool, description=" ".join(described) or tool.description, cites=True)]
 
 
 def _in_turn(rankings: Sequence[Sequence[Passage]]) -> list[Passage]:

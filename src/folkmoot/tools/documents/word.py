@@ -6,7 +6,14 @@ import zipfile
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, TreeBuilder, XMLParser
 
-from folkmoot.tools.documents.document import Block, Document, Unreadable, assemble
+from folkmoot.tools.documents.document import (
+    Block,
+    Document,
+    Unreadable,
+    assemble,
+    one_line,
+    raised,
+)
 from folkmoot.tools.documents.tables import describe_rows
 
 LARGEST_PART = 50_000_000
@@ -68,11 +75,22 @@ def _part(archive: zipfile.ZipFile, name: str) -> Element:
 
 def _heading_styles(styles: Element) -> set[str]:
     """A style's id is in the author's language, but its name is always in English."""
-    return {
-        style.get("styleId", "")
-        for style in styles.iter("style")
-        if _value(style, "name").lower().startswith(("heading", "title"))
-    }
+    found: set[str] = set()
+    # Twice, since a style may come before the one that it is based on.
+    for style in 2 * list(styles.iter("style")):
+        named = _value(style, "name").lower().startswith(("heading", "title"))
+        if named or _is_outlined(style) or _value(style, "basedOn", "none") in found:
+            found.add(style.get("styleId", ""))
+    return found
+
+
+def _is_outlined(element: Element) -> bool:
+    """Level 9 is body text."""
+    return _value(element, "pPr/outlineLvl", "9") != "9"
+
+
+def _is_on(element: Element, path: str) -> bool:
+    return element.find(path) is not None and _value(element, path) not in ("0", "false", "off")
 
 
 def _value(element: Element, path: str, default: str = "") -> str:
@@ -83,11 +101,11 @@ def _value(element: Element, path: str, default: str = "") -> str:
 def _blocks(root: Element, styles: set[str], heading: str) -> Iterator[Block]:
     for element in _outermost(root, "p", "tbl"):
         if element.tag == "tbl":
-            rows = [list(_cells(row)) for row in _outermost(element, "tr")]
-            yield Block("\n".join(line for _, line in describe_rows(rows)), heading)
+            yield Block("\n".join(_table(element)), heading)
             continue
         text = _text(element)
-        if text.strip() and _value(element, "pPr/pStyle", "none") in styles:
+        styled = _value(element, "pPr/pStyle", "none") in styles
+        if text.strip() and (styled or _is_outlined(element)):
             heading = text
         yield Block(text, heading)
 
@@ -100,16 +118,33 @@ def _outermost(element: Element, *tags: str) -> Iterator[Element]:
             yield from _outermost(child, *tags)
 
 
-def _cells(row: Element) -> Iterator[str]:
+def _table(table: Element) -> list[str]:
+    elements = list(_outermost(table, "tr"))
+    rows: list[list[str]] = []
+    for element in elements:
+        rows.append(_cells(element, above=rows[-1] if rows else []))
+    declared = any(_is_on(element, "trPr/tblHeader") for element in elements)
+    # Two columns are as often a form, whose first row names nothing below it.
+    if not declared and all(len(row) <= 2 for row in rows):
+        return [" | ".join(filter(None, map(one_line, row))) for row in rows]
+    return [line for _, line in describe_rows(rows)]
+
+
+def _cells(row: Element, above: list[str]) -> list[str]:
+    cells: list[str] = []
     for cell in _outermost(row, "tc"):
-        yield _text(cell)
-        yield from [""] * (min(int(_value(cell, "tcPr/gridSpan", "1")), 64) - 1)
+        merged = _is_on(cell, "tcPr/vMerge") and _value(cell, "tcPr/vMerge") != "restart"
+        cells.append(above[len(cells)] if merged and len(cells) < len(above) else _text(cell))
+        cells += [""] * (min(int(_value(cell, "tcPr/gridSpan", "1")), 64) - 1)
+    return cells
 
 
 def _text(element: Element) -> str:
     if element.tag == "t":
         return element.text or ""
-    if element.tag in _UNSEEN:
+    if element.tag in _UNSEEN or _is_on(element, "rPr/vanish"):
         return ""
     inner = _CHARACTERS.get(element.tag) or "".join(map(_text, element))
+    if _value(element, "rPr/vertAlign") == "superscript":
+        return raised(inner)
     return f"\n{inner}\n" if element.tag == "p" else inner

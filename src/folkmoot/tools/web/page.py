@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from folkmoot.core.passages import Passage
-from folkmoot.core.tool import Output, Tool, ToolContext, ToolError
+from folkmoot.core.tool import Output, Tool, ToolContext
 from folkmoot.tools.descriptions import built_in
 from folkmoot.tools.documents.reading import read_bytes
 from folkmoot.tools.documents.splitting import passages_of
@@ -42,6 +42,4 @@ async def tools(options: ToolOptions) -> Sequence[Tool]:
 
 def _passages(page: Page) -> list[Passage]:
     document = read_bytes(page.body, page.url.name or "page", page.content_type)
-    if passages := passages_of(document, str(page.url), _PASSAGE_SIZE, 0):
-        return passages
-    raise ToolError("The page has no text. It may need a browser to show it.")
+    return passages_of(document, str(page.url), _PASSAGE_SIZE, 0)
