@@ -252,8 +252,9 @@ def test_a_table_as_a_spreadsheet_saves_it(encoding):
     ]
 
 
-def test_a_decimal_comma_is_never_scored_as_text():
-    Path("quiz.csv").write_text("question;answer\nHalf?;0,5\nTwo?;2\n")
+@pytest.mark.parametrize("odd", ["0,5", "(4)", "4-", "1.200.000", "n/a", "#DIV/0!"])
+def test_one_odd_number_never_has_the_rest_scored_as_text(odd):
+    Path("quiz.csv").write_text(f"question;answer\nHalf?;{odd}\nTwo?;2\nSix?;6\n")
     data = read_data(Path("quiz.csv"))
     with pytest.raises(InputError, match=r"quiz\.csv:2: .*a point for decimals"):
         scorer_for(data).check(data.rows[0])

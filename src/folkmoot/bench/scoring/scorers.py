@@ -23,8 +23,8 @@ NAMES = ("number", "choice", "exact", "code", "coverage", "rubric", "pairwise")
 COMPARABLE = ("number", "choice", "exact")
 """Two answers to these are either the same or not."""
 _SHORT_WORDS = 5
-_FIGURES = re.compile(r"-?[\d.\s]+,\d+")
-"""With a decimal comma."""
+_FIGURES = re.compile(r"[-(]?\d[\d.,\s]*[-)]?")
+"""Meant as a number, though it may have a decimal comma or an accountant's minus."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,7 +129,7 @@ def scorer_for(data: DataSet) -> Scorer:
         return Scorer("choice")
     # One mistyped number is an error to report, and no reason to change the scorer.
     figures = (extracting.only_number(t) is not None or _FIGURES.fullmatch(t) for t in targets)
-    if sum(map(bool, figures)) >= 0.8 * len(targets):
+    if sum(map(bool, figures)) >= min(0.8 * len(targets), max(2, len(targets) - 1)):
         return Scorer("number")
     short = sum(len(t.split()) <= _SHORT_WORDS and len(t) < 60 for t in targets)
     return Scorer("exact" if short >= 0.9 * len(targets) else "pairwise")
