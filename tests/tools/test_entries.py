@@ -85,7 +85,7 @@ def test_every_key_is_described_for_editors():
 def test_opening_imports_nothing_heavy():
     code = (
         "import sys, folkmoot.tools as t\n"
-        f"for entry in (*t.BUILT_IN, len, {SERVER}): t.open_toolkit(entry)\n"
+        f"for entry in (*t.options.BUILT_IN, len, {SERVER}): t.open_toolkit(entry)\n"
         "print({'aiohttp', 'mcp', 'pydantic_monty', 'numpy', 'pypdf'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

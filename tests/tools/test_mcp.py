@@ -111,6 +111,13 @@ async def test_a_server_that_turns_us_away(bench, site):
     assert "hunter22" not in str(raised.value)
 
 
+async def test_common_slips_in_an_entry_are_named(bench, site):
+    assert "each word" in problems({"use": "mcp", "command": ["python server.py"]})[0]
+    site.answers = [{"status": 405}]
+    with pytest.raises(ToolError, match="SSE transport is not supported"):
+        await bench.tools({"use": "mcp", "url": site.url + "/sse"})
+
+
 def test_without_the_sdk(monkeypatch):
     monkeypatch.setattr(toolkit, "find_spec", lambda name: None)
     assert 'pip install "folkmoot[mcp]"' in problems(STDIO)[0]

@@ -190,3 +190,14 @@ async def test_as_a_tool(bench, sandbox):
         await bench.call({**entry, "memory": 64}, code="x = 'a' * 10**8")
     with pytest.raises(ToolError, match=r"stopped after 0\.2 seconds"):
         await bench.call({**entry, "timeout": 0.2}, code="while True: pass")
+
+
+@pytest.mark.parametrize("code", ["```python\nx = 6\nx * 7\n```\n", "\n    x = 6\n    x * 7"])
+async def test_code_may_come_in_a_fence_or_indented(bench, code):
+    assert (await bench.call("python", code=code)).text == "42"
+
+
+async def test_bubblewrap_has_the_time_zones_of_the_host(with_bubblewrap):
+    code = "import zoneinfo\n'Europe/Paris' in zoneinfo.available_timezones()"
+    outcome = await run_python(code, sandbox="bubblewrap", seconds=60)
+    assert outcome.value == str(Path("/usr/share/zoneinfo/Europe/Paris").exists())

@@ -121,3 +121,9 @@ async def test_the_users_own_function(bench):
 async def test_a_faulty_function(bench, function, words):
     with pytest.raises(ToolError, match=words):
         await bench.call({"use": "web_search", "search": function}, query="a")
+
+
+async def test_a_blank_query_is_not_sent(bench, site):
+    with pytest.raises(ToolError, match='"query"'):
+        await bench.call({"use": "web_search", "url": site.url}, query=" ")
+    assert not site.requests

@@ -6,6 +6,7 @@ import pytest
 from folkmoot.core.model import ModelFault
 from folkmoot.models import open_embedder
 from folkmoot.models.embedded import loading
+from folkmoot.models.embedded.catalog import EMBEDDER
 
 BUSES = "The city should make buses free."
 TRANSLATIONS = ["这座城市应该让公交车免费。", "그 도시는 버스를 무료로 해야 한다."]
@@ -57,7 +58,7 @@ async def test_a_server_that_died_is_started_again(local):
 
 async def test_a_file_of_the_users_gets_the_window_that_it_was_made_for(local, request):
     await local([BUSES])
-    path = embedder.find_embedder("local").path
+    path = EMBEDDER.path
     request.getfixturevalue("cache")
     own = open_embedder({"name": f"local:{path}", "context": 2048})
     assert (await own(["word " * 3000])).usage.input_tokens == own.window == 512

@@ -114,6 +114,10 @@ def docx(xml, styles="<styles/>"):
     return out.getvalue()
 
 
+def test_docx_is_known_without_its_name(sample):
+    assert "Findings" in read_bytes(sample("audit.docx"), "42", "application/octet-stream").text
+
+
 def test_tracked_changes_are_read_as_accepted():
     runs = "<r><t>It </t></r><del><r><t>fell</t></r></del><ins><r><t>rose</t></r></ins>"
     assert read_bytes(docx(f"<document><p>{runs}</p></document>"), "a.docx").text == "It rose"
@@ -219,7 +223,7 @@ def test_text_is_located_by_line_whatever_ends_them():
 def test_html_is_read_as_shown():
     page = """<title>Audit</title><style>p {}</style><nav>Home</nav><h1>Findings</h1>
         <p>Rider<b>ship</b>
-        rose&nbsp;&amp; stayed.<br>Costs fell.<p hidden>Draft<ul><li>One<li>Two</ul>
+        rose&nbsp;&amp; stayed.<br>Costs fell.<dialog>Cookies</dialog><p hidden>Draft<ul><li>One<li>Two</ul>
         <h2>Routes</h2><table><tr><th>Route<th>Riders<tr><td>Hill<td>2,150</table>"""
     document = read_bytes(page.encode(), "a.html")
     assert places(document) == {

@@ -116,9 +116,8 @@ def _best(index: Index, scores: Floats, limit: int) -> Iterator[tuple[float, Pas
 
 def cosines(indexes: Sequence[Index], vector: Floats) -> list[Floats]:
     # Unlike BLAS, this starts no threads and gives equal rows equal sums.
-    return [
-        np.einsum("ij,j->i", each.vectors, vector) for each in indexes if each.vectors is not None
-    ]
+    matrices = (index.vectors for index in indexes)
+    return [np.einsum("ij,j->i", rows, vector) for rows in matrices if rows is not None]
 
 
 def keyword_scores(indexes: Sequence[Index], words: str) -> list[Floats]:

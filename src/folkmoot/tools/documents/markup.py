@@ -18,7 +18,7 @@ from folkmoot.tools.documents.tables import describe_rows
 
 _UNSEEN = (
     "script, style, template, noscript, svg, iframe, nav, select, button, rt, rp, [hidden], "
-    '[role=navigation], [style*="display:none"], [style*="display: none"]'
+    'dialog:not([open]), [role=navigation], [style*="display:none"], [style*="display: none"]'
 )
 _HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
 _BLOCKS = _HEADINGS | {

@@ -73,6 +73,8 @@ def _check_size(size: int) -> None:
 def _kind(data: bytes, name: str, media_type: str) -> str:
     if data.startswith(b"%PDF-"):
         return "pdf"
+    if data.startswith(b"PK\x03\x04") and b"word/document" in data:
+        return "docx"
     if media_type in _MEDIA_TYPES:
         return _MEDIA_TYPES[media_type]
     by_suffix = _SUFFIXES.get(PurePosixPath(name).suffix.lower())

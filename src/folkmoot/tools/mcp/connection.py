@@ -155,6 +155,8 @@ class _Connection:
         log.buffer.seek(max(0, log.buffer.seek(0, os.SEEK_END) - 4000))
         said = log.buffer.read().decode(errors="replace").strip().rpartition("\n")[2]
         advice = 'Check "url" and "headers".' if target.url else "Try its command in a terminal."
+        if target.url.partition("?")[0].rstrip("/").endswith("/sse"):
+            advice = "The older SSE transport is not supported. Try the address that ends in /mcp."
         last_words = f" Its last words: {said}" if said else ""
         message = f"{target.label} could not be used ({cause}). {advice}{last_words}"
         return redact(message, target.variables)

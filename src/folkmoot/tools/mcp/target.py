@@ -47,7 +47,10 @@ def target_of(options: ToolOptions) -> Target:
         raise ToolError(f'{label} has no folder to start in. Check "cwd".')
     program = str(cwd / command[0]) if os.sep in command[0] or "/" in command[0] else command[0]
     if not shutil.which(program, path=dict(env).get("PATH")):
-        raise NotSetUp(f'{label} is not a program on this computer. Install it, or mend "command".')
+        advice = 'Install it, or mend "command".'
+        if len(command) == 1 and " " in command[0] and not Path(command[0]).is_absolute():
+            advice = 'Give each word of "command" as an item of its own: [python, server.py].'
+        raise NotSetUp(f"{label} is not a program on this computer. {advice}")
     return Target(label, variables, (program, *command[1:]), env, cwd)
 
 

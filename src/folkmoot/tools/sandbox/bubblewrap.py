@@ -168,7 +168,8 @@ def _mounts(python: Path, libraries: Path) -> Iterator[str]:
             yield from ("--symlink", str(path.readlink()), str(path))
         elif path.exists():
             yield from ("--ro-bind", str(path), str(path))
-    yield from ("--ro-bind-try", "/etc/ld.so.cache", "/etc/ld.so.cache")
+    for name in ("/etc/ld.so.cache", "/usr/share/zoneinfo"):
+        yield from ("--ro-bind-try", name, name)
     for packages in (standard / "site-packages", libraries / "python3" / "dist-packages"):
         if packages.is_dir() and not packages.is_symlink():
             yield from ("--tmpfs", str(packages), "--remount-ro", str(packages))

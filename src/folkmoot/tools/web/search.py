@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from folkmoot.core.options import Text
 from folkmoot.core.passages import Passage
 from folkmoot.core.tool import Output, Tool, ToolContext, ToolError
 from folkmoot.tools.descriptions import built_in, note
@@ -24,7 +23,9 @@ def check(options: ToolOptions) -> Service | Callable[..., Any]:
 async def tools(options: ToolOptions) -> Sequence[Tool]:
     source, most = check(options), options.results or _RESULTS
 
-    async def web_search(context: ToolContext, query: Text) -> Output:
+    async def web_search(context: ToolContext, query: str) -> Output:
+        if not query.strip():
+            raise ToolError('Give the argument "query": a few words to look for.')
         if isinstance(source, Service):
             found = await source.search(query, most)
         else:
