@@ -1,5 +1,7 @@
 """The manual's examples run, and its links lead somewhere."""
 
+import re
+
 import pytest
 from manual.pages import PAGES, ROOT, anchors, blocks, links, text_of
 from manual.reader import follow
@@ -26,3 +28,14 @@ def test_links_lead_somewhere(page):
 def test_the_readme_links_every_page():
     linked = {ROOT / path for path, _ in links(text_of(ROOT / "README.md"))}
     assert set(PAGES) - linked == {ROOT / "README.md"}
+
+
+def test_the_readmes_have_the_same_code_and_links():
+    def skeleton(name):
+        text = text_of(ROOT / name)
+        # Comments, and quoted text that is a phrase or a name, are in each one's language.
+        spoken = r' *(?:#.*|"(?:[A-Z]|[^\x00-\x7f])[^"]*")|-zh\b'
+        code = [(block.language, re.sub(spoken, "", block.code)) for block in blocks(text)]
+        return code, [link for link in links(text) if not link[0].startswith("README")]
+
+    assert skeleton("README.zh.md") == skeleton("README.md")

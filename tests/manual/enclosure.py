@@ -13,7 +13,7 @@ from fake_service import FakeService, Raw
 from stagehand import answer_for
 
 from folkmoot.models import embedded, opening
-from folkmoot.models.providers import known_providers
+from folkmoot.models.providers import CHAT, find_provider, known_providers
 
 _PROGRAMS = {Path(sys.executable).name, "bwrap", "monty", "bash", "uname"}
 """The sandboxes, `doctor`'s probe, the shell in terminal.py, and what `platform` asks."""
@@ -73,8 +73,11 @@ def _divert_models(monkeypatch, service):
     connect, served = opening._connect, opening.ServedEmbedder
 
     def diverted(spec):
-        name = f"compatible:{spec.name.partition(':')[2] or spec.name}"
-        return replace(spec, name=name, base_url=service.url, api_key_env=None, headers={})
+        name = spec.name
+        if opening.is_embedded(spec) or find_provider(spec)[0].api != CHAT:
+            name = f"compatible:{name}"
+        fake = {"base_url": service.url, "api_key_env": None, "headers": {}, "json": "schema"}
+        return replace(spec, name=name, **fake)
 
     def model(spec, named):
         connect(spec, named)

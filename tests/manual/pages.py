@@ -60,7 +60,7 @@ def prose(text):
 def links(text):
     """The path and anchor of each link within the repository."""
     bare = re.sub(r"`[^`\n]*`", "", prose(text))
-    return re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", bare)
+    return re.findall(r'(?:\]\(|<img src=")(?!https?:)([^)#"]*)#?([^)"]*)', bare)
 
 
 def anchors(text):

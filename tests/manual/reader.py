@@ -24,6 +24,8 @@ from manual.terminal import Terminal, commands
 
 FILES = Path(__file__).with_name("files")
 _WAITING = 3
+_FIGURE = re.compile(r"(?<![\w.])(?!0\\ )\d+(?:(?:,|\\\.)\d+)*")
+"""In escaped text. A label such as S1 is no figure, and a plain 0 is meant exactly."""
 
 
 def follow(page, text, monkeypatch, folder):
@@ -139,8 +141,8 @@ class _Reader:
         position = 0
         for line in block.code.splitlines():
             parts = (re.escape(" ".join(part.split())) for part in line.split("..."))
-            pattern = re.sub(r"\d+(?:(?:,|\\\.)\d+)*", r"\\d[\\d,.]*", ".*?".join(parts))
-            found = re.compile(pattern).search(printed, position)
+            pattern = _FIGURE.sub(r"\\d[\\d,.]*", ".*?".join(parts))
+            found = re.compile(rf"(?<!\d){pattern}").search(printed, position)
             assert found, f"`{line}` is not in what the block before printed: {printed[-1500:]}"
             position = found.end()
 

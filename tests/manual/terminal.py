@@ -12,6 +12,7 @@ from contextlib import redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
 from unittest.mock import patch
 
+import pytest
 import typer
 
 from folkmoot.cli import main
@@ -77,12 +78,12 @@ class Terminal:
         _CHECKS[program](words[1:])
         return 0
 
-    def folkmoot(self, *words):
+    def folkmoot(self, *words, piped=False):
         """The exit status and standard output."""
         out, err = _stream(), _stream()
         with redirect_stdout(out), redirect_stderr(err):
             status = main(words)
-        self.printed += _read(out) + _read(err)
+        self.printed += ("" if piped else _read(out)) + _read(err)
         return status, _read(out)
 
     def localised(self, code):
@@ -107,7 +108,7 @@ class Terminal:
             return _parse(words)
         if words[0] == "bench" and not {"--budget", "--help"} & set(words):
             words += _BENCH_BUDGET
-        status, out = self.folkmoot(*words)
+        status, out = self.folkmoot(*words, piped=bool(onward))
         if onward:
             rest = (word if word in ("|", ">") else shlex.quote(word) for word in onward)
             return self._shell(f"cat {' '.join(rest)}", out) or status
@@ -140,6 +141,9 @@ class Terminal:
 
     def _shell(self, command, piped=""):
         """In bash, with a few programs. Whatever address curl is given, it reaches the server."""
+        for name in ("bash", *set(command.split()) & set(_SHELL_PROGRAMS)):
+            if not shutil.which(name):
+                pytest.skip(f"an example needs {name}")
         if "curl" in command and not self._server:
             self._serve([])
         curl = f"-q --fail-with-body -sS --noproxy '*' --connect-to ::127.0.0.1:{self._port}"

@@ -1,0 +1,110 @@
+"""Each figure in docs/limits.md is the one in the code."""
+
+import re
+from importlib import import_module
+from inspect import signature
+from operator import attrgetter
+
+from folkmoot.scenario import json_schema
+from manual.pages import tables
+
+# A row's figures, in order. A name with no module is in the same one as the name before it.
+SOURCES = {
+    "A scenario file": "scenario.reading:MOST_BYTES",
+    "Nesting in it": "scenario.tree:DEEPEST",
+    "What YAML aliases add": "scenario.tree:MOST_ALIASED _LIGHTEST",
+    "Seats": "engine.cast:MOST_SEATS",
+    "A seat's name": "engine.agent:LONGEST_NAME",
+    "Text made by `{n}` and personas": "scenario.keys:MOST_NUMBERED",
+    "A table of personas": "scenario.personas:MOST_BYTES",
+    "Pictures with the topic": "engine.images:_MOST _LARGEST",
+    "Members of a parliament": "protocols.parliament:_MOST_MEMBERS",
+    "A team's `size`": "schema:Team.size.maximum",
+    "Seats answering at once": "schema:Limits.concurrency.default",
+    "Attempts at a typed answer": "engine.answers:TYPED_ATTEMPTS",
+    "Cuts of a prompt that a server finds too long": "engine.caller:_REFUSALS",
+    "Turns in a row under a moderator": "protocols.moderation:_MOST_IN_A_ROW",
+    "Turns of a scheduler in a bare `run()`": "assembly:_ENDLESS_TURNS",
+    "Passes within one `step()`": "engine.driver:_SILENT_TURNS",
+    "Rounds in which no seat can act": "protocols.simulation:_IDLE_ROUNDS",
+    "Long-term memories searched": "engine.long_term:_CONSIDERED",
+    "Outside work after Ctrl-C": "engine.run:_GRACE",
+    "A wait for a busy store": "store.layout:BUSY_SECONDS",
+    "Calls in flight to one endpoint": "models.throttle:MOST_AT_ONCE",
+    "Connecting": "models.connections:CONNECT_SECONDS",
+    "A reply, or a stream's next piece": "schema:ModelSpec.timeout.default",
+    "Retries": "schema:ModelSpec.retries.default models.retry:RETRIES_IF_NEVER_REACHED",
+    "A wait that a service asks for": "models.retry:LONGEST_RETRY_AFTER",
+    "A response": "models.exchange:LARGEST_RESPONSE",
+    "The embedded model's window": "models.embedded.catalog:WINDOW",
+    "Calls in a turn": "schema:Limits.tool_calls.default",
+    "A call": "core.tool:Tool(timeout)",
+    "Calls in one reply": "engine.tool_loop:_MOST_IN_A_REPLY",
+    "A result": "schema:Limits.tool_result.default",
+    "Pictures in a result": "engine.tool_calls:_MOST_IMAGES",
+    "A tool's name": "tools.names:_LONGEST",
+    "`calculator`": "tools.calculator:_LONGEST _MOST_BITS",
+    "A program in the sandbox": "tools.sandbox.choice:SECONDS MEGABYTES",
+    "Its output": "tools.sandbox:run_python(characters) tools.sandbox.outcome:FLOOD",
+    "Its scratch folder": "tools.sandbox.bubblewrap:_SCRATCH_BYTES",
+    "Its wait for a processor": "tools.python:_QUEUE_SECONDS",
+    "A web search's query": "tools.web.services:_LONGEST_QUERY",
+    "Its response": "tools.web.services:_SECONDS MOST_BYTES",
+    "Its `results`": "schema:ToolOptions.results.maximum tools.web.search:_LONGEST_EXTRACT",
+    "`read_page`": "tools.web.page:_SECONDS tools.web.guard:MOST_BYTES MOST_REDIRECTS",
+    "A file in the workspace": "tools.workspace:MOST_WRITTEN MOST_READ",
+    "The workspace": "tools.workspace:MOST_FILES MOST_BYTES _DEEPEST",
+    "A listing of it": "tools.files:_MOST_LISTED",
+    "An MCP server's start": "tools.mcp.connection:START_SECONDS",
+    "Its list of tools": "tools.mcp.connection:_MOST_PAGES",
+    "A document": "tools.documents.reading:LARGEST_FILE",
+    "A part of a DOCX, unpacked": "tools.documents.word:LARGEST_PART",
+    "Nested HTML tags": "tools.documents.markup:_DEEPEST",
+    "Files in one `documents` entry": "tools.documents.listing:MOST_FILES",
+    "A passage's `size`": "schema:Documents.size.minimum Documents.size.maximum",
+    "A search's `results`": "schema:Documents.results.maximum",
+    "A query": "tools.documents.toolkit:_LONGEST_QUERY tools.documents.index:_MOST_TERMS",
+    "Labels in one range of citations": "engine.citations:_WIDEST_RANGE",
+    "A request's body": "web.settings:Caps.body_bytes",
+    "An uploaded file": "web.settings:Caps.file_bytes",
+    "An upload": "web.settings:Caps.upload_files Caps.upload_bytes",
+    "An uploaded file's name": "web.uploads:_NAME_BYTES",
+    "An upload that no run uses": "web.uploads:_DRAFT_SECONDS",
+    "Seats in a scenario that is sent": "web.settings:Caps.seats",
+    "Runs going at once": "web.settings:Caps.runs",
+    "Open streams": "web.settings:Caps.streams Caps.player_streams",
+    "The search for your scenarios": "web.folders:_MOST_FOLDERS _DEEPEST web.shelf:_LARGEST",
+    "Kept in memory": "web.logs:MOST_LOGS MOST_EVENTS web.usher:MOST_IDLE",
+    "Rows at once": "bench.plan:_ROWS_AT_ONCE",
+    "A baseline's answers to a row": "bench.protocols.baseline_protocols:MOST_ANSWERS",
+    "A row's hidden tests": "bench.scoring.programs:_SECONDS",
+    "The report": "bench.findings.page:_MOST_ROWS _ROOM",
+}
+UNITS = {"": 1, " MB": 10**6, " MiB": 2**20, " h": 3600}
+
+
+def figures_in(cell):
+    found = re.findall(r"(\d+(?:,\d{3})*)( Mi?B| h\b)?", cell)
+    return [int(digits.replace(",", "")) * UNITS[unit] for digits, unit in found]
+
+
+def values_of(sources, definitions):
+    module = None
+    for source in sources.split():
+        named, _, name = source.rpartition(":")
+        module = named or module
+        if module == "schema":
+            kind, key, bound = name.split(".")
+            rules = definitions[kind]["properties"][key]
+            yield next(form[bound] for form in (rules, *rules.get("anyOf", ())) if bound in form)
+        else:
+            name, _, keyword = name.removesuffix(")").partition("(")
+            value = attrgetter(name)(import_module(f"folkmoot.{module}"))
+            yield signature(value).parameters[keyword].default if keyword else value
+
+
+def test_every_limit_is_the_one_in_the_code():
+    rows = [row for table in tables("limits.md") for row in table if len(row) == 3]
+    definitions = json_schema()["$defs"]
+    in_code = {what: list(values_of(sources, definitions)) for what, sources in SOURCES.items()}
+    assert {what: figures_in(limit) for what, limit, _ in rows} == in_code

@@ -1,0 +1,125 @@
+"""The manual's tables list what the code has: nothing more, and nothing less."""
+
+import inspect
+import json
+import re
+from dataclasses import fields
+from typing import get_args
+
+import pytest
+
+import folkmoot
+from folkmoot.core.events import STORED, PassCause
+from folkmoot.protocols import PROTOCOLS
+from folkmoot.scenario import bundled, json_schema
+from manual.pages import PAGES, ROOT, names_in, tables, text_of
+
+SCHEMA = json_schema()
+MAPPINGS = {"scenario": SCHEMA, **SCHEMA["$defs"]}
+CONDUCT = ("protocols.md", "Rules of order")
+# The first table under each of these headings has some of a mapping's keys.
+TABLES = {
+    ("scenario",): [("scenarios.md", "Keys")],
+    ("Seat",): [("scenarios.md", "A seat")],
+    ("Limits",): [("runs.md", "Limits")],
+    ("Memory",): [("memory.md", "Memory")],
+    ("Rounds",): [
+        *(("protocols.md", "Rounds"), CONDUCT),
+        *(("simulations.md", "Keys"), ("simulations.md", "The five rules")),
+    ],
+    ("Debate",): [("protocols.md", "Debate"), CONDUCT],
+    ("Meeting",): [("protocols.md", "Meeting"), CONDUCT],
+    ("Parliament",): [("voting.md", "Parliament"), ("voting.md", "Votes")],
+    ("Workflow",): [("workflows.md", "Workflows")],
+    ("Step",): [("workflows.md", "A step")],
+    ("Team",): [("teams.md", "Keys")],
+    ("ActionRule",): [("worlds.md", "Actions")],
+    ("Visibility",): [("simulations.md", "Who hears whom")],
+    ("Interlude",): [("simulations.md", "Interludes")],
+    ("Happening",): [("simulations.md", "Events")],
+    ("Survey", "SurveyQuestion"): [("populations.md", "Surveys")],
+}
+WHOLE = ("ModelSpec", "Documents")
+"""Each has a table of its own, on whatever page."""
+IN_PASSING = ("ToolOptions", "Price", "Generated")
+"""Their keys are explained where they are used."""
+STORED_ONLY = ("Population",)
+
+
+def keys_of(*kinds):
+    keys = {key for kind in kinds for key in MAPPINGS[kind]["properties"]} - {"$schema"}
+    return keys - {"type"} if kinds[0] in {p.__name__ for p in PROTOCOLS.values()} else keys
+
+
+def members_of(value):
+    return {name for name in dir(value) if not name.startswith("_")}
+
+
+def in_backticks(*pages):
+    spans = re.findall(r"`[^`\n]+`", "".join(map(text_of, pages)))
+    return set(re.findall(r"\w+", " ".join(spans)))
+
+
+def test_every_mapping_of_a_scenario_has_its_place():
+    tabled = [kind for kinds in TABLES for kind in kinds]
+    assert set(MAPPINGS) == {*tabled, *WHOLE, *IN_PASSING, *STORED_ONLY}
+
+
+@pytest.mark.parametrize("kinds", TABLES, ids=lambda kinds: kinds[0])
+def test_the_tables_have_exactly_the_keys_and_their_defaults(kinds):
+    rows = [row for place in TABLES[kinds] for row in tables(*place)[0]]
+    assert names_in(rows) == keys_of(*kinds)
+    rules = {key: rule for kind in kinds for key, rule in MAPPINGS[kind]["properties"].items()}
+    for key, stated, *_ in rows:
+        if re.fullmatch(r"`\w+`", key) and re.fullmatch(r"[\d,]+|`[\w-]+`", stated):
+            default = json.dumps(rules[key.strip("`")].get("default")).strip('"')
+            assert stated.strip("`").replace(",", "") == default, key
+
+
+@pytest.mark.parametrize("kind", WHOLE)
+def test_some_table_has_exactly_the_keys(kind):
+    assert keys_of(kind) in [names_in(table) for page in PAGES for table in tables(page)]
+
+
+@pytest.mark.parametrize("kind", IN_PASSING)
+def test_the_other_keys_are_mentioned(kind):
+    assert keys_of(kind) <= in_backticks(*PAGES)
+
+
+def test_the_protocols_bundled_scenarios_and_examples_are_listed():
+    assert names_in(tables("protocols.md")[0]) == {*PROTOCOLS, "file"}
+    talks, teams, programs = tables("bundled.md")
+    assert names_in(talks + teams) == {name.removesuffix("-zh") for name, *_ in bundled()}
+    assert names_in(programs) == {file.stem for file in (ROOT / "examples").glob("*.*")}
+
+
+def test_some_test_runs_each_example():
+    tests = "".join(file.read_text(encoding="utf-8") for file in ROOT.glob("tests/**/test_*.py"))
+    assert [file.name for file in ROOT.glob("examples/*.py") if f'{file.name}"' not in tests] == []
+
+
+def test_the_floor_is_listed_with_what_must_be_awaited():
+    calls, keywords = tables("custom-protocols.md")
+    assert names_in(calls) == members_of(folkmoot.Floor)
+    awaited = {name for name, _ in inspect.getmembers(folkmoot.Floor, inspect.iscoroutinefunction)}
+    assert names_in(row for row in calls if "await" in row[0]) == awaited & names_in(calls)
+    parameters = inspect.signature(folkmoot.Floor.ask).parameters.values()
+    assert names_in(keywords) == {
+        each.name for each in parameters if each.kind == each.KEYWORD_ONLY
+    }
+
+
+def test_a_conversations_members_and_the_exports_are_mentioned():
+    assert members_of(folkmoot.Conversation) <= in_backticks("python.md")
+    assert names_in(tables("python.md")[0]) <= members_of(folkmoot.Conversation)
+    assert set(folkmoot.__all__) <= in_backticks(*PAGES)
+
+
+def test_the_events_are_listed_with_fields_that_they_have():
+    shown, _, _, inner = tables("events.md")
+    assert names_in(shown + inner) == set(STORED)
+    for row in shown:
+        kinds = [STORED[kind] for kind in names_in([row])]
+        named = set(re.findall(r"`(\w+)`", re.sub(r"\(.*?\)", "", row[1])))
+        assert named <= {field.name for kind in kinds for field in fields(kind)}, row[0]
+    assert set(get_args(PassCause)) <= in_backticks("events.md")
