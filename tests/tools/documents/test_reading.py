@@ -223,7 +223,8 @@ def test_text_is_located_by_line_whatever_ends_them():
 def test_html_is_read_as_shown():
     page = """<title>Audit</title><style>p {}</style><nav>Home</nav><h1>Findings</h1>
         <p>Rider<b>ship</b>
-        rose&nbsp;&amp; stayed.<br>Costs fell.<dialog>Cookies</dialog><p hidden>Draft<ul><li>One<li>Two</ul>
+        rose&nbsp;&amp; stayed.<br>Costs fell.<dialog>Cookies</dialog>
+        <p hidden>Draft<ul><li>One<li>Two</ul>
         <h2>Routes</h2><table><tr><th>Route<th>Riders<tr><td>Hill<td>2,150</table>"""
     document = read_bytes(page.encode(), "a.html")
     assert places(document) == {

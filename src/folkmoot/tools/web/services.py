@@ -84,9 +84,8 @@ class Service:
         if not isinstance(results, list):
             raise ToolError(f"The answer is not {self.name}'s. Check the service's address.")
         if not results and (silent := answer.get("unresponsive_engines")):
-            raise ToolError(
-                f"Nothing was found, and these engines did not answer: {redact(str(silent)):.200}"
-            )
+            engines = redact(str(silent))[:200]
+            raise ToolError(f"Nothing was found, and these engines did not answer: {engines}")
         return results
 
 
