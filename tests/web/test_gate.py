@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from web_site import TOKEN, Site
 
@@ -81,6 +83,20 @@ def test_an_upload_stays_in_its_folder(site):
     assert site.put(f"{upload}/..%2F..%2Fx.txt", content=b"x").json()["name"] == "x.txt"
     assert site.get(upload).json()["files"] == [{"name": "x.txt", "size": 1}]
     assert site.put("/api/uploads/%2E%2E/x.txt", content=b"x").status_code == 404
+
+
+def test_a_restart_deletes_the_old_uploads_that_no_run_uses(site):
+    used, unused, fresh = uploads = [site.post("/api/uploads").json()["id"] for _ in range(3)]
+    site.put(f"/api/uploads/{used}/a.txt", content=b"Tea.")
+    site.rest(site.start(PEOPLE | {"embeddings": "none"}, upload=used, max_turns=0))
+    folder = site.house.settings.home / "uploads"
+    (folder / f"{fresh}.part").touch()
+    for name in (used, unused, f"{fresh}.part", "none"):
+        (folder / name).touch()
+        os.utime(folder / name, (0, 0))
+    site.restart()
+    assert [site.get(f"/api/uploads/{each}").status_code for each in uploads] == [200, 404, 200]
+    assert {entry.name for entry in folder.iterdir()} == {used, fresh, "none"}
 
 
 @pytest.mark.parametrize(

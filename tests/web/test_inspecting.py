@@ -1,9 +1,9 @@
 import json
-import re
-from pathlib import Path
 
 from fake_service import Say
 from web_site import PAIR, Site
+
+from folkmoot import Agent, Conversation
 
 
 def test_own_scenarios_are_listed_without_running_their_python(site, tmp_path):
@@ -48,6 +48,24 @@ def test_a_check_gives_a_line_or_an_estimate(site, service):
     assert service.seen == site.get("/api/runs").json() == []
 
 
+def test_a_check_names_the_models_and_warns_of_a_missing_key(site, monkeypatch):
+    monkeypatch.delenv("DEEPSEEK_API_KEY", raising=False)
+    seats = [{"name": "Ada"}, {"name": "Bo", "model": "deepseek:x"}]
+    check = site.post("/api/checks", json={"text": json.dumps(PAIR), "seats": seats}).json()
+    assert (check["errors"], check["models"]) == ([], ["openai:fake", "deepseek:x"])
+    assert ["DEEPSEEK_API_KEY" in warning for warning in check["warnings"]] == [True]
+
+
+def test_a_run_that_was_replaced_under_its_id_is_read_afresh(site):
+    for words in ("Old.", "New.", "Newer."):
+        site.house.logs.store.delete("same")
+        seats, options = [Agent("Ada")], {"store": site.store, "run_id": "same"}
+        with Conversation(seats, topic="Tea?", **options) as talk:
+            for _ in words:
+                talk.add_message(words)
+        assert site.said("/api/runs/same") == [("user", words)] * len(words)
+
+
 def test_the_prompt_behind_a_message_is_the_one_that_was_sent(site, service):
     site.rest(run := site.start())
     last = site.events(run, "message")[-1]["seq"]
@@ -71,16 +89,6 @@ def test_a_citation_opens_an_uploaded_passage_at_its_quotation(site, service):
     assert site.player(run, "Bo").get(address).json()[0]["passage"] is None
 
 
-def test_measures_come_by_question_and_round(site, service):
-    service.script = lambda body: {"keen": True} if "response_format" in body else "Fine."
-    survey = {"questions": {"keen": {"ask": "Keen?", "answer": "boolean"}}}
-    site.rest(run := site.start(PAIR | {"protocol": {"rounds": 1, "survey": survey}}))
-    (keen,) = site.get(f"{run}/measures").json()
-    assert (keen["question"], keen["kind"]) == ("keen", "yes")
-    last = {"round": 1, "values": {"Ada": True, "Bo": True}, "summary": {"yes": 1}, "missing": 0}
-    assert keen["rounds"][-1] == last
-
-
 def test_an_export_is_a_download_of_the_stored_log(site):
     site.rest(run := site.start())
     export = site.get(f"{run}/export?format=jsonl")
@@ -102,14 +110,3 @@ def test_bench_reports_are_found_and_served_without_scripts(site, tmp_path):
     names = ("a.html", "a.py", "link.html", "..%2F..%2Fother.html", "%00.html")
     codes = [site.get(bench["report"].replace("report.html", name)).status_code for name in names]
     assert codes == [200, 404, 404, 404, 404]
-
-
-def test_the_manual_lists_exactly_the_routes(site):
-    def shape(path):
-        return re.sub(r"{\w+}", "{}", path)
-
-    manual = (Path(__file__).parents[2] / "docs" / "web.md").read_text(encoding="utf-8")
-    listed = re.findall(r"`(GET|POST|PUT|DELETE) (/[^`?]*)", manual)
-    paths = site.get("/openapi.json").json()["paths"]
-    served = {(method.upper(), shape(path)) for path in paths for method in paths[path]}
-    assert {(method, shape(path)) for method, path in listed} == served

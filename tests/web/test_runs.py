@@ -84,22 +84,42 @@ def test_a_stop_gives_up_the_call_in_flight_and_can_be_resumed(site, service):
 def test_steps_interjections_and_updates(site, service):
     run = site.start(max_turns=0)
     assert site.rest(run)["status"] == "paused"
-    site.post(f"{run}/step")
+    site.post(f"{run}/resume", json={"max_turns": 1})
     assert site.rest(run)["messages"] == 1
     site.post(f"{run}/messages", json={"content": "Psst.", "speaker": "Eve", "audience": ["Bo"]})
     assert site.post(f"{run}/updates", json={"patch": {"rain": 1}}).json()["status"] == "paused"
     assert site.get("/api/runs").json()[0]["status"] == "paused"
     site.restart()
-    site.post(f"{run}/step")
+    site.post(f"{run}/resume", json={"max_turns": 1})
     assert site.rest(run)["status"] == "paused"
     assert site.said(run) == [("Ada", "Fine."), ("Eve", "Psst."), ("Bo", "Fine.")]
     assert "Eve: Psst." in json.dumps(service.requests[1])
     assert site.events(run, "change")[0]["patch"] == {"rain": 1}
 
 
+BO = {"name": "Bo"}
+OWN = PAIR | {"model": "openai:top", "agents": [{"name": "Ada", "model": "openai:hers"}, BO]}
+
+
+@pytest.mark.parametrize(
+    ("draft", "used"),
+    [
+        ({}, ["fake", "fake"]),
+        ({"text": json.dumps(OWN)}, ["fake", "fake"]),
+        ({"seats": [OWN["agents"][0], BO | {"model": "openai:typed"}]}, ["fake", "typed"]),
+        ({"text": json.dumps(OWN | {"model": "openai:typed"})}, ["typed", "typed"]),
+        ({"seats": [BO | {"model": "openai:typed"}], "model": "openai:all"}, ["all", "all"]),
+    ],
+)
+def test_the_servers_model_replaces_a_files_but_not_a_visitors(site, service, draft, used):
+    (site.folder / "own.json").write_text(json.dumps(OWN))
+    site.rest(site.start(scenario="own.json", max_turns=2, **draft))
+    assert [body["model"] for body in service.requests] == used
+
+
 def test_a_limit_can_be_raised(site):
-    run = site.start(limits={"turns": 1})
-    assert site.rest(run)["status"] == "limit"
+    now = site.rest(run := site.start(limits={"turns": 1}))
+    assert (now["status"], now["cause"]) == ("limit", "turns")
     assert site.post(f"{run}/resume", json={"limits": {"turn": 9}}).status_code == 400
     site.post(f"{run}/resume", json={"limits": {"turns": 9}})
     now = site.rest(run)
@@ -223,5 +243,5 @@ def test_memory_of_resting_runs_is_bounded(site, monkeypatch):
     assert [site.rest(run)["messages"] for run in runs] == [1, 1, 1, 4]
     assert len(site.house.logs._kept) == 2
     assert (len(site.house.usher._idle), site.house.usher.sittings) == (1, {})
-    site.post(f"{runs[0]}/step")
+    site.post(f"{runs[0]}/resume", json={"max_turns": 1})
     assert site.rest(runs[0])["messages"] == 2

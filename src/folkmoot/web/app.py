@@ -2,7 +2,6 @@
 
 import mimetypes
 from importlib.metadata import version
-from pathlib import Path
 
 from fastapi import Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -16,11 +15,10 @@ from starlette.types import ASGIApp
 from folkmoot.core.errors import FolkmootError
 from folkmoot.web.gate import Gate
 from folkmoot.web.house import House, owner_only
-from folkmoot.web.refusals import Refusal, response_to
+from folkmoot.web.refusals import response_to
 from folkmoot.web.routes import completions, inspecting, scenarios, seated, steering
+from folkmoot.web.settings import PAGE
 from folkmoot.web.shapes import Failure
-
-PAGE = Path(__file__).parent / "page"
 
 
 def create_app(house: House) -> ASGIApp:
@@ -45,7 +43,7 @@ def create_app(house: House) -> ASGIApp:
     # Windows may have scripts down as text/plain, which browsers refuse to run as modules.
     mimetypes.add_type("text/javascript", ".js")
     app.add_api_route("/", _page, include_in_schema=False)
-    app.mount("/page", StaticFiles(directory=PAGE, check_dir=False))
+    app.mount("/page", StaticFiles(directory=PAGE))
     return Gate(app, house.settings, house.access)
 
 
@@ -54,6 +52,4 @@ async def _refuse(_: Request, error: Exception) -> Response:
 
 
 def _page() -> FileResponse:
-    if not (index := PAGE / "index.html").is_file():
-        raise Refusal(404, "The page's files are missing. Install Folkmoot again.")
-    return FileResponse(index)
+    return FileResponse(PAGE / "index.html")

@@ -3,6 +3,8 @@
 import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
+from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +28,7 @@ class Drafts:
     def scenario(self, draft: Draft) -> Scenario:
         if draft.model is not None:
             vet_model(draft.model)
-        file = None if draft.scenario is None else self._shelf.file(draft.scenario)
+        file = None if draft.scenario is None else self._shelf.named(draft.scenario)[0]
         upload = None if draft.upload is None else self._uploads.folder(draft.upload)
         if draft.text is not None:
             document = _document(draft.text)
@@ -37,10 +39,12 @@ class Drafts:
             scenario = load(file)
         else:
             scenario = self._sent(load(file).data, None, draft, file, upload)
+        if draft.model is None and (usual := self._settings.model):
+            is_edited = draft.text is not None or draft.seats is not None
+            origin = (file and _keys_of(file)) if is_edited else scenario.data
+            scenario = _on_model(usual, scenario, origin or {})
         return scenario.amended(
-            topic=draft.topic and valid_text(draft.topic),
-            model=draft.model or self._settings.model,
-            limits=draft.limits,
+            topic=draft.topic and valid_text(draft.topic), model=draft.model, limits=draft.limits
         )
 
     def _sent(
@@ -75,6 +79,29 @@ class Drafts:
     def _count(self, seats: int) -> None:
         if seats > (most := self._settings.caps.seats):
             raise Refusal(413, f"That makes {seats:,} seats, and the limit over HTTP is {most:,}.")
+
+
+def _on_model(model: str, scenario: Scenario, origin: Mapping[str, Any]) -> Scenario:
+    """`model` replaces the default and the origin's models, but none that the visitor wrote."""
+    replaced = [None, *map(_model_of, _holders(origin))]
+    served = scenario.amended(model=model)
+    if all(_model_of(holder) in replaced for holder in _holders(scenario.data)):
+        return served
+    data = deepcopy(served.data)
+    for written, holder in zip(_holders(scenario.data), _holders(data), strict=True):
+        if _model_of(written) not in replaced:
+            holder["model"] = written["model"]
+    return replace(served, data=data, keys=checked(data)[1])
+
+
+def _holders(data: Mapping[str, Any]) -> list[Any]:
+    """Every place that can name a chat model."""
+    seats = data.get("agents", [])
+    return [data, *seats, *(seat.get("memory") for seat in seats)]
+
+
+def _model_of(holder: Any) -> Any:
+    return holder.get("model") if isinstance(holder, Mapping) else None
 
 
 def _document(text: str) -> Document:

@@ -1,24 +1,27 @@
 """What every request passes first: Host, Origin, the token, and the size of its body."""
 
 import asyncio
+import base64
+import hashlib
 import ipaddress
 from urllib.parse import urlsplit
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from folkmoot.web.access import Access, Visitor
 from folkmoot.web.refusals import Refusal, response_to
-from folkmoot.web.settings import Settings
+from folkmoot.web.settings import PAGE, Settings
 
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
+    "font-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors 'none'"
+)
 _HEADERS = {
-    "Content-Security-Policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
-        "font-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "
-        "frame-ancestors 'none'"
-    ),
+    "Content-Security-Policy": _POLICY,
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -37,11 +40,6 @@ class Gate:
         self._app, self._settings, self._access = app, settings, access
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan":
-            return await self._app(scope, receive, send)
-        if scope["type"] != "http":
-            return await send({"type": "websocket.close"})
-
         async def with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
@@ -60,7 +58,7 @@ class Gate:
         except Refusal as refusal:
             answer = response_to(refusal)
             if scope["path"] == "/" and "text/html" in request.headers.get("accept", ""):
-                answer = PlainTextResponse(refusal.detail, refusal.status_code)
+                answer = _for_a_reader(refusal)
         return await answer(scope, receive, with_headers)
 
     def _check_addresses(self, request: Request) -> None:
@@ -130,3 +128,14 @@ class Gate:
             return message
 
         return counted
+
+
+def _for_a_reader(refusal: Refusal) -> Response:
+    if refusal.status_code != 401:
+        return PlainTextResponse(refusal.detail, refusal.status_code)
+    # A style sheet would want the token too, so the style is inline and allowed by its digest.
+    page = (PAGE / "locked.html").read_text("utf-8")
+    style = page.partition("<style>")[2].partition("</style>")[0]
+    digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
+    policy = _POLICY.replace("style-src 'self'", f"style-src 'sha256-{digest}'")
+    return HTMLResponse(page, 401, {"Content-Security-Policy": policy})

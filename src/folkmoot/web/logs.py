@@ -51,19 +51,25 @@ class Logs:
 
     def read(self, run: str) -> Log:
         with self._lock:
-            log, length = self._kept.pop(run, None), self.store.length(run)
-            if not length:
-                raise Refusal(404, f'There is no run "{run:.80}".')
-            if log is None or length < len(log.events):
-                events = self.store.events(run)
-                assert isinstance(events[0], Start)
-                log = Log(events[0], []).extended(events)
-            elif length > len(log.events):
-                log = log.extended(self.store.events_after(run, len(log.events)))
+            kept = self._kept.pop(run, None)
+            log = (kept and self._caught_up(kept)) or self._whole(run)
             while self._kept and self._is_full(len(log.events)):
                 self._kept.popitem(last=False)
             self._kept[run] = log
             return log
+
+    def _whole(self, run: str) -> Log:
+        if not (events := self.store.events(run)):
+            raise Refusal(404, f'There is no run "{run:.80}".')
+        assert isinstance(events[0], Start)
+        return Log(events[0], []).extended(events)
+
+    def _caught_up(self, log: Log) -> Log | None:
+        """None if the run was deleted. Another may have its id, as after `bench --overwrite`."""
+        tail = self.store.events_after(log.start.run, len(log.events) - 1)
+        if not tail or tail[0].time != log.events[-1].time:
+            return None
+        return log.extended(tail[1:]) if tail[1:] else log
 
     def _is_full(self, more: int) -> bool:
         held = sum(len(log.events) for log in self._kept.values())

@@ -59,6 +59,7 @@ class Server(uvicorn.Server):
         )
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await asyncio.to_thread(self.house.uploads.sweep, self.house.logs.store.setups)
         await super().startup(sockets)
         self._on_ready()
 

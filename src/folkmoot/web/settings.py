@@ -3,10 +3,12 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+PAGE = Path(__file__).parent / "page"
+
 
 @dataclass(frozen=True)
 class Caps:
-    """docs/web.md states these."""
+    """docs/limits.md states these."""
 
     body_bytes: int = 2_000_000
     file_bytes: int = 50_000_000

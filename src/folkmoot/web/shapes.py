@@ -39,7 +39,6 @@ class Session(Shape):
     seat: str | None = None
     model: str | None = None
     """What `serve --model` gave."""
-    limits: dict[str, int]
 
 
 class Entry(Shape):
@@ -96,6 +95,10 @@ class Check(Shape):
     scenario: dict[str, Any] | None = None
     """The checked keys, with the overrides."""
     estimate: Estimate | None = None
+    models: list[str] = []
+    """Those that would fill its seats."""
+    warnings: list[str] = []
+    """What would stop a run on this computer, such as a missing key."""
 
 
 class UploadedFile(Shape):
@@ -138,6 +141,8 @@ class Summary(Listed):
     """The seats that people fill. A seat's view names only itself."""
     language: str
     reason: str
+    cause: str
+    """As in the `end` event."""
     result: Any
     result_html: str
     author: str | None
@@ -241,19 +246,3 @@ class Bench(Shape):
     arms: dict[str, Any]
     report: str
     """The address of its report."""
-
-
-class Point(Shape):
-    round: int
-    """0 is before the first."""
-    values: dict[str, Any]
-    """By seat."""
-    summary: dict[str, float]
-    """The `mean`, the share that said `yes`, or each choice's share."""
-    missing: int
-
-
-class Measured(Shape):
-    question: str
-    kind: Literal["yes", "number", "choice", "text"]
-    rounds: list[Point]

@@ -27,14 +27,11 @@ class Shelf:
     def entries(self) -> list[Entry]:
         return [entry for _, entry in self._found().values()]
 
-    def file(self, name: str) -> Path:
-        return self._named(name)[0]
-
     def written(self, name: str) -> Written:
-        file, entry = self._named(name)
+        file, entry = self.named(name)
         return Written(**vars(entry), text=decoded(file.read_bytes()))
 
-    def _named(self, name: str) -> tuple[Path, Entry]:
+    def named(self, name: str) -> tuple[Path, Entry]:
         # Looked up and never joined to a folder, so that no name can lead anywhere else.
         found = self._found(own="." in name)
         if name not in found:

@@ -7,7 +7,6 @@ from typing import Any
 
 import msgspec
 
-from folkmoot.conversation import PAUSED, TURNS_TAKEN
 from folkmoot.core.errors import InputError, suggest
 from folkmoot.core.events import Call, End, Event, Message, Question
 from folkmoot.core.usage import Usage
@@ -73,6 +72,7 @@ class Sight:
             people=[name for name in _people(log) if self.seat in (None, name)],
             status="running" if running else "failed" if fault else standing(end),
             reason=(fault or (end.reason if end else "")) if own else "",
+            cause=end.cause if end and own and not fault else "",
             result=result,
             result_html=_rendered(result),
             author=end.author if end and own else None,
@@ -116,7 +116,7 @@ def _at_once(key: str, other: str) -> bool:
 def standing(end: End | None) -> Standing:
     if end is None:
         return "interrupted"
-    return "paused" if end.reason in (PAUSED, TURNS_TAKEN) else end.status
+    return "paused" if end.cause in ("pause", "max_turns") else end.status
 
 
 def told(event: Event) -> dict[str, Any]:
@@ -149,14 +149,13 @@ def _people(log: Log) -> Iterator[str]:
 def _asked(question: Question) -> Asked:
     options = None
     match list((question.schema or {}).get("properties", {}).values()):
-        case [{"enum": list(choices)}]:
+        case [{"enum": list(choices)} | {"anyOf": [{"enum": list(choices)}, {"type": "null"}]}]:
             options = list(map(str, choices))
-    is_approval = question.key.endswith("/approval")
     return Asked(
         seq=question.seq,
         seat=question.seat,
-        kind="turn" if question.audience else "approval" if is_approval else "doubt",
+        kind=question.kind,
         cue=question.cue,
         answer_schema=question.schema,
-        options=["yes", "no"] if is_approval else options,
+        options=["yes", "no"] if question.kind == "approval" else options,
     )

@@ -3,8 +3,11 @@
 import asyncio
 import re
 import secrets
+import shutil
+import time
 import unicodedata
-from collections.abc import AsyncIterable
+from collections.abc import AsyncIterable, Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from folkmoot.web.refusals import Refusal
@@ -13,6 +16,9 @@ from folkmoot.web.shapes import Upload, UploadedFile
 
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\.|$)", re.IGNORECASE)
 _NAME_BYTES = 120
+_ID = re.compile("[0-9a-f]{16}")
+_DRAFT_SECONDS = 24 * 3600
+"""How long an upload may wait for a run to use it."""
 
 
 def safe_name(name: str) -> str:
@@ -35,7 +41,7 @@ class Uploads:
         return Upload(id=name, files=[])
 
     def folder(self, upload: str) -> Path:
-        if not re.fullmatch("[0-9a-f]{16}", upload) or not (self._root / upload).is_dir():
+        if not _ID.fullmatch(upload) or not (self._root / upload).is_dir():
             raise Refusal(404, "There is no such upload. Make one with POST /api/uploads.")
         return self._root.resolve() / upload
 
@@ -64,6 +70,19 @@ class Uploads:
         finally:
             partial.unlink(missing_ok=True)
         return added
+
+    def sweep(self, setups: Callable[[], Iterable[str]]) -> None:
+        """Delete the old uploads that no stored run names, and what a crash left half written."""
+        old = []
+        for entry in self._root.glob("*"):
+            with suppress(OSError):
+                if _ID.match(entry.name) and time.time() - entry.stat().st_mtime > _DRAFT_SECONDS:
+                    old.append(entry)
+        used = {name for setup in setups() for name in _ID.findall(setup)} if old else ()
+        for entry in old:
+            if entry.name not in used:
+                with suppress(OSError):
+                    shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
 
     def _admit(self, upload: str, added: UploadedFile, partial: Path) -> None:
         files = [added, *(f for f in self.describe(upload).files if f.name != added.name)]

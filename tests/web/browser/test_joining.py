@@ -26,9 +26,10 @@ def test_a_person_takes_a_seat_and_a_reload_keeps_their_words(visit, expect):
     expect(page.locator(".remark.warning")).to_contain_text("Ada passes.")
 
 
-def test_a_person_ranks_proposals_in_a_form(visit, expect, site):
+@pytest.mark.parametrize("abstain", [False, True])
+def test_a_person_ranks_proposals_in_a_form(visit, expect, site, abstain):
     people = [{"name": name, "human": True} for name in ("Al", "Bo")]
-    protocol = {"type": "parliament", "method": "borda"}
+    protocol = {"type": "parliament", "method": "borda", "abstain": abstain}
     page = visit(site.start(TABLE | {"agents": people, "protocol": protocol}))
     for name in ("Al", "Bo"):
         card = page.get_by_role("form", name=f"Your turn · {name}")
@@ -37,9 +38,19 @@ def test_a_person_ranks_proposals_in_a_form(visit, expect, site):
     for name in ("Al", "Bo"):
         card = page.get_by_role("form", name=f"Your turn · {name}")
         card.get_by_label("1.").select_option(label="Proposal B")
-        card.get_by_label("2.").select_option(label="Proposal A")
+        expect(card.get_by_label("2.").locator("option:checked")).to_have_text("Proposal A")
         card.get_by_role("button", name="Send").click()
     expect(page.locator(".tally .won")).to_have_text("Proposal B2")
+
+
+def test_a_long_ballot_on_a_phone_keeps_its_buttons_in_sight(visit, expect, site, service):
+    service.script = lambda body: Say("{}") if "response_format" in body else "Tea. " * 200
+    run = site.start(TABLE | {"protocol": {"type": "parliament", "method": "borda"}})
+    page = visit(run, viewport={"width": 360, "height": 640})
+    page.get_by_label("Your answer").fill("Green.")
+    press(page, "Send")
+    ballot = page.locator(".question:has(.shape)")
+    expect(ballot.get_by_role("button", name="Send")).to_be_in_viewport(ratio=1)
 
 
 @pytest.mark.parametrize(("choice", "ran"), [("Allow", True), ("Refuse", False)])

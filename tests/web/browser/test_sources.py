@@ -3,7 +3,7 @@
 import json
 import re
 
-from folkmoot.web.app import PAGE
+from folkmoot.web.settings import PAGE
 
 SCRIPTS = {
     path.relative_to(PAGE).as_posix(): path.read_text("utf-8") for path in PAGE.rglob("*.js")

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 from fake_service import text_of
 
@@ -62,6 +63,12 @@ def test_an_uploaded_document_is_given_to_the_seats(visit, expect, site):
         page.get_by_label("Topic").fill("Fares?")
     assert checked.value.response().json()["scenario"]["documents"]
 
+    shutil.rmtree(site.house.settings.home / "uploads")
+    visit.tolerated = ["404"]
+    page.reload()
+    expect(page.get_by_label("Topic")).to_have_value("Fares?")
+    expect(page.locator(".verdict")).to_contain_text("It runs on openai:fake.")
+
 
 def test_past_runs_are_searched_by_what_was_said(visit, expect, site, service):
     service.script = lambda body: "Oolong." if "Tea" in text_of(body["messages"][0]) else "Mocha."
@@ -78,10 +85,11 @@ def test_past_runs_are_searched_by_what_was_said(visit, expect, site, service):
 def test_a_bench_is_drawn_and_its_report_opens(visit, expect, site):
     (out := site.folder / "out").mkdir()
     arm = {"items": 20, "score": 0.75, "low": 0.5, "high": 0.9, "tokens": None}
-    (out / "summary.json").write_text(json.dumps({"arms": {"team": arm}}))
+    unscored = arm | dict.fromkeys(("score", "low", "high"))
+    (out / "summary.json").write_text(json.dumps({"arms": {"team": arm, "study": unscored}}))
     (out / "report.html").write_text('<link rel="icon" href="data:,"><h1>The report</h1>')
     page = visit("benches")
-    expect(page.locator(".bench tr")).to_contain_text("75%")
+    expect(page.locator(".bench tr:has(svg)")).to_contain_text("75%")
     with page.context.expect_page() as opened:
         page.get_by_role("link", name="Open the report").click()
     expect(opened.value.locator("h1")).to_have_text("The report")

@@ -32,8 +32,8 @@ def test_pause_step_and_an_interjection(visit, expect, site, service):
     service.script = held = Held()
     page = visit(site.start())
     expect(page.locator(".draft")).to_have_count(1)
-    with page.expect_response("**/pause"):
-        press(page, "Pause")
+    press(page, "Pause")
+    expect(page.locator("#toast")).to_contain_text("It pauses once")
     held.release.set()
     speakers = page.locator(".sheet h3")
     expect(page.locator(".title .chip")).to_have_text("Paused")
@@ -61,11 +61,26 @@ def test_the_page_carries_on_after_the_server_restarts(visit, expect, site):
     expect(page.locator(".watch > .problem")).to_be_hidden()
 
 
+def test_a_new_token_is_explained_and_its_link_revives_the_page(visit, expect, site, monkeypatch):
+    visit.tolerated = ["net::ERR_", "401"]
+    page = visit(site.start(max_turns=1))
+    expect(page.locator(".title .chip")).to_have_text("Paused")
+    monkeypatch.setattr("web_site.TOKEN", "another")
+    site.restart()
+    expect(page.locator(".watch > .problem")).to_contain_text("A restart makes a new one")
+    tab = visit(link=site.url)
+    expect(tab.get_by_role("heading").first).to_have_text("Open the link that the server printed")
+    expect(tab.locator("body")).to_have_css("max-width", "544px")
+    page.context.new_page().goto(f"{site.url}/?token=another")
+    expect(page.locator(".watch > .problem")).to_be_hidden()
+
+
 def test_a_limit_is_raised_and_a_failure_is_tried_again(visit, expect, site, service):
     page = visit(site.start(limits={"turns": 1}))
-    expect(page.locator(".ending")).to_contain_text("Stopped by a limit")
+    expect(page.locator(".ending")).to_contain_text("Most turns: 1.")
     service.script = failure(401, "invalid_api_key")
     press(page, "Resume")
+    expect(page.get_by_label("Most turns")).to_have_value("2")
     page.get_by_label("Most turns").fill("")
     page.keyboard.press("Enter")
     expect(page.locator(".ending")).to_contain_text("Failed")

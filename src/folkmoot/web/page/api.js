@@ -19,7 +19,8 @@ async function request(url, options) {
   const body = await response.json().catch(() => null);
   if (response.ok) return body;
   const { status } = response;
-  throw Object.assign(new Error(body?.error?.message ?? t("error.status", { status })), { status });
+  const message = status === 401 ? t("error.locked.advice") : body?.error?.message;
+  throw Object.assign(new Error(message ?? t("error.status", { status })), { status });
 }
 
 export const get = (path, query) => request(address(path, query));

@@ -45,7 +45,7 @@ async function open(signal) {
 }
 
 function failure(error) {
-  if (error.status === 401) return empty(t("error.locked"), t("error.locked.advice"));
+  if (error.status === 401) return empty(t("error.locked"), error.message);
   const onward = error.status === 404
     ? h("a.button", { href: place("runs") }, t("nav.runs"))
     : button(t("error.retry"), show);

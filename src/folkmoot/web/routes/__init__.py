@@ -1,1 +1,1 @@
-"""The API's routes: parse, call, render. docs/web.md lists them."""
+"""The API's routes: parse, call, render. docs/api.md lists them."""

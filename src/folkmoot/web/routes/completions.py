@@ -14,12 +14,11 @@ from folkmoot.conversation import Conversation
 from folkmoot.core.errors import InputError
 from folkmoot.core.events import End
 from folkmoot.report.text import as_text
-from folkmoot.scenario import Scenario
 from folkmoot.web.following import KEEP_ALIVE, QUIET_SECONDS, frame
-from folkmoot.web.house import Here
+from folkmoot.web.house import Here, House
 from folkmoot.web.refusals import Refusal, described
 from folkmoot.web.routes.seated import EventStream
-from folkmoot.web.shapes import Draft
+from folkmoot.web.shapes import Draft, Entry
 from folkmoot.web.sitting import Sitting
 
 router = APIRouter(prefix="/v1", tags=["openai"])
@@ -71,7 +70,7 @@ def list_models(house: Here) -> Offers:
 
 @router.get("/models/{name:path}")
 def read_model(name: str, house: Here) -> Offered:
-    house.shelf.file(name)
+    _offered(house, name)
     return Offered(id=name)
 
 
@@ -80,12 +79,10 @@ async def complete_chat(chat: Chat, request: Request, house: Here) -> Response:
     """Run the scenario that `model` names on the chat, and reply with its result."""
 
     def make() -> Conversation:
-        try:
-            scenario = house.drafts.scenario(Draft(scenario=chat.model, topic=_topic(chat)))
-        except Refusal as refusal:
-            raise Refusal(refusal.status_code, refusal.detail, "model_not_found") from None
-        if _needs_person(scenario):
-            raise Refusal(400, _NEEDS_PERSON.format(chat.model), "needs_person")
+        if _offered(house, chat.model).needs_person:
+            why = f'"{chat.model}" needs a person, and a chat has no way to ask one.'
+            raise Refusal(400, f"{why} Start it at /api/runs.", "needs_person")
+        scenario = house.drafts.scenario(Draft(scenario=chat.model, topic=_topic(chat)))
         return Conversation.from_file(scenario, seed=chat.seed, store=house.settings.store)
 
     sitting = await house.usher.start(make, None)
@@ -103,15 +100,11 @@ async def complete_chat(chat: Chat, request: Request, house: Here) -> Response:
     return JSONResponse(head | {"object": "chat.completion", "choices": [choice]} | _usage(end))
 
 
-_NEEDS_PERSON = '"{}" needs a person, and a chat has no way to ask one. Start it at /api/runs.'
-
-
-def _needs_person(scenario: Scenario) -> bool:
-    for seat in scenario.keys.agents:
-        tools = seat.tools if isinstance(seat.tools, list) else [seat.tools]
-        if seat.human or any(getattr(tool, "approval", False) for tool in tools):
-            return True
-    return False
+def _offered(house: House, name: str) -> Entry:
+    try:
+        return house.shelf.named(name)[1]
+    except Refusal as refusal:
+        raise Refusal(404, refusal.detail, "model_not_found") from None
 
 
 def _topic(chat: Chat) -> str:

@@ -1,4 +1,4 @@
-"""What the owner looks into: past runs, prompts, measures and bench reports."""
+"""What the owner looks into: past runs, prompts and bench reports."""
 
 import json
 from collections.abc import Iterator
@@ -11,13 +11,12 @@ from urllib.parse import quote
 from fastapi import APIRouter, Query
 from fastapi.responses import FileResponse
 
-from folkmoot.report.measures import series
 from folkmoot.report.view import View
 from folkmoot.web.folders import files_under
 from folkmoot.web.house import Here
 from folkmoot.web.refusals import Refusal
 from folkmoot.web.routes.seated import Seen
-from folkmoot.web.shapes import Bench, Exchange, Listed, Measured, Point, PromptTurn, Told
+from folkmoot.web.shapes import Bench, Exchange, Listed, PromptTurn, Told
 from folkmoot.web.sight import standing, told
 
 router = APIRouter(prefix="/api", tags=["inspecting"])
@@ -66,21 +65,6 @@ def list_prompts(seq: int, sight: Seen) -> list[Exchange]:
             tools=list(map(asdict, tools)),
         )
         for call, turns, tools in View(sight.log.events, sight.seat).exchanges(seq)
-    ]
-
-
-@router.get("/runs/{run}/measures")
-def list_measures(sight: Seen) -> list[Measured]:
-    return [
-        Measured(
-            question=each.question,
-            kind=each.kind,
-            rounds=[
-                Point(round=n, values=values, summary=each.summary(n), missing=each.missing[n])
-                for n, values in each.given.items()
-            ],
-        )
-        for each in series(sight.events())
     ]
 
 

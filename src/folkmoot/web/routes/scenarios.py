@@ -6,6 +6,7 @@ from folkmoot.conversation import Conversation
 from folkmoot.core.errors import InputError
 from folkmoot.scenario import estimate
 from folkmoot.web.house import Here
+from folkmoot.web.readiness import readiness
 from folkmoot.web.refusals import located
 from folkmoot.web.shapes import Check, Draft, Entry, Problem, Upload, UploadedFile, Written
 
@@ -30,11 +31,12 @@ def check_draft(draft: Draft, house: Here) -> Check:
         scenario = house.drafts.scenario(draft)
         expected = estimate(scenario)
         # Some mistakes, such as a missing document, show only when the parts are put together.
-        Conversation.from_file(scenario, seed=draft.seed).close()
+        with Conversation.from_file(scenario, seed=draft.seed) as talk:
+            ready = readiness(scenario, talk)
     except InputError as error:
         message, line = located(error)
         return Check(errors=[Problem(message=message, line=line)])
-    return Check(errors=[], scenario=scenario.data, estimate=expected)
+    return Check(errors=[], scenario=scenario.data, estimate=expected, **ready._asdict())
 
 
 @router.post("/uploads", status_code=201)

@@ -1,7 +1,6 @@
 """The only routes that a player can reach. Each gives one seat's view, or the owner's."""
 
 from collections.abc import AsyncIterator
-from dataclasses import asdict
 from importlib.metadata import version
 from itertools import islice
 from typing import Annotated, Literal
@@ -63,7 +62,6 @@ def read_session(visitor: Who, house: Here) -> Session:
         run=visitor.run,
         seat=visitor.seat,
         model=None if visitor.player else house.settings.model,
-        limits=asdict(house.settings.caps),
     )
 
 

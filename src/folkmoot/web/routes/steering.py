@@ -46,11 +46,6 @@ async def stop_run(run: str, house: Here) -> Summary:
     return await _summary(house, run)
 
 
-@router.post("/{run}/step")
-async def step_run(run: str, house: Here) -> Summary:
-    return await resume_run(run, house, Onward(max_turns=1))
-
-
 @router.post("/{run}/resume")
 async def resume_run(run: str, house: Here, onward: Onward | None = None) -> Summary:
     onward = onward or Onward()

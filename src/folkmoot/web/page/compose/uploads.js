@@ -30,7 +30,7 @@ export function uploads(id, onchange) {
     event.preventDefault();
     send([...event.dataTransfer.files]);
   }
-  if (id) draw().catch(() => onchange((id = undefined)));
+  if (id) draw().catch((error) => toast(error.message));
   return h("div.field", { ondragover: (event) => event.preventDefault(), ondrop },
     h("span", t("uploads")), list, picker,
     button(t("uploads.add"), () => picker.click(), { kind: "drop", picture: "plus" }),

@@ -92,10 +92,20 @@ const retry = ({ seat, reason }) => h("p.remark", t("retry", { seat }), " ", rea
 
 const BLOCKS = { message: speech, answer: speech, pass, tool, note, tally, retry };
 
+/** The engine's reasons are English, and tell of keys and flags where the page has a button. */
+export function reasonOf({ status, cause, reason, limits, steerable }) {
+  if (status === "limit" && cause in limits) {
+    return t("ending.limit", { limit: named("limit", cause), n: String(limits[cause]) });
+  }
+  return status === "interrupted" && steerable ? t("ending.interrupted") : reason;
+}
+
 /** Where the run stands, if it stands still and is not waiting for the reader. */
-export function ending({ status, reason, result, result_html: html, author }, log) {
+export function ending(summary, log) {
+  const { status, steerable, result, result_html: html, author } = summary;
   if (status === "running" || status === "waiting") return null;
-  if (status === "paused") return h("p.remark.resting", t("paused"));
+  if (status === "paused") return h("p.remark.resting", t(steerable ? "paused" : "status.paused"));
+  const reason = reasonOf(summary);
   const shown = Boolean(html) && result !== log.lastMessage?.content;
   return h(`section.ending.${status}`,
     h("h3.eyebrow", named("status", status)),

@@ -7,9 +7,6 @@ import { t } from "../words/index.js";
 import { shapeForm } from "./shape.js";
 import { seatChoices } from "./sharing.js";
 
-/** Here a button allows a tool, and typed words refuse it. */
-const FOR_TERMINALS = / Answer "yes" to allow it\.$/;
-
 export class Dock {
   element = h("div.dock");
   #feed;
@@ -108,7 +105,7 @@ export class Dock {
     });
     return h(`form.question.${kind === "turn" ? "own" : ""}`, { onsubmit, "aria-label": titleOf(question) },
       h("h2", titleOf(question)),
-      Boolean(cue) && h("p.cue", { tabindex: 0 }, cue.replace(FOR_TERMINALS, "")),
+      Boolean(cue) && h("p.cue", { tabindex: 0 }, cue),
       schema && !shape && !options
         && h("details.faint", h("summary", t("dock.shape")), h("pre", JSON.stringify(schema, null, 2))),
       h("div.say", controls));

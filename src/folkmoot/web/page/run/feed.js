@@ -72,7 +72,9 @@ export class Feed {
         this.trouble = error;
         this.#caughtUp();
         this.onchange();
-        if (!this.#over && !(error.status < 500)) this.#reconnect();
+        // After a restart, opening the new link in any tab lets this one in again too.
+        const final = error.status < 500 && error.status !== 401;
+        if (!this.#over && !final) this.#reconnect();
       }
     }, RETRY);
   }

@@ -2,12 +2,12 @@
 
 import { field, select } from "../controls.js";
 import { h } from "../dom.js";
-import { asText } from "../words/index.js";
+import { asText, named } from "../words/index.js";
 
 /** Gives `{element, read}`, or null if the schema is beyond a plain form. */
 export function shapeForm(schema) {
   const parts = Object.entries(schema?.properties ?? {}).map(([name, inner]) =>
-    [name, partFor(name, inner)]);
+    [name, partFor(named("field", name), inner)]);
   if (!parts.length || parts.some(([, part]) => !part)) return null;
   return {
     element: h("div.shape", parts.map(([, part]) => part.element)),
@@ -16,6 +16,9 @@ export function shapeForm(schema) {
 }
 
 function partFor(name, schema) {
+  // A ballot that allows abstention may be null, and Pass is the way to abstain.
+  const kinds = schema.anyOf?.filter(({ type }) => type !== "null");
+  if (kinds) return kinds.length === 1 ? partFor(name, kinds[0]) : null;
   if (schema.enum) return choice(name, schema.enum);
   if (schema.type === "boolean") return choice(name, [true, false]);
   if (schema.type === "string") return typed(name, {}, String);
@@ -44,6 +47,15 @@ function choice(name, options, chosen = 0) {
 
 function ranking(name, options) {
   const places = options.map((_, n) => choice(`${n + 1}.`, options, n));
+  const lists = places.map(({ element }) => element.querySelector("select"));
+  for (const list of lists) {
+    // No option may be ranked twice, so its old place takes the one that was pushed out.
+    list.addEventListener("change", () => {
+      const unplaced = options.findIndex((_, n) => lists.every(({ selectedIndex }) => selectedIndex !== n));
+      const twin = lists.find((other) => other !== list && other.value === list.value);
+      if (twin) twin.selectedIndex = unplaced;
+    });
+  }
   return {
     element: group(name, places.map(({ element }) => element)),
     read: () => places.map(({ read }) => read()),

@@ -7,6 +7,7 @@ import { named, t } from "../words/index.js";
 
 const FORMATS = ["html", "md", "jsonl", "csv"];
 const MOST_LISTED = 2000;
+const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
 
 /** People come first. A list of every seat in a great crowd would freeze the page. */
 export const seatChoices = ({ people, agents }) =>
@@ -23,8 +24,9 @@ export function offerInvitation(summary, chosen) {
   const outcome = h("div.stack", { role: "status" });
   const seat = select(seatChoices(summary), chosen, { onchange: () => fill(outcome) });
   async function copy() {
-    const { link } = await post(path, { seat: seat.value });
-    const value = new URL(link, location.origin).href;
+    // Behind a proxy, the browser knows the address better than the server does.
+    const { token } = await post(path, { seat: seat.value });
+    const value = `${location.origin}/?token=${token}`;
     const shown = h("input", { readonly: true, value });
     // There is no clipboard on plain HTTP away from this computer, and it may be refused.
     const copied = await navigator.clipboard?.writeText(value).then(() => true, () => false);
@@ -37,6 +39,7 @@ export function offerInvitation(summary, chosen) {
   }
   dialog(t("invite.title"), [
     h("p.faint", t("invite.advice")),
+    LOOPBACK.test(location.hostname) && h("p.faint", t("invite.loopback")),
     field(t("seat"), seat),
     h("div.cluster",
       button(t("invite.copy"), copy, { kind: "primary", picture: "link" }),

@@ -1,21 +1,27 @@
 // Pause, step, stop and resume.
 
 import { post, runPath } from "../api.js";
-import { button, dialog, field, guarded } from "../controls.js";
+import { button, dialog, field, guarded, toast } from "../controls.js";
 import { h } from "../dom.js";
 import { named, t } from "../words/index.js";
+import { reasonOf } from "./blocks.js";
 
-const LIMITS = ["turns", "tokens", "cost", "seconds"];
+/** Doubling a tiny limit would leave no room for even one more call. */
+const LEAST_RISE = { turns: 1, tokens: 10000, cost: 0.1, seconds: 60 };
 
 /** Gives the element, and a function that fits it to the run's summary. */
 export function steering(feed) {
   const send = (order, body) => post(runPath(feed.summary.run, order), body);
+  async function pause() {
+    // With a slow model, nothing else would show for some time that the press was heard.
+    if ((await send("pause")).status === "running") toast(t("steer.pausing"));
+  }
   const resume = () =>
     ["limit", "failed"].includes(feed.summary.status) ? offerChanges(feed.summary, send) : send("resume");
   const buttons = {
-    pause: button(t("steer.pause"), () => send("pause"), { picture: "pause" }),
+    pause: button(t("steer.pause"), pause, { picture: "pause" }),
     resume: button(t("steer.resume"), resume, { kind: "primary", picture: "play" }),
-    step: button(t("steer.step"), () => send("step"), { picture: "step" }),
+    step: button(t("steer.step"), () => send("resume", { max_turns: 1 }), { picture: "step" }),
     stop: button(t("steer.stop"), () => send("stop"), { picture: "stop" }),
   };
   const element = h("div.cluster", Object.values(buttons));
@@ -36,17 +42,21 @@ function ordersFor({ steerable, status }) {
 }
 
 /** What stopped the run would stop it again, so this is the moment to change it. */
-function offerChanges({ status, reason, limits }, send) {
+function offerChanges(summary, send) {
+  const { status, cause, limits } = summary;
   const model = h("input", { placeholder: "provider:name", spellcheck: "false" });
-  const caps = LIMITS.filter((name) => limits[name]).map((name) =>
-    [name, h("input", { type: "number", min: 0, step: name === "cost" ? "any" : 1, value: limits[name] })]);
+  const caps = Object.entries(LEAST_RISE).filter(([name]) => name in limits).map(([name, least]) => {
+    const rise = name === cause ? Math.max(limits[name], least) : 0;
+    const value = Number((limits[name] + rise).toPrecision(12));
+    return [name, h("input", { type: "number", min: 0, step: "any", value })];
+  });
   const onsubmit = guarded(async () => {
     const raised = caps.map(([name, { value }]) => [name, value ? Number(value) : null]);
     await send("resume", { limits: Object.fromEntries(raised), model: model.value.trim() || null });
     box.close();
   });
   const box = dialog(t("steer.resume"), h("form.stack", { onsubmit },
-    h("p.faint", reason),
+    h("p.faint", reasonOf(summary)),
     caps.map(([name, input]) => field(named("limit", name), input, t("limit.advice"))),
     status === "failed" && field(t("model"), model, t("steer.model")),
     h("div.cluster", h("button.primary", t("steer.resume")))));

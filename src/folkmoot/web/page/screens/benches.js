@@ -13,21 +13,25 @@ export async function benches() {
     found.length ? found.map(card) : empty(t("benches.none"), t("benches.none.advice"), example));
 }
 
-const card = ({ name, time, arms, report }) =>
-  h("section.card.bench",
+function card({ name, time, arms, report }) {
+  const scored = Object.values(arms).some(({ score }) => score !== null);
+  return h("section.card.bench",
     h("header.cluster", h("h2", name), h("span.faint.grow", moment(time)),
       h("a.button", { href: report, target: "_blank", rel: "noopener" }, t("benches.open"))),
     h("table.bars", h("tbody", Object.entries(arms).map(arm))),
-    h("p.faint", t("benches.key")));
+    scored && h("p.faint", t("benches.key")));
+}
 
 function arm([name, { items, score, low, high, tokens }], n) {
-  const at = (share) => `${100 * (share ?? 0)}%`;
+  const at = (share) => `${100 * share}%`;
   const size = [t("benches.items", { n: items }), tokens && t("runs.tokens", { count: brief(tokens) })];
   return h(`tr.c${n % 8}`,
     h("th", { scope: "row" }, h("b", name), h("div.faint", size.filter(Boolean).join(" · "))),
-    h("td", svg("svg", { role: "img", "aria-label": `${percent(low)} – ${percent(high)}` },
-      svg("rect.track", { width: "100%", height: "100%" }),
-      svg("rect.cached", { x: at(low), width: at(high - low), height: "100%" }),
-      svg("line", { x1: at(score), x2: at(score), y2: "100%" }))),
-    h("td", score === null ? t("unknown") : percent(score)));
+    score !== null && [
+      h("td", svg("svg", { role: "img", "aria-label": `${percent(low)} – ${percent(high)}` },
+        svg("line.axis", { x2: "100%", y1: "50%", y2: "50%" }),
+        svg("line", { x1: at(low), x2: at(high), y1: "50%", y2: "50%" }),
+        svg("circle", { cx: at(score), cy: "50%", r: 5 }))),
+      h("td", percent(score)),
+    ]);
 }

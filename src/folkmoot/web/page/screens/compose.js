@@ -8,13 +8,15 @@ import { asYaml } from "../compose/yaml.js";
 import { button, field, switcher } from "../controls.js";
 import { fill, h, settled } from "../dom.js";
 import { go } from "../places.js";
-import { brief, dollars, named, t } from "../words/index.js";
+import { brief, dollars, named, someNames, t } from "../words/index.js";
 
 export async function compose({ name, session }) {
   const written = name ? await get(`scenarios/${name.split("/").map(encodeURIComponent).join("/")}`) : null;
   const key = `draft ${name}`;
   const blank = written ? { scenario: name } : { text: t("compose.starter") };
   let draft = JSON.parse(sessionStorage.getItem(key)) ?? blank;
+  // The server deletes an upload that no run has used for a day.
+  if (draft.upload) await get(`uploads/${draft.upload}`).catch(() => delete draft.upload);
   let code = null;
   const body = h("div");
   const verdict = h("div.stack.verdict", { "aria-live": "polite" });
@@ -26,10 +28,11 @@ export async function compose({ name, session }) {
   }
   async function check() {
     const asked = draft;
-    const { errors, estimate } = await post("checks", asked);
+    const { errors, estimate, models, warnings } = await post("checks", asked);
     if (asked === draft) {
       code?.mark(errors);
-      fill(verdict, errors.map((error) => problem(error, code)), estimate && forecast(estimate));
+      fill(verdict, errors.map((error) => problem(error, code)), estimate && forecast(estimate),
+        runsOn(models), warnings.map((warning) => h("p.problem.warning", warning)));
     }
     return errors;
   }
@@ -47,7 +50,7 @@ export async function compose({ name, session }) {
     const { topic, seats } = draft;
     if (side === "form") {
       const keys = await asWritten({});
-      fill(body, scenarioForm(topic ?? keys.topic, seats ?? keys.agents, change));
+      fill(body, scenarioForm(topic ?? keys.topic ?? "", seats ?? keys.agents, change));
       code = null;
       return;
     }
@@ -96,6 +99,9 @@ function problem({ message, line }, code) {
     && button(t("compose.line", { line: String(line) }), () => code.goTo(line), { kind: "chip.failed" });
   return h("p.problem", jump && [jump, " "], message);
 }
+
+const runsOn = (models) => models.length > 0 && h("p.faint",
+  t("compose.runsOn", { models: someNames(models) }), " ", models.includes("local") && t("compose.local"));
 
 function forecast({ seats, calls, input_tokens: read, output_tokens: written, cost, unknown, limit }) {
   const figure = (label, value) => h("div", h("dt", label), h("dd", value));

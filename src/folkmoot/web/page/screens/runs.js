@@ -44,6 +44,7 @@ function row({ run, time, topic, protocol, parent, status, messages, usage }) {
     t("runs.messages", { n: messages }),
     tokens && t("runs.tokens", { count: brief(tokens) }),
     parent && t("compare.fork"),
+    run,
   ];
   return h("li", h("a", { href: place("run", run) },
     h("h2", topic), statusChip(status), h("p.faint", facts.filter(Boolean).join(" · "))));

@@ -1,0 +1,109 @@
+"""The API as released. A line may be added or grow, and nothing may be taken from one."""
+
+import re
+
+from manual.pages import text_of
+
+ROUTES = """
+GET /api/session
+GET /api/runs/{run}: as
+GET /api/runs/{run}/events: after limit as
+GET /api/runs/{run}/stream: after until as
+POST /api/runs/{run}/answers/{seq}: as
+GET /api/runs/{run}/citations/{seq}: as
+GET /api/runs/{run}/export: format as
+GET /api/scenarios
+GET /api/scenarios/{name}
+POST /api/checks
+POST /api/uploads
+GET /api/uploads/{upload}
+PUT /api/uploads/{upload}/{name}
+POST /api/runs
+GET /api/runs: q limit offset
+POST /api/runs/{run}/pause
+POST /api/runs/{run}/stop
+POST /api/runs/{run}/resume
+POST /api/runs/{run}/messages
+POST /api/runs/{run}/updates
+POST /api/runs/{run}/players
+DELETE /api/runs/{run}/players
+POST /api/runs/{run}/forks
+GET /api/runs/{run}/prompts/{seq}: as
+GET /api/benches
+GET /api/benches/{path}
+GET /v1/models
+GET /v1/models/{name}
+POST /v1/chat/completions
+"""
+
+FIELDS = """
+Asked: seq seat kind cue answer_schema options
+Bench: name time arms report
+Branch: model limits max_turns at content say
+Chat: model messages stream stream_options seed n
+ChatMessage: role content
+Check: errors scenario estimate models warnings
+Citation: source status quote document location span
+Cited: citation passage parts
+Draft: model limits scenario text upload topic seats seed
+Entry: name source language description topic protocol seats needs_person
+Estimate: seats calls input_tokens output_tokens cost unknown limit
+Exchange: call prompt tools
+Failure: error
+Fault: message type code param line
+Invitation: seat
+Launch: model limits scenario text upload topic seats seed max_turns
+Listed: run time topic protocol parent status messages usage
+Offered: id object created owned_by
+Offers: object data
+Onward: model limits max_turns
+Page: events after more
+Part: type text
+Passage: text source location start
+Player: seat token link
+Problem: message line
+PromptTurn: role content calls images
+Receipt: accepted
+Reply: text
+Said: content speaker audience metadata
+Session: version role run seat model
+StreamOptions: include_usage
+Summary: run time topic protocol parent status messages usage agents people language reason cause
+    result result_html author questions seq steerable limits
+Told: run seq type
+Update: patch
+Upload: id files
+UploadedFile: name size
+Usage: calls input_tokens cached_tokens output_tokens cost
+Written: name source language description topic protocol seats needs_person text
+"""
+
+
+def served(site):
+    """Each route, with the names in its query."""
+    return {
+        f"{method.upper()} {path}": {
+            each["name"] for each in route.get("parameters", ()) if each["in"] == "query"
+        }
+        for path, methods in site.get("/openapi.json").json()["paths"].items()
+        for method, route in methods.items()
+    }
+
+
+def promised(text):
+    lines = (line.partition(":") for line in text.replace("\n    ", " ").strip().splitlines())
+    return {name: set(words.split()) for name, _, words in lines}
+
+
+def test_the_routes_and_their_queries_are_the_promised_ones(site):
+    assert served(site) == promised(ROUTES)
+
+
+def test_the_fields_are_the_promised_ones(site):
+    shapes = site.get("/openapi.json").json()["components"]["schemas"]
+    assert {name: set(shape["properties"]) for name, shape in shapes.items()} == promised(FIELDS)
+
+
+def test_the_manual_lists_exactly_the_routes():
+    listed = re.findall(r"`((?:GET|POST|PUT|DELETE) /[^`?]*)", text_of("api.md"))
+    assert set(listed) == promised(ROUTES).keys()
