@@ -69,7 +69,12 @@ def test_text_that_is_voided_is_marked_or_never_shown():
         token("1#1", "Bo", "Fresh", True),
         said("1#0", "Ada", "Kept."),
     )
-    assert text == "\nAda\n  Lost\n  [not kept; starting again]\n\nAda\n  Kept.\n\nBo\n  Fresh"
+    assert text == "\nAda\n  Lost\n  [not kept; asked again]\n\nAda\n  Kept.\n\nBo\n  Fresh"
+
+
+def test_text_that_a_failed_request_lost_says_so():
+    retry = Retry(key="1#0", seat="Ada", model="m", reason="Overloaded.", wait=0)
+    assert "[not kept; the request failed]" in shown(token("1#0", "Ada", "Lost", True), retry)
 
 
 def test_a_message_that_differs_from_its_stream_is_printed_as_stored():
@@ -155,7 +160,7 @@ def test_a_piped_run_is_plain_and_ends_with_result_and_usage(cli, scenario, serv
     service.script = [Say("A first idea.", usage=(100, 5)), Say("Cut sh", "length", usage=(50, 5))]
     out = cli("run", scenario(protocol={"rounds": 1}), *flags).out
     assert "\nAda\n  A first idea.\n\nBo\n  Cut sh\n  [truncated by max_tokens]\n" in out
-    assert re.search(r"Result, by Bo\n  Cut sh\n\nFinished.*\n2 calls, 150 tokens in.*unknown", out)
+    assert re.search(r"Result, by Bo: .*above.\n\nFinished.*\n2 calls, 150 tokens in.*unknown", out)
     assert "\x1b" not in out
     assert all(bool(body.get("stream")) != bool(flags) for body in service.requests)
 

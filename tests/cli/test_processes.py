@@ -118,7 +118,7 @@ def test_any_console_encoding_will_do(spawn, scenario, service, encoding, spelt)
     service.script, env = GREETING, {"PYTHONIOENCODING": encoding}
     file = scenario("正方", "反方", topic=GREETING, name="辩论.json", protocol={"rounds": 1})
     ran = spawn("run", file, env=env).outcome(encoding)
-    assert (ran.status, ran.out.count(spelt)) == (0, 4)
+    assert (ran.status, ran.out.count(spelt)) == (0, 3)
     lines = spawn("show", "last", "--json", env=env)
     page = spawn("export", "last", "--format", "md", env=env)
     assert lines.outcome("ascii").said[0] == ("正方", GREETING)

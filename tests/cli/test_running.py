@@ -50,7 +50,7 @@ def test_max_turns_is_this_commands_allowance(cli, scenario, service):
 @pytest.mark.parametrize("budget", ["turns=2", "tokens=10"])
 def test_the_command_printed_at_a_limit_goes_on(cli, scenario, service, budget):
     stopped = cli("run", scenario(), "--budget", budget, "--out", "my result.md")
-    assert (stopped.status, "Stopped by a limit" in stopped.out) == (0, True)
+    assert (stopped.status, "Reached the limit" in stopped.out) == (0, True)
     assert "Finished." in cli(*next_command(stopped.out)).out
     last = cli("show", "last", "--json").said[-1][1]
     assert Path("my result.md").read_text() == f"{last}\n"
@@ -65,6 +65,7 @@ def test_a_wrong_key_fails_and_a_right_one_resumes(cli, scenario, service, echo,
     failed = cli("run", scenario())
     assert (failed.status, "OPENAI_API_KEY" in failed.err) == (1, True)
     assert "sk-not-a-real-key" not in failed.out + failed.err
+    assert "0 calls" not in failed.out
     monkeypatch.setenv("OPENAI_API_KEY", "sk-right")
     assert cli(*next_command(failed.out), "--json").said == whole
 
@@ -231,3 +232,9 @@ def test_out_never_overwrites_the_store(cli, scenario, service):
     cli("run", scenario())
     assert cli("export", "last", "--format", "md", "--out", default_path()).status == 2
     assert "Kept." in cli("show", "last").out
+
+
+def test_replies_from_the_cache_are_counted_apart(cli, scenario, service):
+    first, second = (cli("run", scenario(), "--cache", "--seed", 1).out for _ in range(2))
+    assert ("4 calls" in first, "from the cache" in first) == (True, False)
+    assert (" calls" in second, "Replies from the cache: 4." in second) == (False, True)

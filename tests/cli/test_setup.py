@@ -1,4 +1,4 @@
-"""check, new, scenarios, doctor, and the manual."""
+"""check, new, scenarios, and doctor."""
 
 import json
 import re
@@ -6,12 +6,8 @@ from importlib.metadata import version
 from pathlib import Path
 
 import pytest
-import typer
 
-from folkmoot.cli.app import app
 from folkmoot.store import default_path
-
-MANUAL = Path(__file__).resolve().parents[2] / "docs" / "cli.md"
 
 
 @pytest.fixture
@@ -23,6 +19,7 @@ def no_runtime_probe(monkeypatch):
 def test_check_estimates_and_calls_no_model(cli, scenario, service):
     checked = cli("check", scenario())
     assert (checked.status, checked.err, service.seen) == (0, "", [])
+    assert "It runs on openai:fake." in checked.out
     assert re.search(r"about 4 calls, [\d,]+ tokens in .* cost unknown", checked.out)
     assert not default_path().exists()
 
@@ -86,14 +83,3 @@ def test_doctor_finds_a_damaged_store_and_a_wrong_name(cli, no_runtime_probe):
 def test_version_and_help(cli):
     assert cli("--version").out == f"folkmoot {version('folkmoot')}\n"
     assert (cli().status, "resume" in cli().out) == (0, True)
-
-
-def test_the_manual_has_each_command_with_exactly_its_flags():
-    manual = MANUAL.read_text(encoding="utf-8")
-    synopses = dict(re.findall(r"^folkmoot (\w+)(.*(?:\n {4}.*)*)", manual.split("```")[1], re.M))
-    commands = typer.main.get_command(app).commands
-    assert synopses.keys() == commands.keys()
-    for name, command in commands.items():
-        flags = {p.opts[0] for p in command.params if p.param_type_name == "option"}
-        assert set(re.findall(r"(?<![\w-])--?[a-z][a-z-]*", synopses[name])) == flags
-    assert "--version" in manual

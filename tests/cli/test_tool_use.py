@@ -82,7 +82,7 @@ def test_an_approval_is_asked_in_the_terminal(cli, using, monkeypatch):
     monkeypatch.setattr("sys.stdin.isatty", lambda: True)
     monkeypatch.setattr("builtins.input", lambda _: "not today")
     done = cli("run", using({"use": "kit.py:send", "approval": True}, call("send", text="hi")))
-    assert (done.status, "user (your decision)" in done.out) == (0, True)
+    assert (done.status, 'user (your decision; "yes" allows it)' in done.out) == (0, True)
     assert re.search("Error: .*not today", done.out)
 
 

@@ -4,7 +4,7 @@ import json
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -13,13 +13,10 @@ from folkmoot.cli.paragraph import Paragraph
 from folkmoot.cli.screen import Screen
 from folkmoot.conversation import Conversation
 from folkmoot.core.errors import InputError
-from folkmoot.engine.agent import is_model
-from folkmoot.models import problems
 from folkmoot.report.text import counted, some_names
 from folkmoot.report.usage import dollars
-
-if TYPE_CHECKING:
-    from folkmoot.scenario import Estimate
+from folkmoot.scenario import Estimate, bundled, estimate, json_schema, load, starter
+from folkmoot.web.readiness import readiness
 
 
 def check(
@@ -32,8 +29,6 @@ def check(
     ] = False,
 ) -> None:
     """Check a scenario and estimate its use, calling no model."""
-    from folkmoot.scenario import estimate, json_schema, load
-
     screen = Screen(sys.stdout)
     if schema:
         screen.document(json.dumps(json_schema(), indent=2, ensure_ascii=False) + "\n")
@@ -42,16 +37,16 @@ def check(
         raise InputError("check needs a SCENARIO, or --schema.")
     loaded = load(scenario)
     talk = Conversation.from_file(loaded)
-    seats = [agent.name for agent in talk.agents]
+    seats, ready = [agent.name for agent in talk.agents], readiness(loaded, talk)
     lines = [f"{scenario} is valid. {counted(len(seats), 'seat')}: {some_names(seats)}."]
+    lines += [f"It runs on {some_names(ready.models)}."] if ready.models else []
     for line in (*lines, *_forecast(estimate(loaded))):
         Paragraph(screen, "", 0).close(line)
-    default = loaded.options(code=False)["model"]
-    for problem in (*_model_problems(talk, default), *_tool_problems(talk)):
-        Paragraph(Screen(sys.stderr), "yellow", 0).close(f"Warning: {problem}")
+    for warning in ready.warnings:
+        Screen(sys.stderr).line(f"Warning: {warning}", "yellow")
 
 
-def _forecast(likely: "Estimate") -> Iterator[str]:
+def _forecast(likely: Estimate) -> Iterator[str]:
     if likely.unknown:
         yield "The protocol is your own, so its calls and tokens cannot be estimated."
         return
@@ -63,21 +58,6 @@ def _forecast(likely: "Estimate") -> Iterator[str]:
         yield f"limits.{likely.limit} is likely to stop the run early, and the estimate ends there."
 
 
-def _model_problems(talk: Conversation, default: Any) -> list[str]:
-    used = (agent.model or default for agent in talk.agents if agent.model or is_model(agent))
-    distinct = {repr(model): model for model in used if not callable(model)}
-    return list(dict.fromkeys(text for model in distinct.values() for text in problems(model)))
-
-
-def _tool_problems(talk: Conversation) -> list[str]:
-    from folkmoot import tools
-
-    given: list[Any] = [agent.tools for agent in talk.agents]
-    lists = (each if isinstance(each, list | tuple) else [each] for each in given)
-    distinct = {repr(entry): entry for entries in lists for entry in entries if entry}
-    return list(dict.fromkeys(text for each in distinct.values() for text in tools.problems(each)))
-
-
 def new(
     file: Annotated[Path, Argument(metavar="FILE", help="It is never overwritten.")] = Path(
         "scenario.yaml"
@@ -85,8 +65,6 @@ def new(
     language: Annotated[str, Option("--language", metavar="CODE", help="en or zh.")] = "en",
 ) -> None:
     """Write a commented scenario file to start from."""
-    from folkmoot.scenario import starter
-
     text = starter(language)
     try:
         with file.open("x", encoding="utf-8") as created:
@@ -100,8 +78,6 @@ def new(
 
 def scenarios() -> None:
     """List the bundled scenarios."""
-    from folkmoot.scenario import bundled
-
     screen = Screen(sys.stdout)
     rows = [[each.name, each.description] for each in bundled()]
     screen.table([["Name", "About"], *rows])

@@ -10,20 +10,18 @@ from typing import Annotated
 from rich.cells import cell_len
 from typer import Option
 
+from folkmoot import tools
 from folkmoot.cli.files import existing_store
 from folkmoot.cli.paragraph import Paragraph
 from folkmoot.cli.screen import Screen
 from folkmoot.cli.telemetry import endpoint_variable
 from folkmoot.core.errors import InputError, StoreError
 from folkmoot.core.finding import Finding
-from folkmoot.models import close_connections, open_model
+from folkmoot.models import close_connections, embedded, open_model
 from folkmoot.models.diagnosis import diagnose, survey
 from folkmoot.report.text import counted
 from folkmoot.store import default_path
 
-_EXTRAS = {
-    "otel": ("opentelemetry.exporter.otlp.proto.http", "To send spans"),
-}
 _SUBJECT = 16
 
 
@@ -39,8 +37,8 @@ def doctor(
         screen.write("ok    " if finding.ok else "WRONG ", "green" if finding.ok else "bold red")
         screen.write(finding.subject, "bold")
         text = Paragraph(screen, indent=6 + _SUBJECT + 1, chop=False)
-        if (gap := _SUBJECT - cell_len(finding.subject)) >= 0 or not screen.is_terminal:
-            screen.write(" " * (max(gap, 0) + 1))
+        if (gap := _SUBJECT - cell_len(finding.subject)) >= 0:
+            screen.write(" " * (gap + 1))
             text.continuing()
         else:
             screen.line()
@@ -50,11 +48,8 @@ def doctor(
 
 
 def _findings(model: str | None) -> Iterator[Finding]:
-    from folkmoot import tools
-    from folkmoot.models import embedded
-
     yield from survey()
-    yield from _extras()
+    yield _telemetry()
     yield from tools.survey()
     yield from embedded.diagnose()
     yield _store()
@@ -72,18 +67,16 @@ async def _named_model(model: str | None) -> list[Finding]:
         await close_connections()
 
 
-def _extras() -> Iterator[Finding]:
-    for extra, (module, use) in _EXTRAS.items():
-        try:
-            installed = find_spec(module) is not None
-        except ImportError:
-            installed = False
-        text = (
-            "Installed." if installed else f'Not installed. {use}: pip install "folkmoot[{extra}]"'
-        )
-        if extra == "otel" and (variable := endpoint_variable()):
-            text = f"{variable} is set. {text}"
-        yield Finding(True, f"{extra} extra", text)
+def _telemetry() -> Finding:
+    try:
+        installed = find_spec("opentelemetry.exporter.otlp.proto.http") is not None
+    except ImportError:
+        installed = False
+    text = (
+        "Installed." if installed else 'Not installed. To send spans: pip install "folkmoot[otel]"'
+    )
+    variable = endpoint_variable()
+    return Finding(True, "otel extra", f"{variable} is set. {text}" if variable else text)
 
 
 def _store() -> Finding:

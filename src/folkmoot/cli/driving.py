@@ -11,7 +11,7 @@ from folkmoot.cli.ending import conclude
 from folkmoot.cli.interrupts import give_up, on_interrupt, run_to_interrupt
 from folkmoot.cli.live import Live
 from folkmoot.cli.manner import Manner
-from folkmoot.cli.onward import command, is_for_operator
+from folkmoot.cli.onward import command
 from folkmoot.cli.progress import CROWD, Progress
 from folkmoot.cli.screen import PipeClosed
 from folkmoot.cli.telemetry import send_spans
@@ -22,7 +22,12 @@ from folkmoot.core.events import STORED, End, Event, Message, Pass, Question
 from folkmoot.report.blocks import Remark, block_of
 from folkmoot.report.view import View
 
-EXITS = {"finished": 0, "limit": 0, "failed": 1, "waiting": 3, "interrupted": 130}
+_ASIDES = {
+    "turn": "your turn; an empty line passes",
+    "approval": 'your decision; "yes" allows it',
+    "doubt": "your decision",
+}
+_EXITS = {"finished": 0, "limit": 0, "failed": 1, "waiting": 3, "interrupted": 130}
 
 
 @contextmanager
@@ -71,9 +76,9 @@ class Drive:
                 interrupted = self._stretch()
             end = self._end or self._unannounced_end()
             self._conclude(end)
-            return EXITS["interrupted" if interrupted and end.status == "waiting" else end.status]
+            return _EXITS["interrupted" if interrupted and end.status == "waiting" else end.status]
         except PipeClosed:
-            return EXITS[self._talk.status or "interrupted"]
+            return _EXITS[self._talk.status or "interrupted"]
         finally:
             send_spans(self._talk.events, self._known)
 
@@ -152,9 +157,7 @@ class Drive:
         return self._talk.questions if waiting else ()
 
     def _ask(self, live: Live | Progress, question: Question) -> None:
-        is_seat = question.seat in self._players
-        aside = "your turn" + "; an empty line passes" * is_seat
-        live.transcript.question(question, "your decision" if is_for_operator(question) else aside)
+        live.transcript.question(question, _ASIDES[question.kind])
         # Importing it is what gives input() its line editing. Windows has that without it.
         with suppress(ImportError):
             import_module("readline")

@@ -10,7 +10,7 @@ from folkmoot.cli.onward import command, onward
 from folkmoot.cli.paragraph import Paragraph
 from folkmoot.cli.transcript import Transcript
 from folkmoot.core.codec import encode
-from folkmoot.core.events import End, Event, Question, ToolResult
+from folkmoot.core.events import Call, End, Event, Question, ToolResult
 from folkmoot.report.text import as_text
 from folkmoot.report.usage import usage_in_words
 from folkmoot.report.view import View, ending_in_words
@@ -26,13 +26,14 @@ def conclude(
     """Say why it stopped and what it used, save the result, and give the next command."""
     finished = end.status == "finished"
     if end.status == "failed":
-        Paragraph(manner.errors, "red", 0).close(ending_in_words(end))
-    elif not manner.json and any(question.cue == end.reason for question in questions):
+        # Not wrapped, since it may hold a command to be copied.
+        manner.errors.line(ending_in_words(end), "red")
+    elif not manner.json and any(question.kind != "turn" for question in questions):
         manner.notices.line("Waiting for your answer.")
     elif not (manner.json and finished):
         Paragraph(manner.notices, "", 0).close(ending_in_words(end))
     if not manner.json:
-        Paragraph(manner.output, "dim", 0).close(f"{usage_in_words(end.usage)}.")
+        Paragraph(manner.output, "dim", 0).close(_used(events, end))
     if manner.out and end.result is not None and end.status in ("finished", "limit"):
         save(manner.out, as_text(end.result).rstrip("\n") + "\n")
         manner.notices.line(f"The result{'' if finished else ' so far'} is in {manner.out}.")
@@ -45,6 +46,12 @@ def conclude(
     if finished and not manner.json:
         again = command("show", end.run, *manner.store_flag)
         manner.output.line(f"Read it again with: {again}", "dim")
+
+
+def _used(events: Sequence[Event], end: End) -> str:
+    reused = sum(isinstance(event, Call) and event.reused for event in events)
+    paid = [f"{usage_in_words(end.usage)}."] if end.usage.calls else []
+    return " ".join([*paid, *[f"Replies from the cache: {reused:,}."] * bool(reused)])
 
 
 def restate(events: Sequence[Event], end: End, manner: Manner) -> None:

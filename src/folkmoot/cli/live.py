@@ -118,7 +118,7 @@ class Live:
         if not self._audible(token) or self._blind(token):
             return
         if token.first:
-            self._discard(token.key)
+            self._discard(token.key, "asked again")
         if self._open and self._open.key == token.key:
             self._stream(self._open, token.text)
         else:
@@ -143,7 +143,7 @@ class Live:
         speech.paragraph.write(text)
 
     def _retry(self, retry: Retry) -> None:
-        self._discard(retry.key)
+        self._discard(retry.key, "the request failed")
         if self._verbose and self._audible(retry):
             self._show(retry)
         elif retry.wait >= _LONG_WAIT:
@@ -175,10 +175,10 @@ class Live:
             self._delayed.insert(0, stored)
             self._void("recorded as follows")
 
-    def _discard(self, key: str) -> None:
+    def _discard(self, key: str, why: str) -> None:
         self._early.pop(key, None)
         if self._open and self._open.key == key:
-            self._void("not kept; starting again")
+            self._void(f"not kept; {why}")
 
     def _void(self, why: str) -> None:
         if self._open:

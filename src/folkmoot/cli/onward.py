@@ -1,7 +1,6 @@
 """The exact command that goes on from where a run stopped."""
 
 import os
-import re
 import shlex
 import shutil
 import subprocess
@@ -10,9 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from folkmoot.core.events import End, Event, Question, Setup
-from folkmoot.engine.effects import OPERATOR
 
-_REACHED = re.compile(r"Raise limits\.(\w+) and resume")
 _LEAST_RISE = {"turns": 1, "tokens": 10_000, "cost": 0.1, "seconds": 60}
 """Doubling a tiny limit would leave no room for even one more call."""
 
@@ -33,20 +30,15 @@ def onward(
             for question in questions
             for purpose, answer in _answers(question)
         ]
-    if end and end.status == "limit" and (reached := _REACHED.search(end.reason)):
-        resume += ["--budget", _raised(reached[1], events)]
+    if end and end.status == "limit" and end.cause in _LEAST_RISE:
+        resume += ["--budget", _raised(end.cause, events)]
     return [f"Go on with: {command(*resume)}"]
 
 
-def is_for_operator(question: Question) -> bool:
-    """Whether it is for whoever runs the command. A seat may have the same name."""
-    return question.seat == OPERATOR and not question.audience
-
-
 def _answers(question: Question) -> list[tuple[str, str]]:
-    if not is_for_operator(question):
+    if question.kind == "turn":
         return [(f"Answer for {question.seat}", '"TEXT"')]
-    if question.key.endswith("/approval"):
+    if question.kind == "approval":
         return [("Refuse it", "no"), ("Allow it", "yes")]
     return [("If it took effect, give its result", '"RESULT"'), ("Run it again", "retry")]
 
@@ -71,4 +63,4 @@ def _program() -> list[str]:
 def _raised(key: str, events: Sequence[Event]) -> str:
     setups = [event for event in events if isinstance(event, Setup)]
     limit = (setups[-1].scenario.get("limits") or {}).get(key, 0) if setups else 0
-    return f"{key}={limit + max(limit, _LEAST_RISE.get(key, 1)):.12g}"
+    return f"{key}={limit + max(limit, _LEAST_RISE[key]):.12g}"

@@ -115,9 +115,11 @@ def print_run(view: View, store: SqliteStore, manner: Manner) -> None:
     if any(isinstance(event, Setup) for event in view.events):
         for line in onward(view.events, view.end, questions, manner.store_flag):
             screen.line(line)
-    for table in usage_tables(view.events):
-        screen.line()
-        screen.table(table, numeric=range(1, len(table[0])))
+    for headings, *rows in usage_tables(view.events):
+        # A single row would only repeat the total.
+        if len(rows) > 1:
+            screen.line()
+            screen.table([headings, *rows], numeric=range(1, len(headings)))
     screen.line()
     Paragraph(screen, "", 0).close(f"{usage_in_words(view.usage)}.")
 

@@ -18,8 +18,10 @@ from folkmoot.cli.screen import PipeClosed
 from folkmoot.conversation import Conversation
 from folkmoot.core.errors import InputError, RunError
 from folkmoot.engine.agent import LONGEST_NAME
+from folkmoot.engine.counting import METHODS
 from folkmoot.engine.names import fold
 from folkmoot.report.view import View
+from folkmoot.scenario import from_data
 from folkmoot.store import default_path
 
 _Speaker = Annotated[
@@ -65,15 +67,13 @@ def ask(
     ],
     method: Annotated[
         str,
-        Option("--method", metavar="METHOD", help="plurality, approval, borda, runoff, condorcet."),
+        Option("--method", metavar="METHOD", help=f"How to vote: {', '.join(METHODS)}."),
     ] = "plurality",
     seed: flags.Seed = None,
     out: flags.ResultFile = None,
     json: flags.Json = False,
 ) -> int:
     """Have several models answer a question, and vote on the answers."""
-    from folkmoot.scenario import from_data
-
     manner = Manner(json, out=out)
     require_writable(out, default_path())
     scenario = from_data(
@@ -146,7 +146,9 @@ def resume(
 
 def fork(
     run: flags.Run,
-    at: Annotated[int, Option("--at", metavar="SEQ", help="The last event to keep.")],
+    at: Annotated[
+        int, Option("--at", metavar="SEQ", help="The last event to keep, as `show` numbers it.")
+    ],
     say: Annotated[
         str | None, Option("--say", metavar="TEXT", help="Add a message, or with --as an answer.")
     ] = None,

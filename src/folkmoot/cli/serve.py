@@ -12,7 +12,7 @@ from typer import Option
 from folkmoot.cli import flags
 from folkmoot.cli.screen import Screen
 from folkmoot.core.errors import InputError
-from folkmoot.models import open_model
+from folkmoot.models import open_model, problems
 from folkmoot.store import default_path, open_store
 
 
@@ -27,13 +27,16 @@ def serve(
         list[str] | None,
         Option("--allow-host", metavar="NAME", help="A name that it is reached by. Repeatable."),
     ] = None,
-    model: flags.Model = None,
+    model: Annotated[
+        str | None,
+        Option("--model", metavar="MODEL", help="For every seat, unless the page names another."),
+    ] = None,
     most_runs: Annotated[
         int, Option("--max-runs", metavar="N", min=1, help="How many runs may go at once.")
     ] = 8,
     store: flags.Store = None,
 ) -> None:
-    """Serve the web page, the HTTP API, and every scenario as a model."""
+    """Serve the web page, the HTTP API, and scenarios as models."""
     if not all(map(find_spec, ("fastapi", "uvicorn"))):
         raise InputError('serve needs more packages. Install them: pip install "folkmoot[web]"')
     from folkmoot.web.serving import Server, address_of, is_exposed, listen
@@ -62,6 +65,8 @@ def serve(
                 notices.line("In a browser, add /?token= and the value of FOLKMOOT_TOKEN.")
             if settings.exposed:
                 notices.line("Other computers can connect, and nothing is encrypted.", "yellow")
+            for problem in problems(model) if model else ():
+                notices.line(f"Warning: {problem}", "yellow")
             notices.line("Ctrl-C stops it. Runs can be resumed later.")
 
         Server(settings, announce).run([listener])

@@ -22,7 +22,7 @@ _TONES = {"plain": "italic", "warning": "yellow", "detail": "dim"}
 _CITATIONS = {"verified": "green", "paraphrased": "dim", "misquoted": "red", "unknown": "red"}
 _BAR = 20
 _REPEATED = 200
-"""A longer result is not printed again directly under the message that it is."""
+"""A longer result is not printed again if it is the last message, however far up that is."""
 
 
 class Transcript:
@@ -79,8 +79,8 @@ class Transcript:
         if end.result is None:
             return
         text, title = as_text(end.result), result_title(end)
-        brief = end.status == "finished" and len(text) <= _REPEATED
-        above = self._last and self._last.text == text and not brief
+        worth_repeating = self._previous != "speech" and len(text) <= _REPEATED
+        above = self._last and self._last.text == text and not worth_repeating
         self.gap("result")
         self.screen.write(title, "bold")
         self.screen.line(": the last message, above." if above else "")

@@ -1,0 +1,57 @@
+"""The commands as released. A line may be added or grow, and nothing may be taken from one."""
+
+import re
+
+import typer
+from manual.pages import sample
+
+from folkmoot.cli.app import app
+
+DRIVING = "--model --max-turns --budget --cache --out --no-stream --json -v/--verbose"
+PROMISED = {
+    "run": f"SCENARIO --topic --seed {DRIVING}",
+    "ask": "QUESTION --model --method --seed --out --json",
+    "resume": f"RUN --say --as --to --store {DRIVING}",
+    "fork": f"RUN --at --say --as --store {DRIVING}",
+    "replay": "RUN --scenario --json --store",
+    "runs": "--delete --json --store",
+    "show": "RUN --as --prompt --json -v/--verbose --store",
+    "export": "RUN --format --as --measures --out --store",
+    "scenarios": "",
+    "new": "FILE --language",
+    "check": "SCENARIO --schema",
+    "doctor": "--model",
+    "serve": "--port --host --allow-host --model --max-runs --store",
+    "bench": "SCENARIO --data --out --input --target --scorer --judge --baselines --limit "
+    "--repeats --vary --model --seed --budget --cache --overwrite --dry-run --engine --address",
+}
+
+
+def commands(group, path=()):
+    for name, command in group.commands.items():
+        if hasattr(command, "commands"):
+            yield from commands(command, (*path, name))
+        else:
+            yield " ".join((*path, name)), command
+
+
+def test_the_commands_and_their_flags_are_the_promised_ones():
+    def spelling(each):
+        return "/".join(each.opts) if each.param_type_name == "option" else each.metavar
+
+    found = commands(typer.main.get_command(app))
+    assert {name: set(map(spelling, command.params)) for name, command in found} == {
+        name: set(words.split()) for name, words in PROMISED.items()
+    }
+
+
+def test_the_manual_has_each_command_with_exactly_its_flags():
+    synopsis = sample("cli.md", "folkmoot run SCENARIO").replace("\n    ", " ")
+    listed = {
+        name: set(re.findall(r"(?<![\w-])--?[a-z][a-z_-]*", rest))
+        for name, rest in re.findall(r"^folkmoot (\w+(?: [a-z][\w-]*)?)(.*)", synopsis, re.M)
+    }
+    assert listed == {
+        name: {word.partition("/")[0] for word in words.split() if word.startswith("-")}
+        for name, words in PROMISED.items()
+    }
