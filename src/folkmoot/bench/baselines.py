@@ -62,7 +62,7 @@ def solver_of(scenario: Scenario) -> Solver:
     named, executor = agents[0].name if len(entries) == 1 else "", ""
     if isinstance(team := options["protocol"], Team):
         staff = team.staff(agents, Wording(scenario.keys.topic, "en", {}))
-        roster = team._roster([*agents, *staff])
+        roster = team.roster([*agents, *staff])
         named, executor = roster.solver, roster.executor
     agent = min(agents, key=lambda a: ("python" in written[a.name], a.name != named))
     keys = {key: value for key, value in written[agent.name].items() if key in _SEAT_KEYS}

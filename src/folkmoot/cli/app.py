@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from folkmoot.cli import authoring, bench, doctor, reading, running, serve
+from folkmoot.cli import agentverse, authoring, bench, doctor, reading, running, serve
 from folkmoot.cli.interrupts import on_interrupt
 from folkmoot.cli.screen import PipeClosed, Screen
 from folkmoot.core.errors import FolkmootError, InputError
@@ -25,10 +25,12 @@ for _command in (
     *(running.run, running.ask, authoring.check, authoring.new, authoring.scenarios),
     *(reading.runs, reading.show, reading.export),
     *(running.resume, running.replay, running.fork, doctor.doctor),
+    agentverse.convert,
     bench.bench,
     serve.serve,
 ):
     app.command()(_command)
+app.add_typer(agentverse.agentverse, name="agentverse")
 
 
 def _print_version(asked: bool) -> None:

@@ -12,6 +12,7 @@ from folkmoot.engine.agent import Agent
 from folkmoot.protocols import PROTOCOLS, protocol_from
 from folkmoot.protocols.actions import PARSERS
 from folkmoot.protocols.rules.choosing import rule
+from folkmoot.scenario import importing
 from folkmoot.scenario.keys import Generated, Keys, Seat
 from folkmoot.scenario.linking import check_memory, linked, placed_documents, placed_tools
 from folkmoot.scenario.personas import filled_in
@@ -99,6 +100,8 @@ def protocol_of(written: str | Mapping[str, Any] | None, folder: Path) -> Any:
     keys: dict[str, Any] = {"type": written} if isinstance(written, str) else dict(written or {})
     kind = keys.get("type")
     with inside("protocol"):
+        if importing.provides(kind):
+            return importing.protocol(keys, folder)
         if isinstance(kind, str) and is_reference(kind):
             return _own_protocol(keys.pop("type"), keys, folder)
         if kind == "workflow" and isinstance(steps := keys.get("steps"), list):

@@ -10,6 +10,7 @@ from folkmoot.core.options import parse
 from folkmoot.engine.ledger import Limits
 from folkmoot.models import ModelSpec
 from folkmoot.protocols import PROTOCOLS
+from folkmoot.scenario import importing
 from folkmoot.scenario.conforming import conformed
 from folkmoot.scenario.keys import Keys, Seat
 
@@ -24,6 +25,8 @@ _HOMES: dict[str, tuple[Any, ...]] = {
 def checked(written: object) -> tuple[dict[str, Any], Keys]:
     if not isinstance(written, Mapping):
         raise InputError('a scenario is a mapping of keys to values, with "topic" and "agents".')
+    if importing.recognises(written):
+        written = importing.as_data(written)
     given = {key: value for key, value in written.items() if not _is_ignored(str(key))}
     if isinstance(protocol := given.get("protocol"), Mapping):
         data = conformed(given | {"protocol": {}}, Keys) | {"protocol": _protocol(protocol)}

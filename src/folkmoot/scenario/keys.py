@@ -18,6 +18,9 @@ from folkmoot.tools.options import ToolOptions
 MOST_NUMBERED = 200_000_000
 """Characters that filling in `{n}` may make."""
 
+NO_TOPIC = "${topic}"
+"""The topic of a scenario that is given one for each run."""
+
 Penalty = Annotated[float, Ge(-2), Le(2)]
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from folkmoot.engine.memory import Memory
 from folkmoot.models import ModelSpec
+from folkmoot.scenario import importing
 from folkmoot.scenario.conforming import hints_of, wanted_by
 from folkmoot.scenario.references import located, resolve
 from folkmoot.tools.documents import DocumentOptions
@@ -24,6 +25,8 @@ def linked(value: Any, kind: Any, folder: Path, *path: str | int) -> Any:
         return anchored(value, folder)
     if isinstance(value, str) and wanted.function and _REFERENCE.fullmatch(value):
         return resolve(value, folder, *path)
+    if path[:1] == ("tools",) and wanted.function and importing.provides(value):
+        return importing.tool(value, *path)
     if is_dataclass(value) and not isinstance(value, type):
         return replace(value, **linked(vars(value), type(value), folder, *path))
     if isinstance(value, Mapping):

@@ -7,11 +7,11 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
+from folkmoot.core.decoding import decoded
 from folkmoot.core.errors import InputError, suggest
 from folkmoot.engine.agent import checked_name
 from folkmoot.engine.memory import Memory
 from folkmoot.engine.names import fold
-from folkmoot.scenario.decoding import decoded
 from folkmoot.scenario.keys import Population, Seat
 from folkmoot.scenario.references import located
 from folkmoot.tools.documents.document import Unreadable

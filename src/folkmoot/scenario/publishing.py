@@ -7,6 +7,7 @@ from folkmoot.core import options
 from folkmoot.engine.cast import MOST_SEATS
 from folkmoot.engine.wording import templates
 from folkmoot.protocols import PROTOCOLS
+from folkmoot.scenario import importing
 from folkmoot.scenario.keys import Keys
 
 _REFERENCE = {"type": "string", "pattern": r"\.py:[^:/\\]+$"}
@@ -41,4 +42,6 @@ def _protocols(definitions: dict[str, Any]) -> list[dict[str, Any]]:
         forms.append({"$ref": f"#/$defs/{protocol.__name__}"})
     definitions["Step"]["properties"]["run"]["anyOf"] = [_REFERENCE, {"type": "null"}]
     own = {"type": "object", "properties": {"type": _REFERENCE}, "required": ["type"]}
+    prefixed = {"type": "string", "pattern": f"^{importing.PREFIX}"}
+    forms.append({"type": "object", "properties": {"type": prefixed}, "required": ["type"]})
     return [{"enum": list(PROTOCOLS)}, _REFERENCE, *forms, own, {"type": "null"}]

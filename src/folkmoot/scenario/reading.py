@@ -2,15 +2,16 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from folkmoot.core.codec import valid_text
+from folkmoot.core.decoding import decoded
 from folkmoot.core.errors import InputError
 from folkmoot.core.secrets import KEY_SHAPE
-from folkmoot.scenario.decoding import decoded
+from folkmoot.scenario.importing import may_alias_ahead
 from folkmoot.scenario.tree import TOO_DEEP, Bare, Builder, Items, Misprint, Table, line_of
 
 MOST_BYTES = 10_000_000
@@ -127,7 +128,8 @@ def _from_yaml(text: str) -> Any:
 
     builder, line = Builder(), 1
     try:
-        for event in YAML(typ="safe", pure=True).parse(text):
+        events = YAML(typ="safe", pure=True).parse(text)
+        for event in _anchors_first(list(events)) if may_alias_ahead(text) else events:
             line = event.start_mark.line + 1
             _build(builder, event, line)
     except ReaderError as error:
@@ -140,6 +142,29 @@ def _from_yaml(text: str) -> Any:
         # What the parser raises for an unknown %YAML version, or an escape beyond Unicode.
         raise Misprint(line, "this is not valid YAML 1.2. Check escapes and directives.") from None
     return builder.tree
+
+
+def _anchors_first(events: list[Any]) -> Iterator[Any]:
+    """An alias that comes before its anchor is replaced, the first time, by what is anchored."""
+    spans, opened = dict[str, range](), list[int]()
+    for at, event in enumerate(events):
+        kind = type(event).__name__
+        if kind.endswith("StartEvent"):
+            opened.append(at)
+        elif kind != "AliasEvent":
+            start = opened.pop() if kind.endswith("EndEvent") else at
+            if anchor := getattr(events[start], "anchor", None):
+                spans.setdefault(anchor, range(start, at + 1))
+    pending = [iter(range(len(events)))]
+    while pending:
+        if (index := next(pending[-1], None)) is None:
+            pending.pop()
+            continue
+        span = spans.pop(getattr(events[index], "anchor", None) or "", None)
+        if span and type(events[index]).__name__ == "AliasEvent":
+            pending.append(iter(span))
+        else:
+            yield events[index]
 
 
 def _build(builder: Builder, event: Any, line: int) -> None:

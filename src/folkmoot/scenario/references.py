@@ -6,7 +6,7 @@ import os
 import sys
 import threading
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -31,8 +31,7 @@ def resolve(reference: object, folder: Path, *path: str | int) -> Callable[..., 
     with inside(*path):
         if not file.lower().endswith(".py") or not name.isidentifier() or "\0" in file:
             raise InputError(f"{reference!r:.80} must have the form file.py:name.")
-        with _lock:
-            module = _module(located(file, folder), file)
+        module = module_of(file, folder)
         if not hasattr(module, name):
             offered = [k for k, v in vars(module).items() if callable(v) and k[0] != "_"]
             hint = suggest(name, offered) if offered else "Define it there."
@@ -43,13 +42,19 @@ def resolve(reference: object, folder: Path, *path: str | int) -> Callable[..., 
     return function
 
 
+def module_of(file: str, folder: Path, scope: Mapping[str, Any] | None = None) -> ModuleType:
+    """`scope` holds names that the module has before its first line runs."""
+    with _lock:
+        return _module(located(file, folder), file, scope or {})
+
+
 def located(place: str, folder: Path) -> Path:
     """A path in a scenario, which may have been written on Windows."""
     # Path.expanduser raises for a user that does not exist; this leaves a file that is not found.
     return folder / os.path.expanduser(place.replace("\\", "/"))  # noqa: PTH111
 
 
-def _module(file: Path, shown: str) -> ModuleType:
+def _module(file: Path, shown: str, scope: Mapping[str, Any]) -> ModuleType:
     try:
         source, file = file.read_bytes(), file.resolve()
     except FileNotFoundError:
@@ -64,13 +69,15 @@ def _module(file: Path, shown: str) -> ModuleType:
     name = _name_for(file)
     # A sibling may have imported it already.
     module = None if file in _loaded else sys.modules.get(name)
-    _loaded[file] = source, module or _execute(name, file, source, shown)
+    _loaded[file] = source, module or _execute(name, file, source, shown, scope)
     return _loaded[file][1]
 
 
-def _execute(name: str, file: Path, source: bytes, shown: str) -> ModuleType:
+def _execute(
+    name: str, file: Path, source: bytes, shown: str, scope: Mapping[str, Any]
+) -> ModuleType:
     module = sys.modules[name] = ModuleType(name)
-    module.__file__ = str(file)
+    vars(module).update(scope, __file__=str(file))
     try:
         exec(compile(source, file, "exec", dont_inherit=True), vars(module))
     except (Exception, SystemExit) as error:

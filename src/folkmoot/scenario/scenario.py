@@ -17,7 +17,7 @@ from folkmoot.engine.memory import Memory
 from folkmoot.models import ModelSpec
 from folkmoot.scenario.building import agents_of, arguments_of, maker_of, protocol_of, shared_by
 from folkmoot.scenario.checking import checked
-from folkmoot.scenario.keys import Keys, Population, Seat
+from folkmoot.scenario.keys import NO_TOPIC, Keys, Population, Seat
 from folkmoot.scenario.linking import anchored
 from folkmoot.scenario.overriding import Overlay
 from folkmoot.scenario.personas import check_population, read_population
@@ -59,6 +59,10 @@ class Scenario:
         except InputError as error:
             raise (document.blame_shape(error) if document else error) from None
         return cls(data, folder, keys, document)
+
+    @property
+    def lacks_topic(self) -> bool:
+        return self.keys.topic == NO_TOPIC
 
     def overridden(self, overrides: Mapping[str, Any]) -> "Scenario":
         """A copy with some keys changed, checked like any scenario.
@@ -116,6 +120,8 @@ class Scenario:
 
         Without `code`, plain agents stand in for the user's own, and none of its code is called.
         """
+        if code and self.lacks_topic:
+            raise InputError("this scenario has no topic of its own. Pass one with --topic TEXT.")
         keys, agents = self.keys, list[Agent]()
         try:
             for index, seat in enumerate(keys.agents):

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from folkmoot.core.errors import InputError, suggest
 from folkmoot.engine.wording import LANGUAGES, language_of
-from folkmoot.scenario.reading import read
+from folkmoot.scenario import importing
+from folkmoot.scenario.reading import Document, read
 from folkmoot.scenario.scenario import Scenario
 
 PathLike = str | os.PathLike[str]
@@ -26,12 +27,19 @@ class Listing(NamedTuple):
 
 def load(source: PathLike) -> Scenario:
     """A file, a folder holding one, or a bundled name. The Python that it names is imported."""
+    document, folder = document_of(source)
+    if importing.recognises(document.tree):
+        return importing.imported(document, folder)[0]
+    return Scenario.of(document.tree, folder, document)
+
+
+def document_of(source: PathLike) -> tuple[Document, Path]:
+    """What the file says, and the folder that its paths start from."""
     try:
         file = _find(os.fspath(source))
     except OSError as error:
         raise InputError(f"{source}: cannot be read: {error.strerror}.") from None
-    document = read(file, file.name if file.parent == _BUNDLED else str(file))
-    return Scenario.of(document.tree, file.parent.resolve(), document)
+    return read(file, file.name if file.parent == _BUNDLED else str(file)), file.parent.resolve()
 
 
 def from_data(data: Mapping[str, Any], folder: PathLike | None = None) -> Scenario:

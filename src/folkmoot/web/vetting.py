@@ -11,10 +11,11 @@ from importlib.metadata import entry_points
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
-from folkmoot.core.errors import InputError
+from folkmoot.core.errors import InputError, inside
 from folkmoot.core.options import Path as KeyPath
 from folkmoot.models.embedded.catalog import BUILT_IN, EMBEDDER
 from folkmoot.protocols.rules.choosing import ENTRY_POINTS
+from folkmoot.scenario import importing
 from folkmoot.scenario.checking import checked
 from folkmoot.scenario.overriding import Overlay
 
@@ -131,9 +132,14 @@ def _protocol(value: Any, path: KeyPath) -> Iterator[Risk]:
     kind = value.get("type", "rounds") if isinstance(value, Mapping) else value
     if isinstance(kind, str) and kind in _PROTOCOLS:
         yield from _PROTOCOLS[kind](value, path)
-    else:
+    elif not importing.provides(kind) or _imported_code(value, path):
         # Its other keys are arguments to that code, so they are part of what is trusted.
         yield Risk((*path, "type"), f'the protocol "{kind!s:.60}"', value)
+
+
+def _imported_code(value: Any, path: KeyPath) -> bool:
+    with inside(*path):
+        return not isinstance(value, Mapping) or importing.runs_code(value)
 
 
 _MODEL = _keys(

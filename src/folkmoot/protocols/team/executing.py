@@ -45,10 +45,10 @@ async def tests(work: Work) -> Verdict:
             work.propose(earlier)
         return await _report(work, {"status": "no_code"})
     work.kept["code"] = work.answer
-    await _save(work, harness.SOLUTION, code)
+    await save(work, harness.SOLUTION, code)
     if not (checks := await _tests_for(work)):
         return await _report(work, {"status": "no_tests"})
-    await _save(work, harness.TESTS, harness.test_file(code, checks))
+    await save(work, harness.TESTS, harness.test_file(code, checks))
     trial = partial(harness.run_tests, code, checks, work.team.sandbox)
     return await _report(work, await floor.record("tests", trial, idempotent=True))
 
@@ -69,7 +69,7 @@ async def _tests_for(work: Work) -> str:
     return checks
 
 
-async def _save(work: Work, name: str, text: str) -> None:
+async def save(work: Work, name: str, text: str) -> None:
     write = partial(_write, work.floor.workspace, name, text)
     await work.floor.record(f"write {name}", write, idempotent=True)
     if name not in work.files:
@@ -79,7 +79,6 @@ async def _save(work: Work, name: str, text: str) -> None:
 def _write(folder: Path, name: str, text: str) -> str:
     from folkmoot.tools.workspace import Workspace
 
-    folder.mkdir(parents=True, exist_ok=True)
     Workspace(folder).write(name, f"{text.rstrip()}\n".encode())
     return name
 

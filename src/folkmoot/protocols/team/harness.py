@@ -72,7 +72,7 @@ def test_file(code: str, tests: str) -> str:
 
 
 async def run_tests(
-    code: str, tests: str, sandbox: Literal["auto", "monty", "bubblewrap"]
+    code: str, tests: str, sandbox: Literal["auto", "monty", "bubblewrap"], seconds: float = 10
 ) -> dict[str, Any]:
     """A `status`, how many assertions `held`, and the `detail` of what went wrong."""
     from folkmoot.tools.sandbox import run_python
@@ -85,7 +85,7 @@ async def run_tests(
     checks = _prepared(checks, names)
     if not any(isinstance(node, ast.Name) and node.id in names for node in ast.walk(checks)):
         return {"status": "unchecked"}
-    outcome = await run_python(_program(solution, checks), sandbox=sandbox)
+    outcome = await run_python(_program(solution, checks), sandbox=sandbox, seconds=seconds)
     if outcome.status != "ok":
         ending = "failed" if outcome.status == "error" else outcome.status
         return {"status": ending, "detail": outcome.error}
@@ -164,7 +164,9 @@ def _tests(checks: ast.Module) -> Iterator[str]:
             yield f"lambda: __import__('asyncio').run({node.name}())"
         elif isinstance(node, ast.ClassDef) and node.name.startswith("Test"):
             methods = [each.name for each in node.body if isinstance(each, ast.FunctionDef)]
-            yield from (f"{node.name}().{name}" for name in methods if name.startswith("test"))
+            prepare = "case.setUp()" if "setUp" in methods else "None"
+            for name in (name for name in methods if name.startswith("test")):
+                yield f"lambda case={node.name}(): [{prepare}, case.{name}()]"
 
 
 class _Unimporting(ast.NodeTransformer):
@@ -196,6 +198,14 @@ class _Unimporting(ast.NodeTransformer):
 
 class _Counting(ast.NodeTransformer):
     """A failure is noted before it is raised, so a test that swallows it still fails."""
+
+    def visit_Expr(self, node: ast.Expr) -> list[ast.stmt]:
+        """unittest's own assertions raise if they fail, so one that returns has held."""
+        call = node.value
+        if not (isinstance(call, ast.Call) and ast.unparse(call.func).startswith("self.assert")):
+            return [node]
+        counts = any(isinstance(n, ast.Name) for given in call.args for n in ast.walk(given))
+        return [node, *ast.parse(f"_fm_check(True, '', {int(counts)})").body]
 
     def visit_Assert(self, node: ast.Assert) -> ast.AST:
         test = node.test

@@ -66,7 +66,7 @@ class Team(Bundled):
     """Where tests run."""
 
     async def __call__(self, floor: Floor) -> None:
-        await solve(Work(floor, self, self._roster(floor.agents)), **self._stages())
+        await solve(Work(floor, self, self.roster(floor.agents)), **self._stages())
 
     def staff(self, agents: Sequence[Agent], wording: Wording) -> list[Agent]:
         titles, taken = templates(wording.language), {agent.name for agent in agents}
@@ -136,7 +136,7 @@ class Team(Bundled):
         officers = {self.executor, *(self._holder(office, agents) for office in self._offices)}
         return [a.name for a in agents if a.name == self.solver or a.name not in officers]
 
-    def _roster(self, agents: Sequence[Agent]) -> Roster:
+    def roster(self, agents: Sequence[Agent]) -> Roster:
         members = self._members(agents)
         solver = self.solver or members[-1 if self.decide == "pipeline" else 0]
         recruiter, evaluator = (self._holder(office, agents) for office in self._offices)

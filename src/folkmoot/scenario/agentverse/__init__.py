@@ -1,0 +1,1 @@
+"""AgentVerse's configs as ordinary scenarios, and the two protocols that those scenarios name."""

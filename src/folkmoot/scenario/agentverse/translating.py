@@ -1,0 +1,77 @@
+"""From a config to a scenario's data, and from the names in that data to what they stand for."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from folkmoot.core.errors import InputError, inside, suggest
+from folkmoot.core.options import parse
+from folkmoot.scenario.agentverse import plugins
+from folkmoot.scenario.agentverse.parts import language_in
+from folkmoot.scenario.agentverse.section import Section
+from folkmoot.scenario.agentverse.simulation import Simulation
+from folkmoot.scenario.agentverse.simulation_config import simulation
+from folkmoot.scenario.agentverse.tasksolving import TaskSolving
+from folkmoot.scenario.agentverse.tasksolving_config import tasksolving
+from folkmoot.scenario.agentverse.tool_names import submit_task
+from folkmoot.scenario.agentverse.wording import Words
+
+TOOLS = {"agentverse:submit_task": submit_task}
+_PROTOCOLS: dict[str, type[Simulation | TaskSolving]] = {
+    Simulation.kind: Simulation,
+    TaskSolving.kind: TaskSolving,
+}
+
+
+class Translation(NamedTuple):
+    data: dict[str, Any]
+    differences: list[str]
+
+
+def translated(tree: Mapping[str, Any], folder: Path | None) -> Translation:
+    """With no `folder`, no file is read and no Python is run. An error's path is the config's."""
+    config = Section(tree)
+    environment = config.child("environment")
+    if not (agents := list(config.children("agents"))):
+        raise config.error('"agents" is missing or empty. Add some.', "agents")
+    kind = environment.text("env_type")
+    solving = kind == "task-basic" or (
+        kind in ("", "basic") and any(agent.text("agent_type") == "solver" for agent in agents)
+    )
+    data = (tasksolving if solving else simulation)(config, environment, folder)
+    try:
+        protocol = _parsed(data["protocol"])
+    except InputError as error:
+        raise InputError(str(error), "environment", *error.path[:1]) from None
+    language = language_in(protocol.parts)
+    if solving:
+        # An assigned role renames a member, so the system message must not name it.
+        data["prompts"] = {"seat.name": Words(language)("seat")}
+    elif language != "en":
+        data["language"] = language
+    return Translation(data, list(config.differences))
+
+
+def protocol_of(keys: Mapping[str, Any], folder: Path) -> Simulation | TaskSolving:
+    protocol = _parsed(keys)
+    parts = dict(protocol.parts)
+    for seat, part in parts.items():
+        if isinstance(name := part.output_parser, str) and ".py:" in name:
+            with inside("parts", seat, "output_parser"):
+                parts[seat] = replace(part, output_parser=plugins.loaded(name, folder))
+    return replace(protocol, parts=parts)
+
+
+def runs_code(keys: Mapping[str, Any]) -> bool:
+    """The user's own, or a model's in the sandbox. Nothing is loaded to find out."""
+    protocol = _parsed(keys)
+    own = any(".py:" in str(part.output_parser) for part in protocol.parts.values())
+    return own or protocol.runs_code
+
+
+def _parsed(keys: Mapping[str, Any]) -> Simulation | TaskSolving:
+    options = dict(keys)
+    if (kind := options.pop("type")) not in _PROTOCOLS:
+        raise InputError(f'there is no protocol "{kind}". {suggest(kind, _PROTOCOLS)}', "type")
+    return parse(_PROTOCOLS[kind], options)
