@@ -10,7 +10,7 @@ import threading
 from pathlib import Path
 
 import pytest
-from bench_cases import asked, boxed, knowing, prompt_of, rows, scenario, sums
+from bench_cases import asked, boxed, dataset, knowing, prompt_of, rows, scenario, sums
 from fake_service import Say, failure
 
 from folkmoot.cli import main
@@ -297,6 +297,13 @@ def test_the_report_tells_what_discussion_changed_and_runs_nothing(bench, servic
     links = set(re.findall(r'(?:href|src)="([^"]*)"', done.report))
     assert {f"#{result['run']}" for result in done.results} <= links
     assert links <= {f"#{name}" for name in re.findall(r'id="([^"]*)"', done.report)}
+
+
+def test_a_config_with_no_topic_of_its_own_takes_the_rows(bench, service):
+    data = dataset("mgsm")
+    config = data.parents[1] / "agentverse/tasksolving/mgsm/gpt-3.5/config.yaml"
+    priced = bench(config, "--data", data, "--model", "openai:fake", "--limit", 2, "--dry-run")
+    assert (priced.status, "2 runs" in priced.out) == (0, True)
 
 
 def test_a_dry_run_prices_every_arm_and_touches_nothing(bench, service):
