@@ -46,6 +46,7 @@ async def test_output_and_the_last_value(sandbox, code, output, value):
         ("raise NotImplementedError", "error", "NotImplementedError"),
         ("'a'.nonsense()", "error", "AttributeError"),
         ("import json\njson.loads('{')", "error", "JSONDecodeError"),
+        ("2**20000", "error", "4300 digits"),
         ("import pytest", "unsupported", "pytest"),
         ("x = []\nwhile True: x.append('a' * 10**6 + str(len(x)))", "memory", ""),
         ("x = []\nwhile True: x.append([len(x)])", "memory", ""),
@@ -56,7 +57,7 @@ async def test_failures_are_told_apart(sandbox, code, status, words):
     outcome = await run_python(code, sandbox=sandbox, megabytes=64, seconds=60)
     assert outcome.status == status
     assert words in outcome.error
-    assert sys.base_prefix not in outcome.error
+    assert sys.base_prefix not in outcome.error and "_last_value_" not in outcome.error
 
 
 @pytest.mark.parametrize(

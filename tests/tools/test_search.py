@@ -3,6 +3,7 @@ import json
 import socket
 
 import pytest
+from yarl import URL
 
 from folkmoot.core.passages import Passage
 from folkmoot.core.tool import ToolError
@@ -103,6 +104,14 @@ async def test_proxy_variables(bench, site, new_site, tavily, monkeypatch):
     await bench.call(named, query="exempt")
     assert [request.host for request in proxy.requests] == ["search.test"]
     assert len(site.requests) == 2
+
+
+def test_a_range_in_no_proxy_and_a_proxy_of_the_wrong_kind(bench, monkeypatch):
+    monkeypatch.setenv("HTTP_PROXY", "socks5://proxy.test:1080")
+    monkeypatch.setenv("NO_PROXY", "192.0.2.0/24")
+    assert services._proxy_for(URL("http://192.0.2.7:8888/search")) is None
+    with pytest.raises(ToolError, match="not an HTTP proxy"):
+        services._proxy_for(URL("http://search.test/search"))
 
 
 async def test_the_users_own_function(bench):

@@ -58,6 +58,9 @@ async def run(code: str, allowed: Allowance) -> Outcome:
         return printout.outcome("timeout")
     except (monty.MontyRuntimeError, monty.MontySyntaxError) as error:
         trace = error.display().replace("<python-input-0>", "main.py").replace(f"{_LAST} = ", "")
+        if "<python-input-1>" in trace:
+            # The last value could not be shown, and the frames are ours.
+            trace = trace.rpartition("\n")[2]
         return printout.outcome(_status(error.exception()), error=trace[-allowed.characters :])
     except monty.MontyError as error:
         late = isinstance(error, monty.MontyCrashedError) and error.timed_out

@@ -4,14 +4,14 @@ import asyncio
 import json
 import os
 import random
-import urllib.request
 from dataclasses import dataclass, field
-from ipaddress import ip_address
 from typing import Any
 
 import aiohttp
 from yarl import URL
 
+from folkmoot.core.model import ModelFault
+from folkmoot.core.network import proxy_for
 from folkmoot.core.secrets import VARIABLE, is_web_address
 from folkmoot.core.tool import ToolError
 from folkmoot.tools.environment import NotSetUp, expand, redact
@@ -115,15 +115,7 @@ def _endpoint(written: str) -> URL:
 
 def _proxy_for(url: URL) -> str | None:
     """Not aiohttp's trust_env, which would also send what is in ~/.netrc."""
-    host = url.host or ""
     try:
-        local = ip_address(host).is_loopback
-    except ValueError:
-        local = host == "localhost"
-    proxies = urllib.request.getproxies()
-    proxy = proxies.get(url.scheme) or proxies.get("all")
-    if local or not proxy or urllib.request.proxy_bypass(f"{host}:{url.port}"):
-        return None
-    if not is_web_address(proxy := proxy if "://" in proxy else f"http://{proxy}"):
-        raise ToolError(f"Set {url.scheme.upper()}_PROXY to an http:// address.")
-    return proxy
+        return proxy_for(str(url.origin()))
+    except ModelFault as fault:
+        raise ToolError(str(fault)) from None

@@ -1,19 +1,17 @@
 """What searching and reading have in common on the wire."""
 
-import ssl
-from functools import cache
 from typing import Any
 
 import aiohttp
-import certifi
 
+from folkmoot.core.network import tls_context
 from folkmoot.core.tool import ToolError
 
 
 def new_session(seconds: float, **connector: Any) -> aiohttp.ClientSession:
     """One for each call, so that nothing needs closing and no cookie outlives it."""
     return aiohttp.ClientSession(
-        connector=aiohttp.TCPConnector(ssl=_tls(), **connector),
+        connector=aiohttp.TCPConnector(ssl=tls_context(), **connector),
         timeout=aiohttp.ClientTimeout(total=seconds, sock_connect=10),
         headers={"User-Agent": "folkmoot"},
     )
@@ -42,12 +40,3 @@ def trouble(error: Exception) -> str:
     if isinstance(error, aiohttp.ClientConnectorError):
         return "no connection could be made"
     return "its answer was cut off or garbled"
-
-
-@cache
-def _tls() -> ssl.SSLContext:
-    context = ssl.create_default_context()
-    if not context.get_ca_certs():
-        # Some builds of Python come with no certificates.
-        context.load_verify_locations(certifi.where())
-    return context
