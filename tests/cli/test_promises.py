@@ -5,9 +5,12 @@ import re
 import typer
 from manual.pages import sample
 
-from folkmoot.cli.app import app
+from folkmoot.cli.app import application
 
 DRIVING = "--model --max-turns --budget --cache --out --no-stream --json -v/--verbose"
+TASK = "--task --tasks_dir --model --debug"
+UNLISTED = {"--share", "--has_tools", "--tool_tmp_path"}
+"""AgentVerse has these. They are taken only in order to say that they do nothing here."""
 PROMISED = {
     "run": f"SCENARIO --topic --seed {DRIVING}",
     "ask": "QUESTION --model --method --seed --out --json",
@@ -24,6 +27,12 @@ PROMISED = {
     "serve": "--port --host --allow-host --model --max-runs --store",
     "bench": "SCENARIO --data --out --input --target --scorer --judge --baselines --limit "
     "--repeats --vary --model --seed --budget --cache --overwrite --dry-run --engine --address",
+    "convert": "CONFIG -o/--out --topic --model",
+    "agentverse simulation": f"{TASK} --topic --seed --max-turns --json",
+    "agentverse tasksolving": f"{TASK} --topic --seed --max-turns --json",
+    "agentverse simulation-gui": f"{TASK} --server_name --port --share",
+    "agentverse benchmark": f"{TASK} --dataset_path --output_path --overwrite --has_tools "
+    "--tool_tmp_path",
 }
 
 
@@ -39,7 +48,7 @@ def test_the_commands_and_their_flags_are_the_promised_ones():
     def spelling(each):
         return "/".join(each.opts) if each.param_type_name == "option" else each.metavar
 
-    found = commands(typer.main.get_command(app))
+    found = commands(typer.main.get_command(application()))
     assert {name: set(map(spelling, command.params)) for name, command in found} == {
         name: set(words.split()) for name, words in PROMISED.items()
     }
@@ -52,6 +61,6 @@ def test_the_manual_has_each_command_with_exactly_its_flags():
         for name, rest in re.findall(r"^folkmoot (\w+(?: [a-z][\w-]*)?)(.*)", synopsis, re.M)
     }
     assert listed == {
-        name: {word.partition("/")[0] for word in words.split() if word.startswith("-")}
+        name: {word.partition("/")[0] for word in words.split() if word.startswith("-")} - UNLISTED
         for name, words in PROMISED.items()
     }

@@ -83,3 +83,10 @@ def test_doctor_finds_a_damaged_store_and_a_wrong_name(cli, no_runtime_probe):
 def test_version_and_help(cli):
     assert cli("--version").out == f"folkmoot {version('folkmoot')}\n"
     assert (cli().status, "resume" in cli().out) == (0, True)
+
+
+def test_help_loads_no_command_and_cuts_no_summary(spawn):
+    shown = spawn("--help", env={"PYTHONPROFILEIMPORTTIME": "1", "COLUMNS": "80"}).outcome()
+    loaded = set(re.findall(r"\| +((?:folkmoot|rich|asyncio)\S*)", shown.err))
+    assert loaded == {"folkmoot", "folkmoot.cli", "folkmoot.cli.app"}
+    assert not re.search(r"\w\.\.\.", shown.out)

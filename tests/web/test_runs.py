@@ -138,6 +138,17 @@ def test_a_failed_run_says_why_and_can_go_on(site, service):
     assert site.rest(run)["status"] == "finished"
 
 
+def test_a_ballot_that_allows_abstention_still_lists_its_options(site):
+    people = [{"name": name, "human": True} for name in ("Al", "Bo")]
+    protocol = {"type": "parliament", "abstain": True}
+    run = site.start(PAIR | {"agents": people, "protocol": protocol})
+    while questions := site.rest(run)["questions"]:
+        asked = questions[0]
+        text = min(asked["options"]) if asked["answer_schema"] else f"As {asked['seat']} says."
+        site.post(f"{run}/answers/{asked['seq']}", json={"text": text})
+    assert site.events(run, "tally")[0]["counts"] == {"Proposal A": 2, "Proposal B": 0}
+
+
 def test_an_answer_posted_twice_counts_once_across_restarts(site):
     site.rest(run := site.start(WITH_YOU))
     site.restart()

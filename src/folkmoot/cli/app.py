@@ -1,103 +1,92 @@
-"""The commands put together, and the exit status of whatever goes wrong in one."""
+"""The commands put together. Only the one that is asked for is imported, so `--help` is quick."""
 
-import logging
 import sys
-import traceback
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Sequence
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from folkmoot.cli import agentverse, authoring, bench, doctor, reading, running, serve
-from folkmoot.cli.interrupts import on_interrupt
-from folkmoot.cli.screen import PipeClosed, Screen
-from folkmoot.core.errors import FolkmootError, InputError
-from folkmoot.engine.tracebacks import describe
-from folkmoot.models.environment import load_dotenv
+COMMANDS = {
+    "run": ("running", "Run a scenario."),
+    "ask": ("running", "Have several models answer a question, then vote."),
+    "resume": ("running", "Go on with a run from where it stopped."),
+    "fork": ("running", "Start a new run from any event of another."),
+    "replay": ("running", "Rerun a run's protocol against its log, with no request."),
+    "runs": ("reading", "List the stored runs, the latest first."),
+    "show": ("reading", "Print a run's transcript, result and usage."),
+    "export": ("reading", "Write a run as Markdown, an HTML page, JSON lines or CSV."),
+    "scenarios": ("authoring", "List the bundled scenarios."),
+    "new": ("authoring", "Write a commented scenario file to start from."),
+    "check": ("authoring", "Check a scenario and estimate its use, calling no model."),
+    "doctor": ("doctor", "Check keys, models, extras, tools and the store."),
+    "serve": ("serve", "Serve the web page, the HTTP API, and scenarios as models."),
+    "bench": ("bench", "Score a scenario against baselines, or repeat it as a study."),
+    "convert": ("agentverse", "Print an AgentVerse config as a scenario file."),
+    "agentverse": ("agentverse", "AgentVerse's commands, with their own flags."),
+}
+"""For each, the module that has a function or a group of that name, and what its help says."""
 
-app = typer.Typer(
-    add_completion=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
-for _command in (
-    *(running.run, running.ask, authoring.check, authoring.new, authoring.scenarios),
-    *(reading.runs, reading.show, reading.export),
-    *(running.resume, running.replay, running.fork, doctor.doctor),
-    agentverse.convert,
-    bench.bench,
-    serve.serve,
-):
-    app.command()(_command)
-app.add_typer(agentverse.agentverse, name="agentverse")
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Carry out one command, and return the exit status."""
+    words = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    try:
+        return application(words)(words, prog_name="folkmoot", standalone_mode=False) or 0
+    except KeyboardInterrupt:
+        return 130
+    except Exception as error:
+        from folkmoot.cli.faults import report
+
+        return report(error, verbose=not {"-v", "--verbose"}.isdisjoint(words))
+
+
+def application(wanted: Collection[str] = COMMANDS) -> typer.Typer:
+    """The commands that are not `wanted` are only listed."""
+    app = typer.Typer(
+        callback=_folkmoot,
+        add_completion=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    for name, (module, summary) in COMMANDS.items():
+        if name not in wanted:
+            app.command(name, help=summary)(lambda: None)
+            continue
+        command = getattr(import_module(f"folkmoot.cli.{module}"), name)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name, help=summary)
+        else:
+            app.command(name, help=summary)(command)
+    return app
 
 
 def _print_version(asked: bool) -> None:
     if asked:
         from importlib.metadata import version
 
-        Screen(sys.stdout).line(f"folkmoot {version('folkmoot')}")
+        typer.echo(f"folkmoot {version('folkmoot')}")
         raise typer.Exit
 
 
-@app.callback()
 def _folkmoot(
+    context: typer.Context,
     _: Annotated[
         bool,
         typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
     """Conversations among language-model agents. Try: folkmoot run debate"""
+    from folkmoot.cli.faults import showing_warnings
+    from folkmoot.cli.interrupts import give_up, on_interrupt
+    from folkmoot.models.environment import load_dotenv
+
+    context.with_resource(on_interrupt(give_up))
+    context.with_resource(showing_warnings())
+    load_dotenv()
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    """Carry out one command, and return the exit status."""
-    words = list(sys.argv[1:] if arguments is None else arguments)
-    errors = Screen(sys.stderr)
-    try:
-        with on_interrupt(_raise_interrupt), _warnings_on(errors):
-            load_dotenv()
-            return app(words or ["--help"], prog_name="folkmoot", standalone_mode=False) or 0
-    except PipeClosed:
-        return 0
-    except KeyboardInterrupt:
-        return 130
-    except Exception as error:
-        message, status = _explained(error)
-        with suppress(PipeClosed, FolkmootError):
-            if {"-v", "--verbose"} & set(words) and status == 1:
-                errors.line("".join(traceback.format_exception(error)))
-            errors.write("Error: ", "bold red")
-            errors.line(message)
-        return status
-
-
-def _explained(error: Exception) -> tuple[str, int]:
-    if isinstance(error, typer.TyperException):
-        context = getattr(error, "ctx", None)
-        hint = f"\nSee: {context.command_path} --help" if context else ""
-        return error.format_message() + hint, error.exit_code
-    if isinstance(error, FolkmootError):
-        return str(error), 2 if isinstance(error, InputError) else 1
-    return describe(error), 1
-
-
-def _raise_interrupt() -> None:
-    raise KeyboardInterrupt
-
-
-@contextmanager
-def _warnings_on(errors: Screen) -> Iterator[None]:
-    """Logging's own fallback would print a warning's escape codes raw."""
-
-    class Shown(logging.Handler):
-        def emit(self, record: logging.LogRecord) -> None:
-            with suppress(PipeClosed, FolkmootError):
-                errors.line(record.getMessage(), "yellow")
-
-    fallback, logging.lastResort = logging.lastResort, Shown(logging.WARNING)
-    try:
-        yield
-    finally:
-        logging.lastResort = fallback
+def __getattr__(name: str) -> typer.Typer:
+    if name != "app":
+        raise AttributeError(name)
+    return application()

@@ -16,7 +16,7 @@ from folkmoot.core.errors import InputError
 from folkmoot.report.text import counted, some_names
 from folkmoot.report.usage import dollars
 from folkmoot.scenario import Estimate, bundled, estimate, json_schema, load, starter
-from folkmoot.web.readiness import readiness
+from folkmoot.scenario.readiness import readiness
 
 
 def check(
@@ -28,7 +28,6 @@ def check(
         bool, Option("--schema", help="Print the JSON Schema of scenario files.")
     ] = False,
 ) -> None:
-    """Check a scenario and estimate its use, calling no model."""
     screen = Screen(sys.stdout)
     if schema:
         screen.document(json.dumps(json_schema(), indent=2, ensure_ascii=False) + "\n")
@@ -36,10 +35,11 @@ def check(
     if scenario is None:
         raise InputError("check needs a SCENARIO, or --schema.")
     loaded = load(scenario)
-    talk = Conversation.from_file(loaded)
-    seats, ready = [agent.name for agent in talk.agents], readiness(loaded, talk)
+    talk = Conversation.from_file(loaded, topic="-" if loaded.lacks_topic else None)
+    seats, ready = [agent.name for agent in talk.agents], readiness(loaded, talk.agents)
     lines = [f"{scenario} is valid. {counted(len(seats), 'seat')}: {some_names(seats)}."]
     lines += [f"It runs on {some_names(ready.models)}."] if ready.models else []
+    lines += ["It has no topic, so run it with --topic TEXT."] if loaded.lacks_topic else []
     for line in (*lines, *_forecast(estimate(loaded))):
         Paragraph(screen, "", 0).close(line)
     for warning in ready.warnings:
@@ -64,7 +64,6 @@ def new(
     ),
     language: Annotated[str, Option("--language", metavar="CODE", help="en or zh.")] = "en",
 ) -> None:
-    """Write a commented scenario file to start from."""
     text = starter(language)
     try:
         with file.open("x", encoding="utf-8") as created:
@@ -77,7 +76,6 @@ def new(
 
 
 def scenarios() -> None:
-    """List the bundled scenarios."""
     screen = Screen(sys.stdout)
     rows = [[each.name, each.description] for each in bundled()]
     screen.table([["Name", "About"], *rows])

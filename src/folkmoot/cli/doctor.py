@@ -30,7 +30,6 @@ def doctor(
         str | None, Option("--model", metavar="MODEL", help="Also ask this model's service.")
     ] = None,
 ) -> int:
-    """Check keys, models, extras, tools and the store."""
     screen, wrong = Screen(sys.stdout), 0
     for finding in dict.fromkeys(_findings(model)):
         wrong += not finding.ok

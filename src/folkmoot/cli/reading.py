@@ -40,7 +40,6 @@ def runs(
     json: Annotated[bool, Option("--json", help="Print one run a line, as JSON.")] = False,
     store: flags.Store = None,
 ) -> None:
-    """List the stored runs, the latest first."""
     manner = Manner(json)
     if delete is not None:
         holder, run = find_run(delete, store)
@@ -83,7 +82,6 @@ def show(
     verbose: flags.Verbose = False,
     store: flags.Store = None,
 ) -> None:
-    """Print a run's transcript, result and usage."""
     manner = Manner(json, verbose=verbose, store=store)
     kept, run = find_run(run, store)
     view = View(kept.events(run), seat)
@@ -136,7 +134,6 @@ def export(
     ] = None,
     store: flags.Store = None,
 ) -> None:
-    """Write a run as Markdown, an HTML page, JSON lines or CSV."""
     form = form or Format.__members__.get(out.suffix[1:].lower() if out else "")
     if measures and (form not in (None, Format.csv) or seat is not None):
         raise InputError(

@@ -44,7 +44,6 @@ def run(
     json: flags.Json = False,
     verbose: flags.Verbose = False,
 ) -> int:
-    """Run a scenario."""
     manner = Manner(json, not no_stream, verbose, max_turns, out, cache=cache)
     require_writable(out, default_path())
     with manner.guarding_output():
@@ -73,7 +72,6 @@ def ask(
     out: flags.ResultFile = None,
     json: flags.Json = False,
 ) -> int:
-    """Have several models answer a question, and vote on the answers."""
     manner = Manner(json, out=out)
     require_writable(out, default_path())
     scenario = from_data(
@@ -118,7 +116,6 @@ def resume(
     verbose: flags.Verbose = False,
     store: flags.Store = None,
 ) -> int:
-    """Go on with a run from where it stopped."""
     manner = Manner(json, not no_stream, verbose, max_turns, out, store, cache)
     addressed, limits = seat is not None or to is not None, flags.limits_of(budget)
     if addressed and say is None:
@@ -163,7 +160,6 @@ def fork(
     verbose: flags.Verbose = False,
     store: flags.Store = None,
 ) -> int:
-    """Start a new run from any event of another."""
     manner = Manner(json, not no_stream, verbose, max_turns, out, store, cache)
     kept, run = find_run(run, store)
     require_writable(out, kept.path)
@@ -199,7 +195,6 @@ def replay(
     json: flags.Json = False,
     store: flags.Store = None,
 ) -> int:
-    """Rerun a run's protocol against its log, with no request."""
     manner = Manner(json, store=store)
     kept, run = find_run(run, store)
     view = View(kept.events(run))

@@ -36,7 +36,6 @@ def serve(
     ] = 8,
     store: flags.Store = None,
 ) -> None:
-    """Serve the web page, the HTTP API, and scenarios as models."""
     if not all(map(find_spec, ("fastapi", "uvicorn"))):
         raise InputError('serve needs more packages. Install them: pip install "folkmoot[web]"')
     from folkmoot.web.serving import Server, address_of, is_exposed, listen

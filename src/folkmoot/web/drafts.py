@@ -58,7 +58,8 @@ class Drafts:
         origin = None if file is None else _keys_of(file) if document else checked(written)[0]
         if draft.seats is not None and isinstance(written, Mapping):
             # Conditions may name seats that are gone, and a run uses none of them.
-            written, document = {**written, "agents": draft.seats, "conditions": {}}, None
+            kept = {key: value for key, value in written.items() if key != "conditions"}
+            written, document = kept | {"agents": draft.seats}, None
         try:
             data, keys = checked(written)
             self._count(sum(seat.size for seat in keys.agents))

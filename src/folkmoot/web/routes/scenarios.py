@@ -5,8 +5,8 @@ from fastapi import APIRouter, Request
 from folkmoot.conversation import Conversation
 from folkmoot.core.errors import InputError
 from folkmoot.scenario import estimate
+from folkmoot.scenario.readiness import readiness
 from folkmoot.web.house import Here
-from folkmoot.web.readiness import readiness
 from folkmoot.web.refusals import located
 from folkmoot.web.shapes import Check, Draft, Entry, Problem, Upload, UploadedFile, Written
 
@@ -32,7 +32,7 @@ def check_draft(draft: Draft, house: Here) -> Check:
         expected = estimate(scenario)
         # Some mistakes, such as a missing document, show only when the parts are put together.
         with Conversation.from_file(scenario, seed=draft.seed) as talk:
-            ready = readiness(scenario, talk)
+            ready = readiness(scenario, talk.agents)
     except InputError as error:
         message, line = located(error)
         return Check(errors=[Problem(message=message, line=line)])

@@ -1,15 +1,12 @@
-"""What a scenario needs of this computer, as far as is known with no request.
+"""What a scenario needs of this computer, as far as is known with no request."""
 
-`folkmoot check` uses it too, so it imports nothing of the `web` extra.
-"""
-
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from folkmoot import models, tools
-from folkmoot.conversation import Conversation
-from folkmoot.engine.agent import is_model
+from folkmoot.engine.agent import Agent, is_model
 from folkmoot.models.opening import chain
-from folkmoot.scenario import Scenario
+from folkmoot.scenario.scenario import Scenario
 
 
 class Readiness(NamedTuple):
@@ -19,12 +16,12 @@ class Readiness(NamedTuple):
     """What would stop a run, such as a missing key."""
 
 
-def readiness(scenario: Scenario, talk: Conversation) -> Readiness:
-    """`talk` is the scenario put together, since only that shows which seats are Python."""
+def readiness(scenario: Scenario, agents: Sequence[Agent]) -> Readiness:
+    """`agents` are the scenario's, since only they show which seats are Python."""
     default = scenario.options(code=False)["model"]
-    used = (agent.model or default for agent in talk.agents if agent.model or is_model(agent))
+    used = (agent.model or default for agent in agents if agent.model or is_model(agent))
     specs = {repr(model): model for model in used if not callable(model)}.values()
-    given: list[Any] = [agent.tools for agent in talk.agents]
+    given: list[Any] = [agent.tools for agent in agents]
     lists = (each if isinstance(each, list | tuple) else [each] for each in given)
     entries = {repr(entry): entry for each in lists for entry in each if entry}.values()
     found = [*map(models.problems, specs), *map(tools.problems, entries)]
