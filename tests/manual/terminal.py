@@ -16,7 +16,7 @@ import pytest
 import typer
 
 from folkmoot.cli import main
-from folkmoot.cli.app import app
+from folkmoot.cli.app import application
 from folkmoot.web import serving
 from manual.pages import ROOT
 
@@ -177,7 +177,7 @@ def _read(stream):
 
 
 def _parse(words):
-    typer.main.get_command(app).commands[words[0]].make_context(words[0], words[1:])
+    typer.main.get_command(application()).commands[words[0]].make_context(words[0], words[1:])
     return 0
 
 

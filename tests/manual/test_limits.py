@@ -61,6 +61,7 @@ SOURCES = {
     "A part of a DOCX, unpacked": "tools.documents.word:LARGEST_PART",
     "Nested HTML tags": "tools.documents.markup:_DEEPEST",
     "Files in one `documents` entry": "tools.documents.listing:MOST_FILES",
+    "The index": "tools.documents.cache:KEPT_DAYS MOST_BYTES",
     "A passage's `size`": "schema:Documents.size.minimum Documents.size.maximum",
     "A search's `results`": "schema:Documents.results.maximum",
     "A query": "tools.documents.toolkit:_LONGEST_QUERY tools.documents.index:_MOST_TERMS",
@@ -80,11 +81,11 @@ SOURCES = {
     "A row's hidden tests": "bench.scoring.programs:_SECONDS",
     "The report": "bench.findings.page:_MOST_ROWS _ROOM",
 }
-UNITS = {"": 1, " MB": 10**6, " MiB": 2**20, " h": 3600}
+UNITS = {"": 1, " MB": 10**6, " GB": 10**9, " MiB": 2**20, " h": 3600}
 
 
 def figures_in(cell):
-    found = re.findall(r"(\d+(?:,\d{3})*)( Mi?B| h\b)?", cell)
+    found = re.findall(r"(\d+(?:,\d{3})*)( Mi?B| GB| h\b)?", cell)
     return [int(digits.replace(",", "")) * UNITS[unit] for digits, unit in found]
 
 

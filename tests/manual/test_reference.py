@@ -2,17 +2,21 @@
 
 import inspect
 import json
+import pkgutil
 import re
+import tomllib
 from dataclasses import fields
 from typing import get_args
 
 import pytest
+import typer
 
 import folkmoot
+from folkmoot.cli.app import application
 from folkmoot.core.events import STORED, PassCause
 from folkmoot.protocols import PROTOCOLS
 from folkmoot.scenario import bundled, json_schema
-from manual.pages import PAGES, ROOT, names_in, tables, text_of
+from manual.pages import PAGES, ROOT, names_in, prose, tables, text_of
 
 SCHEMA = json_schema()
 MAPPINGS = {"scenario": SCHEMA, **SCHEMA["$defs"]}
@@ -55,9 +59,12 @@ def members_of(value):
     return {name for name in dir(value) if not name.startswith("_")}
 
 
+def spans_in(*pages):
+    return [span for page in pages for span in re.findall(r"`([^`]+)`", prose(text_of(page)))]
+
+
 def in_backticks(*pages):
-    spans = re.findall(r"`[^`\n]+`", "".join(map(text_of, pages)))
-    return set(re.findall(r"\w+", " ".join(spans)))
+    return set(re.findall(r"\w+", " ".join(spans_in(*pages))))
 
 
 def test_every_mapping_of_a_scenario_has_its_place():
@@ -123,3 +130,35 @@ def test_the_events_are_listed_with_fields_that_they_have():
         named = set(re.findall(r"`(\w+)`", re.sub(r"\(.*?\)", "", row[1])))
         assert named <= {field.name for kind in kinds for field in fields(kind)}, row[0]
     assert set(get_args(PassCause)) <= in_backticks("events.md")
+
+
+def flags_of(command):
+    own = {flag for parameter in command.params for flag in parameter.opts}
+    return own.union(["--help"], *map(flags_of, getattr(command, "commands", {}).values()))
+
+
+def test_commands_and_flags_in_passing_exist():
+    commands = typer.main.get_command(application()).commands
+    flags = {name: flags_of(command) for name, command in commands.items()}
+    flags["--version"] = flags["--help"] = set()
+    for span in spans_in(*PAGES):
+        first, *words = span.split() or [""]
+        used = {word.partition("=")[0] for word in words if re.match("--[a-z]", word)}
+        if first == "folkmoot" and words:
+            assert used - {words[0]} <= flags[words[0]], span
+        elif first in flags:
+            assert used <= flags[first], span
+
+
+def test_dotted_names_in_passing_can_be_imported():
+    names = {
+        found[0] for span in spans_in(*PAGES) if (found := re.match(r"folkmoot\.[\w.]+", span))
+    }
+    entry_point_groups = {"folkmoot.rules"}
+    assert [pkgutil.resolve_name(name) for name in names - entry_point_groups]
+
+
+def test_the_readmes_name_the_extras():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    for readme in ROOT.glob("README*.md"):
+        assert set(project["optional-dependencies"]) - {"dev"} <= set(spans_in(readme))
