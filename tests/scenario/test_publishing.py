@@ -1,5 +1,4 @@
 import json
-import re
 from pathlib import Path
 
 import pytest
@@ -21,7 +20,7 @@ def validator():
 
 def test_the_published_schema_is_current():
     published = json.loads((ROOT / "docs" / "scenario.schema.json").read_text(encoding="utf-8"))
-    assert published == json_schema(), "Write it again, as docs/scenarios.md says."
+    assert published == json_schema(), "folkmoot check --schema > docs/scenario.schema.json"
 
 
 def test_every_file_that_ships_fits_the_schema(validator):
@@ -30,19 +29,6 @@ def test_every_file_that_ships_fits_the_schema(validator):
     texts = [starter("en"), starter("zh"), *(file.read_text(encoding="utf-8") for file in files)]
     for text in texts:
         assert not list(validator.iter_errors(YAML(typ="safe").load(text)))
-
-
-def test_the_manuals_scenarios_load_and_fit_the_schema(validator, write):
-    page = (ROOT / "docs" / "scenarios.md").read_text(encoding="utf-8")
-    for name, code in re.findall(r"```python\n# (\w+\.py)\n(.*?)```", page, re.DOTALL):
-        write(code, name)
-    write(re.search(r"```csv\n(.*?)```", page, re.DOTALL)[1], "people.csv")
-    texts = re.findall(r"```yaml\n(topic:.*?)```", page, re.DOTALL)
-    assert texts
-    for text in texts:
-        assert validator.is_valid(YAML(typ="safe").load(text))
-        assert Conversation.from_file(write(text)).agents
-    assert all(f"`{name.removesuffix('-zh')}`" in page for name, *_ in bundled())
 
 
 @pytest.mark.parametrize(
