@@ -20,6 +20,8 @@ def test_the_exports_are_the_promised_ones():
         *("Meeting", "Message", "Parliament", "Pass", "Result", "Rounds", "RunError", "Tally"),
         *("Usage", "Workflow", "Image", "Passage", "Action", "Scene", "Team"),
     }
+    assert all(getattr(folkmoot, name).__name__ == name for name in folkmoot.__all__)
+    assert not hasattr(folkmoot, "Agnet")
 
 
 def test_importing_and_running_open_no_connection_and_leave_quietly():
@@ -35,6 +37,18 @@ assert len(talk.run(max_turns=2).messages) == 2
 print(attempts)
 """)
     assert attempts == "[]"
+
+
+def test_an_audit_hook_sees_what_the_engine_looks_up():
+    attempts = python("""
+import socket, sys
+from folkmoot.engine.loop import block_on, engine_loop
+seen = []
+sys.addaudithook(lambda event, arguments: event == "socket.getaddrinfo" and seen.append(event))
+block_on(engine_loop().getaddrinfo("localhost", 80, type=socket.SOCK_STREAM), "")
+print(seen)
+""")
+    assert attempts == "['socket.getaddrinfo']"
 
 
 def test_python_agents_load_no_model_and_no_heavy_library():

@@ -1,15 +1,19 @@
 """Conversations among language-model agents: debates, meetings and votes."""
 
-from folkmoot.conversation import Conversation, Result
-from folkmoot.core.errors import FolkmootError, InputError, RunError
-from folkmoot.core.events import Event, Message, Pass, Tally
-from folkmoot.core.model import Image
-from folkmoot.core.passages import Passage
-from folkmoot.core.usage import Usage
-from folkmoot.engine.agent import Agent
-from folkmoot.engine.floor import Floor
-from folkmoot.protocols import Debate, Meeting, Parliament, Rounds, Team, Workflow
-from folkmoot.protocols.scene import Action, Scene
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from folkmoot.conversation import Conversation, Result
+    from folkmoot.core.errors import FolkmootError, InputError, RunError
+    from folkmoot.core.events import Event, Message, Pass, Tally
+    from folkmoot.core.model import Image
+    from folkmoot.core.passages import Passage
+    from folkmoot.core.usage import Usage
+    from folkmoot.engine.agent import Agent
+    from folkmoot.engine.floor import Floor
+    from folkmoot.protocols import Debate, Meeting, Parliament, Rounds, Team, Workflow
+    from folkmoot.protocols.scene import Action, Scene
 
 __all__ = [
     "Action",
@@ -35,3 +39,32 @@ __all__ = [
     "Usage",
     "Workflow",
 ]
+
+_HOMES = {
+    "conversation": ("Conversation", "Result"),
+    "core.errors": ("FolkmootError", "InputError", "RunError"),
+    "core.events": ("Event", "Message", "Pass", "Tally"),
+    "core.model": ("Image",),
+    "core.passages": ("Passage",),
+    "core.usage": ("Usage",),
+    "engine.agent": ("Agent",),
+    "engine.floor": ("Floor",),
+    "protocols": ("Debate", "Meeting", "Parliament", "Rounds", "Team", "Workflow"),
+    "protocols.scene": ("Action", "Scene"),
+}
+
+
+def __dir__() -> list[str]:
+    return [*__all__, *(name for name in globals() if name.startswith("__"))]
+
+
+# Hidden from type checkers, which would otherwise let any misspelt name pass.
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """Import a name on first use, so that `folkmoot --help` does not wait for the engine."""
+        for module, names in _HOMES.items():
+            if name in names:
+                value = globals()[name] = getattr(import_module(f"folkmoot.{module}"), name)
+                return value
+        raise AttributeError(f"module 'folkmoot' has no attribute {name!r}")

@@ -34,8 +34,6 @@ if TYPE_CHECKING:
     from folkmoot.scenario import Scenario
 
 PathLike = str | os.PathLike[str]
-PAUSED = "Paused."
-TURNS_TAKEN = "Took all the turns that were asked for."
 _log = logging.getLogger("folkmoot")
 
 
@@ -100,8 +98,10 @@ class Conversation:
         self._cache = cache
         self._scenario: Scenario | None = None
         self._pristine = Pristine(self._options["agents"], scheduler)
-        run_id = _new_id() if run_id is None else checked_name(run_id, "run_id")
-        self._attach(run_id, self._store.events(run_id) if self._store else [])
+        if run_id is None or self._store is None:
+            self._attach(_new_id(), [])
+        else:
+            self._attach(checked_name(run_id, "run_id"), self._store.events(run_id))
 
     @classmethod
     def from_file(
@@ -125,7 +125,7 @@ class Conversation:
         loaded = path if isinstance(path, Scenario) else load(path)
         scenario = loaded.amended(topic=topic, model=model, limits=limits)
         talk = cls._of(scenario, seed=seed, store=store, run_id=run_id, cache=cache)
-        talk._attach(talk.run_id, talk.events)
+        talk._run.preface += talk._setup(talk.events)
         return talk
 
     @classmethod
@@ -247,7 +247,8 @@ class Conversation:
         self._assembly = self._assembly.limited(merged)
         self._options["limits"] = merged
         self._scenario = self._scenario and self._scenario.amended(limits=limits)
-        at_once(lambda: self._run.set_limits(self._assembly.limits, *self._setup(self.events)))
+        at_once(lambda: self._run.set_limits(self._assembly.limits))
+        self._run.preface += self._setup(self.events)
 
     async def astep(self) -> Message | None:
         """The next message, or None if the run has ended or is waiting. Raises if it failed."""
@@ -273,7 +274,7 @@ class Conversation:
         driver, feed = self._driver, Feed(tokens=tokens)
         try:
             await on_engine(driver.open_stream(current_loop(), *self._allowance(max_turns), feed))
-            while events := await on_engine(feed.take()):
+            while events := await feed.take():
                 for event in events:
                     yield event
         finally:
@@ -281,7 +282,7 @@ class Conversation:
 
     def pause(self) -> None:
         """From any thread: start nothing more, and keep what the calls in flight return."""
-        at_once(lambda: self._run.pace.suspend(Suspension("interrupted", PAUSED, "pause")))
+        at_once(lambda: self._run.pace.suspend(Suspension("interrupted", "Paused.", "pause")))
 
     def fork(
         self, at: int, *, model: ModelChoice | None = None, content: str | None = None
@@ -349,8 +350,8 @@ class Conversation:
 
     def _attach(self, run_id: str, events: Sequence[Event], *, skipping: bool = False) -> None:
         start = starting(self._assembly, run_id, self._seed, _last(Start, events[:1]))
-        preface = [*([] if events else [start]), *self._setup(events)]
         plan = self._assembly.plan(self._store, self._workspace, cache=self._cache)
+        preface = [*([] if events else [start]), *self._setup(events)]
         self._driver = Driver(Run(plan, start, events, preface, skipping=skipping))
         self._release: Callable[[], object] = weakref.finalize(self, _abandon, self._run)
 
@@ -368,7 +369,9 @@ class Conversation:
             return self._assembly.allowance
         if not isinstance(max_turns, int) or max_turns < 0:
             raise InputError(f"max_turns must be a whole number from 0 up, not {max_turns!r}.")
-        return max_turns, Suspension("limit", TURNS_TAKEN, "max_turns")
+        return max_turns, Suspension(
+            "limit", "Took all the turns that were asked for.", "max_turns"
+        )
 
     async def _stretch(self, home: asyncio.AbstractEventLoop | None, turns: int | None) -> Result:
         run = self._run

@@ -138,3 +138,13 @@ def test_no_word_stops_a_run_unless_asked_for():
     assert len(run().messages) == 6
     stopped = run(stop_phrase="TERMINATE")
     assert (len(stopped.messages), stopped.reason) == (2, 'Bo said "TERMINATE".')
+
+
+def test_a_whole_reply_is_cleaned_as_its_stream_would_be():
+    chance = random.Random(0)
+    pieces = ["Bo", "tea", " ", "\t", "\n", "\r\n", "\u3000", "```", "## ", "*", ":", "<think>"]
+    for _ in range(3000):
+        raw = "".join(chance.choices(pieces, k=chance.randint(0, 8)))
+        cleaner = Cleaner("Ann", NAMES, verbatim=False)
+        cleaner.feed(raw)
+        assert clean(raw, "Ann", NAMES, verbatim=False) == cleaner.finish(), raw

@@ -1,9 +1,14 @@
+import random
+from datetime import UTC, datetime
+
 import genai_prices
+import genai_prices.data_snapshot
 import pytest
 from fake_service import Raw
 from models.asking import ask
 
 from folkmoot.models import open_model
+from folkmoot.models.price_list import Listing, Tokens
 from folkmoot.models.providers import known_providers
 
 pytestmark = pytest.mark.usefixtures("isolated")
@@ -58,3 +63,25 @@ def test_ollama_is_assumed_to_have_its_smallest_window(isolated):
 def test_the_price_list_knows_every_provider_that_we_point_to():
     listed = {provider.id for provider in genai_prices.data_snapshot.get_snapshot().providers}
     assert {provider.prices for provider in known_providers().values()} - listed == {""}
+
+
+def test_every_listed_price_is_the_lists_own_on_both_sides_of_each_tier():
+    chance, tiered = random.Random(0), 0
+    wanted = {provider.prices for provider in known_providers().values()}
+    providers = [p for p in genai_prices.data_snapshot.get_snapshot().providers if p.id in wanted]
+    for provider, model in ((p, m) for p in providers for m in p.models[:60]):
+        prices = vars(model.get_prices(datetime.now(UTC))).values()
+        starts = {tier.start for price in prices for tier in getattr(price, "tiers", ())}
+        tiered += bool(starts)
+        listing = Listing(model)
+        for read in (0, chance.randint(1, 9999), *starts, *(start + 1 for start in starts)):
+            tokens = Tokens(read, chance.randint(0, 999), read // 3, read // 4)
+            used = genai_prices.Usage(
+                input_tokens=read,
+                output_tokens=tokens.output,
+                cache_read_tokens=tokens.cached,
+                cache_write_tokens=tokens.written,
+            )
+            listed = float(model.calc_price(used, provider).total_price)
+            assert listing.cost(tokens) == pytest.approx(listed, rel=1e-12), model.id
+    assert tiered

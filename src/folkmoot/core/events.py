@@ -11,6 +11,7 @@ FORMAT = 1
 """The log's version. Adding a type, or a field with a default, does not change it."""
 
 Status = Literal["finished", "limit", "waiting", "interrupted", "failed"]
+QuestionKind = Literal["turn", "approval", "doubt"]
 Audience = tuple[str, ...] | None
 
 
@@ -180,9 +181,10 @@ class Cut(Event):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Question(Event):
-    """A person is asked to speak."""
+    """A person is asked to speak, to allow a tool call, or to say how cut-off work went."""
 
     type: str = "question"
+    kind: QuestionKind = "turn"
     seat: str
     step: int
     cue: str

@@ -1,6 +1,6 @@
 """A model is one async call from a prompt to a reply."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
@@ -52,7 +52,7 @@ class Turn:
     """On a user turn or a tool turn."""
     carry: str = ""
     """`Reply.carry`, on the assistant turn that the reply became. A cut empties it."""
-    encoded: bytes | None = field(default=None, compare=False, repr=False)
+    encoded: bytes = field(default=b"", compare=False, repr=False)
     """Its Chat Completions JSON, kept by the client so that it is encoded only once."""
 
     @property
@@ -60,7 +60,7 @@ class Turn:
         return "\n\n".join(self.parts)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Request:
     """A prompt: one system turn, then user and assistant by turns, ending with a user or tool."""
 
@@ -83,7 +83,7 @@ class Request:
     """Gets (model, reason, seconds to wait) before a retry or fallback: streamed text is void."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Reply:
     text: str
     """As the model wrote it, with any reasoning tags still in."""
@@ -155,5 +155,5 @@ class Model(Protocol):
     def cost(self, input_tokens: int, output_tokens: int) -> float | None:
         """The most that such a call could cost in US dollars, or None if the price is unknown."""
 
-    async def __call__(self, request: Request) -> Reply:
+    def __call__(self, request: Request) -> Awaitable[Reply]:
         """Answer, or raise ModelFault."""

@@ -10,7 +10,6 @@ from folkmoot.core.model import ModelFault
 from folkmoot.engine.caller import Caller
 from folkmoot.engine.cast import Cast
 from folkmoot.engine.draft import Draft
-from folkmoot.engine.evidence import examined
 from folkmoot.engine.speech import clean
 from folkmoot.engine.stage import Ask
 from folkmoot.engine.tool_loop import final_call
@@ -80,6 +79,9 @@ def interpret(
 
 def _judged(turn: "SeatTurn", ask: Ask, message: Message, breach: str) -> tuple[Message, str]:
     if turn.run.cast.toolkits and not turn.agent.human:
+        # Its many patterns are slow to compile, and most runs have no tools.
+        from folkmoot.engine.evidence import examined
+
         # What counts is what the others will get, and not the form that it came in.
         heard = (ask.edit(message) or replace(message, content="")) if ask.edit else message
         text = _words_in(heard.data) if ask.shape and not ask.edit and heard.data else heard.content

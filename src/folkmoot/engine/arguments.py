@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from folkmoot.core.codec import as_json, valid_text
@@ -18,7 +18,7 @@ def listed(items: Any) -> list[Any]:
 
 
 def checked_exhibits(texts: Sequence[str]) -> list[str]:
-    return [valid_text(text) for text in listed(texts) if text.strip()]
+    return [valid_text(text) for text in listed(texts) if text.strip()] if texts else []
 
 
 def checked_options(options: Iterable[str]) -> list[str]:
@@ -37,7 +37,7 @@ def checked_json(value: Any, what: str) -> Any:
 
 
 def each_seats_ask(
-    cast: Cast, seats: Sequence[str], common: Ask, cue: Any, schema: Any, audience: Any
+    cast: Cast, seats: Sequence[str], ask: "partial[Ask]", cue: Any, schema: Any, audience: Any
 ) -> list[Ask]:
     """The cue, the schema and the audience may each be one for all, or one for each."""
     shape_for, asks = _shapes(schema), []
@@ -45,14 +45,10 @@ def each_seats_ask(
     for seat in seats:
         words = cue.get(seat) if isinstance(cue, Mapping) else cue
         if not words or not words.strip():
-            words = cast.wording_of(seat)("turn", name=seat)
+            words = cast.plain_cue(seat)
         hearers = audience.get(seat) if isinstance(audience, Mapping) else shared
-        hearers = cast.audience(hearers, seat) if common.remember else (seat,)
-        asks.append(
-            replace(
-                common, seat=seat, cue=valid_text(words), shape=shape_for(seat), audience=hearers
-            )
-        )
+        hearers = cast.audience(hearers, seat) if ask.keywords["remember"] else (seat,)
+        asks.append(ask(seat, valid_text(words), shape_for(seat), hearers))
     return asks
 
 

@@ -9,8 +9,8 @@ from folkmoot.core.codec import valid_text
 from folkmoot.core.events import Call, Cut, Retry, Token
 from folkmoot.core.model import ModelFault, Reply, Request, ToolCall
 from folkmoot.core.usage import Usage
-from folkmoot.engine.draft import Draft, Query
-from folkmoot.engine.ledger import REPLY_ROOM
+from folkmoot.engine.draft import PLAIN, Draft, Query
+from folkmoot.engine.ledger import REPLY_ROOM, prompt_budget
 from folkmoot.engine.pace import Suspension
 from folkmoot.engine.replay import compare_prompts
 from folkmoot.engine.speech import Cleaner, without_reasoning
@@ -18,7 +18,6 @@ from folkmoot.engine.speech import Cleaner, without_reasoning
 if TYPE_CHECKING:
     from folkmoot.engine.turn import SeatTurn
 
-_PLAIN = Query()
 _REFUSALS = 8
 """Each one shrinks the prompt by a quarter or more."""
 
@@ -28,7 +27,7 @@ class Caller:
         self._turn, self._run = turn, turn.run
         self._steps = 0
 
-    async def call(self, draft: Draft, query: Query = _PLAIN) -> Call:
+    async def call(self, draft: Draft, query: Query = PLAIN) -> Call:
         """Raises ModelFault if this seat gets no answer, and Suspension if the run must stop."""
         step, self._steps = self._steps, self._steps + 1
         turn, draft.query = self._turn, query
@@ -48,7 +47,7 @@ class _LiveCall:
     def __init__(self, turn: "SeatTurn", draft: Draft, step: int) -> None:
         self._turn, self._draft, self._step = turn, draft, step
         self._run, self._seat = turn.run, turn.ask.seat
-        self._model = turn.model
+        self._model, self._settings, self._window = turn.model, turn.settings, turn.window
         self._cleaner: Cleaner | None = None
         self._shown_at: int | None = None
 
@@ -64,13 +63,14 @@ class _LiveCall:
                     raise Suspension("failed", str(fault), "model") from None
                 if fault.kind != "overflow":
                     raise
-                refusal = fault
+                # The embedded model knows its window only once it is loaded.
+                refusal, self._window = fault, self._turn.window
                 learnt, ceiling = self._learn(fault, weight)
         raise refusal
 
     def _learn(self, fault: ModelFault, weight: int) -> tuple[int, int | None]:
         """The window that a refusal implies, and a bound on the next prompt if that is not news."""
-        known, size = self._turn.window, self._turn.draft.thread.gauge.tokens(weight)
+        known, size = self._window, self._turn.draft.thread.gauge.tokens(weight)
         if fault.window and (known is None or fault.window < known):
             return fault.window, None
         ceiling = weight * 3 // 4
@@ -81,7 +81,9 @@ class _LiveCall:
     def _fitted(self, learnt: int | None, ceiling: int | None) -> tuple[Request, int]:
         draft, turn = self._draft, self._turn
         turns, weight = draft.prompt()
-        budget = turn.budget(learnt)
+        self._window = learnt or self._window
+        cap = self._settings.get("max_tokens")
+        budget = prompt_budget(self._run.ledger.limits, self._window, cap)
         room = weight if budget is None else turn.draft.thread.gauge.room(budget * 49 // 50)
         room = max(1, min(room, ceiling or room))
         if weight > room or learnt:
@@ -105,7 +107,7 @@ class _LiveCall:
         purpose = "tool choice" if query.schema else "re-ask" if draft.corrections else ""
         return Request(
             turns,
-            turn.settings,
+            self._settings,
             query.schema or (shape.schema if shape else None),
             tools=query.tools,
             may_call=query.may_call,
@@ -131,15 +133,12 @@ class _LiveCall:
         key = run.cache.key(model, run.cast.options_of(model), request) if run.cache else ""
         if run.cache and (reply := run.cache.get(key)):
             return self._record(request, reply, weight, began)
-        size = self._turn.draft.thread.gauge.tokens(weight)
-        wanted, window = request.settings.get("max_tokens"), self._turn.window
-        cap = wanted or REPLY_ROOM
-        if window:
-            cap = min(cap, max(window - size * 21 // 20, window // 8))
+        wanted = request.settings.get("max_tokens")
         if not run.ledger.metered:
-            request = _capped(request, cap) if wanted else request
+            request = _capped(request, self._sizes(weight)[1]) if wanted else request
             reply = await self._ask(request)
         else:
+            size, cap = self._sizes(weight)
             async with run.ledger.reserved(model, size, cap, flexible=not wanted) as cap:
                 run.go_live()
                 reply = await self._ask(request := _capped(request, cap))
@@ -151,6 +150,12 @@ class _LiveCall:
         ):
             run.cache.put(key, reply)
         return self._record(request, reply, weight, began)
+
+    def _sizes(self, weight: int) -> tuple[int, int]:
+        """The tokens that the prompt is likely to take, and the most that the reply may."""
+        size, window = self._turn.draft.thread.gauge.tokens(weight), self._window
+        cap = self._settings.get("max_tokens") or REPLY_ROOM
+        return size, min(cap, max(window - size * 21 // 20, window // 8)) if window else cap
 
     async def _ask(self, request: Request) -> Reply:
         self._cleaner = None

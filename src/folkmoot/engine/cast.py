@@ -47,6 +47,7 @@ class Cast:
         self.must_cite = {a.name for a in agents if shared.evidence or a.evidence == "required"}
         self.memories: dict[str, Memory] = {}
         self._shared = shared
+        self._cues: dict[str, str] = {}
         self._opened: dict[str, Model] = {}
         self._models: dict[str, Model] = {}
         self._memory_models: dict[str, Model] = {}
@@ -113,7 +114,14 @@ class Cast:
         return language_code(own) if own else self.wording.language
 
     def wording_of(self, seat: str) -> Wording:
-        return self.wording.speaking(self.language_of(seat))
+        own = self.agents[seat].language
+        return self.wording.speaking(language_code(own)) if own else self.wording
+
+    def plain_cue(self, seat: str) -> str:
+        """What a seat is told when the protocol only gives it the floor."""
+        if seat not in self._cues:
+            self._cues[seat] = self.wording_of(seat)("turn", name=seat)
+        return self._cues[seat]
 
     def company(self, seat: str, audience: Audience) -> str:
         everyone = self.names if audience is None else audience

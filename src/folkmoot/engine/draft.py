@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from folkmoot.core.codec import encode
-from folkmoot.core.events import Cut
+from folkmoot.core.events import Cut, Message
 from folkmoot.core.model import ToolSpec, Turn
 from folkmoot.engine.cast import Cast
 from folkmoot.engine.sizes import TURN_OVERHEAD, clip, condense, estimate, weigh, weigh_turns
@@ -28,6 +28,9 @@ class Query:
     may_call: bool = True
 
 
+PLAIN = Query()
+
+
 @dataclass(slots=True)
 class Draft:
     cast: Cast
@@ -46,7 +49,9 @@ class Draft:
     corrections: list[Turn] = field(default_factory=list)
     corrected_at: int = 0
     """How much of the work came before the corrections."""
-    query: Query = field(default_factory=Query)
+    query: Query = PLAIN
+    _sent: tuple[list[Turn], int] | None = field(default=None, init=False)
+    """What the last prompt added to the thread, and its size, if the thread can keep just that."""
 
     def tail(self) -> list[str]:
         """What follows the lines that the seat has just heard."""
@@ -78,9 +83,20 @@ class Draft:
 
     def prompt(self) -> tuple[list[Turn], int]:
         """The turns to send, and their estimated size."""
-        fresh = self._after_history()
-        fresh[0] = self.thread.user_turn(fresh[0].parts, fresh[0].images)
-        return self.thread.turns + fresh, self.thread.weight + weigh_turns(fresh) + self._tools_size
+        thread, fresh = self.thread, self._after_history()
+        fresh[0] = thread.user_turn(fresh[0].parts, fresh[0].images)
+        weight = weigh_turns(fresh)
+        passing = self.work or self.corrections or self.instruction or self.query.words
+        self._sent = None if passing or thread.frame else (fresh, weight)
+        return thread.turns + fresh, thread.weight + weight + self._tools_size
+
+    def settle(self, message: Message, words: str) -> None:
+        """Put the question and its answer in the thread, which keeps what is already encoded."""
+        if self._sent and not self.work:
+            self.thread.extend(*self._sent, message, words)
+        else:
+            self.thread.exchange(self.tail(), message, self.shown_work(), words)
+        self.thread.told = self.ask.audience
 
     def correct(self, answer: str, complaint: str) -> None:
         quoted = clip(answer, _QUOTED_ROOM, self.words("cut.middle")) or "..."
@@ -95,7 +111,7 @@ class Draft:
 
     def apply(self, cut: Cut) -> None:
         if cut.room and cut.aside == self.aside:
-            self.room = cut.room
+            self.room, self._sent = cut.room, None
             if cut.keep is not None:
                 self.thread.cut(cut.keep, self.words)
 
@@ -104,8 +120,10 @@ class Draft:
         return estimate(encode(self.query.tools)) if self.query.tools else 0
 
     def _after_history(self) -> list[Turn]:
-        work, split = self.shown_work(), self.corrected_at
         asked = Turn("user", (*self.tail(), *filter(None, [self.instruction])))
+        if not (self.work or self.corrections or self.query.words):
+            return [asked]
+        work, split = self.shown_work(), self.corrected_at
         extra = [Turn("user", (self.query.words,))] if self.query.words else []
         return joined([asked, *work[:split], *self.corrections, *work[split:], *extra])
 

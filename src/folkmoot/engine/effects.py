@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from folkmoot.core.codec import as_json
-from folkmoot.core.events import Event, Intent, Question, Record, Reopen, Response
+from folkmoot.core.events import Event, Intent, Question, QuestionKind, Record, Reopen, Response
 from folkmoot.engine.loop import call_user
 from folkmoot.engine.pace import Suspension
 from folkmoot.engine.tracebacks import describe
@@ -73,18 +73,18 @@ class Effect(Generic[_E]):
             f"{intent.name}({intent.arguments:.300}) was running when the run stopped, and may or "
             'may not have taken effect. Answer "retry" to run it again, or give its result.'
         )
-        answer = ask_operator(self._run, intent.key, intent.op, cue)
+        answer = ask_operator(self._run, intent.key, intent.op, "doubt", cue)
         again = answer.strip().casefold() in _AGAIN
         self._run.journal.add(Reopen(key=intent.key, op=intent.op) if again else told(answer))
 
 
-def ask_operator(run: "Run", key: str, op: str, cue: str) -> str:
+def ask_operator(run: "Run", key: str, op: str, kind: QuestionKind, cue: str) -> str:
     """A person's answer. Until there is one, raises Suspension."""
     if response := run.journal.find(key, Response):
         return response.text
     if not run.journal.find(key, Question):
         run.go_live()
-        run.journal.add(Question(key=key, op=op, seat=OPERATOR, step=0, cue=cue))
+        run.journal.add(Question(key=key, op=op, kind=kind, seat=OPERATOR, step=0, cue=cue))
     raise Suspension("waiting", cue)
 
 

@@ -39,17 +39,17 @@ class PromptIndex:
         else:
             shared = 0
         known = len(self._fragments)
-        added = tuple((turn.role, tuple(map(self._number, turn.parts))) for turn in turns[shared:])
-        extras = {
-            place: self._number(encode(_Extras(turn.calls, turn.answers, turn.images, turn.carry)))
-            for place, turn in enumerate(turns[shared:])
-            if turn.calls or turn.answers or turn.images
-        }
+        added, extras = [], {}
+        for turn in turns[shared:]:
+            added.append((turn.role, tuple(map(self._number, turn.parts))))
+            if turn.calls or turn.answers or turn.images:
+                beside = _Extras(turn.calls, turn.answers, turn.images, turn.carry)
+                extras[len(added) - 1] = self._number(encode(beside))
         self._latest[seat] = seq, turns
         return {
             "base": base if shared else None,
             "shared": shared,
-            "turns": added,
+            "turns": tuple(added),
             "extras": extras,
             "fragments": tuple(self._fragments[known:]),
         }

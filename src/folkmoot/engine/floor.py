@@ -2,8 +2,7 @@
 
 import asyncio
 import random
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -44,6 +43,7 @@ class Floor:
     def __init__(self, run: "Run", place: Place) -> None:
         self._run, self._place, self._stage = run, place, place.stage
         self._task = asyncio.current_task()
+        self._waits = 0
 
     @property
     def topic(self) -> str:
@@ -75,8 +75,7 @@ class Floor:
     @property
     def state(self) -> dict[str, Any]:
         """A copy of the world. Only `update` changes it."""
-        state: dict[str, Any] = as_json(self._stage.state)
-        return state
+        return as_json(self._stage.state) if self._stage.state else {}
 
     @property
     def workspace(self) -> Path:
@@ -165,9 +164,8 @@ class Floor:
         `cue` and `audience` may each be a mapping from a seat's name to its own, and
         `schema` a function from a seat's name to its own.
         """
-        common = Ask(
-            "",
-            "",
+        common = partial(
+            Ask,
             remember=remember,
             exhibits=checked_exhibits(exhibits),
             fresh=fresh,
@@ -239,7 +237,7 @@ class Floor:
         """
         poll = Poll(parse(VoteRules, rules), checked_options(options), valid_text(question))
         counted = poll.count(ballots, exclude or {}, self.random)
-        async with self._operation("tally") as key:
+        with await self._operation("tally") as key:
             tally = self._run.journal.find(key, Tally) or replace(counted, key=key, op="tally")
             self._stage.publish(tally)
         return tally
@@ -256,7 +254,7 @@ class Floor:
         """Put values on the record for the measures' table and plots: by seat, then by name."""
         taken, run = checked_json(values, "measures"), self._run
         agents = [run.cast.agents[seat] for seat in taken if seat in run.cast.agents]
-        async with self._operation("measure") as key:
+        with await self._operation("measure") as key:
             traits = {a.name: a.traits for a in agents if a.traits and a.name not in run.measured}
             run.measured.update(traits)
             if not run.journal.at(key):
@@ -283,7 +281,7 @@ class Floor:
             data=checked_json(data, "data"),
             origin="protocol",
         )
-        async with self._operation("tell") as key:
+        with await self._operation("tell") as key:
             message = self._run.journal.find(key, Message) or replace(said, key=key)
             if self._run.replaying and message.content != said.content:
                 message = replace(said, key=key)
@@ -296,14 +294,14 @@ class Floor:
         note = Note(
             op="note", text=valid_text(text), data=checked_json(data, "data"), warning=warning
         )
-        async with self._operation("note") as key:
+        with await self._operation("note") as key:
             if not self._run.journal.at(key):
                 self._run.journal.add(replace(note, key=key))
 
     async def update(self, patch: Mapping[str, Any]) -> None:
         """Change the world: mappings are merged, None deletes a key, and other values replace."""
         change = Change(op="update", patch=checked_json(dict(patch), "an update"))
-        async with self._operation("update") as key:
+        with await self._operation("update") as key:
             journal = self._run.journal
             change = journal.find(key, Change) or journal.add(replace(change, key=key))
             self._stage.change(change.patch)
@@ -316,7 +314,7 @@ class Floor:
         If the process dies while it runs, a resume asks a person whether to run it again, unless
         it is `idempotent`.
         """
-        async with self._operation(f"record {name}") as key:
+        with await self._operation(f"record {name}") as key:
             return await record(self._run, key, name, function, idempotent=idempotent)
 
     async def parallel(self, *functions: Callable[["Floor"], Awaitable[Any]]) -> list[Any]:
@@ -328,7 +326,7 @@ class Floor:
         async def branch(function: Callable[[Floor], Awaitable[Any]], place: Place) -> Any:
             return await function(Floor(self._run, place))
 
-        async with self._operation("parallel") as key:
+        with await self._operation("parallel") as key:
             if not functions:
                 return []
             branches = Branches(self._stage, len(functions), self._run.pace)
@@ -341,18 +339,19 @@ class Floor:
         Every other operation begins this way. Call it before a decision that reads `messages`.
         """
         # A protocol that only waits must not keep an interrupt from being noticed.
-        await asyncio.sleep(0)
-        async with self._operation("ready"):
-            pass
+        self._waits += 1
+        if self._waits % 16 == 0:
+            await asyncio.sleep(0)
+        await self._operation("ready")
 
     async def _round(self, asks: Sequence[Ask]) -> list[Message | Pass]:
         if not asks:
             return []
-        async with self._operation(asks[0].op) as key:
+        with await self._operation(asks[0].op) as key:
             return await Round(self._run, self._stage, key, asks).conduct()
 
-    @asynccontextmanager
-    async def _operation(self, name: str) -> AsyncIterator[str]:
+    async def _operation(self, name: str) -> Place:
+        """Wait until it is wanted. Entering the place gives the operation's key."""
         if asyncio.current_task() is not self._task:
             raise RunError(
                 "A Floor was used from another task. For work at the same time use ask_all or "
@@ -363,13 +362,8 @@ class Floor:
         place.begun += 1
         if place is run.root:
             run.posts.deliver(place.begun)
-        key = f"{place.path}{place.begun}"
-        run.journal.expect(key, name)
-        place.busy = True
-        try:
-            yield key
-        finally:
-            place.busy = False
+        run.journal.expect(place.key, name)
+        return place
 
     def _names(self, seats: Seats | None) -> list[str]:
         if seats is None:

@@ -28,7 +28,8 @@ class Health:
 
     def recover(self) -> None:
         self._anyone_answered = True
-        self._forget()
+        if self._failures:
+            self._forget()
 
     async def give_up(self, turns: Sequence["SeatTurn"]) -> str | None:
         """All these turns failed. The reason to stop the run, or None to let them pass."""

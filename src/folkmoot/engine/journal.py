@@ -1,8 +1,11 @@
 """One run's log in memory: indexed by key, and written to the store before anyone is told."""
 
 import asyncio
+import os
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from itertools import chain
 from typing import TypeVar
 
 from folkmoot.core.errors import RunError, StoreError
@@ -44,7 +47,6 @@ class Journal:
         self._on_failure = on_failure
         self._by_key: dict[str, list[Event]] = {}
         self._operations: dict[str, str] = {}
-        self._flush_due = False
         for event in recorded:
             self._index(event)
         self.stored = len(self.events)
@@ -55,9 +57,9 @@ class Journal:
         _stamp(event, "seq", len(self.events) + 1)
         _stamp(event, "time", time.time())
         self._index(event)
-        if not self._flush_due:
-            self._flush_due = True
-            asyncio.get_running_loop().call_soon(self._flush_later)
+        if not _due:
+            asyncio.get_running_loop().call_soon(_flush_all)
+        _due[self] = True
         return event
 
     def flush(self) -> bool:
@@ -69,11 +71,14 @@ class Journal:
             except StoreError as error:
                 self._on_failure(error)
                 return False
-            self.stored += len(pending)
-            if self.listener:
-                for event in pending:
-                    self.listener(event)
+            self._show(pending)
         return True
+
+    def settle(self) -> bool:
+        """Flush now, and not again later, when this process may no longer own the run."""
+        if self in _due:
+            _due[self] = False
+        return self.flush()
 
     def announce(self, event: Event, *, regardless: bool = False) -> None:
         """Tell the listener of something that is not to be stored, after all that is."""
@@ -88,7 +93,7 @@ class Journal:
         return self._by_key.get(key, ())
 
     def find(self, key: str, kind: type[_E], step: int | None = None) -> _E | None:
-        for event in self.at(key):
+        for event in self._by_key.get(key, ()):
             if isinstance(event, kind) and (step is None or getattr(event, "step", 0) == step):
                 return event
         return None
@@ -98,15 +103,11 @@ class Journal:
         if (recorded := self._operations.get(key, operation)) != operation:
             raise Mismatch(f'at step {key} the log has "{recorded}", and now it is "{operation}"')
 
-    def _flush_later(self) -> None:
-        if self._flush_due:
-            self._flush_due = False
-            self.flush()
-
-    def settle(self) -> bool:
-        """Flush now, and not again later, when this process may no longer own the run."""
-        self._flush_due = False
-        return self.flush()
+    def _show(self, stored: Sequence[Event]) -> None:
+        self.stored += len(stored)
+        if self.listener:
+            for event in stored:
+                self.listener(event)
 
     def _index(self, event: Event) -> None:
         self.events.append(event)
@@ -126,3 +127,27 @@ class Journal:
                 path = path.rsplit(".", 2)[0]
                 self._operations[path] = "parallel"
             self.last_operation = max(self.last_operation, int(path))
+
+
+_due: dict[Journal, bool] = {}
+"""The journals that have been added to in this turn of the loop, and whether each is still open."""
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_due.clear)
+
+
+def _flush_all() -> None:
+    """All the runs that share a store share one transaction."""
+    groups: dict[int, list[Journal]] = {}
+    for journal in filter(_due.get, _due):
+        groups.setdefault(id(journal._store), []).append(journal)
+    _due.clear()
+    for journals in groups.values():
+        if len(journals) > 1 and (store := journals[0]._store):
+            pending = [journal.events[journal.stored :] for journal in journals]
+            # After a failure each tries alone, so that one run's fault stops no other.
+            with suppress(StoreError):
+                store.append(list(chain.from_iterable(pending)))
+                for journal, events in zip(journals, pending, strict=True):
+                    journal._show(events)
+        for journal in journals:
+            journal.flush()

@@ -92,8 +92,8 @@ class Ledger:
 
     def take_turn(self, key: str) -> None:
         if key not in self._turns:
-            if self.limits.turns and len(self._turns) >= self.limits.turns:
-                raise _reached("turns", f"{self.limits.turns:,} turns")
+            if (most := self.limits.turns) and len(self._turns) >= most:
+                raise _reached("turns", f"{most:,} turn{'s' * (most > 1)}")
             self._turns.add(key)
 
     @property

@@ -9,15 +9,19 @@ import atexit
 import contextvars
 import inspect
 import os
+import socket
+import sys
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent import futures
 from contextlib import suppress
+from functools import cache
 from typing import Any, Generic, TypeVar
 
 from folkmoot.core.errors import RunError
 
 _T = TypeVar("_T")
+_ABREAST = 4
 _PATIENCE = 10.0
 """Seconds that an interrupted caller waits for the run to record where it stopped."""
 
@@ -31,10 +35,37 @@ def engine_loop() -> asyncio.AbstractEventLoop:
     with _starting:
         # A forked child inherits the loop but not its thread.
         if _loop is None or _process != os.getpid():
-            _loop, _process = asyncio.new_event_loop(), os.getpid()
+            _loop, _process = _new_loop(), os.getpid()
             threading.Thread(target=_loop.run_forever, name="folkmoot", daemon=True).start()
             atexit.register(_wind_down)
         return _loop
+
+
+def _new_loop() -> asyncio.AbstractEventLoop:
+    if sys.platform == "win32":
+        return asyncio.new_event_loop()
+    import uvloop
+
+    class Loop(uvloop.Loop):
+        async def getaddrinfo(self, host: Any, port: Any, **hints: Any) -> Any:  # type: ignore[override]
+            # uvloop would ask the system itself, unseen by audit hooks and network guards.
+            return await asyncio.to_thread(socket.getaddrinfo, host, port, **hints)
+
+    return Loop()
+
+
+async def take_a_place() -> None:
+    """Let runs that start together begin a few at a time.
+
+    In lockstep all would compute and then all would wait. Spread out, they fill each other's waits.
+    """
+    async with _doorway(asyncio.get_running_loop()):
+        await asyncio.sleep(0)
+
+
+@cache
+def _doorway(loop: asyncio.AbstractEventLoop) -> asyncio.Semaphore:
+    return asyncio.Semaphore(_ABREAST)
 
 
 def current_loop() -> asyncio.AbstractEventLoop | None:

@@ -147,7 +147,7 @@ class Program:
 
     def _aside(self, messages: Sequence[Message]) -> Draft:
         turn = self._turn
-        thread, cue = opening_thread(turn), turn.words("turn", name=turn.ask.seat)
+        thread, cue = opening_thread(turn), turn.run.cast.plain_cue(turn.ask.seat)
         thread.read(Entry(0, message, line_of(message), cue) for message in messages)
         return replace(turn.draft, thread=thread, aside=True, room=None)
 

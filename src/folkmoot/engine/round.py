@@ -84,8 +84,8 @@ class Round:
 
     def _must_yield(self) -> bool:
         """The last few turns go to branches in their order, and not to whichever is quickest."""
-        left = min(self._run.pace.allowance, self._run.ledger.turns_left)
-        return left < _FEW and not self._stage.leading()
+        run = self._run
+        return not self._stage.leading() and min(run.pace.allowance, run.ledger.turns_left) < _FEW
 
     def _counts(self, turn: SeatTurn) -> bool:
         return turn.ask.remember and not (self._run.skipping and turn.recorded is not None)
@@ -94,11 +94,17 @@ class Round:
         if turn.outcome is not None:
             return None
         if turn.recorded is None:
-            return self._run.pace.launch(turn.take())
+            return self._run.pace.launch(self._take(turn))
         if self._run.replaying:
             return self._run.pace.launch(turn.verify())
         turn.restore()
         return None
+
+    async def _take(self, turn: SeatTurn) -> None:
+        await turn.take()
+        if turn.outcome and len(self._turns) == 1:
+            # With nobody to wait for, the message is stored in the same transaction as its call.
+            self._publish(1, failures=False)
 
     def _publish(self, end: int, *, failures: bool) -> None:
         """A failure becomes a pass only once it is clear that the run can go on without it."""
@@ -113,6 +119,8 @@ class Round:
 async def _finished(task: "asyncio.Task[None] | None") -> None:
     """An aborted turn is simply left without an outcome."""
     if task:
-        await asyncio.wait([task])
-        if not task.cancelled():
-            task.result()
+        try:
+            await task
+        except asyncio.CancelledError:
+            if (waiter := asyncio.current_task()) and waiter.cancelling():
+                raise

@@ -24,7 +24,7 @@ from folkmoot.engine.interpreting import Interpreter
 from folkmoot.engine.journal import Journal, Mismatch
 from folkmoot.engine.ledger import Ledger, Limits
 from folkmoot.engine.long_term import keep_the_rest
-from folkmoot.engine.loop import current_loop, engine_loop
+from folkmoot.engine.loop import current_loop, engine_loop, take_a_place
 from folkmoot.engine.pace import Pace, Suspension
 from folkmoot.engine.personas import write_personas
 from folkmoot.engine.posts import Posts
@@ -64,7 +64,6 @@ class Run:
         skipping: bool = False,
         replaying: bool = False,
     ) -> None:
-        """`preface` is written before anything else that is new."""
         self.plan, self.cast, self.start = plan, plan.cast, start
         self.skipping = skipping
         """Whether recorded turns are passed over, rather than handed to the caller again."""
@@ -97,7 +96,8 @@ class Run:
         self.home: asyncio.AbstractEventLoop | None = None
         self.streaming = self.stepping = False
         self.end = recorded[-1] if skipping and isinstance(recorded[-1], End) else None
-        self._preface = list(preface)
+        self.preface = list(preface)
+        """Written before anything else that is new."""
         self._said = sum(isinstance(event, Message) and event.op != "post" for event in recorded)
         self._endings = [] if skipping else [e.reason for e in recorded if isinstance(e, End)]
         self._warned = {event.text for event in recorded if isinstance(event, Note)}
@@ -180,10 +180,9 @@ class Run:
             self.journal.add(Response(**asked, audience=question.audience, text=text))
             self._require_stored()
 
-    def set_limits(self, limits: Limits, *records: Event) -> None:
+    def set_limits(self, limits: Limits) -> None:
         self.ledger.limits = limits
         self.slots = asyncio.Semaphore(limits.concurrency)
-        self._preface += records
 
     def go_live(self) -> None:
         """Raises Suspension unless new work may start. Nothing is paid for that cannot be kept."""
@@ -218,6 +217,7 @@ class Run:
         stage = self.root.stage
         try:
             self.posts.deliver(1)
+            await take_a_place()
             floor = Floor(self, self.root)
             await write_personas(floor, self)
             if (value := await self.plan.protocol(floor)) is not None:
@@ -317,8 +317,8 @@ class Run:
             store.claim(self.start.run, self.journal.stored)
         self._claims += 1
         try:
-            while self._preface:
-                self.journal.add(self._preface.pop(0))
+            while self.preface:
+                self.journal.add(self.preface.pop(0))
             yield
         finally:
             self._claims -= 1

@@ -1,7 +1,7 @@
 """Guesses at tokens, and ways to make text fit. A model's own counts then correct the guesses."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from folkmoot.core.model import Turn
 
@@ -13,7 +13,9 @@ _SMALLEST_SHARE = 30
 
 def estimate(text: str) -> int:
     """About 3.6 Latin characters a token, and one Chinese character: on the safe side for most."""
-    wide = 0 if text.isascii() else len(text.encode(errors="replace")) - len(text)
+    if text.isascii():
+        return int(len(text) * 0.28) + 1
+    wide = len(text.encode(errors="replace")) - len(text)
     return int(len(text) * 0.28 + wide * 0.36) + 1
 
 
@@ -53,8 +55,7 @@ def condense(texts: Sequence[str], room: int, mark: str) -> list[str]:
     return list(texts)
 
 
-@dataclass(frozen=True, slots=True)
-class Gauge:
+class Gauge(NamedTuple):
     """One prompt's estimate beside the model's own count of it."""
 
     estimate: int = 0

@@ -9,6 +9,8 @@ _TAG = re.compile(rf"(?:<(/?)(?:{_TAGS})\s*>|◁(/?)think▷|\[(/?)THINK\])", re
 _MAYBE_TAG = re.compile(r"[<◁\[][/\w: ]{0,13}\Z")
 _DRESS = ' \t*_[]【】"“”'
 _COLON = re.compile(r"[:：]")
+_TAG_OR_LABEL = re.compile(r"[<◁\[:：]")
+_PIECE = re.compile(r"[^\n]*\n|[^\n]+")
 _ASIDE = re.compile(r"\s*[(（][^()（）]{0,40}[)）]\Z")
 _FENCE = re.compile(r"\s*(```|~~~)")
 _REPORT_WORDS = (
@@ -39,6 +41,8 @@ def without_reasoning(raw: str) -> str:
 
 def clean(raw: str, speaker: str, names: Collection[str], *, verbatim: bool) -> Speech:
     """`names` holds everyone who can be spoken for, case-folded."""
+    if not _TAG_OR_LABEL.search(raw):
+        return Speech(raw.strip(), False)
     cleaner = Cleaner(speaker, names, verbatim=verbatim)
     cleaner.feed(raw)
     return cleaner.finish()
@@ -109,7 +113,7 @@ class Cleaner:
     def _pass_on(self, text: str) -> None:
         if self._depth:
             return
-        for piece in re.findall(r"[^\n]*\n|[^\n]+", text):
+        for piece in _PIECE.findall(text):
             if self._trimmed:
                 return
             self._line += piece

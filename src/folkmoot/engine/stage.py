@@ -10,7 +10,7 @@ from folkmoot.engine.typed import Shape
 from folkmoot.engine.view import Transcript
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Ask:
     """What one seat is asked. `Floor.ask` explains the fields."""
 
@@ -79,6 +79,18 @@ class Place:
     path: str = ""
     begun: int = 0
     busy: bool = False
+
+    @property
+    def key(self) -> str:
+        """That of the latest operation."""
+        return f"{self.path}{self.begun}"
+
+    def __enter__(self) -> str:
+        self.busy = True
+        return self.key
+
+    def __exit__(self, *_: object) -> None:
+        self.busy = False
 
 
 def patched(state: Any, patch: Any) -> Any:

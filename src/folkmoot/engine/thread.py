@@ -1,7 +1,7 @@
 """A seat's prompt: its view, laid out so that it only ever grows at the end."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import groupby
 
 from folkmoot.core.events import Audience, Message
@@ -21,7 +21,7 @@ from folkmoot.engine.view import Entry, line_of
 from folkmoot.engine.wording import Wording
 
 
-@dataclass(slots=True)
+@dataclass
 class Thread:
     """A turn works on a copy, which replaces the original only if the turn is completed."""
 
@@ -65,7 +65,10 @@ class Thread:
         return weigh_turns(self.turns[:1]) + IMAGE_SIZE * len(self.images) + framing
 
     def copy(self) -> "Thread":
-        return replace(self, turns=self.turns.copy(), heard=self.heard.copy())
+        # Not dataclasses.replace, which takes ten times as long.
+        twin = object.__new__(Thread)
+        vars(twin).update(vars(self), turns=self.turns.copy(), heard=self.heard.copy())
+        return twin
 
     def read(self, entries: Iterable[Entry]) -> None:
         for _, message, line, cue in entries:
@@ -83,12 +86,16 @@ class Thread:
             self.heard.append(line_of(message))
             self.last_said = message
             return
-        said = Turn("assistant", (words or message.content,))
-        added = joined([self.user_turn(cue), *work, said])
-        if len(added) > 2:
-            self.traffic |= set(range(len(self.turns) + 1, len(self.turns) + len(added) - 1))
-        self.turns += added
-        self.weight += weigh_turns(added)
+        asked = joined([self.user_turn(cue), *work])
+        if len(asked) > 1:
+            self.traffic |= set(range(len(self.turns) + 1, len(self.turns) + len(asked)))
+        self.extend(asked, weigh_turns(asked), message, words)
+
+    def extend(self, asked: list[Turn], weight: int, message: Message, words: str) -> None:
+        """Settle turns that hold all that was heard, and `message`, in these words, after them."""
+        text = words or message.content
+        self.turns += (*asked, Turn("assistant", (text,)))
+        self.weight += weight + estimate(text) + TURN_OVERHEAD
         self.heard, self.last_said = [], message
 
     def user_turn(self, cue: Sequence[str], images: tuple[Image, ...] = ()) -> Turn:

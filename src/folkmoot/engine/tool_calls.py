@@ -90,8 +90,8 @@ class _Job:
 
     def _require_approval(self) -> None:
         ask, call = self._turn.ask, self._call
-        cue = f'{ask.seat} asks to run {call.name}({call.arguments}). Answer "yes" to allow it.'
-        answer = ask_operator(self._run, f"{self._key}/approval", ask.op, cue).strip()
+        cue = f"{ask.seat} asks to run {call.name}({call.arguments})."
+        answer = ask_operator(self._run, f"{self._key}/approval", ask.op, "approval", cue).strip()
         if answer.casefold().rstrip(".!。！") not in _YES:
             raise ToolError(self._turn.words("tool.refused", answer=answer))
 

@@ -52,9 +52,9 @@ class SeatTurn:
         self.run, self.stage, self.key, self.ask = run, stage, key, ask
         self.agent, self.words = run.cast.agents[ask.seat], run.cast.wording_of(ask.seat)
         self.verbatim = ask.verbatim or self.agent.verbatim
-        self.stamp: dict[str, Any] = {"key": key, "op": ask.op, "seat": ask.seat}
+        seat = ask.seat
+        self.stamp: dict[str, Any] = {"key": key, "op": ask.op, "seat": seat, "audience": (seat,)}
         """The fields of every private event of this turn."""
-        self.stamp["audience"] = (ask.seat,)
         self.outcome: Message | Pass | None = None
         self.unreachable = False
         self.undo: tuple[dict[str, Any], int] | None = None
@@ -78,11 +78,11 @@ class SeatTurn:
     @property
     def window(self) -> int | None:
         """The model's window, as refusals have taught it or else as it is known."""
-        return self._learnt or self.stage.windows.get(id(self.model)) or self.model.window
+        model = self.model
+        return self._learnt or self.stage.windows.get(id(model)) or model.window
 
-    def budget(self, window: int | None = None) -> int | None:
-        cap = self.settings.get("max_tokens")
-        return prompt_budget(self.run.ledger.limits, window or self.window, cap)
+    def budget(self) -> int | None:
+        return prompt_budget(self.run.ledger.limits, self.window, self.settings.get("max_tokens"))
 
     @property
     def toolset(self) -> Toolset | None:
@@ -186,19 +186,16 @@ class SeatTurn:
         thread, ask = self.draft.thread, self.ask
         if isinstance(self.outcome, Message) and ask.remember:
             self.stage.transcript.add(self.outcome, ask.cue)
-            thread.exchange(
-                self.draft.tail(), self.outcome, self.draft.shown_work(), self._own_words()
-            )
-            thread.told = ask.audience
+            self.draft.settle(self.outcome, self._own_words() if ask.edit else "")
         if not ask.fresh and not ask.traceless:
             self.stage.threads[ask.seat] = thread
         if self._learnt:
             self.stage.windows[id(self.model)] = self._learnt
 
-    def entries(self, since: int = 0, *, last: int | None = None) -> list[Entry]:
+    def entries(self, since: int = 0, *, last: int = 0) -> list[Entry]:
         """The seat's view, in its own language."""
         seat, interpreter = self.ask.seat, self.run.interpreter
-        entries = [] if self.ask.fresh else self.stage.transcript.view(seat, since)[-(last or 0) :]
+        entries = [] if self.ask.fresh else self.stage.transcript.view(seat, since, last)
         return [interpreter.heard(seat, entry) for entry in entries] if interpreter else entries
 
     def rebuild(self, notes: str, entries: Iterable[Entry]) -> None:
@@ -227,7 +224,7 @@ class SeatTurn:
     def _own_words(self) -> str:
         """An edited answer is remembered in the form it was asked for, to keep to that form."""
         said = self.outcome
-        if not isinstance(said, Message) or not self.ask.edit or said.data is None:
+        if not isinstance(said, Message) or said.data is None:
             return ""
         if self.ask.shape:
             return encode(said.data)

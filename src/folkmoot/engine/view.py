@@ -47,12 +47,11 @@ class Transcript:
                 self._private[seat] = list(self._private.get(seat, ()))
             self._private[seat].append(entry)
 
-    def view(self, seat: str, since: int = 0) -> list[Entry]:
-        """What `seat` said or heard from position `since` on, oldest first."""
-        heard = self._public[bisect_left(self._public, since, key=_position) :]
+    def view(self, seat: str, since: int = 0, last: int = 0) -> list[Entry]:
+        """What `seat` said or heard from position `since` on, oldest first; or the `last` of it."""
+        heard = _tail(self._public, since, last)
         if private := self._private.get(seat):
-            heard += private[bisect_left(private, since, key=_position) :]
-            heard.sort(key=_position)
+            return sorted(heard + _tail(private, since, last), key=_position)[-last:]
         return heard
 
     def split(self) -> "Transcript":
@@ -61,6 +60,11 @@ class Transcript:
         branch.entries, branch._public = self.entries.copy(), self._public.copy()
         branch._private = self._private.copy()
         return branch
+
+
+def _tail(entries: list[Entry], since: int, last: int) -> list[Entry]:
+    first = bisect_left(entries, since, key=_position)
+    return entries[max(first, len(entries) - last) if last else first :]
 
 
 def known_to(seat: str, events: Iterable[Event]) -> Iterator[Event]:

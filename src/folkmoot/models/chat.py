@@ -2,21 +2,14 @@
 
 import asyncio
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from folkmoot.core.model import ModelFault, Reply, Request
 from folkmoot.models.chat_reader import ChatReader
 from folkmoot.models.dialect import Dialect, blames_one_schema
-from folkmoot.models.exchange import (
-    LARGEST_RESPONSE,
-    Interrupted,
-    address,
-    complaint_in,
-    exchange,
-    fetch,
-)
+from folkmoot.models.exchange import LARGEST_RESPONSE, Interrupted, Line, address, fetch
 from folkmoot.models.faults import Complaint
-from folkmoot.models.route import Route
 from folkmoot.models.served import ServedModel
 from folkmoot.models.spec import ModelSpec
 
@@ -40,15 +33,16 @@ class ChatModel(ServedModel):
     def __init__(self, spec: ModelSpec, *, key: str | None = None, direct: bool = False) -> None:
         super().__init__(spec, key)
         self._direct = direct
+        self._line: tuple[Line, Dialect] | None = None
 
     async def __call__(self, request: Request) -> Reply:
-        route = self._router.route()
-        expected = Dialect.expected(route, self._spec.json)
+        line, expected = self._connect()
+        route = line.route
         server = route.base, route.model, expected
         dialect = known = _learned.get(server, expected)
         refused: set[Dialect] = set()
         one_schema = False
-        while isinstance(answer := await self._ask(route, dialect, request), Complaint):
+        while isinstance(answer := await self._ask(line, dialect, request), Complaint):
             fault = answer.fault(route)
             refused.add(dialect)
             dialect = dialect.after(answer, request)
@@ -58,14 +52,14 @@ class ChatModel(ServedModel):
         if refused:
             # Only an answer proves that the plainer form was the cure.
             if one_schema:
-                dialect = replace(
-                    dialect, json=known.json, tools_with_format=known.tools_with_format
+                dialect = dialect._replace(
+                    json=known.json, tools_with_format=known.tools_with_format
                 )
             _learned[server] = dialect
         if answer.calls and not (request.tools and request.may_call):
             # Ollama, for one, ignores `tool_choice` without a word.
             if request.tools:
-                _learned[server] = replace(dialect, tool_choice=False)
+                _learned[server] = dialect._replace(tool_choice=False)
             return replace(answer, calls=(), carry="")
         return answer
 
@@ -75,24 +69,31 @@ class ChatModel(ServedModel):
         url = address(route, path)
         return await fetch(route, url, None, self._spec.timeout, direct=self._direct)
 
-    async def _ask(self, route: Route, dialect: Dialect, request: Request) -> Reply | Complaint:
-        reader = ChatReader(route, request)
-        body = dialect.encode(request, route)
-        url = address(route, "/chat/completions", self._spec.api_version)
-        attempt = exchange(route, url, body, self._spec.timeout, direct=self._direct)
+    def _connect(self) -> tuple[Line, Dialect]:
+        route = self._router.route()
+        if self._line is None or self._line[0].route is not route:
+            url = address(route, "/chat/completions", self._spec.api_version)
+            line = Line(route, url, self._spec.timeout, direct=self._direct)
+            self._line = line, Dialect.expected(route, self._spec.json)
+        return self._line
+
+    async def _ask(self, line: Line, dialect: Dialect, request: Request) -> Reply | Complaint:
+        reader = ChatReader(line.route, request)
+        body = dialect.encode(request, line.route)
         try:
-            async with attempt as (response, deadline):
-                if response.status != 200:
-                    return await complaint_in(response)
-                await self._listen(response, reader, deadline)
-        except Interrupted:
+            if complaint := await line.send(body, partial(self._listen, reader)):
+                self._line = None
+                return complaint
+        except ModelFault as fault:
+            # The proxy is looked up again, since that may be what the user mends.
+            self._line = None
             # Losing the connection after the last word is no reason to pay for the reply twice.
-            if not reader.complete:
+            if not (isinstance(fault, Interrupted) and reader.complete):
                 raise
         return reader.reply(self._tariff)
 
     async def _listen(
-        self, response: "ClientResponse", reader: ChatReader, deadline: asyncio.Timeout
+        self, reader: ChatReader, response: "ClientResponse", deadline: asyncio.Timeout
     ) -> None:
         now, timeout, size = asyncio.get_running_loop().time, self._spec.timeout, 0
         while data := await response.content.readany():

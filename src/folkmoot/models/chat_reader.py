@@ -9,7 +9,8 @@ from folkmoot.core.codec import valid_text
 from folkmoot.core.model import ModelFault, Reply, Request
 from folkmoot.models.chat_calls import CallReader
 from folkmoot.models.faults import Complaint, cut_short
-from folkmoot.models.prices import Tariff, Tokens
+from folkmoot.models.price_list import Tokens
+from folkmoot.models.prices import Tariff
 from folkmoot.models.route import Route
 
 _FINISHES: dict[str, Literal["length", "filtered"]] = {
@@ -22,6 +23,7 @@ _FINISHES: dict[str, Literal["length", "filtered"]] = {
 }
 _FAILURES = ("error", "network_error", "insufficient_system_resource", "aborted", "abort")
 _EVENT_STARTS = (b"data:", b":", b"event:", b"id:", b"retry:", b"error:")
+_NUMBERS = (int, float)
 _BOM = b"\xef\xbb\xbf"
 
 
@@ -131,7 +133,8 @@ class ChatReader:
             firsts = (c for c in body.get("choices") or () if not c.get("index"))
             choice: dict[str, Any] = next(firsts, {})
             # Totals are running totals wherever they repeat, so the last one replaces the rest.
-            self._tokens = _tokens(body.get("usage") or choice.get("usage")) or self._tokens
+            if usage := body.get("usage") or choice.get("usage"):
+                self._tokens = _tokens(usage) or self._tokens
             finish = str(choice.get("finish_reason") or "")
             if choice.get("error") or finish in _FAILURES:
                 raise Complaint(200, choice.get("error") or finish).fault(self._route)
@@ -194,24 +197,23 @@ def _words(content: Any) -> str:
 
 
 def _tokens(usage: Any) -> Tokens | None:
-    read = _count(usage, "prompt_tokens")
+    counts = _counts(usage)
+    read, said = counts.get("prompt_tokens"), counts.get("completion_tokens")
     # No prompt is empty: a zero comes from a server that fills the field without counting.
-    if not read:
+    if not read or (said is None and "total_tokens" not in counts):
         return None
-    said, total = _count(usage, "completion_tokens"), _count(usage, "total_tokens")
-    if said is None and total is None:
-        return None
-    details = usage.get("prompt_tokens_details")
+    details = _counts(usage.get("prompt_tokens_details"))
     cached = (
-        _count(details, "cached_tokens")
-        or _count(usage, "prompt_cache_hit_tokens")
-        or _count(usage, "cached_tokens")
+        details.get("cached_tokens")
+        or counts.get("prompt_cache_hit_tokens")
+        or counts.get("cached_tokens", 0)
     )
     # Some services bill reasoning, yet count it only in the total.
-    said = max(said or 0, (total or 0) - read)
-    return Tokens(read, said, cached or 0, _count(details, "cache_write_tokens") or 0)
+    said = max(said or 0, counts.get("total_tokens", 0) - read)
+    return Tokens(read, said, cached, details.get("cache_write_tokens", 0))
 
 
-def _count(counts: Any, name: str) -> int | None:
-    value = counts.get(name) if isinstance(counts, dict) else None
-    return int(value) if isinstance(value, int | float) and 0 <= value < 2**40 else None
+def _counts(given: Any) -> dict[str, int]:
+    if not isinstance(given, dict):
+        return {}
+    return {name: int(n) for name, n in given.items() if type(n) in _NUMBERS and 0 <= n < 2**40}

@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from itertools import takewhile
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -13,11 +14,11 @@ from folkmoot.models import carry
 from folkmoot.models.calls import sendable_arguments
 from folkmoot.models.route import Route
 
+_encoded = attrgetter("encoded")
 _UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 
 
-@dataclass(frozen=True, slots=True)
-class Echo:
+class Echo(NamedTuple):
     """What a server wants back with the calls in a history."""
 
     own: bool = True
@@ -28,19 +29,17 @@ class Echo:
     """Calls need a thought signature, or Gemini's stand-in for one."""
 
 
-def encode_turns(turns: Sequence[Turn], route: Route, echo: Echo) -> bytes:
-    """The messages, with commas between them.
-
-    Only plain text is kept in `Turn.encoded`, since only that is the same for every model.
-    """
-    messages: list[bytes] = []
+def encode_turns(turns: Sequence[Turn], route: Route, echo: Echo) -> list[bytes]:
+    """Only plain text is kept in `Turn.encoded`, since only that is the same for every model."""
+    messages = list(takewhile(bool, map(_encoded, turns)))
     # A tool message holds text alone, so its images wait for the next user message.
     waiting: list[dict[str, Any]] = []
-    for turn in turns:
+    for turn in turns[len(messages) :]:
         if not (turn.calls or turn.images or waiting):
-            messages.append(turn.encoded or _plain(turn))
+            turn.encoded = turn.encoded or _plain(turn)
+            messages.append(turn.encoded)
         elif turn.role == "tool":
-            messages.append(turn.encoded or _plain(turn))
+            messages.append(_plain(turn))
             waiting += _shown(turn.images, turn.answers)
         elif turn.role == "user":
             words = [{"type": "text", "text": turn.text}] if turn.text else []
@@ -53,7 +52,7 @@ def encode_turns(turns: Sequence[Turn], route: Route, echo: Echo) -> bytes:
             messages.append(_calling(turn, route, echo) if turn.calls else _plain(turn))
     if waiting:
         messages.append(_user(waiting))
-    return b",".join(messages)
+    return messages
 
 
 def encode(value: object) -> bytes:
@@ -67,8 +66,7 @@ def _plain(turn: Turn) -> bytes:
     message = {"role": turn.role, "content": turn.text}
     if turn.role == "tool":
         message["tool_call_id"] = turn.answers
-    turn.encoded = encode(message)
-    return turn.encoded
+    return encode(message)
 
 
 def _user(content: list[dict[str, Any]]) -> bytes:

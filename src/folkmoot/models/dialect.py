@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from folkmoot.core.model import ModelFault, Request, ToolSpec, Turn
 from folkmoot.models.chat_turns import Echo, encode, encode_turns
@@ -32,8 +31,7 @@ _STRICT_KEYWORDS = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Dialect:
+class Dialect(NamedTuple):
     json: JsonMode
     strict: bool
     stream_usage: bool
@@ -68,25 +66,18 @@ class Dialect:
             fields["stream"] = True
             if self.stream_usage:
                 fields["stream_options"] = {"include_usage": True}
-        # A call's own settings win, so that no extra field lifts the cap that a budget set.
-        extra = dict(route.body)
-        if "max_tokens" in request.settings:
-            extra.pop("max_tokens", None)
-            extra.pop("max_completion_tokens", None)
-        if "tools" not in fields and "tools" not in extra:
-            # Without tools, OpenAI refuses these.
-            extra.pop("parallel_tool_calls", None)
-            extra.pop("tool_choice", None)
-        elif "tool_choice" in fields:
-            extra.pop("tool_choice", None)
-        fields |= {name: value for name, value in extra.items() if name not in request.settings}
+        if route.body:
+            fields |= _extra_fields(route.body, fields, request.settings)
         turns = request.turns if self.system_role else _without_system(request.turns)
         messages = encode_turns(turns, route, self.echo)
         try:
-            return b'%b,"messages":[%b]}' % (encode(fields)[:-1], messages)
+            messages[0] = b'%b,"messages":[%b' % (encode(fields)[:-1], messages[0])
         except TypeError as error:
             message = f'The settings or "body" of {route.name} are not JSON: {error}.'
             raise ModelFault("lasting", message) from None
+        # A long prompt is copied only once.
+        messages[-1] += b"]}"
+        return b",".join(messages)
 
     def after(self, complaint: Complaint, request: Request) -> "Dialect":
         """A plainer dialect, if the complaint is about something that can be left out."""
@@ -98,32 +89,32 @@ class Dialect:
             and self.stream_usage
             and re.search("stream_options|include_usage", text)
         ):
-            return replace(self, stream_usage=False)
+            return self._replace(stream_usage=False)
         if self._sends_format(request) and blames_format(complaint):
             if self._sends_tools(request):
                 # Few servers say that it is the pair that they object to.
-                return replace(self, tools_with_format=False)
-            return replace(self, json="object" if self.json == "schema" else "none")
+                return self._replace(tools_with_format=False)
+            return self._replace(json="object" if self.json == "schema" else "none")
         if self._sends_tools(request) and not request.may_call and _ABOUT_CHOICE.search(text):
-            return replace(self, tool_choice=False)
+            return self._replace(tool_choice=False)
         if any(turn.calls for turn in request.turns) and (echo := self._echo_after(text)):
-            return replace(self, echo=echo)
+            return self._replace(echo=echo)
         if "max_tokens" in request.settings and "max_completion_tokens" in text:
             older = self.max_tokens_field == "max_tokens"
-            return replace(
-                self, max_tokens_field="max_completion_tokens" if older else "max_tokens"
+            return self._replace(
+                max_tokens_field="max_completion_tokens" if older else "max_tokens"
             )
         if _NO_SYSTEM.search(text):
-            return replace(self, system_role=False)
+            return self._replace(system_role=False)
         return self
 
     def _echo_after(self, text: str) -> Echo | None:
         if re.search(r"(?i)thought[_ ]?signature", text):
-            return replace(self.echo, signed=True)
+            return self.echo._replace(signed=True)
         if re.search(r"\breasoning(_content|_details|['\"`\\])", text) and _NO_ECHO.search(text):
-            return replace(self.echo, own=False, filler=None)
+            return self.echo._replace(own=False, filler=None)
         if "reasoning_content" in text:
-            return replace(self.echo, filler=" ")
+            return self.echo._replace(filler=" ")
         return None
 
     def _sends_tools(self, request: Request) -> bool:
@@ -153,6 +144,21 @@ def blames_format(complaint: Complaint) -> bool:
 def blames_one_schema(complaint: Complaint) -> bool:
     """The server takes schemas, only not this one."""
     return bool(_ABOUT_ONE_SCHEMA.search(complaint.text))
+
+
+def _extra_fields(
+    body: Mapping[str, Any], fields: Mapping[str, Any], settings: Mapping[str, Any]
+) -> dict[str, Any]:
+    # A call's own settings win, so that no extra field lifts the cap that a budget set.
+    barred = set(settings)
+    if "max_tokens" in settings:
+        barred.add("max_completion_tokens")
+    if "tools" not in fields and "tools" not in body:
+        # Without tools, OpenAI refuses these.
+        barred |= {"parallel_tool_calls", "tool_choice"}
+    elif "tool_choice" in fields:
+        barred.add("tool_choice")
+    return {name: value for name, value in body.items() if name not in barred}
 
 
 def _definition(tool: ToolSpec) -> dict[str, Any]:

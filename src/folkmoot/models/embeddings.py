@@ -13,7 +13,8 @@ from folkmoot.core.model import ModelFault
 from folkmoot.core.usage import Usage
 from folkmoot.models.exchange import address, fetch
 from folkmoot.models.faults import Complaint
-from folkmoot.models.prices import Tariff, Tokens
+from folkmoot.models.price_list import Tokens
+from folkmoot.models.prices import Tariff
 from folkmoot.models.retry import with_retries
 from folkmoot.models.route import Route, Router
 from folkmoot.models.spec import ModelSpec

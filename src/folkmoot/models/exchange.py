@@ -1,9 +1,8 @@
 """One HTTP request to a service, with whatever goes wrong on the way as a ModelFault."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
-from typing import TYPE_CHECKING
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import quote, urlencode
 
 from folkmoot.core.model import ModelFault
@@ -18,39 +17,81 @@ if TYPE_CHECKING:
 LARGEST_RESPONSE = 64 * 2**20
 LARGEST_ERROR = 2**16
 
+_T = TypeVar("_T")
+Reader = Callable[["ClientResponse", asyncio.Timeout], Awaitable[_T]]
 
-@asynccontextmanager
-async def exchange(
-    route: Route, url: str, body: bytes | None, timeout: float, *, direct: bool = False
-) -> AsyncIterator[tuple["ClientResponse", asyncio.Timeout]]:
-    proxy = None if direct else proxy_for(route.base)
-    session = await connections.session()
-    tls = connections.tls_context() if url.startswith("https") else True
-    with _network_faults(route, proxy, timeout):
-        async with (
-            asyncio.timeout(timeout) as deadline,
-            session.request(
-                "GET" if body is None else "POST",
-                url,
-                data=body,
-                headers=_headers(route),
-                proxy=proxy,
-                ssl=tls,
-                # A redirect could carry the key to another host.
-                allow_redirects=False,
-            ) as response,
-        ):
-            yield response, deadline
+
+class Interrupted(ModelFault):
+    """The connection was made, and then broke or fell silent."""
+
+
+class Line:
+    """The way to one URL: all of a request that is the same each time."""
+
+    def __init__(self, route: Route, url: str, timeout: float, *, direct: bool = False) -> None:
+        self.route = route
+        self._url, self._timeout, self._headers = url, timeout, _headers(route)
+        self._proxy = None if direct else proxy_for(route.base)
+        self._tls = connections.tls_context() if url.startswith("https") else True
+
+    async def send(self, body: bytes | None, read: Reader[_T]) -> _T | Complaint:
+        """POST `body` or, with None, GET. `read` takes a good response and its deadline."""
+        session = await connections.session()
+        try:
+            async with (
+                asyncio.timeout(self._timeout) as deadline,
+                session.request(
+                    "GET" if body is None else "POST",
+                    self._url,
+                    data=body,
+                    headers=self._headers,
+                    proxy=self._proxy,
+                    ssl=self._tls,
+                    # A redirect could carry the key to another host.
+                    allow_redirects=False,
+                ) as response,
+            ):
+                if response.status == 200:
+                    return await read(response, deadline)
+                text = await _read(response, LARGEST_ERROR)
+                return Complaint(response.status, text, response.headers)
+        except Exception as error:
+            if fault := self._fault_behind(error):
+                raise fault from None
+            raise
+
+    def _fault_behind(self, error: Exception) -> ModelFault | None:
+        import aiohttp
+
+        route, proxy = self.route, self._proxy
+        match error:
+            case aiohttp.ClientConnectorCertificateError():
+                return faults.untrusted(route)
+            case aiohttp.ClientHttpProxyError(status=407):
+                return Complaint(407, "").fault(route)
+            case aiohttp.ClientHttpProxyError(status=status):
+                return faults.unreachable(route, f"the proxy answered {status}", proxy)
+            case aiohttp.ClientConnectorError(os_error=ConnectionRefusedError()):
+                return faults.unreachable(route, "connection refused", proxy)
+            case aiohttp.ClientConnectorError(os_error=cause):
+                return faults.unreachable(route, error.strerror or type(cause).__name__, proxy)
+            case aiohttp.ConnectionTimeoutError():
+                return faults.unreachable(route, "connecting timed out", proxy)
+            case aiohttp.InvalidURL():
+                return ModelFault("lasting", f'{route.name} has a bad address. Check "base_url".')
+            case TimeoutError():
+                return Interrupted("passing", str(faults.timed_out(route, self._timeout)))
+            case aiohttp.ClientError() | aiohttp.http.HttpProcessingError():
+                return Interrupted("passing", str(faults.cut_short(route)))
+        return None
 
 
 async def fetch(
     route: Route, url: str, body: bytes | None, timeout: float, *, direct: bool = False
 ) -> bytes | Complaint:
-    """A whole response: to a POST of `body` or, with None, to a GET."""
-    async with exchange(route, url, body, timeout, direct=direct) as (response, _):
-        if response.status != 200:
-            return await complaint_in(response)
-        return await _read(response, LARGEST_RESPONSE)
+    """A whole response."""
+    line = Line(route, url, timeout, direct=direct)
+    return await line.send(body, lambda response, _: _read(response, LARGEST_RESPONSE))
 
 
 def address(route: Route, path: str, api_version: str | None = None) -> str:
@@ -65,36 +106,6 @@ def address(route: Route, path: str, api_version: str | None = None) -> str:
     return f"{base}{path}?{query}" if query else base + path
 
 
-class Interrupted(ModelFault):
-    """The connection was made, and then broke or fell silent."""
-
-
-@contextmanager
-def _network_faults(route: Route, proxy: str | None, timeout: float) -> Iterator[None]:
-    import aiohttp
-
-    try:
-        yield
-    except aiohttp.ClientConnectorCertificateError:
-        raise faults.untrusted(route) from None
-    except aiohttp.ClientHttpProxyError as error:
-        if error.status == 407:
-            raise Complaint(407, "").fault(route) from None
-        raise faults.unreachable(route, f"the proxy answered {error.status}", proxy) from None
-    except aiohttp.ClientConnectorError as error:
-        refused = isinstance(error.os_error, ConnectionRefusedError)
-        why = "connection refused" if refused else error.strerror or type(error.os_error).__name__
-        raise faults.unreachable(route, why, proxy) from None
-    except aiohttp.ConnectionTimeoutError:
-        raise faults.unreachable(route, "connecting timed out", proxy) from None
-    except aiohttp.InvalidURL:
-        raise ModelFault("lasting", f'{route.name} has a bad address. Check "base_url".') from None
-    except TimeoutError:
-        raise Interrupted("passing", str(faults.timed_out(route, timeout))) from None
-    except (aiohttp.ClientError, aiohttp.http.HttpProcessingError):
-        raise Interrupted("passing", str(faults.cut_short(route))) from None
-
-
 def _headers(route: Route) -> dict[str, str]:
     headers = {"content-type": "application/json"}
     if route.key and route.provider.key_header:
@@ -102,10 +113,6 @@ def _headers(route: Route) -> dict[str, str]:
     elif route.key:
         headers["authorization"] = f"Bearer {route.key}"
     return headers | route.headers
-
-
-async def complaint_in(response: "ClientResponse") -> Complaint:
-    return Complaint(response.status, await _read(response, LARGEST_ERROR), response.headers)
 
 
 async def _read(response: "ClientResponse", most: int) -> bytes:

@@ -132,11 +132,7 @@ class Complaint:
         throttled = any(code in provider.throttle_codes for code in self.codes)
         spent = any(code in provider.spent_codes for code in self.codes) or _SPENT.search(text)
         if status == 402 or (spent and not throttled):
-            return (
-                "lasting",
-                "has no credit or quota left",
-                TOP_UP,
-            )
+            return "lasting", "has no credit or quota left", TOP_UP
         if status == 429 or throttled or (status == 200 and _RATE.search(text)):
             return "throttled", "is over its rate limit", ""
         if status == 413 or _OVERFLOW.search(text):

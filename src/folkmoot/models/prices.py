@@ -1,27 +1,11 @@
 """What a model costs, and how much it can read."""
 
 import os
-from collections.abc import Callable
-from functools import cache
-from typing import NamedTuple
 
 from folkmoot.core.usage import UNREPORTED, Usage
+from folkmoot.models.price_list import Tokens, listing_of
 from folkmoot.models.providers import Provider
 from folkmoot.models.spec import ModelSpec, Price
-
-
-class Tokens(NamedTuple):
-    """What a service counted. `input` includes the tokens read from and written to its cache."""
-
-    input: int
-    output: int
-    cached: int = 0
-    written: int = 0
-
-
-class _Listing(NamedTuple):
-    window: int | None
-    cost: Callable[[Tokens], float]
 
 
 class Tariff:
@@ -40,7 +24,7 @@ class Tariff:
             return int(told)
         if provider.context:
             return provider.context
-        listing = _look_up(provider.prices, self._model)
+        listing = listing_of(provider.prices, self._model)
         return listing.window if listing else None
 
     def most(self, input_tokens: int, output_tokens: int) -> float | None:
@@ -62,7 +46,7 @@ class Tariff:
     def _cost(self, tokens: Tokens) -> float | None:
         if self._spec.price:
             return charge(self._spec.price, tokens.input, tokens.cached, tokens.output)
-        listing = _look_up(self._provider.prices, self._model)
+        listing = listing_of(self._provider.prices, self._model)
         return listing.cost(tokens) if listing else None
 
 
@@ -70,26 +54,3 @@ def charge(price: Price, input_tokens: int, cached_tokens: int, output_tokens: i
     cached_rate = price.input if price.cached is None else price.cached
     fresh = input_tokens - cached_tokens
     return (fresh * price.input + cached_tokens * cached_rate + output_tokens * price.output) / 1e6
-
-
-@cache
-def _look_up(provider_id: str, model: str) -> _Listing | None:
-    if not provider_id:
-        return None
-    import genai_prices
-
-    try:
-        found = genai_prices.calc_price(genai_prices.Usage(), model, provider_id=provider_id)
-    except LookupError:
-        return None
-
-    def cost(tokens: Tokens) -> float:
-        used = genai_prices.Usage(
-            input_tokens=tokens.input,
-            output_tokens=tokens.output,
-            cache_read_tokens=tokens.cached,
-            cache_write_tokens=tokens.written,
-        )
-        return float(found.model.calc_price(used, found.provider).total_price)
-
-    return _Listing(found.model.context_window, cost)

@@ -18,34 +18,47 @@ CHAT = "chat"
 
 @dataclass(frozen=True, kw_only=True)
 class Provider(Options):
-    """One table of providers.toml. docs/models.md describes the keys."""
+    """One table of providers.toml. Only the keys in docs/providers.md are promised to users."""
 
     api: str = CHAT
+    """`chat`, or the name of a provider in pydantic-ai."""
     base_url: str = ""
     base_url_env: str = ""
+    """The variable that replaces `base_url`."""
     path: str = ""
+    """Added to an address that has no path."""
     hosts: list[str] = field(default_factory=list)
+    """Other HTTPS hosts that may get the key; `*` is a wildcard."""
     keys: list[str] = field(default_factory=list)
     key_header: str = ""
     max_tokens_field: str = "max_tokens"
     json: JsonMode = "schema"
     strict: bool = False
+    """Send OpenAI's `strict` where a schema qualifies."""
     stream_usage: bool = True
+    """Send `stream_options`."""
     tools: bool = True
     images: bool = False
     reasoning_filler: str | None = None
+    """The `reasoning_content` to send with a call that has none."""
     headers: dict[str, str] = field(default_factory=dict)
     body: dict[str, Any] = field(default_factory=dict)
     context: Count | None = None
     context_env: str = ""
+    """The variable that replaces `context`."""
     embeddings_url: str = ""
+    """The base of /embeddings, where `api` is not `chat`."""
     embeddings_context: Count = 512
     embeddings_batch: Count = 32
     prices: str = ""
+    """Its id in genai-prices."""
     unlisted_models: bool = False
+    """It takes names that /models does not list."""
     spent_codes: list[str] = field(default_factory=list)
+    """Error codes that mean an empty account."""
     throttle_codes: list[str] = field(default_factory=list)
     needs: list[str] = field(default_factory=list)
+    """Modules that must be installed."""
     key_advice: str = ""
     model_advice: str = ""
     start_advice: str = ""

@@ -3,6 +3,7 @@
 import random
 from asyncio import sleep
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import TypeVar
 
 from folkmoot.core.model import Model, ModelFault, Reply, Request
@@ -32,9 +33,9 @@ class Retrying(Wrapper):
         super().__init__(inner)
         self._retries, self._has_fallback = retries, has_fallback
 
-    async def __call__(self, request: Request) -> Reply:
-        return await with_retries(
-            lambda: self.inner(request),
+    def __call__(self, request: Request) -> Awaitable[Reply]:
+        return with_retries(
+            partial(self.inner, request),
             self.name,
             self.endpoint,
             self._retries,

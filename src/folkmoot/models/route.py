@@ -50,7 +50,7 @@ class Route:
 
 
 class Router:
-    """Reads the environment anew for each call, so that a resumed run sees a mended key."""
+    """Looks at the environment before each call, so that a resumed run sees a mended key."""
 
     def __init__(
         self, spec: ModelSpec, key: str | None = None, *, embeddings: bool = False
@@ -61,9 +61,15 @@ class Router:
             self.provider = for_embeddings(self.provider, spec.name)
         self._key = key
         self._url = next(iter(spec.addresses), "")
+        self._route: Route | None = None
+        self._read: dict[str, str] = {}
+        """The variables that the route was made from."""
 
     @property
     def endpoint(self) -> str:
+        """Where the last call went or, before one, where it would go."""
+        if self._route and self._route.base:
+            return self._route.base
         try:
             address = self._address([])
         except ModelFault:
@@ -72,6 +78,16 @@ class Router:
 
     def route(self) -> Route:
         """Raises a lasting ModelFault if an address, a key or a variable is missing."""
+        if self._route is None or any(_variable(n) != was for n, was in self._read.items()):
+            self._route, self._read = None, {}
+            self._route = self._find_route()
+        return self._route
+
+    def _variable(self, name: str) -> str:
+        value = self._read[name] = _variable(name)
+        return value
+
+    def _find_route(self) -> Route:
         spec, provider = self.spec, self.provider
         route = Route(spec.name, self.model, provider)
         address = self._address(route.secrets)
@@ -100,7 +116,7 @@ class Router:
         provider = self.provider
         if self._url:
             url, source = self._expand(self._url, secrets), '"base_url"'
-        elif url := _variable(provider.base_url_env):
+        elif url := self._variable(provider.base_url_env):
             source = provider.base_url_env
         elif url := provider.base_url:
             source = 'the provider\'s "base_url"'
@@ -127,7 +143,10 @@ class Router:
 
     def _owns_key(self, address: SplitResult) -> bool:
         """Whether the user's own settings, and not a scenario file, tie this address to the key."""
-        home, moved = _split(self.provider.base_url), _split(_variable(self.provider.base_url_env))
+        home, moved = (
+            _split(self.provider.base_url),
+            _split(self._variable(self.provider.base_url_env)),
+        )
         if moved and _origin(moved) == _origin(address):
             return True
         return bool(home and is_loopback(home.hostname) and is_loopback(address.hostname))
@@ -143,8 +162,10 @@ class Router:
             variables, required = self.provider.keys, route.official and not signed
         else:
             return
-        route.key_variable = next(filter(_variable, variables), variables[0] if variables else "")
-        route.key = _variable(route.key_variable)
+        route.key_variable = next(
+            filter(self._variable, variables), variables[0] if variables else ""
+        )
+        route.key = self._variable(route.key_variable)
         if variables and required and not route.key:
             raise self._fault(f"needs a key. Set {variables[0]} in the environment or in .env.")
         if not (route.key.isascii() and route.key.isprintable()):
@@ -155,7 +176,7 @@ class Router:
 
     def _expand(self, value: Any, secrets: list[str]) -> Any:
         def fill(match: re.Match[str]) -> str:
-            found = _variable(match[1])
+            found = self._variable(match[1])
             if not found or not found.isprintable():
                 raise self._fault(f"needs {match[1]}, on one line, in the environment or in .env.")
             secrets.append(found)

@@ -5,7 +5,7 @@ import math
 import sys
 from collections import deque
 from collections.abc import Awaitable, Callable
-from functools import cache
+from functools import cache, partial
 from time import monotonic
 from typing import TypeVar
 from weakref import WeakKeyDictionary
@@ -100,8 +100,8 @@ class Gate:
 class Throttled(Wrapper):
     """Passes each call through its endpoint's gate, which all conversations share."""
 
-    async def __call__(self, request: Request) -> Reply:
-        return await through_gate(self.endpoint, lambda: self.inner(request))
+    def __call__(self, request: Request) -> Awaitable[Reply]:
+        return through_gate(self.endpoint, partial(self.inner, request))
 
 
 async def through_gate(endpoint: str, attempt: Callable[[], Awaitable[_T]]) -> _T:

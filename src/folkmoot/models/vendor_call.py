@@ -21,7 +21,8 @@ from folkmoot.core.model import ModelFault, Reply, Request
 from folkmoot.models import connections, faults
 from folkmoot.models.dialect import blames_format, blames_one_schema
 from folkmoot.models.faults import Complaint
-from folkmoot.models.prices import Tariff, Tokens
+from folkmoot.models.price_list import Tokens
+from folkmoot.models.prices import Tariff
 from folkmoot.models.proxies import proxy_for
 from folkmoot.models.route import Route
 from folkmoot.models.spec import ModelSpec

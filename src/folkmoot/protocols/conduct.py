@@ -75,7 +75,7 @@ class Talk:
         self._stall = conduct.stall
         self._has_rules = bool(conduct.max_words or conduct.no_repeats)
         self._people = {agent.name for agent in floor.agents if agent.human}
-        self._staleness = Staleness(list(floor.seats[:100]))
+        self._staleness = Staleness(floor.seats[:100])
         self._tracker = Tracker(floor, conduct.track) if conduct.track else None
         self._points: dict[Any, deque[Print]] = defaultdict(lambda: deque(maxlen=500))
         self._latest: dict[str, Message] = {}
@@ -117,7 +117,7 @@ class Talk:
 
     def change_subject(self) -> None:
         """The same words on another matter are no repeat, and a stall on the last is over."""
-        self._staleness = Staleness(list(self._floor.seats[:100]))
+        self._staleness = Staleness(self._floor.seats[:100])
         self.ended = "" if self.ended == _STALLED else self.ended
 
     def finish(self, result: Any = None) -> None:
@@ -174,13 +174,13 @@ class Talk:
         fresh = self._floor.messages_since(self._read)
         self._read += len(fresh)
         if any(message.origin == "outside" for message in fresh):
-            self._staleness.streak = 0
+            self._staleness.reset()
         for answer in answers:
             self._staleness.observe(answer)
         for message in said:
             self._latest[message.speaker] = message
             if message.speaker in self._people:
-                self._staleness.streak = 0
+                self._staleness.reset()
             if self._conduct.no_repeats:
                 self._points[self._room(message)] += (p for _, p in points_of(message.content))
             if (phrase := self._conduct.stop_phrase) and says_phrase(message.content, phrase):
@@ -202,10 +202,11 @@ class Talk:
 
     async def _mind_a_stall(self) -> None:
         stall = self._stall
-        if self.ended or stall == "off" or self._staleness.streak < 2 * len(self._speakers):
+        if self.ended or stall == "off" or not self._staleness.reaches(2 * len(self._speakers)):
             return
         if stall == "redirect" and not self._redirected:
-            self._redirected, self._staleness.streak = True, 0
+            self._redirected = True
+            self._staleness.reset()
             await self._floor.tell(self._floor.prompt("guard.redirect"))
         else:
             self.ended = _STALLED

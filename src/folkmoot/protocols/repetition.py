@@ -1,8 +1,9 @@
 """Measures speech without a model: its length, and whether it has been said before."""
 
 import re
-from collections import defaultdict, deque
-from itertools import pairwise
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from folkmoot.core.events import Message, Pass
@@ -38,23 +39,62 @@ class Print(NamedTuple):
         return shared >= alike * union and self.numbers == other.numbers
 
 
-class Staleness:
-    """Counts the turns in a row that added nothing."""
+class _Speech:
+    def __init__(self, text: str) -> None:
+        self.text = text
 
-    def __init__(self, names: list[str]) -> None:
-        self.streak = 0
-        self._courtesy = frozenset(words_of(" ".join([_COURTESY, *names])))
-        self._said: dict[str, deque[Print]] = defaultdict(lambda: deque(maxlen=_REMEMBERED))
+    @cached_property
+    def words(self) -> list[str]:
+        return words_of(self.text)
+
+    @cached_property
+    def print(self) -> Print:
+        return Print.of(self.text, self.words)
+
+
+class Staleness:
+    """Notices when many turns in a row have added nothing.
+
+    Speeches are compared only when there are enough for a stall, and the latest first: one that is
+    new clears all before it unread.
+    """
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._names = names
+        self._streak = 0
+        self._unread: list[tuple[_Speech, list[_Speech]] | None] = []
+        """Each speech with its speaker's last few, or None for a silence."""
+        self._said: dict[str, list[_Speech]] = {}
 
     def observe(self, answer: Message | Pass) -> None:
-        if isinstance(answer, Pass):
-            self.streak += answer.cause in ("empty", "declined")
-            return
-        words = words_of(answer.content)
-        said, earlier = Print.of(answer.content, words), self._said[answer.speaker]
-        thanks = self._courtesy.issuperset(words) and _THANKS.search(" ".join(words))
-        self.streak = self.streak + 1 if thanks or any(map(said.matches, earlier)) else 0
-        earlier.append(said)
+        if isinstance(answer, Message):
+            said, earlier = _Speech(answer.content), self._said.get(answer.speaker, [])
+            self._unread.append((said, earlier))
+            self._said[answer.speaker] = [*earlier[1 - _REMEMBERED :], said]
+        elif answer.cause in ("empty", "declined"):
+            self._unread.append(None)
+
+    def reset(self) -> None:
+        self._streak, self._unread = 0, []
+
+    def reaches(self, turns: int) -> bool:
+        if self._streak + len(self._unread) >= turns:
+            stale = len(list(takewhile(self._is_stale, reversed(self._unread))))
+            self._streak = stale + self._streak * (stale == len(self._unread))
+            self._unread = []
+        return self._streak >= turns
+
+    @cached_property
+    def _courtesy(self) -> frozenset[str]:
+        return frozenset(words_of(" ".join([_COURTESY, *self._names])))
+
+    def _is_stale(self, turn: tuple[_Speech, list[_Speech]] | None) -> bool:
+        if turn is None:
+            return True
+        said, earlier = turn
+        if _THANKS.search(" ".join(said.words)) and self._courtesy.issuperset(said.words):
+            return True
+        return any(said.print.matches(other.print) for other in earlier)
 
 
 def points_of(text: str) -> list[tuple[str, Print]]:

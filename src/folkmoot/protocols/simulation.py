@@ -101,7 +101,7 @@ class Simulation(Talk):
         self, seats: Sequence[str], cues: Mapping[str, str | None] | None = None
     ) -> list[Message | Pass]:
         await self.look()
-        able = [seat for seat in seats if self._repertoire.offered(self.scene, seat)]
+        able = [s for s in seats if not self._typed or self._repertoire.offered(self.scene, s)]
         if self.ended or not able:
             return []
         self._idle = 0

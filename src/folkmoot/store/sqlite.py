@@ -7,6 +7,7 @@ import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import astuple, dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any, cast
 
@@ -77,8 +78,11 @@ class SqliteStore:
 
     def append(self, events: Sequence[Event]) -> None:
         rows = [(event.run, event.seq, event.type, encode(event)) for event in events]
-        with self._writing() as database:
-            database.executemany("INSERT INTO events VALUES (?, ?, ?, ?)", rows)
+        if 0 < len(rows) <= _IN_ONE_STATEMENT:
+            self._query(_INSERT + ", (?, ?, ?, ?)" * (len(rows) - 1), *chain.from_iterable(rows))
+        else:
+            with self._writing() as database:
+                database.executemany(_INSERT, rows)
 
     def lines(self, run: str) -> list[str]:
         """A run's events as stored, with any fields that a later version added."""
@@ -99,6 +103,12 @@ class SqliteStore:
                 f"to {FORMAT}). It was left untouched. Upgrade Folkmoot to open it."
             )
         return events
+
+    def setups(self) -> list[str]:
+        """Every run's `setup` events, as stored."""
+        return [
+            str(body) for (body,) in self._query("SELECT body FROM events WHERE type = 'setup'")
+        ]
 
     def events_after(self, run: str, seq: int) -> list[Event]:
         """What has been added to a log since its first `seq` events were read."""
@@ -157,8 +167,7 @@ class SqliteStore:
 
     def release(self, run: str) -> None:
         self._claimed.discard(run)
-        with self._writing() as database:
-            database.execute("DELETE FROM claims WHERE run = ?", (run,))
+        self._query("DELETE FROM claims WHERE run = ?", run)
 
     def recall(self, key: str) -> str | None:
         found = self._query("SELECT body FROM replies WHERE key = ?", key)
@@ -230,8 +239,11 @@ class SqliteStore:
             raise self._damaged(f"an event of type {kind} cannot be read: {error}") from None
 
     def _query(self, statement: str, *values: object) -> list[Any]:
-        with self._guarded():
-            return self._database.execute(statement, values).fetchall()
+        try:
+            with self._lock:
+                return self._database.execute(statement, values).fetchall()
+        except sqlite3.Error as error:
+            raise self._trouble(error) from None
 
     @contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:
@@ -245,12 +257,15 @@ class SqliteStore:
             with self._lock:
                 yield
         except (sqlite3.Error, OSError) as error:
-            if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE:
-                raise self._damaged(str(error)) from None
-            raise StoreError(
-                f"Cannot use the store {self.path}: {error}. Check that its disk has free space "
-                "and that you may write to its folder, then try again."
-            ) from None
+            raise self._trouble(error) from None
+
+    def _trouble(self, error: Exception) -> StoreError:
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE:
+            return self._damaged(str(error))
+        return StoreError(
+            f"Cannot use the store {self.path}: {error}. Check that its disk has free space "
+            "and that you may write to its folder, then try again."
+        )
 
     def _damaged(self, how: str) -> StoreError:
         return StoreError(
@@ -260,6 +275,9 @@ class SqliteStore:
 
 
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+_INSERT = "INSERT INTO events VALUES (?, ?, ?, ?)"
+_IN_ONE_STATEMENT = 8
+"""One statement is a transaction by itself, and cheaper than a BEGIN and a COMMIT."""
 _KINDS = "SELECT type FROM events WHERE run = ? ORDER BY seq"
 _ONE = "SELECT type, body FROM events WHERE run = ? AND seq = ?"
 _HOLDING = (

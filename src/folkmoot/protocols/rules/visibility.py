@@ -85,9 +85,11 @@ class Visibility(Options):
         return _grouped(self.groups)
 
 
+_PLAIN = {kind: Visibility(type=kind) for kind in get_args(Kind)}
+
+
 def visibility_from(choice: Any) -> Visibility | Callable[..., Any]:
-    plain = {kind: Visibility(type=kind) for kind in get_args(Kind)}
-    found: Visibility | Callable[..., Any] = rule(choice, plain, "visibility")
+    found: Visibility | Callable[..., Any] = rule(choice, _PLAIN, "visibility")
     return found
 
 

@@ -1,0 +1,23 @@
+import random
+
+from folkmoot import Message, Pass
+from folkmoot.protocols.repetition import Staleness
+
+
+def test_a_stall_is_seen_on_the_very_turn_that_completes_it():
+    stalls = 0
+    for seed in range(200):
+        chance, watched, streak = random.Random(seed), Staleness(["A", "B"]), 0
+        said = {"A": [], "B": []}
+        for _ in range(40):
+            seat = chance.choice("AB")
+            text = chance.choice(["", "Thanks, A!", *(f"I bid {n}." for n in range(8))])
+            if text:
+                watched.observe(Message(speaker=seat, content=text))
+            else:
+                watched.observe(Pass(seat=seat, cause="empty", reason=""))
+            streak = streak + 1 if "bid" not in text or text in said[seat][-4:] else 0
+            said[seat] += [text] * bool(text)
+            assert watched.reaches(4) == (streak >= 4)
+            stalls += streak == 4
+    assert stalls > 50
