@@ -6,7 +6,7 @@ VENV := .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test lint constraints
+.PHONY: demo test lint bench constraints
 
 demo: $(VENV)/has-base
 	@$(BIN)/folkmoot run debate $(ARGS)
@@ -19,6 +19,17 @@ lint: $(VENV)/has-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict src
 	$(BIN)/lint-imports
+
+# Every figure in docs/performance.md. ARGS goes to overhead.py, as in ARGS=--no-peers.
+bench: $(VENV)/has-base
+	$(BIN)/python benchmarks/overhead.py $(ARGS)
+	$(BIN)/python benchmarks/long_runs.py
+	$(BIN)/python benchmarks/streaming.py
+	$(BIN)/python benchmarks/caching.py
+	$(BIN)/python benchmarks/crowd.py
+	$(BIN)/python benchmarks/embedded.py
+	$(BIN)/python benchmarks/search.py
+	$(BIN)/python benchmarks/recall.py
 
 constraints: $(VENV)/has-pip
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv

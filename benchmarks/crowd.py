@@ -1,10 +1,10 @@
 """The CPU time and memory that `folkmoot run` needs for a crowd.
 
-    python benchmarks/crowd.py [--agents 1000 10000] [--repeats N] [--server FILE]
+    python benchmarks/crowd.py [--agents 1000 10000] [--repeats N]
 
 The agents sit in groups of ten and speak in three concurrent rounds, with the store on. Each run
-is a process of its own, and its figures include starting Python. The model is a loopback server in
-another process, which is not counted: loopback.py, or any script that prints its address first.
+is a process of its own, and its figures include starting Python. The model is loopback.py in
+another process, which is not counted.
 """
 
 import argparse
@@ -18,11 +18,11 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from loopback import serving
+
 from folkmoot.store import open_store
 
 ROUNDS = 3
-_HERE = Path(__file__).resolve().parent
-_SERVERS = _HERE.parents[1] / "shared" / "tools" / "wire_server.py", _HERE / "loopback.py"
 
 
 class Cost(NamedTuple):
@@ -70,29 +70,22 @@ def measure(agents: int, address: str) -> Cost:
 def main() -> None:
     parser = argparse.ArgumentParser(description="What `folkmoot run` needs for a crowd.")
     parser.add_argument("--agents", type=int, nargs="+", default=[1000, 10_000])
-    parser.add_argument("--repeats", type=int, default=1, help="report the median of this many")
-    parser.add_argument("--server", type=Path, default=next(filter(Path.exists, _SERVERS)))
+    parser.add_argument("--repeats", type=int, default=3, help="report the median of this many")
     options = parser.parse_args()
     if not hasattr(os, "wait4"):
         sys.exit("This benchmark reads a process's use with wait4, which this system lacks.")
-    with subprocess.Popen([sys.executable, options.server], stdout=subprocess.PIPE) as server:
-        try:
-            if not (address := server.stdout.readline().decode().strip() if server.stdout else ""):
-                sys.exit(f"{options.server} printed no address.")
-            print(f"Against {options.server.name}:")
-            print(" agents  CPU s  times the first  wall s  peak MB  store MB")
-            first = 0.0
-            for agents in options.agents:
-                runs = [measure(agents, address) for _ in range(options.repeats)]
-                cost = Cost(*map(statistics.median, zip(*runs, strict=True)))
-                first = first or cost.cpu
-                print(
-                    f"{agents:7,} {cost.cpu:6.1f} {cost.cpu / first:16.1f} {cost.wall:7.1f} "
-                    f"{cost.memory:8.0f} {cost.store:9.0f}",
-                    flush=True,
-                )
-        finally:
-            server.terminate()
+    print(" agents  CPU s  times the first  wall s  peak MB  store MB")
+    first = 0.0
+    with serving() as address:
+        for agents in options.agents:
+            runs = [measure(agents, address) for _ in range(options.repeats)]
+            cost = Cost(*map(statistics.median, zip(*runs, strict=True)))
+            first = first or cost.cpu
+            print(
+                f"{agents:7,} {cost.cpu:6.1f} {cost.cpu / first:16.1f} {cost.wall:7.1f} "
+                f"{cost.memory:8.0f} {cost.store:9.0f}",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from folkmoot.core.embedder import Embedder
 from folkmoot.models import open_embedder
-from folkmoot.tools.documents.index import search
+from folkmoot.tools.documents.index import best_passages, cosines, keyword_scores
 from folkmoot.tools.documents.indexing import Indexing, Recipe, embed
 from folkmoot.tools.documents.listing import Place, list_files
 
@@ -38,8 +38,10 @@ async def measure(embedder: Embedder, folder: Path) -> Ranks:
         ranks[group] = {method: [] for method in METHODS}
         for query, vector in zip(queries, await embed(embedder, list(queries)), strict=True):
             ways = (query, None), ("", vector), (query, vector)
-            for method, way in zip(METHODS, ways, strict=True):
-                found = [passage.source for passage in search([index], names, *way, DEPTH)]
+            for method, (words, meant) in zip(METHODS, ways, strict=True):
+                meaning = None if meant is None else cosines([index], meant)
+                best = best_passages([index], names, keyword_scores([index], words), meaning, DEPTH)
+                found = [passage.source for passage in best]
                 right = queries[query]
                 ranks[group][method].append(found.index(right) + 1 if right in found else None)
     ranks["All"] = {m: [rank for group in ranks.values() for rank in group[m]] for m in METHODS}

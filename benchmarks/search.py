@@ -1,10 +1,10 @@
 """How long `document_search` takes over 100,000 passages.
 
-    python benchmarks/search.py [--passages N] [--real]
+    python benchmarks/search.py [--passages N]
 
 The text is made up, with word frequencies that follow Zipf's law, and a fifth of it is Chinese.
-The passages' vectors are random, since exact search takes as long whatever they hold. The query's
-embedding is left out of the time, unless --real has the embedded model make it.
+The passages' vectors are random, since exact search takes as long whatever they hold. It is timed
+with a random vector for the query, and then with the embedded model making one.
 """
 
 import argparse
@@ -61,7 +61,7 @@ class Language:
         return self._space.join(self._words[rank] for rank in ranks)
 
 
-async def measure(folder: Path, passages: int, for_queries: Embedder) -> None:
+async def measure(folder: Path, passages: int) -> None:
     english = Language("abcdefghijklmnopqrstuvwxyz", (3, 9), " ")
     chinese = Language("".join(map(chr, range(0x4E00, 0x4E00 + 3000))), (1, 4), "")
     languages = [english] * 4 + [chinese]
@@ -81,33 +81,31 @@ async def measure(folder: Path, passages: int, for_queries: Embedder) -> None:
         [tool] = await open_documents([folder])(lend(RandomVectors()))
         print(f"{step}: {time.perf_counter() - began:.1f} s")
 
-    await for_queries(["Load the model."])
-    times = []
-    for number in range(QUERIES):
-        query = languages[number % 5].text(int(generator.integers(3, 13)))
-        began = time.perf_counter()
-        output = await tool.run({"query": query}, lend(for_queries))
-        times.append((time.perf_counter() - began) * 1000)
-        assert len(output.passages) == 5
-    high = statistics.quantiles(times, n=20)[-1]
-    print(
-        f"{QUERIES} searches of {passages:,} passages: median {statistics.median(times):.0f} ms, "
-        f"95th percentile {high:.0f} ms, slowest {max(times):.0f} ms"
-    )
+    for label, embedder in (("without", RandomVectors()), ("with", open_embedder(None))):
+        await embedder(["Load the model."])
+        times = []
+        for number in range(QUERIES):
+            query = languages[number % 5].text(int(generator.integers(3, 13)))
+            began = time.perf_counter()
+            output = await tool.run({"query": query}, lend(embedder))
+            times.append((time.perf_counter() - began) * 1000)
+            assert len(output.passages) == 5
+        print(
+            f"{QUERIES} searches of {passages:,} passages, {label} the query's embedding: median "
+            f"{statistics.median(times):.0f} ms, 95th percentile "
+            f"{statistics.quantiles(times, n=20)[-1]:.0f} ms, slowest {max(times):.0f} ms"
+        )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--passages", type=int, default=100_000)
-    parser.add_argument("--real", action="store_true", help="include the query's embedding")
     given = parser.parse_args()
-    embedder = open_embedder(None) if given.real else RandomVectors()
-    print(f"The query's embedding is {'' if given.real else 'not '}included.")
     with (
         tempfile.TemporaryDirectory() as folder,
         patch("platformdirs.user_cache_path", return_value=Path(folder, ".cache")),
     ):
-        asyncio.run(measure(Path(folder), given.passages, embedder))
+        asyncio.run(measure(Path(folder), given.passages))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,75 @@
+"""What Folkmoot costs beside a bare loop and two peers, on the same work.
+
+    python benchmarks/overhead.py [--no-peers] [--repeats N]
+
+Each measurement is a new process, and the entrants take turns, so that a busy moment falls on all.
+The peers are installed once, each in an environment of its own in Folkmoot's cache folder.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from loopback import serving
+from platformdirs import user_cache_path
+
+PEERS = {
+    "agentscope": ["agentscope==2.0.11"],
+    "langgraph": ["langgraph==1.3.6", "langchain-openai==1.8.11"],
+}
+LONG = 4, 400, 1
+MANY = 3, 6, 200
+"""Seats, turns and talks."""
+LATENCY = 0.2
+_NO_TELEMETRY = {"OTEL_SDK_DISABLED": "true", "DO_NOT_TRACK": "1", "LANGSMITH_TRACING": "false"}
+
+
+def installed(peer: str) -> Path:
+    home = user_cache_path("folkmoot", False) / "peers" / "-".join(PEERS[peer])
+    python = home / ("Scripts" if os.name == "nt" else "bin") / "python"
+    if not (home / "complete").exists():
+        print(f"Installing {peer} in {home}.", file=sys.stderr)
+        subprocess.run([sys.executable, "-m", "venv", "--clear", home], check=True)
+        subprocess.run([python, "-m", "pip", "install", "--quiet", *PEERS[peer]], check=True)
+        (home / "complete").touch()
+    return python
+
+
+def measure(python: Path, entrant: str, address: str, work: tuple[int, ...]) -> dict[str, float]:
+    timing = Path(__file__).resolve().parent / "entrants" / "timing.py"
+    service = {"OPENAI_BASE_URL": address, "OPENAI_API_KEY": "none"}
+    with tempfile.TemporaryDirectory() as folder:
+        command = [python, timing, entrant, *map(str, work)]
+        output = subprocess.check_output(
+            command, cwd=folder, env=os.environ | _NO_TELEMETRY | service
+        )
+    return json.loads(output.splitlines()[-1])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Folkmoot beside a bare loop and two peers.")
+    parser.add_argument("--no-peers", action="store_true", help="install and run no peer")
+    parser.add_argument("--repeats", type=int, default=5, help="report the median of this many")
+    options = parser.parse_args()
+    pythons = dict.fromkeys(["folkmoot", "aiohttp"], Path(sys.executable))
+    pythons |= {peer: installed(peer) for peer in PEERS if not options.no_peers}
+    rows = {name: [] for name in pythons}
+    with serving() as instant, serving(LATENCY) as slow:
+        for _ in range(options.repeats):
+            for name, python in pythons.items():
+                long, many = measure(python, name, instant, LONG), measure(python, name, slow, MANY)
+                rows[name].append((long["cpu"], many["wall"], many["import"]))
+    print(f"{'':12}{'long talk, CPU ms a turn':>26}{'200 talks, wall s':>20}{'import, s':>12}")
+    for name, runs in rows.items():
+        cpu, wall, imported = map(statistics.median, zip(*runs, strict=True))
+        print(f"{name:12}{cpu:26.2f}{wall:20.2f}{imported:12.2f}")
+    print(f"No client can finish the 200 talks in under {LATENCY * MANY[1]:.1f} s.")
+
+
+if __name__ == "__main__":
+    main()
