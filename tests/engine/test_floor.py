@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pytest
 from stagehand import babble, jittery, of_type, prompts_to, said, speakers, talk_of, text_of
 
-from folkmoot import InputError, Rounds, RunError
+from folkmoot import InputError, Pass, Rounds, RunError
 from folkmoot.engine.view import known_to
 
 
@@ -255,3 +255,15 @@ def test_the_last_turns_go_to_branches_in_their_order(seed):
     assert [len(talk.run(max_turns=1).messages) for _ in range(6)] == [1, 2, 3, 4, 5, 6]
     talk, model = talk_of(jittery(seed), protocol=protocol, limits={"turns": 4})
     assert len(talk.run().messages) == len(model.requests) == 4
+
+
+def test_an_edit_can_turn_an_answer_into_a_pass_with_its_own_reason():
+    async def protocol(floor):
+        refusal = Pass(seat="Ann", cause="unreadable", reason="It has no Action line.")
+        await floor.ask("Ann", edit=lambda _: refusal)
+
+    talk, _ = talk_of("Hello.", "Ann", protocol=protocol)
+    assert talk.run().messages == []
+    [passed] = of_type(talk, "pass")
+    assert (passed.cause, passed.prose) == ("unreadable", "Hello.")
+    assert passed.reason == "It has no Action line."

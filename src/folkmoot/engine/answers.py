@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from folkmoot.core.codec import as_json, valid_text
 from folkmoot.core.errors import RunError
-from folkmoot.core.events import Message, PassCause
+from folkmoot.core.events import Message, Pass, PassCause
 from folkmoot.core.model import ModelFault
 from folkmoot.engine.caller import Caller
 from folkmoot.engine.cast import Cast
@@ -106,6 +106,8 @@ def edited(cast: Cast, ask: Ask, message: Message) -> Message:
     if ask.edit is None:
         return message
     new, agent = ask.edit(message), cast.agents[ask.seat]
+    if isinstance(new, Pass):
+        raise NoAnswer(new.cause, new.reason, prose=message.content)
     if new and not agent.human:
         whole = ask.verbatim or agent.verbatim
         text, trimmed = clean(new.content, ask.seat, cast.labels, verbatim=whole)

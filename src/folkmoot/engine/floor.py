@@ -111,7 +111,7 @@ class Floor:
         purpose: str | None = None,
         check: Callable[[Message], str | None] | None = None,
         lenient: bool = False,
-        edit: Callable[[Message], Message | None] | None = None,
+        edit: Callable[[Message], Message | Pass | None] | None = None,
     ) -> Message | Pass:
         """Give one seat the floor. A pass is falsy.
 
@@ -125,7 +125,7 @@ class Floor:
         check: returns a complaint about an answer. The seat is asked once more, then flagged.
         lenient: an answer that does not fit the schema is treated the same, and is not a pass.
         edit: gets the final answer, and returns it with another content, audience, data or
-            metadata, or None to drop it.
+            metadata; or None to drop it; or a Pass, whose cause and reason go on the record.
         """
         (answer,) = await self.ask_all(
             [seat],
@@ -157,7 +157,7 @@ class Floor:
         purpose: str | None = None,
         check: Callable[[Message], str | None] | None = None,
         lenient: bool = False,
-        edit: Callable[[Message], Message | None] | None = None,
+        edit: Callable[[Message], Message | Pass | None] | None = None,
     ) -> list[Message | Pass]:
         """Ask several seats, by default all, blind and at once. The answers are in their order.
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from folkmoot.core.events import Audience, Event, Message
+from folkmoot.core.events import Audience, Event, Message, Pass
 from folkmoot.engine.thread import Thread
 from folkmoot.engine.typed import Shape
 from folkmoot.engine.view import Transcript
@@ -25,7 +25,7 @@ class Ask:
     purpose: str = "speech"
     check: Callable[[Message], str | None] | None = None
     lenient: bool = False
-    edit: Callable[[Message], Message | None] | None = None
+    edit: Callable[[Message], Message | Pass | None] | None = None
     traceless: bool = False
     """Not even a cut that the question forces is kept."""
     errand: str = ""
