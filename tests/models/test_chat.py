@@ -6,9 +6,9 @@ from fake_service import FakeService, Raw, Say, delta, events, failure, wire_ser
 from models.asking import SCHEMA, ask, both_ways, fault_of, request
 
 from folkmoot.core.model import Request, Turn
+from folkmoot.core.network import proxy_for
 from folkmoot.core.usage import UNREPORTED, Usage
 from folkmoot.models import ModelSpec, chat, close_connections, open_model
-from folkmoot.models.proxies import proxy_for
 
 pytestmark = pytest.mark.usefixtures("isolated")
 

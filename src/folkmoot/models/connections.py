@@ -5,12 +5,9 @@ import atexit
 import os
 from collections.abc import AsyncGenerator, Awaitable, Callable, Hashable
 from contextlib import suppress
-from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
-    import ssl
-
     import aiohttp
 
 _T = TypeVar("_T")
@@ -66,20 +63,6 @@ async def close_connections() -> None:
     """Close what the running loop has open. A later call opens new connections."""
     if pools := _pools.get(asyncio.get_running_loop()):
         await pools.close()
-
-
-@cache
-def tls_context() -> "ssl.SSLContext":
-    import ssl
-
-    context = ssl.create_default_context()
-    paths = ssl.get_default_verify_paths()
-    if not (paths.cafile or (paths.capath and os.listdir(paths.capath))):  # noqa: PTH208
-        # Python from python.org comes without any certificates on macOS.
-        import certifi
-
-        context.load_verify_locations(certifi.where())
-    return context
 
 
 def _new_session() -> "aiohttp.ClientSession":

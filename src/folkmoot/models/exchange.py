@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import quote, urlencode
 
 from folkmoot.core.model import ModelFault
+from folkmoot.core.network import proxy_for, tls_context
 from folkmoot.models import connections, faults
 from folkmoot.models.faults import Complaint
-from folkmoot.models.proxies import proxy_for
 from folkmoot.models.route import Route
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ class Line:
         self.route = route
         self._url, self._timeout, self._headers = url, timeout, _headers(route)
         self._proxy = None if direct else proxy_for(route.base)
-        self._tls = connections.tls_context() if url.startswith("https") else True
+        self._tls = tls_context() if url.startswith("https") else True
 
     async def send(self, body: bytes | None, read: Reader[_T]) -> _T | Complaint:
         """POST `body` or, with None, GET. `read` takes a good response and its deadline."""

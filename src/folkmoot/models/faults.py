@@ -11,8 +11,9 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from folkmoot.core.model import FaultKind, ModelFault
+from folkmoot.core.network import is_loopback
 from folkmoot.models.providers import CHAT
-from folkmoot.models.route import Route, is_loopback
+from folkmoot.models.route import Route
 
 TOP_UP = "Top up the account or raise its limit."
 _WITHOUT_TOOLS = "To use tools through typed answers instead, give the model `tools: false`."

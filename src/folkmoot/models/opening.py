@@ -7,13 +7,13 @@ from typing import Any
 from folkmoot.core.embedder import Embedder
 from folkmoot.core.errors import InputError, inside
 from folkmoot.core.model import Model, ModelFault
+from folkmoot.core.network import proxy_for
 from folkmoot.core.options import parse
 from folkmoot.models.chat import ChatModel
 from folkmoot.models.embeddings import ServedEmbedder
 from folkmoot.models.environment import load_dotenv
 from folkmoot.models.fallback import Fallback
 from folkmoot.models.providers import CHAT, find_provider
-from folkmoot.models.proxies import proxy_for
 from folkmoot.models.retry import Retrying
 from folkmoot.models.route import Router
 from folkmoot.models.spec import ModelSpec

@@ -1,7 +1,6 @@
 """Where a call goes and what it carries, worked out from the environment of the moment."""
 
 import base64
-import ipaddress
 import os
 import re
 from dataclasses import dataclass, field
@@ -12,6 +11,7 @@ from urllib.parse import SplitResult, unquote, urlsplit
 
 from folkmoot.core.codec import valid_text
 from folkmoot.core.model import ModelFault
+from folkmoot.core.network import is_loopback
 from folkmoot.core.secrets import KEY_SHAPE, VARIABLE, is_web_address
 from folkmoot.models.providers import CHAT, Provider, find_provider, for_embeddings
 from folkmoot.models.spec import ModelSpec
@@ -195,14 +195,6 @@ class Router:
 
 
 @lru_cache(maxsize=256)
-def is_loopback(host: str | None) -> bool:
-    try:
-        address = ipaddress.ip_address(host or "")
-    except ValueError:
-        return f".{host}".endswith(".localhost")
-    return address.is_loopback or address.is_unspecified
-
-
 def _variable(name: str) -> str:
     return os.environ.get(name, "").strip() if name else ""
 

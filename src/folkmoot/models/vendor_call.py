@@ -18,12 +18,12 @@ from pydantic_ai.tools import ToolDefinition
 
 from folkmoot.core.codec import as_json, valid_text
 from folkmoot.core.model import ModelFault, Reply, Request
+from folkmoot.core.network import proxy_for, tls_context
 from folkmoot.models import connections, faults
 from folkmoot.models.dialect import blames_format, blames_one_schema
 from folkmoot.models.faults import Complaint
 from folkmoot.models.price_list import Tokens
 from folkmoot.models.prices import Tariff
-from folkmoot.models.proxies import proxy_for
 from folkmoot.models.route import Route
 from folkmoot.models.spec import ModelSpec
 from folkmoot.models.vendor_settings import settings_for
@@ -66,7 +66,7 @@ async def _model(route: Route, proxy: str | None, timeout: float) -> SdkModel:
             proxy=proxy,
             # Where only the SDK knows the address, only it can apply NO_PROXY.
             trust_env=not route.base,
-            verify=connections.tls_context(),
+            verify=tls_context(),
             params=tuple(parse_qsl(route.query)),
             timeout=_timeout(timeout),
             limits=httpx2.Limits(max_connections=None),
