@@ -1,3 +1,0 @@
-from folkmoot.core.decoding import decoded
-
-__all__ = ["decoded"]
