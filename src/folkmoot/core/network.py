@@ -55,6 +55,7 @@ def _in_range(host: str, proxies: dict[str, str]) -> bool:
     return False
 
 
+@lru_cache(maxsize=256)
 def is_loopback(host: str | None) -> bool:
     try:
         address = ipaddress.ip_address(host or "")

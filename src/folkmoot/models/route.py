@@ -194,7 +194,6 @@ class Router:
         return ModelFault("lasting", f"{self.spec.name} {text}")
 
 
-@lru_cache(maxsize=256)
 def _variable(name: str) -> str:
     return os.environ.get(name, "").strip() if name else ""
 
