@@ -53,6 +53,13 @@ def sent(monkeypatch):
     return settings
 
 
+async def test_a_call_straight_after_a_stream_needs_no_retry(tiny, tiny_file):
+    model = open_model({"name": f"local:{tiny_file}", "context": 512, "retries": 0})
+    for _ in range(6):
+        reply = await model(asking("Hello.", on_text=lambda text: None, max_tokens=1))
+        assert reply.usage.output_tokens == 1
+
+
 def test_opening_loads_nothing_and_knows_the_window(hub, program):
     code = """
 models = [open_model(name) for name in ("local", "local:tiny", "local:a/b/c.gguf")]
