@@ -49,9 +49,14 @@ STEPS = [
     },
     {"name": "send", "run": lambda outputs: len(outputs["draft"]), "idempotent": True},
 ]
+def overheard(scene, action, hearers):
+    return scene.random.sample(scene.seats, 2)
+
+
 PROTOCOLS = {
     "everything": everything,
     "random": {"order": "random", "rounds": 4},
+    "chance in a rule": {"order": "random", "updater": overheard, "rounds": 2},
     "concurrent": {
         "order": "concurrent",
         "rate": True,

@@ -1,5 +1,7 @@
 """Takes one batch of replies through the parser, the selector and the updater."""
 
+import copy
+import random
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -22,16 +24,19 @@ class Attempts:
     updater: Callable[..., Any]
     circles: Circles
     typed: bool
+    chance: Callable[[str], random.Random]
+    """A stream for the reply with this key."""
 
     def complaint(self, message: Message) -> str | None:
-        verdict = self._verdict(message)
+        verdict = self._verdict(self._scene_of(message), message)
         return verdict if isinstance(verdict, str) else None
 
     def edit(self, message: Message) -> Message | None:
         """The message as the world takes it, or None if it is dropped."""
-        if not isinstance(action := self._verdict(message), Action):
+        scene = self._scene_of(message)
+        if not isinstance(action := self._verdict(scene, message), Action):
             return None
-        hearers = self.updater(self.scene, action, self._hearers(action))
+        hearers = self.updater(scene, action, self._hearers(action))
         plain = not self.typed and action.seat not in self.parsers and action.name == "speak"
         return replace(
             message,
@@ -40,9 +45,15 @@ class Attempts:
             data=message.data if plain else as_json({"action": action.name, **action.arguments}),
         )
 
-    def _verdict(self, message: Message) -> Action | str | None:
+    def _scene_of(self, message: Message) -> Scene:
+        """Replies come in any order, and a resume skips them, so each has a stream of its own."""
+        scene = copy.copy(self.scene)
+        scene.random = self.chance(message.key)
+        return scene
+
+    def _verdict(self, scene: Scene, message: Message) -> Action | str | None:
         action, problem = self._read(message)
-        verdict: Action | str | None = self.selector(self.scene, action, problem)
+        verdict: Action | str | None = self.selector(scene, action, problem)
         if not isinstance(verdict, Action | str | None):
             raise InputError(
                 "a selector is a plain function that returns an Action, a complaint or None, "

@@ -4,7 +4,7 @@ import inspect
 import random
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from folkmoot.core.events import Message, Pass
@@ -132,6 +132,7 @@ class Simulation(Talk):
             self._updater,
             circles,
             self._typed,
+            partial(self.chance, "reply"),
         )
         schema_for = cache(lambda offered: self._repertoire.schema(scene, offered))
 
