@@ -18,7 +18,7 @@ def test_the_exports_are_the_promised_ones():
     assert set(folkmoot.__all__) == {
         *("Agent", "Conversation", "Debate", "Event", "Floor", "FolkmootError", "InputError"),
         *("Meeting", "Message", "Parliament", "Pass", "Result", "Rounds", "RunError", "Tally"),
-        *("Usage", "Workflow", "Image", "Passage", "Action", "Scene", "Team"),
+        *("Usage", "Workflow", "Image", "Passage", "Action", "Scene", "Team", "Work"),
     }
     assert all(getattr(folkmoot, name).__name__ == name for name in folkmoot.__all__)
     assert not hasattr(folkmoot, "Agnet")

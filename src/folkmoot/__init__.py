@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from folkmoot.engine.floor import Floor
     from folkmoot.protocols import Debate, Meeting, Parliament, Rounds, Team, Workflow
     from folkmoot.protocols.scene import Action, Scene
+    from folkmoot.protocols.team import Work
 
 __all__ = [
     "Action",
@@ -37,6 +38,7 @@ __all__ = [
     "Tally",
     "Team",
     "Usage",
+    "Work",
     "Workflow",
 ]
 
@@ -51,6 +53,7 @@ _HOMES = {
     "engine.floor": ("Floor",),
     "protocols": ("Debate", "Meeting", "Parliament", "Rounds", "Team", "Workflow"),
     "protocols.scene": ("Action", "Scene"),
+    "protocols.team": ("Work",),
 }
 
 

@@ -79,8 +79,7 @@ def assemble(
     with inside("protocol"):
         procedure = Rounds(rounds=None) if protocol is None else protocol_from(protocol)
         if isinstance(procedure, Bundled):
-            agents = [*agents, *_with_model(procedure.staff(agents, wording), agents, model)]
-            procedure.check(agents)
+            agents = procedure.seated(agents, wording, model)
     allowance: tuple[int | None, Suspension] = None, Suspension("limit", "")
     if scheduler is not None:
         if not isinstance(procedure, Rounds):
@@ -133,14 +132,6 @@ def _toolkits(agents: Sequence[Agent], documents: Any) -> dict[str, list[Toolkit
     from folkmoot.tools.seating import toolkits_for
 
     return toolkits_for([(agent.name, agent.tools, agent.documents) for agent in agents], documents)
-
-
-def _with_model(staff: Sequence[Agent], agents: Sequence[Agent], default: Any) -> Sequence[Agent]:
-    """A seat that the protocol adds must not start a download when the user named other models."""
-    for seat in staff:
-        if default is None:
-            seat.model = next((agent.model for agent in agents if agent.model is not None), None)
-    return staff
 
 
 def _require_prices(cast: Cast) -> None:

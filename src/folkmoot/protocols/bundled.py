@@ -40,6 +40,15 @@ class Bundled(Options, ABC):
         """Seats that it needs and the user has not supplied."""
         return []
 
+    def seated(self, agents: Sequence[Agent], wording: Wording, model: object) -> list[Agent]:
+        """The user's seats and then its own, checked. `model` is the conversation's, if any."""
+        staff = self.staff(agents, wording)
+        # An added seat must not start a download when the user named other models.
+        for seat in staff if model is None else ():
+            seat.model = next((agent.model for agent in agents if agent.model is not None), None)
+        self.check(everyone := [*agents, *staff])
+        return everyone
+
 
 def require_seats(agents: Sequence[Agent], names: Iterable[str | None], *path: str | int) -> None:
     seats = {agent.name: None for agent in agents}

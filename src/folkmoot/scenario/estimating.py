@@ -11,8 +11,8 @@ from folkmoot.core.errors import inside
 from folkmoot.core.model import Model
 from folkmoot.engine import sizes
 from folkmoot.engine.agent import Agent
-from folkmoot.engine.cast import Cast, Shared
-from folkmoot.engine.ledger import REPLY_ROOM, Limits
+from folkmoot.engine.cast import Cast, Shared, by_name
+from folkmoot.engine.ledger import Limits, prompt_budget
 from folkmoot.engine.memory import Memory
 from folkmoot.engine.wording import Wording, language_of
 from folkmoot.protocols import Bundled, Parliament
@@ -97,13 +97,11 @@ def _estimate(scenario: Scenario) -> Estimate:
         wording = Wording(keys.topic, keys.language or language_of(keys.topic), keys.prompts)
         if not isinstance(protocol, Bundled):
             return Estimate(len(agents), unknown=True)
-        staff = protocol.staff(agents, wording)
-        for seat in staff if options["model"] is None else ():
-            seat.model = next((agent.model for agent in agents if agent.model), None)
-        shared = Shared(wording, options["model"], rules, embeddings=options["embeddings"])
-        cast = Cast([*agents, *staff], shared)
+        by_name(agents)
         with inside("protocol"):
-            protocol.check(agents := [*agents, *staff])
+            agents = protocol.seated(agents, wording, options["model"])
+        shared = Shared(wording, options["model"], rules, embeddings=options["embeddings"])
+        cast = Cast(agents, shared)
         callers = list(_callers(scenario, cast, agents, protocol))
     likely = _total(protocol, agents, callers, keys.limits or Limits())
     embeds = keys.documents or any(agent.documents for agent in agents)
@@ -125,14 +123,11 @@ def _callers(
     seats = [agent for agent, calls in zip(agents, calling, strict=True) if calls]
     sample = seats[:: len(seats) // _SAMPLED_SEATS + 1]
     limits, max_words = scenario.keys.limits or Limits(), getattr(protocol, "max_words", None)
-    context = limits.context or math.inf
     typical = _ACTION if getattr(protocol, "actions", None) else TYPICAL_REPLY
     for agent in sample:
         model, cap = cast.model_of(agent.name), agent.max_tokens
         reply = min(typical, cap or math.inf, (max_words or math.inf) * _A_WORD)
         role, generated = (agent.role, 0) if isinstance(agent.role, str) else ("", int(reply))
-        window = model.window
-        room = window - min(cap or REPLY_ROOM, window // 4) if window else math.inf
         system = sizes.estimate(cast.system(agent.name, role, None)) + generated
         weight = len(seats) / len(sample) / len(agents)
         tools = len(agent.tools) + bool(agent.documents or scenario.keys.documents)
@@ -141,7 +136,7 @@ def _callers(
             model,
             system + tools * _TOOL,
             reply,
-            min(context, room),
+            prompt_budget(limits, model.window, cap) or math.inf,
             min(_TOOL_RESULT, limits.tool_result) if tools else 0,
             cast.memories.get(agent.name),
             cast.model_of(agent.name, "memory"),

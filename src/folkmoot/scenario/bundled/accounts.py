@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
-from folkmoot import Message
-from folkmoot.protocols.team import Work
+from folkmoot import Message, Work
 
 _LEDGER = """quarter,account,amount
 Q1,sales,612000

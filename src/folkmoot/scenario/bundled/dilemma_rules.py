@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from folkmoot.protocols.scene import Action, Scene
+from folkmoot import Action, Scene
 
 
 def order(scene: Scene, seats: Sequence[str]) -> list[str | Sequence[str]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from folkmoot.protocols.scene import Action, Scene
+from folkmoot import Action, Scene
 
 
 def referee(scene: Scene, actions: Sequence[Action]) -> None:

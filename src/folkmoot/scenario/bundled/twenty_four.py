@@ -8,8 +8,7 @@ import warnings
 from collections.abc import Callable
 from fractions import Fraction
 
-from folkmoot import RunError
-from folkmoot.protocols.team import Work
+from folkmoot import RunError, Work
 
 _TARGET = 24
 _EN = {
