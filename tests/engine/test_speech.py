@@ -36,6 +36,8 @@ CASES = [
     ("They said\n- Bo: no\n> Bo: never", None),
     (CODE, None),
     ("Wrap it in `<think>` tags.", None),
+    ("<thought>:\nEasy.\n<code>:\nx = 1", None),
+    ("<thought>secret</thought>Said.", "Said."),
     ("<think>secret</think>Ann: Said.", "Said."),
     ("A<THINKING>x<think>y</think>secret</THINKING>B", "AB"),
     ("Said.<think>secret, never closed", "Said."),

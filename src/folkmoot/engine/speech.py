@@ -5,8 +5,11 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 _TAGS = "think|thinking|thought|reasoning|seed:think"
-_TAG = re.compile(rf"(?:<(/?)(?:{_TAGS})\s*>|◁(/?)think▷|\[(/?)THINK\])", re.IGNORECASE)
-_MAYBE_TAG = re.compile(r"[<◁\[][/\w: ]{0,13}\Z")
+# Some prompts ask for "<thought>:" as the label of a section, which no tag ever closes.
+_TAG = re.compile(
+    rf"(?!<thought>(?:[:：]|\Z))(?:<(/?)(?:{_TAGS})\s*>|◁(/?)think▷|\[(/?)THINK\])", re.IGNORECASE
+)
+_MAYBE_TAG = re.compile(r"(?:[<◁\[][/\w: ]{0,13}|<thought>)\Z", re.IGNORECASE)
 _DRESS = ' \t*_[]【】"“”'
 _COLON = re.compile(r"[:：]")
 _TAG_OR_LABEL = re.compile(r"[<◁\[:：]")
