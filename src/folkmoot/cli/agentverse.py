@@ -4,14 +4,22 @@ import contextlib
 import json
 import sys
 from pathlib import Path
-from typing import Annotated, Any, TextIO
+from typing import Annotated, TextIO
 
 from typer import Argument, Option, Typer
 
-from folkmoot.cli import flags
+from folkmoot.cli import flags, running, serve
+from folkmoot.cli.files import create
 from folkmoot.cli.onward import command
 from folkmoot.cli.screen import Screen
+from folkmoot.conversation import Conversation
 from folkmoot.core.errors import InputError, RunError
+from folkmoot.report.text import as_text
+from folkmoot.scenario import Scenario, load
+from folkmoot.scenario.agentverse.converting import converted
+from folkmoot.scenario.agentverse.counterparts import task_named
+from folkmoot.scenario.agentverse.results import Row, logs_of, rows_done, rows_in
+from folkmoot.store import default_path
 
 agentverse = Typer(
     help="AgentVerse's commands, with their own flags.", rich_markup_mode=None, add_completion=False
@@ -37,20 +45,13 @@ def convert(
     model: flags.Model = None,
 ) -> None:
     """Print an AgentVerse config as a scenario file."""
-    from folkmoot.scenario.agentverse.converting import converted
 
     with contextlib.redirect_stdout(sys.stderr):
         text = converted(config, out and out.resolve().parent, topic, model)
     if out is None:
         Screen(sys.stdout).document(text)
         return
-    try:
-        with out.open("x", encoding="utf-8") as created:
-            created.write(text)
-    except FileExistsError:
-        raise InputError(f"{out} exists, and is left as it is. Name another file.") from None
-    except OSError as error:
-        raise InputError(f"{out} cannot be written: {error.strerror}.") from None
+    create(out, text)
     Screen(sys.stdout).line(f"Wrote {out}. Run it with: {command('run', str(out))}")
 
 
@@ -66,7 +67,6 @@ def _runner(name: str, default: str, about: str) -> None:
         json: flags.Json = False,
         debug: _Debug = False,
     ) -> int:
-        from folkmoot.cli import running
 
         file = str(_file_of(task, tasks_dir))
         return running.run(
@@ -93,9 +93,6 @@ def simulation_gui(
     debug: _Debug = False,
 ) -> None:
     """Serve the web page, with the task among its scenarios."""
-    from folkmoot.cli import serve
-    from folkmoot.scenario import load
-    from folkmoot.store import default_path
 
     if share:
         raise InputError(
@@ -127,9 +124,6 @@ def benchmark(
     debug: _Debug = False,
 ) -> None:
     """Solve each row of a data set, and write results.jsonl."""
-    from folkmoot.conversation import Conversation
-    from folkmoot.scenario import load
-    from folkmoot.scenario.agentverse.results import rows_done, rows_in
 
     if has_tools or tool_tmp_path:
         Screen(sys.stderr).line("--has_tools and --tool_tmp_path have no effect.", "yellow")
@@ -152,12 +146,8 @@ def benchmark(
     Screen(sys.stdout).line(f"{results} holds all {len(rows)} row(s){earlier}.")
 
 
-def _solve_rows(scenario: Any, rows: list[Any], done: int, lines: TextIO) -> None:
+def _solve_rows(scenario: Scenario, rows: list[Row], done: int, lines: TextIO) -> None:
     """A failed row is written only once another has worked, since a written row is never redone."""
-    from folkmoot.conversation import Conversation
-    from folkmoot.report.text import as_text
-    from folkmoot.scenario.agentverse.results import logs_of
-    from folkmoot.store import default_path
 
     held, any_worked, reason = list[str](), bool(done), ""
     for number, row in enumerate(rows[done:], done + 1):
@@ -185,7 +175,6 @@ def _solve_rows(scenario: Any, rows: list[Any], done: int, lines: TextIO) -> Non
 
 
 def _file_of(task: str, folder: Path | None) -> Path:
-    from folkmoot.scenario.agentverse.counterparts import task_named
 
     file, bundled = task_named(task, folder)
     if bundled:

@@ -3,6 +3,8 @@
 import logging
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -38,7 +40,7 @@ def imported(document: "Document", folder: Path) -> "tuple[Scenario, list[str]]"
     from folkmoot.scenario.scenario import Scenario
 
     try:
-        data, differences = translated(document.tree, folder)
+        data, differences, advice = translated(document.tree, folder)
     except InputError as error:
         raise document.blame_shape(error) from None
     try:
@@ -47,8 +49,20 @@ def imported(document: "Document", folder: Path) -> "tuple[Scenario, list[str]]"
         raise InputError(f"{document.name}: {error}") from None
     if differences:
         lines = [f"{document.name} is read as an AgentVerse config. Note:", *differences]
-        logging.getLogger("folkmoot").warning("%s", "\n- ".join(lines))
-    return scenario, differences
+        warn_once("\n- ".join(lines), folder)
+    return replace(scenario, model_advice=tuple(advice)), differences
+
+
+@lru_cache(maxsize=1000)
+def warn_once(text: str, folder: Path) -> None:
+    """A server loads the same file again and again."""
+    logging.getLogger("folkmoot").warning("%s", text)
+
+
+def as_text(file: Path) -> str:
+    from folkmoot.scenario.agentverse.converting import converted
+
+    return converted(str(file), None, None, None)
 
 
 def as_data(tree: Mapping[str, Any]) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from folkmoot.engine.memory import Memory
 from folkmoot.models import ModelSpec
 from folkmoot.scenario.building import agents_of, arguments_of, maker_of, protocol_of, shared_by
 from folkmoot.scenario.checking import checked
+from folkmoot.scenario.importing import warn_once
 from folkmoot.scenario.keys import NO_TOPIC, Keys, Population, Seat
 from folkmoot.scenario.linking import anchored
 from folkmoot.scenario.overriding import Overlay
@@ -38,6 +39,8 @@ class Scenario:
     _model: Model | None = None
     _amended: tuple[KeyPath, ...] = field(default=(), repr=False, compare=False)
     """The keys whose values no longer come from the file."""
+    model_advice: tuple[str, ...] = field(default=(), repr=False, compare=False)
+    """Warnings about an imported file's models. They are given unless the models are replaced."""
 
     @classmethod
     def of(
@@ -75,7 +78,7 @@ class Scenario:
         # With a seat removed, the others are no longer where the file has them.
         moved = len(changed.keys.agents) != len(self.keys.agents)
         amended = (*self._amended, *overlay.changes, *[("agents",)] * moved)
-        return replace(changed, _document=self._document, _model=self._model, _amended=amended)
+        return replace(self, data=changed.data, keys=changed.keys, _amended=amended)
 
     def check_conditions(self, check: Callable[["Scenario"], object]) -> None:
         """Put each condition through `check`, and lay an InputError at the condition's line."""
@@ -122,6 +125,8 @@ class Scenario:
         """
         if code and self.lacks_topic:
             raise InputError("this scenario has no topic of its own. Pass one with --topic TEXT.")
+        for advice in () if self._model or ("model",) in self._amended else self.model_advice:
+            warn_once(advice, self.folder)
         keys, agents = self.keys, list[Agent]()
         try:
             for index, seat in enumerate(keys.agents):

@@ -32,7 +32,7 @@ def converted(source: str, home: Path | None, topic: str | None, model: str | No
         )
     scenario, differences = importing.imported(document, folder)
     estimate(scenario := scenario.amended(topic=topic, model=model))
-    data, notes = scenario.data, list(differences)
+    data, notes = scenario.data, [*differences, *(() if model else scenario.model_advice)]
     for part in data["protocol"]["parts"].values():
         file, mark, name = part.get("output_parser", "").partition(".py:")
         if mark:

@@ -5,8 +5,7 @@ from difflib import SequenceMatcher
 
 from folkmoot.core.events import Message
 from folkmoot.scenario.agentverse.memories import aside
-from folkmoot.scenario.agentverse.panel import Panel, objections
-from folkmoot.scenario.agentverse.troupe import Delivery
+from folkmoot.scenario.agentverse.panel import PLAN, Panel, objections
 
 MOST_LAPS = 4
 """Turns that each critic may have in a discussion that nobody ends."""
@@ -76,14 +75,14 @@ async def _concurrent(panel: Panel) -> Message | None:
 
 async def _central(panel: Panel) -> Message | None:
     work = panel.work
-    voices = await panel.review(work.critics[:1], (), shown=[work.solver], any_words=True)
+    voices = await panel.review(work.critics[:1], (), any_words=True)
     return await panel.solve((), chat_record="\n".join(voice.content for voice in voices))
 
 
 async def _dynamic(panel: Panel) -> Message | None:
     work, manager, picked = panel.work, panel.rules.seats("manager")[0], list[Message]()
     for _ in work.members:
-        if not (raised := objections(await panel.review(work.critics, (), shown=[manager]))):
+        if not (raised := objections(await panel.review(work.critics, ()))):
             continue
         cue = await panel.prompt(
             manager, critic_opinions=panel.quoted(raised), previous_sentence=panel.quoted(picked)
@@ -112,7 +111,7 @@ async def _with_tools(panel: Panel) -> Message | None:
 
 
 async def _dummy(panel: Panel) -> Message | None:
-    plan = Delivery(panel.floor.topic, (), {"stage": "decide"}, panel.floor.seats)
+    plan = panel.delivery(panel.floor.topic, (), {"stage": "decide"}, *PLAN)
     return await panel.troupe.tell(panel.work.solver, plan)
 
 

@@ -48,7 +48,10 @@ def entry_of(agent: Section, kind: str, folder: Path | None) -> Entry:
         role = filled(role, {key: agent.text(key) for key in keys})
     # The protocol writes the whole prompt, history and all, as the cue.
     seat = {"name": name, "role": role, **model_keys(agent.child("llm")), "template": "{cue}"}
-    part = {"agent_type": kind, **{key: _template(agent, key) for key in _TEMPLATES}}
+    part: dict[str, Any] = {
+        "agent_type": kind,
+        **{key: _template(agent, key) for key in _TEMPLATES},
+    }
     part |= _parser(agent, folder) | {"memory": memory_of(agent, "memory")}
     part = {key: value for key, value in part.items() if value}
     if (attempts := agent.get("max_retry", int, 2)) < 2:

@@ -27,7 +27,7 @@ def _result(panel: Panel, text: str) -> Delivery:
         *work.critics * rules.add_execution_result_to_critic,
         *[work.solver] * rules.add_execution_result_to_solver,
     ]
-    return Delivery(text, receivers, {"stage": "execute"}, judges)
+    return panel.delivery(text, receivers, {"stage": "execute"}, "result")
 
 
 async def _reported(panel: Panel, text: str) -> Verdict:

@@ -24,6 +24,8 @@ class Reading:
     items: tuple[str, ...] = ()
     scores: Mapping[str, float] = field(default_factory=dict)
     accepted: bool = False
+    doubt: str = ""
+    """It will do, but is worth asking for once more, with this prompt under `again`."""
 
 
 class Unreadable(Exception):

@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import partial
 from typing import Annotated, Any
 
 from annotated_types import Ge, Le
@@ -43,9 +44,10 @@ def model_keys(llm: Section) -> dict[str, Any]:
 
 
 def _model(llm: Section) -> Any:
+    advise = partial(llm.differ, of_model=True)
     kind, name = llm.text("llm_type", _DEFAULT), llm.text("model").strip()
     if not name and kind not in (_DEFAULT, "gpt-35-turbo"):
-        llm.differ(
+        advise(
             f'"llm_type: {kind}" does not choose a model, so a seat with no "model" has '
             f'{_DEFAULT}, as in AgentVerse. Add "model", or pass --model.'
         )
@@ -54,14 +56,14 @@ def _model(llm: Section) -> Any:
     if name == "local" or (colon and prefix in ("local", *known_providers())):
         return name
     if _RETIRED.fullmatch(name):
-        llm.differ(
+        advise(
             f"The model {name} is old, and OpenAI has retired it or may have. To use another, pass "
             "--model, as in --model local or --model openai:NAME."
         )
     elif _SERVED_LOCALLY.fullmatch(name) or kind in ("local", "vllm") or kind not in _TYPES:
         if kind not in ("openai", "azure_openai") and os.environ.get("VLLM_BASE_URL"):
             return {"name": f"vllm:{name}", "base_url": "${VLLM_BASE_URL}"}
-        llm.differ(
+        advise(
             f"The model {name} is asked for at OPENAI_BASE_URL, and no local port is tried. Set "
             "that to your server's address, or pass --model, as in --model ollama:NAME."
         )
@@ -71,7 +73,7 @@ def _model(llm: Section) -> Any:
         where = {"base_url": "${AZURE_OPENAI_API_BASE}", "api_version": "2024-02-15-preview"}
         return {"name": f"azure:{name}", **where} if old else f"azure:{name}"
     if kind == "azure_openai":
-        llm.differ("AZURE_OPENAI_API_KEY is not set, so OpenAI's variables are used instead.")
+        advise("AZURE_OPENAI_API_KEY is not set, so OpenAI's variables are used instead.")
     return f"openai:{name}"
 
 

@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from folkmoot.scenario.agentverse.tasksolving import TaskSolving
 
 _END = re.compile(r"\[END\][\s\"'*.。]*\Z", re.IGNORECASE)
-_UNSET = ("chat_record", "critic_opinions", "previous_sentence")
+PLAN = ("solution", "former_solution", "preliminary_solution")
+_REVIEWS = ("chat_record", "critic_opinions", "previous_sentence")
 
 
 class Panel:
@@ -32,8 +33,7 @@ class Panel:
         history = await self.troupe.memories[seat].recall(part.max_history)
         values = self._values(seat) | {"chat_history": "\n".join(history)} | own
         before, after = part.prepend_prompt_template, part.append_prompt_template
-        whole = before + part.prompt_template + after
-        if "chat_history" in whole or part.agent_type == "manager":
+        if part.uses("chat_history") or part.agent_type == "manager":
             history = []
         pieces = [filled(before, values), filled(part.prompt_template, values), *history]
         return "\n\n".join(filter(str.strip, [*pieces, filled(after, values)]))
@@ -44,8 +44,8 @@ class Panel:
         tools = (name for name in self.rules.tool_names if name in DESCRIBED)
         cast = "\n".join(f"{names[critic]}: {roles[critic]}" for critic in work.critics)
         return {
-            **dict.fromkeys(_UNSET, ""),
-            **dict.fromkeys(("solution", "former_solution", "preliminary_solution"), plan),
+            **dict.fromkeys(_REVIEWS, ""),
+            **dict.fromkeys(PLAN, plan),
             **dict.fromkeys(("all_roles", "roles"), cast),
             "task_description": self.floor.topic,
             "advice": work.advice or "No advice yet.",
@@ -58,12 +58,21 @@ class Panel:
             "current_turn": 1,
         }
 
+    def delivery(
+        self, text: str, receivers: Sequence[str], facts: Mapping[str, Any], *slots: str
+    ) -> Delivery:
+        """What the whole team hears is public. Otherwise it is also for templates with `slots`."""
+        if set(self.work.members) <= set(receivers):
+            return Delivery(text, receivers, facts, self.floor.seats)
+        readers = [seat for seat, part in self.rules.parts.items() if part.uses(*slots)]
+        return Delivery(text, receivers, facts, readers)
+
     async def solve(
         self, receivers: Sequence[str], metadata: Mapping[str, Any] | None = None, **own: object
     ) -> Message | None:
         def deliver(said: Message, reading: Reading) -> Delivery | str:
             facts = {"stage": "decide", **(metadata or {})}
-            given = Delivery(reading.text, receivers, facts, self.floor.seats)
+            given = self.delivery(reading.text, receivers, facts, *PLAN)
             return given if reading.text.strip() else "Its answer was empty."
 
         seat = self.work.solver
@@ -73,12 +82,7 @@ class Panel:
         return said or None
 
     async def review(
-        self,
-        critics: Sequence[str],
-        receivers: Sequence[str],
-        *,
-        shown: Sequence[str] = (),
-        any_words: bool = False,
+        self, critics: Sequence[str], receivers: Sequence[str], *, any_words: bool = False
     ) -> list[Message]:
         """The reviews that were given. Objections are delivered, or with `any_words` all text."""
 
@@ -87,10 +91,10 @@ class Panel:
             facts: dict[str, Any] = {"stage": "review", "agree": agree}
             facts |= {"end": True} if _END.search(said.content) else {}
             if text and (any_words or not agree):
-                return Delivery(text, receivers, facts, shown)
+                return self.delivery(text, receivers, facts, *_REVIEWS)
             if agree or "end" in facts:
                 return Delivery(said.content, (), facts)
-            return Delivery(self.troupe.words("critic.objection"), receivers, facts, shown)
+            return self.delivery(self.troupe.words("critic.objection"), receivers, facts, *_REVIEWS)
 
         prompts = {seat: await self.prompt(seat) for seat in critics}
         return [said for said in (await self.troupe.ask(prompts, deliver)).values() if said]

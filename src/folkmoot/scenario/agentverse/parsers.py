@@ -15,8 +15,12 @@ PASS_MARK = 8
 _CLASS = ("Speak", "CallOn", "RaiseHand", "Listen")
 _AGREE = re.compile(r"[\[【]\s*\**agree\**\s*[\]】]", re.IGNORECASE)
 _DISAGREE = re.compile(r"[\[【]\s*\**disagree\**\s*[\]】]", re.IGNORECASE)
+_DECISION = re.compile(r"""\A[\s*_`"'(\[]*(?:I )?(dis)?agreed?\b""", re.IGNORECASE)
+_ALONE = re.compile(r"\W*?(?:\n|\Z|action[ _]?input|response)", re.IGNORECASE)
 _ADVICE = "advice|response|speak"
-_SCORE = re.compile(r"[\s*_`\"(\[]*(\d{1,3}(?:\.\d+)?|true\b|false\b|yes\b|no\b)", re.IGNORECASE)
+_SCORE = re.compile(
+    r"[\s*_`\"(\[]*(\d{1,3}+(?:\.\d+)?+|true\b|false\b|yes\b|no\b)(?! or \d)", re.IGNORECASE
+)
 _SCORED_LINE = re.compile(r"^[^:：\n]+[:：][ *]*(\d{1,2}(?:\.\d+)?)(?:/\d+)?[ *.]*$", re.MULTILINE)
 _FENCED = re.compile(r"```[^\n]*\n(.*?)(?:```|\Z)", re.DOTALL)
 
@@ -41,23 +45,30 @@ def _pairs(text: str, options: Options) -> Reading:
     raise Unreadable("pairs")
 
 
+def _plan(text: str, options: Options) -> Reading:
+    """A plan that is not shared out can still be given to one executor."""
+    return Reading(text, doubt="" if pairs_in(text) else "pairs")
+
+
 def pairs_in(text: str) -> tuple[str, ...]:
     lines = listed(text) or [line for line in text.splitlines() if re.match(r".{1,40} - ", line)]
     return tuple(line for line in lines if pair(line))
 
 
 def _agrees(decision: str | None) -> bool | None:
-    found = re.match(r"""[\s*_`"'(\[]*(?:I )?(dis)?agree""", decision or "", re.IGNORECASE)
-    return not found[1] if found else None
+    """An objection may go on in the same line, but an agreement that does is in doubt."""
+    if not (found := _DECISION.match(decision or "")):
+        return None
+    return False if found[1] else True if _ALONE.match(found.string, found.end()) else None
 
 
 def _review(text: str, options: Options) -> Reading:
-    decision = after("action|decision", text)
-    if (agree := _agrees(text if decision is None else decision)) is None:
+    decision = after("action|decision", text) or text
+    if (agree := _agrees(decision)) is None:
         raise Unreadable("review")
     reason = after("action[ _]?input|response", text)
     if reason is None:
-        reason = re.split("(?i)agree", decision or text, maxsplit=1)[1].strip(" \n*.,:]")
+        reason = _DECISION.sub("", decision).lstrip(" \n*.,:]\"'")
     return Reading("" if agree else reason, agree=agree)
 
 
@@ -110,7 +121,7 @@ def _yes_or_no(label: str = "") -> Parser:
 def _last_code(text: str, options: Options) -> Reading:
     blocks = [block.strip("\n").rstrip() for block in _FENCED.findall(text) if block.strip()]
     if not (code := blocks[-1] if blocks else harness.code_in(text)):
-        raise Unreadable("code")
+        return Reading(text, doubt="code")
     # A message loses the indentation of its first line, which a function's bare body needs.
     return Reading(f"```python\n{code}\n```" if code[0].isspace() else code)
 
@@ -152,5 +163,5 @@ PARSERS: dict[str, Parser] = {
     "tool-using-evaluator": _yes_or_no("Status"),
     "humaneval-solver": _last_code,
     "humaneval-executor": _test_file,
-    "tool-using-solver": _pairs,
+    "tool-using-solver": _plan,
 }

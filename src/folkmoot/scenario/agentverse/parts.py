@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from string import Template
 from typing import Annotated, Any, Literal
 
 from annotated_types import Ge
@@ -61,6 +62,15 @@ class Part(Options):
             hint = suggest(name, PARSERS)
             raise InputError(f'there is no parser "{name}". {hint}', "output_parser")
 
+    @property
+    def templates(self) -> str:
+        return (
+            f"{self.prepend_prompt_template}\n{self.prompt_template}\n{self.append_prompt_template}"
+        )
+
+    def uses(self, *placeholders: str) -> bool:
+        return not set(placeholders).isdisjoint(Template(self.templates).get_identifiers())
+
     def read(self, text: str) -> Reading:
         """Raises Unreadable."""
         given = self.output_parser
@@ -69,11 +79,9 @@ class Part(Options):
 
 
 def language_in(parts: Mapping[str, Part]) -> str:
-    templates = {
-        part.prompt_template + part.prepend_prompt_template + part.append_prompt_template
-        for part in parts.values()
-    }
-    return language_of(" ".join(templates))
+    """Placeholders are English in any language, so they do not count."""
+    templates = " ".join({part.templates for part in parts.values()})
+    return language_of(Template.pattern.sub("", templates))
 
 
 def check_parts(parts: Mapping[str, Part], agents: Sequence[Agent]) -> None:

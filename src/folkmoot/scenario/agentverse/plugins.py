@@ -6,6 +6,7 @@ enters `sys.modules`.
 
 import builtins
 import inspect
+import json
 import logging
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -131,13 +132,13 @@ def _reading(parsed: object, text: str) -> Reading:
         case _Finish(values) | (Mapping() as values) if isinstance(values, Mapping):
             return _reading(values["output"], text)
         case _Action(tool, given):
-            return Reading(str(given), tool=str(tool))
+            return Reading(given if isinstance(given, str) else json.dumps(given), tool=str(tool))
         case _Criticism(agree, reason):
             return Reading(str(reason or ""), agree=bool(agree))
         case (bool(accepted), str(advice)):
             return Reading(advice, scores={"Score": int(accepted)}, accepted=accepted)
         case ([*marks], str(advice)) if marks:
-            scores = {str(number): float(mark) for number, mark in enumerate(marks, 1)}
+            scores = {str(number): float(str(mark)) for number, mark in enumerate(marks, 1)}
             return Reading(advice, scores=scores, accepted=min(scores.values()) >= PASS_MARK)
         case Sequence():
             return Reading(text, items=tuple(map(_item, parsed)))

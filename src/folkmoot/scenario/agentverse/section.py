@@ -13,8 +13,8 @@ from folkmoot.scenario.conforming import conformed
 class Section:
     given: Mapping[str, Any]
     path: Path = ()
-    differences: dict[str, None] = field(default_factory=dict)
-    """Of the whole config, each once, in order."""
+    differences: dict[str, bool] = field(default_factory=dict)
+    """Of the whole config, each once, and whether it holds only for the config's own models."""
     _read: set[str] = field(default_factory=set)
 
     def get(self, key: str, kind: Any, default: Any = None) -> Any:
@@ -59,8 +59,8 @@ class Section:
             raise self.error(f'"{key}" must be a list. Start each item with "- ".', key)
         return (self._section(item, short, key, index) for index, item in enumerate(items))
 
-    def differ(self, sentence: str) -> None:
-        self.differences[sentence] = None
+    def differ(self, sentence: str, *, of_model: bool = False) -> None:
+        self.differences[sentence] = of_model
 
     def error(self, message: str, *path: str | int) -> InputError:
         return InputError(message, *self.path, *path)

@@ -27,7 +27,7 @@ def simulation(config: Section, environment: Section, folder: Path | None) -> di
     kind = environment.choice("env_type", ENVIRONMENTS)
     agents = list(config.children("agents"))
     title = config.text("name").strip() or (folder and folder.name) or "A simulation"
-    protocol = {"type": Simulation.kind, "title": title}
+    protocol: dict[str, Any] = {"type": Simulation.kind, "title": title}
     protocol |= {"max_turns": environment.get("max_turns", Count, 10)} | _rules(environment)
     protocol |= _world(environment, kind, agents, protocol["max_turns"])
     names = [agent.text("name").strip() for agent in agents]

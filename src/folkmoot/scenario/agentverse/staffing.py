@@ -53,7 +53,7 @@ async def evaluate(panel: Panel) -> Verdict:
     def deliver(said: Message, reading: Reading) -> Delivery:
         facts = {"stage": "evaluate", "label": _ADVISER, "accepted": reading.accepted}
         facts |= {"scores": dict(reading.scores)}
-        return Delivery(reading.text or said.content, receivers, facts, panel.floor.seats)
+        return panel.delivery(reading.text or said.content, receivers, facts, "advice")
 
     if not (said := (await troupe.ask({seat: await panel.prompt(seat)}, deliver))[seat]):
         return Verdict(False, why=f"{seat} gave no verdict that could be read")

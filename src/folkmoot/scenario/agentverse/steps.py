@@ -45,7 +45,7 @@ class Steps:
             VISIBILITIES[rules.visibility](room)
             room.step += 1
         last = next((said for said in reversed(self._floor.messages) if said.origin == "seat"), "")
-        self._floor.set_result(last, reason=room.over or f"Its {room.step} step(s) were taken.")
+        self._floor.set_result(last, reason=room.over or f"Step {room.step} was the last.")
 
     async def _step(self) -> None:
         room, selector = self._room, self._selector

@@ -18,6 +18,10 @@ from folkmoot.scenario.agentverse.tool_names import submit_task
 from folkmoot.scenario.agentverse.wording import Words
 
 TOOLS = {"agentverse:submit_task": submit_task}
+_IDLE = (
+    *("name", "prompts", "tools", "max_turn", "max_inner_turns", "max_loop_rounds", "tool_config"),
+    *("cnt_tool_agents", "cnt_critic_agents", "human_eval", "evaluation_dimensions"),
+)
 _PROTOCOLS: dict[str, type[Simulation | TaskSolving]] = {
     Simulation.kind: Simulation,
     TaskSolving.kind: TaskSolving,
@@ -27,6 +31,7 @@ _PROTOCOLS: dict[str, type[Simulation | TaskSolving]] = {
 class Translation(NamedTuple):
     data: dict[str, Any]
     differences: list[str]
+    model_advice: list[str]
 
 
 def translated(tree: Mapping[str, Any], folder: Path | None) -> Translation:
@@ -40,6 +45,8 @@ def translated(tree: Mapping[str, Any], folder: Path | None) -> Translation:
         kind in ("", "basic") and any(agent.text("agent_type") == "solver" for agent in agents)
     )
     data = (tasksolving if solving else simulation)(config, environment, folder)
+    # Any mapping at the top may be there to hold anchors.
+    config.finish(*_IDLE, *(key for key, value in tree.items() if isinstance(value, Mapping)))
     try:
         protocol = _parsed(data["protocol"])
     except InputError as error:
@@ -50,7 +57,8 @@ def translated(tree: Mapping[str, Any], folder: Path | None) -> Translation:
         data["prompts"] = {"seat.name": Words(language)("seat")}
     elif language != "en":
         data["language"] = language
-    return Translation(data, list(config.differences))
+    told = config.differences
+    return Translation(data, [s for s in told if not told[s]], [s for s in told if told[s]])
 
 
 def protocol_of(keys: Mapping[str, Any], folder: Path) -> Simulation | TaskSolving:

@@ -36,6 +36,8 @@ class Troupe:
         self.roles = {a.name: a.role if isinstance(a.role, str) else "" for a in floor.agents}
         self.names = {seat: seat for seat in floor.seats}
         """What each seat is called in prompts, which a role assigner may change."""
+        self._lost: set[str] = set()
+        """Seats whose last reply was unreadable. Asking twice has not helped them."""
 
     async def ready(self) -> None:
         """Bring the memories up to date, with any message from outside too."""
@@ -56,13 +58,13 @@ class Troupe:
             return Reading(said.content) if unread else self.parts[said.speaker].read(said.content)
 
         def check(said: Message) -> str | None:
-            if not self.parts[said.speaker].ask_again:
+            if not self.parts[said.speaker].ask_again or said.speaker in self._lost:
                 return None
             try:
                 rule(said, reading := read(said))
             except Unreadable as problem:
                 return self.words(f"again.{problem.form}", **problem.values)
-            return wanting(reading)
+            return self.words(f"again.{reading.doubt}") if reading.doubt else wanting(reading)
 
         def edit(said: Message) -> Message | Pass:
             try:
@@ -78,6 +80,8 @@ class Troupe:
 
         seats = list(prompts)
         answers = await self.floor.ask_all(seats, prompts, verbatim=True, check=check, edit=edit)
+        self._lost -= set(seats)
+        self._lost |= {a.seat for a in answers if isinstance(a, Pass) and a.cause == "unreadable"}
         return dict(zip(seats, answers, strict=True))
 
     async def tell(self, speaker: str | None, given: Delivery) -> Message:
