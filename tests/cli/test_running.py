@@ -238,3 +238,17 @@ def test_replies_from_the_cache_are_counted_apart(cli, scenario, service):
     first, second = (cli("run", scenario(), "--cache", "--seed", 1).out for _ in range(2))
     assert ("4 calls" in first, "from the cache" in first) == (True, False)
     assert (" calls" in second, "Replies from the cache: 4." in second) == (False, True)
+
+
+@pytest.mark.parametrize("abstain", [False, True])
+def test_a_ranking_is_asked_for_and_taken_as_a_plain_list(cli, scenario, abstain):
+    people = [{"name": name, "human": True} for name in ("Al", "Bo")]
+    cli(
+        "run",
+        scenario(*people, protocol={"type": "parliament", "method": "borda", "abstain": abstain}),
+    )
+    asked = [cli("resume", "last", "--as", name, "--say", name).out for name in ("Al", "Bo")]
+    assert "Answer with a list, separated by commas, from: Proposal" in asked[-1]
+    for name in ("Al", "Bo"):
+        ended = cli("resume", "last", "--as", name, "--say", "Proposal B, Proposal A", "--json")
+    assert ended.of("tally")[0]["counts"] == {"Proposal A": 0, "Proposal B": 2}

@@ -110,3 +110,27 @@ def test_bench_reports_are_found_and_served_without_scripts(site, tmp_path):
     names = ("a.html", "a.py", "link.html", "..%2F..%2Fother.html", "%00.html")
     codes = [site.get(bench["report"].replace("report.html", name)).status_code for name in names]
     assert codes == [200, 404, 404, 404, 404]
+
+
+def test_an_agentverse_config_is_edited_as_a_scenario_on_the_servers_model(site):
+    seat = {"agent_type": "conversation", "name": "Ada", "prompt_template": "${chat_history}"}
+    config = {
+        "environment": {"env_type": "sim-basic"},
+        "agents": [seat | {"llm": {"model": "gpt-4"}}],
+    }
+    (site.folder / "config.yaml").write_text(json.dumps(config))
+
+    def check(**draft):
+        return site.post("/api/checks", json={"scenario": "config.yaml"} | draft).json()
+
+    written = site.get("/api/scenarios/config.yaml").json()
+    assert (written["protocol"], written["topic"]) == ("imported", "served")
+    for edit in ({"text": written["text"]}, {"seats": check()["scenario"]["agents"]}):
+        found = check(topic="Tea?", **edit)
+        assert (found["errors"], found["models"]) == ([], ["openai:fake"])
+
+
+def test_a_check_keeps_the_keys_of_a_draft_that_cannot_run(site):
+    (site.folder / "own.json").write_text(json.dumps(PAIR | {"documents": "missing"}))
+    found = site.post("/api/checks", json={"scenario": "own.json"}).json()
+    assert (len(found["errors"]), found["scenario"]["topic"]) == (1, "Tea?")

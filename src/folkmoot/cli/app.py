@@ -84,9 +84,3 @@ def _folkmoot(
     context.with_resource(on_interrupt(give_up))
     context.with_resource(showing_warnings())
     load_dotenv()
-
-
-def __getattr__(name: str) -> typer.Typer:
-    if name != "app":
-        raise AttributeError(name)
-    return application()

@@ -8,6 +8,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from folkmoot.cli.files import create
 from folkmoot.cli.onward import command
 from folkmoot.cli.paragraph import Paragraph
 from folkmoot.cli.screen import Screen
@@ -64,14 +65,7 @@ def new(
     ),
     language: Annotated[str, Option("--language", metavar="CODE", help="en or zh.")] = "en",
 ) -> None:
-    text = starter(language)
-    try:
-        with file.open("x", encoding="utf-8") as created:
-            created.write(text)
-    except FileExistsError:
-        raise InputError(f"{file} exists, and is left as it is. Name another file.") from None
-    except OSError as error:
-        raise InputError(f"{file} cannot be written: {error.strerror}.") from None
+    create(file, starter(language))
     Screen(sys.stdout).line(f"Wrote {file}. Edit it, then: {command('run', str(file))}")
 
 

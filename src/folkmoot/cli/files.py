@@ -74,3 +74,13 @@ def save(file: Path, text: str) -> None:
         file.write_bytes(text.encode())
     except OSError as error:
         raise FolkmootError(f"{file} cannot be written: {error.strerror}.") from None
+
+
+def create(file: Path, text: str) -> None:
+    try:
+        with file.open("x", encoding="utf-8") as created:
+            created.write(text)
+    except FileExistsError:
+        raise InputError(f"{file} exists, and is left as it is. Name another file.") from None
+    except OSError as error:
+        raise InputError(f"{file} cannot be written: {error.strerror}.") from None

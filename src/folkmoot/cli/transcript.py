@@ -1,5 +1,7 @@
 """A run's blocks, drawn in a terminal or as plain text."""
 
+import json
+
 from rich.cells import cell_len
 
 from folkmoot.cli.paragraph import Paragraph
@@ -15,7 +17,7 @@ from folkmoot.report.blocks import (
     passage_in_words,
 )
 from folkmoot.report.text import as_text, one_line, some_names
-from folkmoot.report.view import Colours, View, answer_form, result_title
+from folkmoot.report.view import Colours, View, result_title
 
 _PALETTE = "cyan", "magenta", "green", "yellow", "bright_blue", "red", "medium_purple1", "orange3"
 _TONES = {"plain": "italic", "warning": "yellow", "detail": "dim"}
@@ -69,7 +71,7 @@ class Transcript:
         Paragraph(self.screen, style).close(f"[{text}]")
 
     def question(self, question: Question, aside: str) -> None:
-        cue = "\n".join(filter(None, (question.cue.strip(), answer_form(question))))
+        cue = "\n".join(filter(None, (question.cue.strip(), _answer_form(question))))
         self.gap("question")
         self.screen.write(question.seat, f"bold {self._colour(question.seat)}")
         self.screen.line(f" ({aside})", "italic")
@@ -118,3 +120,17 @@ class Transcript:
 
     def _colour(self, speaker: str) -> str:
         return _PALETTE[self._colours[speaker]]
+
+
+def _answer_form(question: Question) -> str:
+    """The shape that a person's answer must have, or nothing if any text will do."""
+    if question.schema is None:
+        return ""
+    # A ballot that allows abstention has null as its second form.
+    fields = question.schema.get("properties", {}).values()
+    match [field.get("anyOf", [field])[0] for field in fields]:
+        case [{"enum": list(options)}]:
+            return f"Answer with one of: {', '.join(map(str, options))}"
+        case [{"items": {"enum": list(options)}}]:
+            return f"Answer with a list, separated by commas, from: {', '.join(map(str, options))}"
+    return f"Answer in JSON that fits: {json.dumps(question.schema, ensure_ascii=False)}"

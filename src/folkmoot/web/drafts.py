@@ -12,6 +12,7 @@ from folkmoot.core.codec import valid_text
 from folkmoot.core.errors import InputError
 from folkmoot.scenario import Scenario, load
 from folkmoot.scenario.checking import checked
+from folkmoot.scenario.importing import recognises
 from folkmoot.scenario.reading import Document, read
 from folkmoot.web.refusals import TEXT_NAME, Refusal
 from folkmoot.web.settings import Settings
@@ -114,5 +115,6 @@ def _document(text: str) -> Document:
 def _keys_of(file: Path) -> dict[str, Any] | None:
     """A file with a mistake in it vouches for nothing."""
     with suppress(InputError):
-        return checked(read(file, file.name).tree)[0]
+        tree = read(file, file.name).tree
+        return checked(load(file).data if recognises(tree) else tree)[0]
     return None

@@ -93,7 +93,7 @@ class Check(Shape):
     errors: list[Problem]
     """Empty if it can be run."""
     scenario: dict[str, Any] | None = None
-    """The checked keys, with the overrides."""
+    """The checked keys, with the overrides. Null if they could not be read."""
     estimate: Estimate | None = None
     models: list[str] = []
     """Those that would fill its seats."""

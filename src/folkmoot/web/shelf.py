@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import lru_cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, Literal
 
+from folkmoot.core.decoding import decoded
 from folkmoot.core.errors import InputError, suggest
 from folkmoot.engine.wording import language_of
-from folkmoot.scenario.decoding import decoded
+from folkmoot.scenario.importing import as_text, recognises
 from folkmoot.scenario.reading import read
 from folkmoot.web.folders import files_under
 from folkmoot.web.refusals import Refusal
@@ -29,7 +31,11 @@ class Shelf:
 
     def written(self, name: str) -> Written:
         file, entry = self.named(name)
-        return Written(**vars(entry), text=decoded(file.read_bytes()))
+        text = decoded(file.read_bytes())
+        # Edited text is read as a scenario, so an imported config is given as one.
+        with suppress(InputError):
+            text = as_text(file)
+        return Written(**vars(entry), text=text)
 
     def named(self, name: str) -> tuple[Path, Entry]:
         # Looked up and never joined to a folder, so that no name can lead anywhere else.
@@ -73,6 +79,8 @@ def _read(name: str, file: Path, _changed: int, size: int) -> Entry | None:
         return None
     protocol, topic = tree.get("protocol"), str(tree.get("topic", ""))
     kind = protocol.get("type") if isinstance(protocol, Mapping) else protocol
+    if recognises(tree):
+        kind, topic = "imported", file.parent.name
     source: Literal["bundled", "own"] = "bundled" if file.parent == BUNDLED else "own"
     return Entry(
         name=name,

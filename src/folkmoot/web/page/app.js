@@ -38,7 +38,10 @@ async function show() {
 }
 
 async function open(signal) {
-  session ??= await get("session");
+  if (!session) {
+    session = await get("session");
+    drawMasthead();
+  }
   const { screen, name, query } = here();
   if (session.role === "player") return watch({ name: session.run, query, session, signal });
   return (SCREENS.get(screen) ?? gallery)({ name, query, session, signal });

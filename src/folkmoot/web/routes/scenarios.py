@@ -27,6 +27,7 @@ def read_scenario(name: str, house: Here) -> Written:
 @router.post("/checks")
 def check_draft(draft: Draft, house: Here) -> Check:
     """Find a draft's mistakes and estimate its usage, with no call to a model."""
+    scenario = None
     try:
         scenario = house.drafts.scenario(draft)
         expected = estimate(scenario)
@@ -35,7 +36,8 @@ def check_draft(draft: Draft, house: Here) -> Check:
             ready = readiness(scenario, talk.agents)
     except InputError as error:
         message, line = located(error)
-        return Check(errors=[Problem(message=message, line=line)])
+        keys = scenario.data if scenario else None
+        return Check(errors=[Problem(message=message, line=line)], scenario=keys)
     return Check(errors=[], scenario=scenario.data, estimate=expected, **ready._asdict())
 
 

@@ -50,7 +50,7 @@ export async function compose({ name, session }) {
     const { topic, seats } = draft;
     if (side === "form") {
       const keys = await asWritten({});
-      fill(body, scenarioForm(topic ?? keys.topic ?? "", seats ?? keys.agents, change));
+      fill(body, scenarioForm(topic ?? keys.topic, seats ?? keys.agents, change));
       code = null;
       return;
     }
