@@ -9,6 +9,7 @@ from manual.pages import sample
 from folkmoot import Conversation, InputError
 from folkmoot.scenario import from_data, json_schema, load
 from folkmoot.scenario.agentverse.converting import converted
+from folkmoot.scenario.agentverse.wording import _tables
 from folkmoot.scenario.checking import checked
 from folkmoot.testing import ScriptedModel
 from folkmoot.web.vetting import vet
@@ -60,6 +61,23 @@ def test_a_tutorials_config_runs_with_the_parser_beside_it(play, write, caplog):
     assert "agentverse" not in sys.modules
     for told in ("top_p: 0.9", "plain braces", 'no "output_parser"', "Raising a hand"):
         assert caplog.text.count(told) == 1
+
+
+def test_a_converted_file_finds_its_parser_from_another_folder(write, tmp_path):
+    write(PARSER, "old/my_parser.py")
+    text = converted(write(TUTORIAL, "old/config.yaml"), tmp_path / "new", None, None)
+    assert "output_parser: ../old/my_parser.py:shouting" in text
+    talk = Conversation.from_file(write(text, "new/s.yaml"), model=ScriptedModel("hi!"))
+    assert talk.step().content == "HI!"
+
+
+def test_what_is_added_to_a_chinese_config_is_chinese(play, simulation):
+    agents = [{"name": "老师", "prompt_template": "你是${agent_name}。${chat_history}"}]
+    run = play(simulation(agents, 1, "nlp_classroom_3players"), ["嗯", "Action：Speak\n你好"])
+    system, _, _, again = (turn.text for turn in run.model.requests[1].turns)
+    assert system.startswith("你是") and again.startswith("无法读懂")
+    assert run.said == [("老师", "你好")]
+    assert _tables("zh").keys() == _tables("en").keys()
 
 
 def test_the_manuals_parser_works(play, write, simulation):
