@@ -80,6 +80,11 @@ SOURCES = {
     "A baseline's answers to a row": "bench.protocols.baseline_protocols:MOST_ANSWERS",
     "A row's hidden tests": "bench.scoring.programs:_SECONDS",
     "The report": "bench.findings.page:_MOST_ROWS _ROOM",
+    "A `tool` agent's uses in a turn": "scenario.agentverse.tool_use:MOST_CALLS",
+    "Turns for each critic in a discussion": "scenario.agentverse.deciding:MOST_LAPS",
+    "A `pokemon` config's `max_turns`": "scenario.agentverse.simulation_config:_ENDLESS",
+    "Tests that `code_tester` runs": "scenario.agentverse.selectors:_MOST_TESTS",
+    "Failed rows in a row, in `agentverse benchmark`": "cli.agentverse:_FAILURES",
 }
 UNITS = {"": 1, " MB": 10**6, " GB": 10**9, " MiB": 2**20, " h": 3600}
 

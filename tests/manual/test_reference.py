@@ -162,3 +162,24 @@ def test_the_readmes_name_the_extras():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     for readme in ROOT.glob("README*.md"):
         assert set(project["optional-dependencies"]) - {"dev"} <= set(spans_in(readme))
+
+
+@pytest.mark.parametrize(
+    ("owner", "page", "heading"),
+    [
+        (folkmoot.Conversation, "python.md", "Moving a run on"),
+        (folkmoot.Agent, "python.md", "Your own agents"),
+        (folkmoot.Floor, "custom-protocols.md", "The Floor"),
+        (folkmoot.Scene, "worlds.md", "Referees"),
+    ],
+)
+def test_calls_are_listed_with_their_real_parameters(owner, page, heading):
+    cells = " ".join(row[0] for row in tables(page, heading)[0])
+    calls = re.findall(r"(\w+)\(([^.)]*)\)", cells)
+    wrong = [
+        f"{name}({parameter})"
+        for name, listed in calls
+        for parameter in re.findall(r"(?<![=\w])\w+", listed)
+        if parameter not in inspect.signature(getattr(owner, name)).parameters
+    ]
+    assert calls and wrong == []
