@@ -21,7 +21,7 @@ lint: $(VENV)/has-dev
 	$(BIN)/lint-imports
 
 # Every figure in docs/performance.md. ARGS goes to overhead.py, as in ARGS=--no-peers.
-bench: $(VENV)/has-base
+bench: $(VENV)/has-dev
 	$(BIN)/python benchmarks/overhead.py $(ARGS)
 	$(BIN)/python benchmarks/long_runs.py
 	$(BIN)/python benchmarks/streaming.py
@@ -30,6 +30,7 @@ bench: $(VENV)/has-base
 	$(BIN)/python benchmarks/embedded.py
 	$(BIN)/python benchmarks/search.py
 	$(BIN)/python benchmarks/recall.py
+	$(BIN)/python benchmarks/page.py
 
 constraints: $(VENV)/has-pip
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
