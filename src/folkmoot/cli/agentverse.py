@@ -45,7 +45,6 @@ def convert(
     model: flags.Model = None,
 ) -> None:
     """Print an AgentVerse config as a scenario file."""
-
     with contextlib.redirect_stdout(sys.stderr):
         text = converted(config, out and out.resolve().parent, topic, model)
     if out is None:
@@ -67,7 +66,6 @@ def _runner(name: str, default: str, about: str) -> None:
         json: flags.Json = False,
         debug: _Debug = False,
     ) -> int:
-
         file = str(_file_of(task, tasks_dir))
         return running.run(
             file, topic=topic, model=model, seed=seed, max_turns=max_turns, json=json, verbose=debug
@@ -93,7 +91,6 @@ def simulation_gui(
     debug: _Debug = False,
 ) -> None:
     """Serve the web page, with the task among its scenarios."""
-
     if share:
         raise InputError(
             "--share is unsupported: Folkmoot opens no tunnel to the internet. To let in your own "
@@ -124,7 +121,6 @@ def benchmark(
     debug: _Debug = False,
 ) -> None:
     """Solve each row of a data set, and write results.jsonl."""
-
     if has_tools or tool_tmp_path:
         Screen(sys.stderr).line("--has_tools and --tool_tmp_path have no effect.", "yellow")
     file, rows = _file_of(task, tasks_dir), rows_in(dataset_path)
@@ -148,7 +144,6 @@ def benchmark(
 
 def _solve_rows(scenario: Scenario, rows: list[Row], done: int, lines: TextIO) -> None:
     """A failed row is written only once another has worked, since a written row is never redone."""
-
     held, any_worked, reason = list[str](), bool(done), ""
     for number, row in enumerate(rows[done:], done + 1):
         with Conversation.from_file(scenario, topic=str(row.input), store=default_path()) as talk:
@@ -175,7 +170,6 @@ def _solve_rows(scenario: Scenario, rows: list[Row], done: int, lines: TextIO) -
 
 
 def _file_of(task: str, folder: Path | None) -> Path:
-
     file, bundled = task_named(task, folder)
     if bundled:
         Screen(sys.stderr).line(

@@ -33,13 +33,19 @@ def language_code(language: str) -> str:
 
 
 @cache
-def templates(language: str) -> dict[str, str]:
-    text = (Path(__file__).parent / "prompts" / f"{language}.toml").read_text(encoding="utf-8")
+def templates(language: str, beside: str = __file__) -> dict[str, str]:
+    """By dotted name, from the folder `prompts` next to the file `beside`."""
+    text = (Path(beside).parent / "prompts" / f"{language}.toml").read_text(encoding="utf-8")
     found: dict[str, str] = {}
     for name, value in tomllib.loads(text).items():
         table = value if isinstance(value, dict) else {"": value}
         found |= {f"{name}.{key}".rstrip("."): words for key, words in table.items()}
     return found
+
+
+def fill(template: str, values: Mapping[str, object]) -> str:
+    """In one pass, so that braces in a value stay text."""
+    return _PLACEHOLDER.sub(lambda slot: str(values.get(slot[1], slot[0])), template).strip()
 
 
 class Wording:
@@ -57,14 +63,13 @@ class Wording:
             self._templates = {**self._templates, **overrides}
 
     def __call__(self, prompt: str, /, **values: object) -> str:
-        """Fill a template in one pass, so that braces in a value stay text."""
         if prompt not in self._templates:
             raise InputError(f'there is no prompt "{prompt}". {suggest(prompt, self._templates)}')
         values.setdefault("topic", self._topic)
         template = _EMPTY_LINE.sub(
             lambda line: "" if values.get(line[1]) == "" else line[0], self._templates[prompt]
         )
-        return _PLACEHOLDER.sub(lambda slot: str(values.get(slot[1], slot[0])), template).strip()
+        return fill(template, values)
 
     def speaking(self, language: str) -> "Wording":
         """The wording for a seat with its own language, where there is one."""

@@ -7,9 +7,10 @@ from jsonschema import Draft202012Validator
 from manual.pages import sample
 
 from folkmoot import Conversation, InputError
+from folkmoot.engine.wording import templates
 from folkmoot.scenario import from_data, json_schema, load
+from folkmoot.scenario.agentverse import wording
 from folkmoot.scenario.agentverse.converting import converted
-from folkmoot.scenario.agentverse.wording import _tables
 from folkmoot.scenario.checking import checked
 from folkmoot.testing import ScriptedModel
 from folkmoot.web.vetting import vet
@@ -77,7 +78,7 @@ def test_what_is_added_to_a_chinese_config_is_chinese(play, simulation):
     system, _, _, again = (turn.text for turn in run.model.requests[1].turns)
     assert system.startswith("你是") and again.startswith("无法读懂")
     assert run.said == [("老师", "你好")]
-    assert _tables("zh").keys() == _tables("en").keys()
+    assert templates("zh", wording.__file__).keys() == templates("en", wording.__file__).keys()
 
 
 def test_the_manuals_parser_works(play, write, simulation):
