@@ -98,8 +98,6 @@ class EmbeddedModel:
             name=f"llamacpp:{self.name}",
             base_url=f"{server.address}/v1",
             json=self._spec.json or "schema",
-            # After a stream llama.cpp hangs up unannounced, and the next call would be lost.
-            headers={"Connection": "close"},
             body=self._spec.body,
             timeout=self._spec.timeout,
         )
