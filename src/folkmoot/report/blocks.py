@@ -169,7 +169,8 @@ def _pass(passed: Pass) -> Remark:
     if passed.op == "ask" and passed.cause == "dropped":
         return Remark(f"{passed.seat} loses the turn. {passed.reason}", "warning")
     if passed.op == "ask":
-        return Remark(f"{passed.seat} passes. {passed.reason}", "warning")
+        text = f"{passed.seat} passes. {passed.reason}"
+        return Remark(text) if passed.cause == "declined" else Remark(text, "warning")
     # The complaint about an unreadable ballot may quote it.
     reason = (
         "Its answer could not be read."

@@ -1,6 +1,5 @@
 """A stored run as its owner reads it, or as one seat knew it."""
 
-import json
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import cached_property
@@ -167,16 +166,6 @@ def ending_in_words(end: End | None) -> str:
 def result_title(end: End) -> str:
     title = "Result" if end.status == "finished" else "Result so far"
     return f"{title}, by {end.author}" if end.author else title
-
-
-def answer_form(question: Question) -> str:
-    """The shape that a person's answer must have, or nothing if any text will do."""
-    if question.schema is None:
-        return ""
-    match list(question.schema.get("properties", {}).values()):
-        case [{"enum": list(options)}]:
-            return f"Answer with one of: {', '.join(map(str, options))}"
-    return f"Answer in JSON that fits: {json.dumps(question.schema, ensure_ascii=False)}"
 
 
 def local_time(seconds: float) -> str:

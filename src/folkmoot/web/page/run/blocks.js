@@ -51,7 +51,8 @@ function asideOf({ type, speaker, audience, origin }) {
 function pass({ seat, op, cause, reason }) {
   // The complaint about an unreadable ballot may quote it.
   const why = op !== "ask" && cause === "unreadable" ? t("pass.unreadable") : reason;
-  return h("p.remark.warning", h("b", t(op === "ask" ? "pass" : "pass.offRecord", { seat })), " ", why);
+  const tag = cause === "declined" ? "p.remark" : "p.remark.warning";
+  return h(tag, h("b", t(op === "ask" ? "pass" : "pass.offRecord", { seat })), " ", why);
 }
 
 function tool(event, log) {
