@@ -104,6 +104,7 @@ class Terminal:
         words, onward = words[:end], words[end:]
         if words[0] == "serve":
             return self._serve(words[1:])
+        assert "simulation-gui" not in words, "only `serve` is stopped again: show that instead"
         if "ray" in words:
             return _parse(words)
         if words[0] == "bench" and not {"--budget", "--help"} & set(words):
