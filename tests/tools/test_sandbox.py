@@ -1,4 +1,5 @@
 import asyncio
+import os
 import sys
 from pathlib import Path
 
@@ -202,3 +203,16 @@ async def test_bubblewrap_has_the_time_zones_of_the_host(with_bubblewrap):
     code = "import zoneinfo\n'Europe/Paris' in zoneinfo.available_timezones()"
     outcome = await run_python(code, sandbox="bubblewrap", seconds=60)
     assert outcome.value == str(Path("/usr/share/zoneinfo/Europe/Paris").exists())
+
+
+async def test_bubblewrap_gets_none_of_the_hosts_open_files(with_bubblewrap, tmp_path):
+    code = """import os, stat
+def is_file(number):
+    try:
+        return stat.S_ISREG(os.fstat(number).st_mode)
+    except OSError:
+        return False
+any(map(is_file, range(1024)))"""
+    with (tmp_path / "secret").open("w") as file:
+        os.set_inheritable(file.fileno(), True)
+        assert (await run_python(code, sandbox="bubblewrap", seconds=60)).value == "False"

@@ -168,7 +168,11 @@ def _mounts(python: Path, libraries: Path) -> Iterator[str]:
             yield from ("--symlink", str(path.readlink()), str(path))
         elif path.exists():
             yield from ("--ro-bind", str(path), str(path))
-    for name in ("/etc/ld.so.cache", "/usr/share/zoneinfo"):
+    zones = (sysconfig.get_config_var("TZPATH") or "").split(os.pathsep)
+    for name in (
+        "/etc/ld.so.cache",
+        *(place for place in zones if place.endswith("share/zoneinfo")),
+    ):
         yield from ("--ro-bind-try", name, name)
     for packages in (standard / "site-packages", libraries / "python3" / "dist-packages"):
         if packages.is_dir() and not packages.is_symlink():
