@@ -7,6 +7,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable, Mapping
+from importlib.machinery import ModuleSpec, SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -76,7 +77,8 @@ def _module(file: Path, shown: str, scope: Mapping[str, Any]) -> ModuleType:
 def _execute(
     name: str, file: Path, source: bytes, shown: str, scope: Mapping[str, Any]
 ) -> ModuleType:
-    module = sys.modules[name] = ModuleType(name)
+    spec = ModuleSpec(name, SourceFileLoader(name, str(file)), origin=str(file))
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
     vars(module).update(scope, __file__=str(file))
     try:
         exec(compile(source, file, "exec", dont_inherit=True), vars(module))
