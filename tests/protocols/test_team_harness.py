@@ -9,12 +9,22 @@ from folkmoot.tools.sandbox import bubblewrap
 RIGHT, WRONG = "def double(x):\n    return x * 2", "def double(x):\n    return x + 2"
 CHECK = "def test_it():\n    assert double(3) == 6"
 MAIN = "\nif __name__ == '__main__':\n    "
+EQUAL = "\n  def test_a(self):\n    self.assertEqual(double(1), 2)"
 CASES = {
     "plain": (RIGHT, CHECK, "passed"),
     "wrong": (WRONG, CHECK, "failed"),
     "top level": (RIGHT, "assert double(0) < 1", "passed"),
     "module": (RIGHT, "import solution as s\nassert s.double(1) == 2", "passed"),
     "guessed module": (RIGHT, "from main import double as d\nassert d(1) == 2", "passed"),
+    "star": (RIGHT, "from tmp.main import *\nassert double(1) == 2", "passed"),
+    "package": (WRONG, "import tmp.main\nassert tmp.main.double(1) == 2", "failed"),
+    "from package": (RIGHT, "from tmp import main as m\nassert m.double(1) == 2", "passed"),
+    "path": (RIGHT, f"import sys\nsys.path.append(__file__)\nhere = __file__\n{CHECK}", "passed"),
+    "unittest": (
+        WRONG,
+        f"import unittest\nclass It(unittest.TestCase):{EQUAL}",
+        "failed unsupported",
+    ),
     "class": (WRONG, "class TestIt:\n  def test_a(self):\n    assert double(1) == 2", "failed"),
     "main guards": (f"{RIGHT}{MAIN}input()", f"{CHECK}{MAIN}test_it()", "passed"),
     "own copy": (WRONG, f"{RIGHT}\n{CHECK}", "failed"),
@@ -43,6 +53,7 @@ async def test_only_assertions_that_ran_and_held_are_a_pass(code, tests, statuse
     "answer",
     [
         RIGHT,
+        f"Here: ```python\n{RIGHT}\n```\nDone.",
         f"```python\n{RIGHT}\n```\nUse it so:\n```python\nprint(double(2))\n```\n```\n4\n```",
         f"```sh\npip install x\n```\n```Python\n{RIGHT}",
         "1. Code:\n   ```py\n   def double(x):\n       return x * 2\n   ```",

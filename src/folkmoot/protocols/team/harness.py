@@ -12,8 +12,11 @@ from collections.abc import Iterator
 from typing import Any, Literal
 
 SOLUTION, TESTS = "solution.py", "test_solution.py"
-_MODULE = "solution"
-_FENCED = re.compile(r"^([ \t]*)```+[ \t]*(\w*)[^\n]*\n(.*?)(?:^\1 ?```|\Z)", re.M | re.S)
+_MODULES = ("solution", "main", "tmp.main")
+"""What tests may call the module that they test."""
+_FENCED = re.compile(
+    r"^([ \t]*+)[^`\n]*+```+[ \t]*+(\w*+)[^`\n]*+\n(.*?)(?:^\1 ?```|\Z)", re.M | re.S
+)
 _DEFINES = re.compile(r"^(?:(?:async )?def \w+\(|class \w+[(:])", re.M)
 _ASSERTS = re.compile(r"^\s*(?:assert\b|def test|class Test)|\.assert[A-Z]", re.M)
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
@@ -53,13 +56,18 @@ def tests_in(text: str) -> str:
     return "\n\n".join(block for block in _blocks(text, _ASSERTS) if _ASSERTS.search(block))
 
 
+def fenced(text: str) -> list[tuple[str, str]]:
+    """The language and the body of each block."""
+    return [(language, body) for _, language, body in _FENCED.findall(text) if body.strip()]
+
+
 def _blocks(text: str, sign: re.Pattern[str]) -> list[str]:
     if "```" not in text:
         return [text.strip()] if sign.search(text) else []
     return [
         textwrap.dedent(body).strip("\n")
-        for _, language, body in _FENCED.findall(text)
-        if language.lower() in ("", "py", "python", "python3") and body.strip()
+        for language, body in fenced(text)
+        if language.lower() in ("", "py", "python", "python3")
     ]
 
 
@@ -68,7 +76,7 @@ def test_file(code: str, tests: str) -> str:
     solution, checks = _parsed(code), _parsed(tests)
     if isinstance(solution, str) or isinstance(checks, str):
         return tests
-    return f"from {_MODULE} import *\n\n{ast.unparse(_prepared(checks, _defined(solution)))}"
+    return f"from {_MODULES[0]} import *\n\n{ast.unparse(_prepared(checks, _defined(solution)))}"
 
 
 async def run_tests(
@@ -162,36 +170,49 @@ def _tests(checks: ast.Module) -> Iterator[str]:
             yield node.name
         elif isinstance(node, ast.AsyncFunctionDef) and node.name.startswith("test"):
             yield f"lambda: __import__('asyncio').run({node.name}())"
-        elif isinstance(node, ast.ClassDef) and node.name.startswith("Test"):
+        elif isinstance(node, ast.ClassDef) and _holds_tests(node):
             methods = [each.name for each in node.body if isinstance(each, ast.FunctionDef)]
             prepare = "case.setUp()" if "setUp" in methods else "None"
             for name in (name for name in methods if name.startswith("test")):
                 yield f"lambda case={node.name}(): [{prepare}, case.{name}()]"
 
 
+def _holds_tests(node: ast.ClassDef) -> bool:
+    return node.name.startswith("Test") or any("TestCase" in ast.unparse(b) for b in node.bases)
+
+
 class _Unimporting(ast.NodeTransformer):
     """The solution is in the same program, whatever module the tests think that it is in."""
 
     def __init__(self, names: set[str]) -> None:
-        self._names, self._modules = names, {_MODULE} - names
+        self._names, self._modules = names, set(_MODULES) - names
 
     def visit_Import(self, node: ast.Import) -> ast.AST:
-        self._modules |= {
-            each.asname for each in node.names if each.name == _MODULE and each.asname
-        }
-        node.names = [each for each in node.names if each.name != _MODULE]
+        self._modules |= {e.asname for e in node.names if e.name in _MODULES and e.asname}
+        node.names = [each for each in node.names if each.name not in _MODULES]
         return node if node.names else ast.Pass()
 
     def visit_ImportFrom(self, node: ast.ImportFrom) -> ast.AST | list[ast.stmt]:
-        top = (node.module or "").partition(".")[0]
-        own = top not in sys.stdlib_module_names and any(n.name in self._names for n in node.names)
-        if top not in (_MODULE, "__future__") and not own:
+        module = node.module or ""
+        if whole := [each for each in node.names if f"{module}.{each.name}" in _MODULES]:
+            self._modules |= {each.asname or each.name for each in whole}
+            return ast.Pass()
+        foreign = module.partition(".")[0] not in sys.stdlib_module_names
+        own = foreign and any(each.name in self._names for each in node.names)
+        if module not in (*_MODULES, "__future__") and not own:
             return node
         aliases = [f"{each.asname} = {each.name}" for each in node.names if each.asname]
         return ast.parse("\n".join(aliases) or "pass").body
 
+    def visit_Expr(self, node: ast.Expr) -> ast.AST:
+        return ast.Pass() if ast.unparse(node).startswith("sys.path.") else self.generic_visit(node)
+
+    def visit_Name(self, node: ast.Name) -> ast.AST:
+        reads_file = node.id == "__file__" and isinstance(node.ctx, ast.Load)
+        return ast.Constant(TESTS) if reads_file else node
+
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
-        if isinstance(node.value, ast.Name) and node.value.id in self._modules:
+        if ast.unparse(node.value) in self._modules:
             return ast.Name(node.attr, node.ctx)
         return self.generic_visit(node)
 

@@ -16,7 +16,6 @@ from folkmoot.scenario.agentverse.parsers import pairs_in
 from folkmoot.scenario.agentverse.tool_names import SUBMIT
 from folkmoot.scenario.agentverse.troupe import Delivery
 
-_IMPORTS_MAIN = re.compile(r"^([ \t]*)(?:from tmp )?import main\b(?: as (\w+))?", re.MULTILINE)
 _SHOWN = 2000
 
 
@@ -50,8 +49,7 @@ async def _code_test(panel: Panel) -> Verdict:
     found = {"status": "no_tests"}
     if tests := work.kept.get("tests") or await _write_tests(panel):
         work.kept["tests"] = tests
-        joined = _IMPORTS_MAIN.sub(lambda it: f"{it[1]}import solution as {it[2] or 'main'}", tests)
-        trial = partial(harness.run_tests, code, joined, "auto", seconds=panel.rules.timeout)
+        trial = partial(harness.run_tests, code, tests, "auto", seconds=panel.rules.timeout)
         found = await floor.record("tests", trial, idempotent=True)
     detail, count = found.get("detail", "").strip()[-_SHOWN:], found.get("held", 0)
     told = floor.prompt(f"team.tests_{found['status']}", count=count, detail=detail)
