@@ -152,3 +152,13 @@ def test_folkmoots_own_bench_takes_a_config(cli, solving, config):
     ran = cli("bench", config, "--data", "rows.jsonl", "--out", "out", "--baselines", "solo")
     assert ran.status == 0
     assert json.loads(Path("out/summary.json").read_text())["arms"]["team"]["score"] == 1
+
+
+def test_a_counterpart_that_is_no_team_logs_one_round(cli, service, tmp_path):
+    (tmp_path / "rows.jsonl").write_text('{"input": "Name a colour."}\n')
+    places = "--dataset_path", tmp_path / "rows.jsonl", "--output_path", tmp_path / "out"
+    task = "--task", "tasksolving/brainstorming", "--model", "openai:fake"
+    assert cli("agentverse", "benchmark", *task, *places).status == 0
+    row = json.loads((tmp_path / "out" / "results.jsonl").read_text())
+    assert len(row["logs"]) == 5
+    assert row["logs"][1] == {"module": "Decision Maker", "content": row["response"]}

@@ -49,6 +49,8 @@ STEPS = [
     },
     {"name": "send", "run": lambda outputs: len(outputs["draft"]), "idempotent": True},
 ]
+
+
 def overheard(scene, action, hearers):
     return scene.random.sample(scene.seats, 2)
 

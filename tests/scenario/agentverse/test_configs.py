@@ -64,6 +64,25 @@ def test_a_tutorials_config_runs_with_the_parser_beside_it(play, write, caplog):
         assert caplog.text.count(told) == 1
 
 
+def test_max_rounds_in_both_places_is_one_difference(write, task, caplog):
+    config = task(rounds=None) | {"max_rounds": 5}
+    config["environment"]["max_rounds"] = 5
+    load(write(json.dumps(config)))
+    assert caplog.text.count("max_rounds") == 1
+
+
+def test_limits_in_a_config_are_honoured(write, simulation):
+    config = simulation("AB", 9) | {"limits": {"turns": 2}}
+    result = Conversation.from_file(write(json.dumps(config)), model=ScriptedModel("Hi.")).run()
+    assert (result.status, len(result.messages)) == ("limit", 2)
+
+
+def test_a_parser_may_read_its_agent_and_the_step(play, write, simulation):
+    code = "def stamp(a, world, text):\n    return f'{a.name} {world.cnt_turn}/{world.max_turns}'"
+    write(code, "stamping.py")
+    assert play(simulation("AB", 2, "stamp"), "Hi.").said == [("A", "A 0/2"), ("B", "B 1/2")]
+
+
 def test_a_converted_file_finds_its_parser_from_another_folder(write, tmp_path):
     write(PARSER, "old/my_parser.py")
     text = converted(write(TUTORIAL, "old/config.yaml"), tmp_path / "new", None, None)

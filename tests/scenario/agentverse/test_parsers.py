@@ -31,6 +31,19 @@ CLASS = "nlp_classroom_9players_group"
         ("responsegen-critic-2", 'Decision: "Disagree"\nResponse: dull', {"agree": False}),
         ("responsegen-critic-2", "Decision: agree\nResponse: apt", {"agree": True, "text": "apt"}),
         ("responsegen-critic-2", "I Agree with nothing", {"agree": False}),
+        (
+            "responsegen-critic-2",
+            "Decision: Strongly Agree, it is apt\nResponse: -",
+            {"agree": True},
+        ),
+        ("responsegen-critic-2", "Decision: Do not agree\nResponse: dull", {"agree": False}),
+        ("evaluator", "Truth (1-10): 9\nStyle: 9\nAdvice: none", {"accepted": True}),
+        ("humaneval-solver", "```\nx = '```'\n```\nUse ```x``` so.\nBye!", {"text": "x = '```'"}),
+        (
+            CLASS,
+            "Action: Speak\nAction Input: See.\nObservation: up",
+            {"text": "See.\nObservation: up"},
+        ),
         ("humaneval-critic-agree", "I do not agree", {"agree": False}),
         (
             "evaluator",

@@ -10,7 +10,8 @@ from contextlib import suppress
 from folkmoot.scenario.agentverse.labels import Reading, Unreadable, after
 
 _INPUT = "action[ _]?input"
-_LABELS = f"thought|{_INPUT}|action|observation"
+_IN_SPEECH = f"thought|{_INPUT}|action"
+_LABELS = f"{_IN_SPEECH}|observation"
 _DRESS = " \t*_`\"'[]().。"
 _CALL = re.compile(r"\b(say|act|do_nothing)\s*\(")
 _LOOSE = re.compile(r"""\(\s*["'](.*?)["']\s*(?:,\s*(?:target\s*=\s*)?(.{1,100}?))?\)""", re.S)
@@ -19,7 +20,7 @@ _MOST_TRIES = 20
 
 def action(text: str, allowed: Sequence[str], *, tools: bool = False) -> Reading:
     """One of the `allowed` actions or, with `tools`, the name of a tool."""
-    name, given = _action_and_input(text)
+    name, given = _action_and_input(text, _LABELS if tools else _IN_SPEECH)
     for known in allowed:
         spelling = "[ _-]?".join(re.findall("[A-Z][a-z]+", known))
         if found := re.match(rf"{spelling}(?![a-z_])[\]):：*\s]*(.*)", name, re.IGNORECASE):
@@ -35,8 +36,8 @@ def action(text: str, allowed: Sequence[str], *, tools: bool = False) -> Reading
     raise Unreadable("action", actions=" / ".join(allowed))
 
 
-def _action_and_input(text: str) -> tuple[str, str]:
-    named, given = after("action", text, _LABELS), after(_INPUT, text, _LABELS)
+def _action_and_input(text: str, labels: str = _LABELS) -> tuple[str, str]:
+    named, given = after("action", text, labels), after(_INPUT, text, labels)
     if named is None:
         return ("Speak", given) if given else ("", "")
     name, _, rest = re.split(f"(?i){_INPUT}", named)[0].partition("\n")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 _MARKS = r"[*_`#> \t]{0,12}"
 _NUMBER = r"\d{1,3}[.)、](?!\d)"
@@ -26,6 +27,14 @@ class Reading:
     accepted: bool = False
     doubt: str = ""
     """It will do, but is worth asking for once more, with this prompt under `again`."""
+
+
+class Turn(NamedTuple):
+    """What a user's parser may want to know, under the names that it has for them."""
+
+    name: str
+    cnt_turn: int
+    max_turns: int
 
 
 class Unreadable(Exception):

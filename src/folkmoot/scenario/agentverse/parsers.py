@@ -17,12 +17,12 @@ _AGREE = re.compile(r"[\[【]\s*\**agree\**\s*[\]】]", re.IGNORECASE)
 _DISAGREE = re.compile(r"[\[【]\s*\**disagree\**\s*[\]】]", re.IGNORECASE)
 _DECISION = re.compile(r"""\A[\s*_`"'(\[]*(?:I )?(dis)?agreed?\b""", re.IGNORECASE)
 _ALONE = re.compile(r"\W*?(?:\n|\Z|action[ _]?input|response)", re.IGNORECASE)
+_RESERVED = re.compile(r"(?i)disagree|n['’]t\b|\b(?:not|cannot|but|part(?:ial)?ly|except)\b")
 _ADVICE = "advice|response|speak"
 _SCORE = re.compile(
     r"[\s*_`\"(\[]*(\d{1,3}+(?:\.\d+)?+|true\b|false\b|yes\b|no\b)(?! or \d)", re.IGNORECASE
 )
 _SCORED_LINE = re.compile(r"^[^:：\n]+[:：][ *]*(\d{1,2}(?:\.\d+)?)(?:/\d+)?[ *.]*$", re.MULTILINE)
-_FENCED = re.compile(r"```[^\n]*\n(.*?)(?:```|\Z)", re.DOTALL)
 
 
 def _raw(text: str, options: Options) -> Reading:
@@ -79,7 +79,8 @@ def _marked_review(text: str, options: Options) -> Reading:
 
 
 def _decision(text: str, options: Options) -> Reading:
-    agree = bool(_agrees(after("decision", text)))
+    decision = (after("decision", text, "response") or "").partition("\n")[0]
+    agree = bool(re.search(r"(?i)\bagreed?\b", decision)) and not _RESERVED.search(decision)
     return Reading(after("response", text) or text, agree=agree)
 
 
@@ -91,14 +92,20 @@ def _score(label: str, text: str) -> float | None:
     return int(number) if number.is_integer() else number
 
 
+def _named(dimension: str) -> str:
+    """A model may repeat the scale, as in "Fluency (1-10): 9"."""
+    return rf"{re.escape(dimension)}(?: ?\([^()\n]{{1,30}}\))?"
+
+
 def _dimensions(options: Options) -> Sequence[str]:
     return [str(name) for name in options.get("dimensions") or ["Score"]]
 
 
 def _rubric(text: str, options: Options) -> Reading:
     names = _dimensions(options)
-    scores = {name: score for name in names if (score := _score(re.escape(name), text)) is not None}
-    if not scores and len(in_order := _SCORED_LINE.findall(text)) == len(names):
+    scores = {name: score for name in names if (score := _score(_named(name), text)) is not None}
+    marks = re.split(rf"(?i)(?:{_ADVICE})\W{{0,3}}[:：]", text)[0]
+    if len(scores) < len(set(names)) and len(in_order := _SCORED_LINE.findall(marks)) == len(names):
         scores = dict(zip(names, map(float, in_order), strict=True))
     if len(scores) < len(set(names)):
         raise Unreadable("scores", names=", ".join(names))
@@ -109,7 +116,7 @@ def _rubric(text: str, options: Options) -> Reading:
 def _yes_or_no(label: str = "") -> Parser:
     def parser(text: str, options: Options) -> Reading:
         name = label or _dimensions(options)[0]
-        if (score := _score(re.escape(name), text)) is None:
+        if (score := _score(_named(name), text)) is None:
             score = _score("score|correctness|status", text)
         if score is None or score not in (0, 1):
             raise Unreadable("scores", names=f"{name} (0 / 1)")
@@ -119,7 +126,7 @@ def _yes_or_no(label: str = "") -> Parser:
 
 
 def _last_code(text: str, options: Options) -> Reading:
-    blocks = [block.strip("\n").rstrip() for block in _FENCED.findall(text) if block.strip()]
+    blocks = [block.strip("\n").rstrip() for _, block in harness.fenced(text)]
     if not (code := blocks[-1] if blocks else harness.code_in(text)):
         return Reading(text, doubt="code")
     # A message loses the indentation of its first line, which a function's bare body needs.

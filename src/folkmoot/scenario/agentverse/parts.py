@@ -13,7 +13,7 @@ from folkmoot.engine.agent import Agent
 from folkmoot.engine.wording import language_of
 from folkmoot.protocols.bundled import require_seats
 from folkmoot.scenario.agentverse.actions import deed
-from folkmoot.scenario.agentverse.labels import Reading
+from folkmoot.scenario.agentverse.labels import Reading, Turn
 from folkmoot.scenario.agentverse.parsers import PARSERS
 
 Whole = Annotated[int, Ge(0)]
@@ -71,10 +71,13 @@ class Part(Options):
     def uses(self, *placeholders: str) -> bool:
         return not set(placeholders).isdisjoint(Template(self.templates).get_identifiers())
 
-    def read(self, text: str) -> Reading:
+    def read(self, text: str, turn: Turn) -> Reading:
         """Raises Unreadable."""
-        given = self.output_parser
-        reading = (PARSERS[given] if isinstance(given, str) else given)(text, self.parser_options)
+        given, options = self.output_parser, self.parser_options
+        if isinstance(given, str):
+            reading = PARSERS[given](text, options)
+        else:
+            reading = given(text, options, turn)
         return deed(reading.text) if self.agent_type == "reflection" else reading
 
 

@@ -15,8 +15,8 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from folkmoot.core.errors import InputError
-from folkmoot.scenario.agentverse.labels import Reading, Unreadable
-from folkmoot.scenario.agentverse.parsers import PASS_MARK, Options, Parser
+from folkmoot.scenario.agentverse.labels import Reading, Turn, Unreadable
+from folkmoot.scenario.agentverse.parsers import PASS_MARK, Options
 from folkmoot.scenario.references import module_of
 
 _NAMES = "_parser_names"
@@ -103,7 +103,7 @@ def find(name: str, folder: Path) -> str | None:
     return None
 
 
-def loaded(reference: str, folder: Path) -> Parser:
+def loaded(reference: str, folder: Path) -> Callable[[str, Options, Turn], Reading]:
     file, _, name = reference.partition(".py:")
     scope = {"__builtins__": vars(builtins) | {"__import__": _import}}
     defined = vars(module_of(f"{file}.py", folder, scope))
@@ -113,12 +113,12 @@ def loaded(reference: str, folder: Path) -> Parser:
     if isinstance(found, type) and not hasattr(found, "parse"):
         raise InputError(f"{found.__name__} in {file}.py has no parse(self, output). Add it.")
 
-    def parser(text: str, options: Options) -> Reading:
+    def parser(text: str, options: Options, turn: Turn) -> Reading:
         try:
             parse = found(**options).parse if isinstance(found, type) else found
             # The prisoners' form takes the agent and the environment first.
             three = len(inspect.signature(parse).parameters) == 3
-            return _reading(parse(*[None, None] * three, _Reply(text)), text)
+            return _reading(parse(*[turn, turn] * three, _Reply(text)), text)
         except Exception as error:
             raise Unreadable("own", problem=f"{type(error).__name__}: {error!s:.120}") from None
 

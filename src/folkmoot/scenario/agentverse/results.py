@@ -59,19 +59,26 @@ def _row(line: str, place: str) -> Row:
 
 
 def logs_of(events: Sequence[Event]) -> Iterator[dict[str, str]]:
-    """Five entries a round, of an imported config or of a bundled team."""
+    """Five entries a round, of an imported config or a bundled team. Any other talk is one."""
     said: dict[str, list[Message]] = {}
+    rounds = 0
     for event in events:
         if isinstance(event, Message):
             said.setdefault(_stage(event), []).append(event)
         elif isinstance(event, Note) and isinstance(event.data, dict) and "accepted" in event.data:
-            said["decide"] = said.get("decide", [])[-1:]
-            texts = {stage: "\n".join(m.content for m in own) for stage, own in said.items()}
-            for stage, module in _MODULES.items():
-                yield {"module": module, "content": texts.get(stage, "")}
-            yield {"agent": "evaluator", "content": texts.get("evaluate", "")}
-            yield {"agent": "system", "content": event.text}
-            said = {}
+            yield from _round(said, event.text)
+            said, rounds = {}, rounds + 1
+    if said and not rounds:
+        yield from _round(said, "Nothing was evaluated.")
+
+
+def _round(said: dict[str, list[Message]], outcome: str) -> Iterator[dict[str, str]]:
+    said = said | {"decide": said.get("decide", [])[-1:]}
+    texts = {stage: "\n".join(each.content for each in own) for stage, own in said.items()}
+    for stage, module in _MODULES.items():
+        yield {"module": module, "content": texts.get(stage, "")}
+    yield {"agent": "evaluator", "content": texts.get("evaluate", "")}
+    yield {"agent": "system", "content": outcome}
 
 
 def _stage(message: Message) -> str:

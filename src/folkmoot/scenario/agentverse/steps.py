@@ -40,6 +40,7 @@ class Steps:
         if rules.visibility == "pokemon":
             in_one_place(room)
         while room.step < rules.max_turns and not room.over:
+            self._troupe.step, self._troupe.steps = room.step, rules.max_turns
             await self._step()
             await self._update()
             VISIBILITIES[rules.visibility](room)
@@ -89,7 +90,7 @@ class Steps:
             answers, seats = answers | new, []
             for seat, answer in new.items():
                 if isinstance(answer, Pass) and answer.reason.startswith(_USING):
-                    call = self._rules.parts[seat].read(answer.prose)
+                    call = self._troupe.read(seat, answer.prose)
                     await self._toolboxes[seat].use(answer.prose, call.tool, call.text)
                     seats.append(seat)
         return answers

@@ -59,7 +59,8 @@ def tasksolving(config: Section, environment: Section, folder: Path | None) -> d
 
 
 def _rounds(config: Section, environment: Section) -> int:
-    said = environment.get("max_rounds", Count) or config.get("max_rounds", Count)
+    inner, outer = (each.get("max_rounds", Count) for each in (environment, config))
+    said = inner or outer
     rounds: int = environment.get("max_turn", Count) or said or 10
     if said and said != rounds:
         config.differ(f'"max_rounds: {said}" has no effect beside "max_turn: {rounds}".')

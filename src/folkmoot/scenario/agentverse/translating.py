@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from folkmoot.core.errors import InputError, inside, suggest
 from folkmoot.core.options import parse
+from folkmoot.engine.ledger import Limits
 from folkmoot.scenario.agentverse import plugins
 from folkmoot.scenario.agentverse.parts import language_in
 from folkmoot.scenario.agentverse.section import Section
@@ -45,6 +46,9 @@ def translated(tree: Mapping[str, Any], folder: Path | None) -> Translation:
         kind in ("", "basic") and any(agent.text("agent_type") == "solver" for agent in agents)
     )
     data = (tasksolving if solving else simulation)(config, environment, folder)
+    if limits := config.get("limits", Limits):
+        given = {key: getattr(limits, key) for key in tree["limits"]}
+        data["limits"] = data.get("limits", {}) | given
     # Any mapping at the top may be there to hold anchors.
     config.finish(*_IDLE, *(key for key, value in tree.items() if isinstance(value, Mapping)))
     try:

@@ -6,7 +6,7 @@ from typing import Any
 
 from folkmoot.core.events import Message, Pass
 from folkmoot.engine.floor import Floor
-from folkmoot.scenario.agentverse.labels import Reading, Unreadable
+from folkmoot.scenario.agentverse.labels import Reading, Turn, Unreadable
 from folkmoot.scenario.agentverse.memories import Memories
 from folkmoot.scenario.agentverse.parts import Part, language_in
 from folkmoot.scenario.agentverse.wording import Words
@@ -36,6 +36,8 @@ class Troupe:
         self.roles = {a.name: a.role if isinstance(a.role, str) else "" for a in floor.agents}
         self.names = {seat: seat for seat in floor.seats}
         """What each seat is called in prompts, which a role assigner may change."""
+        self.step = self.steps = 0
+        """Of a simulation."""
         self._lost: set[str] = set()
         """Seats whose last reply was unreadable. Asking twice has not helped them."""
 
@@ -43,6 +45,9 @@ class Troupe:
         """Bring the memories up to date, with any message from outside too."""
         await self.floor.ready()
         self.memories.catch_up()
+
+    def read(self, seat: str, text: str) -> Reading:
+        return self.parts[seat].read(text, Turn(seat, self.step, self.steps))
 
     async def ask(
         self,
@@ -55,7 +60,7 @@ class Troupe:
         """`wanting` complains of a reply that would do at a pinch. `unread` skips the parsers."""
 
         def read(said: Message) -> Reading:
-            return Reading(said.content) if unread else self.parts[said.speaker].read(said.content)
+            return Reading(said.content) if unread else self.read(said.speaker, said.content)
 
         def check(said: Message) -> str | None:
             if not self.parts[said.speaker].ask_again or said.speaker in self._lost:
