@@ -14,7 +14,7 @@ from folkmoot.models.served import ServedModel
 from folkmoot.models.spec import ModelSpec
 
 if TYPE_CHECKING:
-    from aiohttp import ClientResponse
+    from aiohttp import StreamReader
 
 LINGER_SECONDS = 5.0
 """How long a stream that has finished may take to send its usage and end."""
@@ -93,10 +93,10 @@ class ChatModel(ServedModel):
         return reader.reply(self._tariff)
 
     async def _listen(
-        self, reader: ChatReader, response: "ClientResponse", deadline: asyncio.Timeout
+        self, reader: ChatReader, content: "StreamReader", deadline: asyncio.Timeout
     ) -> None:
         now, timeout, size = asyncio.get_running_loop().time, self._spec.timeout, 0
-        while data := await response.content.readany():
+        while data := await content.readany():
             size += len(data)
             if size > LARGEST_RESPONSE:
                 raise ModelFault(

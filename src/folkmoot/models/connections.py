@@ -5,10 +5,7 @@ import atexit
 import os
 from collections.abc import AsyncGenerator, Awaitable, Callable, Hashable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, TypeVar
-
-if TYPE_CHECKING:
-    import aiohttp
+from typing import Any, TypeVar
 
 _T = TypeVar("_T")
 
@@ -55,26 +52,10 @@ async def pooled(
     return pool
 
 
-async def session() -> "aiohttp.ClientSession":
-    return await pooled("aiohttp", _new_session, lambda opened: opened.close())
-
-
 async def close_connections() -> None:
     """Close what the running loop has open. A later call opens new connections."""
     if pools := _pools.get(asyncio.get_running_loop()):
         await pools.close()
-
-
-def _new_session() -> "aiohttp.ClientSession":
-    import aiohttp
-
-    return aiohttp.ClientSession(
-        # The throttle limits calls per endpoint; a second queue here would eat into timeouts.
-        connector=aiohttp.TCPConnector(limit=0, ttl_dns_cache=60),
-        cookie_jar=aiohttp.DummyCookieJar(),
-        timeout=aiohttp.ClientTimeout(total=None, connect=CONNECT_SECONDS),
-        headers={"User-Agent": "folkmoot"},
-    )
 
 
 @atexit.register

@@ -6,19 +6,21 @@ from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import quote, urlencode
 
 from folkmoot.core.model import ModelFault
-from folkmoot.core.network import proxy_for, tls_context
-from folkmoot.models import connections, faults
+from folkmoot.core.network import proxy_for
+from folkmoot.models import faults
 from folkmoot.models.faults import Complaint
 from folkmoot.models.route import Route
 
 if TYPE_CHECKING:
-    from aiohttp import ClientResponse
+    from aiohttp import StreamReader
+
+    from folkmoot.models.wire import Wire
 
 LARGEST_RESPONSE = 64 * 2**20
 LARGEST_ERROR = 2**16
 
 _T = TypeVar("_T")
-Reader = Callable[["ClientResponse", asyncio.Timeout], Awaitable[_T]]
+Reader = Callable[["StreamReader", asyncio.Timeout], Awaitable[_T]]
 
 
 class Interrupted(ModelFault):
@@ -30,35 +32,36 @@ class Line:
 
     def __init__(self, route: Route, url: str, timeout: float, *, direct: bool = False) -> None:
         self.route = route
-        self._url, self._timeout, self._headers = url, timeout, _headers(route)
+        self._url, self._timeout = url, timeout
         self._proxy = None if direct else proxy_for(route.base)
-        self._tls = tls_context() if url.startswith("https") else True
+        self._wire: Wire | None = None
 
     async def send(self, body: bytes | None, read: Reader[_T]) -> _T | Complaint:
         """POST `body` or, with None, GET. `read` takes a good response and its deadline."""
-        session = await connections.session()
         try:
-            async with (
-                asyncio.timeout(self._timeout) as deadline,
-                session.request(
-                    "GET" if body is None else "POST",
-                    self._url,
-                    data=body,
-                    headers=self._headers,
-                    proxy=self._proxy,
-                    ssl=self._tls,
-                    # A redirect could carry the key to another host.
-                    allow_redirects=False,
-                ) as response,
-            ):
-                if response.status == 200:
-                    return await read(response, deadline)
-                text = await _read(response, LARGEST_ERROR)
-                return Complaint(response.status, text, response.headers)
+            wire = self._wire or self._lay_wire("GET" if body is None else "POST")
+            async with asyncio.timeout(self._timeout) as deadline:
+                connection, whole = await wire.connect(), False
+                try:
+                    status, headers, content = await wire.send(connection, body or b"")
+                    if status == 200:
+                        answer: _T | Complaint = await read(content, deadline)
+                    else:
+                        answer = Complaint(status, await _read(content, LARGEST_ERROR), headers)
+                    whole = content.at_eof()
+                    return answer
+                finally:
+                    wire.finish(connection, whole=whole)
         except Exception as error:
             if fault := self._fault_behind(error):
                 raise fault from None
             raise
+
+    def _lay_wire(self, method: str) -> "Wire":
+        from folkmoot.models.wire import Wire
+
+        self._wire = Wire(method, self._url, _headers(self.route), self._proxy)
+        return self._wire
 
     def _fault_behind(self, error: Exception) -> ModelFault | None:
         import aiohttp
@@ -78,7 +81,8 @@ class Line:
             case aiohttp.ConnectionTimeoutError():
                 return faults.unreachable(route, "connecting timed out", proxy)
             case aiohttp.InvalidURL():
-                return ModelFault("lasting", f'{route.name} has a bad address. Check "base_url".')
+                advice = 'Check "base_url" and "headers".'
+                return ModelFault("lasting", f"{route.name} has a bad address or header. {advice}")
             case TimeoutError():
                 return Interrupted("passing", str(faults.timed_out(route, self._timeout)))
             case aiohttp.ClientError() | aiohttp.http.HttpProcessingError():
@@ -91,7 +95,7 @@ async def fetch(
 ) -> bytes | Complaint:
     """A whole response."""
     line = Line(route, url, timeout, direct=direct)
-    return await line.send(body, lambda response, _: _read(response, LARGEST_RESPONSE))
+    return await line.send(body, lambda content, _: _read(content, LARGEST_RESPONSE))
 
 
 def address(route: Route, path: str, api_version: str | None = None) -> str:
@@ -115,8 +119,8 @@ def _headers(route: Route) -> dict[str, str]:
     return headers | route.headers
 
 
-async def _read(response: "ClientResponse", most: int) -> bytes:
+async def _read(content: "StreamReader", most: int) -> bytes:
     body = bytearray()
-    while len(body) < most and (data := await response.content.readany()):
+    while len(body) < most and (data := await content.readany()):
         body += data
     return bytes(body)
