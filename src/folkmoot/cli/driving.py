@@ -1,10 +1,9 @@
 """Takes a conversation as far as it goes, shows it, and says how it stopped."""
 
-import gc
 import sys
 import traceback
-from collections.abc import Iterator, Sequence
-from contextlib import aclosing, contextmanager, nullcontext, suppress
+from collections.abc import Sequence
+from contextlib import aclosing, suppress
 from importlib import import_module
 
 from folkmoot.cli.ending import conclude
@@ -28,20 +27,6 @@ _ASIDES = {
     "doubt": "your decision",
 }
 _EXITS = {"finished": 0, "limit": 0, "failed": 1, "waiting": 3, "interrupted": 130}
-
-
-@contextmanager
-def _collecting_seldom() -> Iterator[None]:
-    """At Python's usual pace, the garbage collector goes over a crowd's whole log again and again.
-
-    The setting is the process's, which is why the command changes it and the library does not.
-    """
-    usual = gc.get_threshold()
-    gc.set_threshold(50_000, *usual[1:])
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
 
 
 class Drive:
@@ -93,8 +78,7 @@ class Drive:
     def _stretch(self) -> bool:
         """Stream until the run stops. True if it was interrupted."""
         self._end = None
-        with _collecting_seldom() if len(self._talk.agents) > CROWD else nullcontext():
-            interrupted = run_to_interrupt(self._follow())
+        interrupted = run_to_interrupt(self._follow())
         self._catch_up()
         if self._live:
             self._live.pause()

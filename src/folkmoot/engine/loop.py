@@ -15,14 +15,12 @@ import threading
 from collections.abc import Callable, Coroutine
 from concurrent import futures
 from contextlib import suppress
-from functools import cache
 from ipaddress import ip_address
 from typing import Any, Generic, TypeVar
 
 from folkmoot.core.errors import RunError
 
 _T = TypeVar("_T")
-_ABREAST = 4
 _PATIENCE = 10.0
 """Seconds that an interrupted caller waits for the run to record where it stopped."""
 
@@ -57,20 +55,6 @@ def new_loop() -> asyncio.AbstractEventLoop:
             return await super().getaddrinfo(host, port, **hints)
 
     return Loop()
-
-
-async def take_a_place() -> None:
-    """Let runs that start together begin a few at a time.
-
-    In lockstep all would compute and then all would wait. Spread out, they fill each other's waits.
-    """
-    async with _doorway(asyncio.get_running_loop()):
-        await asyncio.sleep(0)
-
-
-@cache
-def _doorway(loop: asyncio.AbstractEventLoop) -> asyncio.Semaphore:
-    return asyncio.Semaphore(_ABREAST)
 
 
 def current_loop() -> asyncio.AbstractEventLoop | None:

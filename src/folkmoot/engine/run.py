@@ -16,6 +16,7 @@ from folkmoot.core.recollections import Archive
 from folkmoot.core.store import Store
 from folkmoot.engine.cache import ReplyCache
 from folkmoot.engine.cast import Cast
+from folkmoot.engine.crowding import crowd_on
 from folkmoot.engine.equipment import Equipment
 from folkmoot.engine.exchanges import PromptIndex
 from folkmoot.engine.floor import Floor
@@ -24,7 +25,7 @@ from folkmoot.engine.interpreting import Interpreter
 from folkmoot.engine.journal import Journal, Mismatch
 from folkmoot.engine.ledger import Ledger, Limits
 from folkmoot.engine.long_term import keep_the_rest
-from folkmoot.engine.loop import current_loop, engine_loop, take_a_place
+from folkmoot.engine.loop import current_loop, engine_loop
 from folkmoot.engine.pace import Pace, Suspension
 from folkmoot.engine.personas import write_personas
 from folkmoot.engine.posts import Posts
@@ -129,7 +130,7 @@ class Run:
             raise RunError(
                 "This conversation was closed. Open the run again, or reset(), to go on."
             )
-        with self._claimed():
+        with self._claimed(), crowd_on(asyncio.get_running_loop()).holding(len(self.cast.names)):
             self._begin(turns)
             self.ledger.run_clock(True)
             deadline = self._set_deadline()
@@ -217,7 +218,7 @@ class Run:
         stage = self.root.stage
         try:
             self.posts.deliver(1)
-            await take_a_place()
+            await crowd_on(asyncio.get_running_loop()).join()
             floor = Floor(self, self.root)
             await write_personas(floor, self)
             if (value := await self.plan.protocol(floor)) is not None:

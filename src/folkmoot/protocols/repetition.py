@@ -17,6 +17,7 @@ _COURTESY = (
     "much most a lot for your help all everyone and no the is mine "
     "感谢 不用客气 再见 你们 您 大家 各位 也 非常 多 的帮助 太了"
 )
+_LONGEST_THANKS = 200
 _ALIKE = 0.85
 _REMEMBERED = 4
 
@@ -70,6 +71,8 @@ class Staleness:
         if isinstance(answer, Message):
             said, earlier = _Speech(answer.content), self._said.get(answer.speaker, [])
             self._unread.append((said, earlier))
+            if not earlier and len(answer.content) > _LONGEST_THANKS:
+                self.reset()
             self._said[answer.speaker] = [*earlier[1 - _REMEMBERED :], said]
         elif answer.cause in ("empty", "declined"):
             self._unread.append(None)
@@ -92,7 +95,8 @@ class Staleness:
         if turn is None:
             return True
         said, earlier = turn
-        if _THANKS.search(" ".join(said.words)) and self._courtesy.issuperset(said.words):
+        polite = len(said.text) <= _LONGEST_THANKS and _THANKS.search(" ".join(said.words))
+        if polite and self._courtesy.issuperset(said.words):
             return True
         return any(said.print.matches(other.print) for other in earlier)
 
