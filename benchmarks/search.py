@@ -78,7 +78,9 @@ async def measure(folder: Path, passages: int) -> None:
     for step in ("first indexing, with no model", "loading the index again"):
         tool = None
         began = time.perf_counter()
-        [tool] = await open_documents([folder])(lend(RandomVectors()))
+        # The index is thrown away, whereas the embedded model stays in the usual cache.
+        with patch("platformdirs.user_cache_path", return_value=folder / ".cache"):
+            [tool] = await open_documents([folder])(lend(RandomVectors()))
         print(f"{step}: {time.perf_counter() - began:.1f} s")
 
     for label, embedder in (("without", RandomVectors()), ("with", open_embedder(None))):
@@ -101,10 +103,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--passages", type=int, default=100_000)
     given = parser.parse_args()
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        patch("platformdirs.user_cache_path", return_value=Path(folder, ".cache")),
-    ):
+    with tempfile.TemporaryDirectory() as folder:
         asyncio.run(measure(Path(folder), given.passages))
 
 
