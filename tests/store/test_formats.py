@@ -27,6 +27,8 @@ KINDS = (
     "parliament",
     "workflow",
     "team",
+    "imported-simulation",
+    "imported-task",
 )
 
 
