@@ -78,7 +78,7 @@ class Transcript:
         Paragraph(self.screen, "italic").close(cue)
 
     def result(self, end: End) -> None:
-        if end.result is None:
+        if end.result in (None, ""):
             return
         text, title = as_text(end.result), result_title(end)
         worth_repeating = self._previous != "speech" and len(text) <= _REPEATED

@@ -76,7 +76,7 @@ class Troupe:
                 given = rule(said, read(said))
             except Unreadable as problem:
                 why = f" ({problem.values['problem']})" if problem.form == "own" else ""
-                reason = f"Its reply could not be read{why}."
+                reason = f"Its reply is not in the form that its prompt asks for{why}."
                 return Pass(seat=said.speaker, cause="unreadable", reason=reason)
             if isinstance(given, str):
                 return Pass(seat=said.speaker, cause="declined", reason=given)
