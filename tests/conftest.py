@@ -2,8 +2,6 @@ import os
 
 import pytest
 
-from folkmoot.engine.loop import new_loop
-
 
 @pytest.fixture(autouse=True)
 def own_home(tmp_path, monkeypatch):
@@ -20,8 +18,3 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("CI") == "true":
         report.outcome, report.longrepr = "failed", f"No test may skip in CI: {report.longrepr}"
     return report
-
-
-def pytest_asyncio_loop_factories():
-    """Tools and clients that a test awaits directly get the kind of loop that the engine has."""
-    return {"engine": new_loop}

@@ -39,16 +39,21 @@ print(attempts)
     assert attempts == "[]"
 
 
-def test_an_audit_hook_sees_what_the_engine_looks_up():
-    attempts = python("""
-import socket, sys
-from folkmoot.engine.loop import block_on, engine_loop
-seen = []
-sys.addaudithook(lambda event, arguments: event == "socket.getaddrinfo" and seen.append(event))
-block_on(engine_loop().getaddrinfo("localhost", 80, type=socket.SOCK_STREAM), "")
-print(seen)
+def test_a_forked_child_leaves_quietly_and_an_agents_subprocess_has_pipes():
+    status = python("""
+import asyncio, os, sys, warnings
+from folkmoot import Agent, Conversation
+class Shell(Agent):
+    async def reply(self, messages):
+        child = await asyncio.create_subprocess_shell("echo hi > /dev/stdout", stdout=-1)
+        return (await child.communicate())[0].decode()
+assert Conversation([Shell("A")], "T").step().content == "hi"
+warnings.simplefilter("ignore", DeprecationWarning)
+if not (child := os.fork()):
+    sys.exit(Conversation([Shell("A")], "T").step().content != "hi")
+print(os.waitpid(child, 0)[1])
 """)
-    assert attempts == "['socket.getaddrinfo']"
+    assert status == "0"
 
 
 def test_python_agents_load_no_model_and_no_heavy_library():

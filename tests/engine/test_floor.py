@@ -1,12 +1,13 @@
 """The operations that a protocol has."""
 
 import asyncio
+from contextlib import suppress
 from dataclasses import dataclass
 
 import pytest
 from stagehand import babble, jittery, of_type, prompts_to, said, speakers, talk_of, text_of
 
-from folkmoot import InputError, Pass, Rounds, RunError
+from folkmoot import Agent, InputError, Pass, Rounds, RunError
 from folkmoot.engine.view import known_to
 
 
@@ -267,3 +268,21 @@ def test_an_edit_can_turn_an_answer_into_a_pass_with_its_own_reason():
     [passed] = of_type(talk, "pass")
     assert (passed.cause, passed.prose) == ("unreadable", "Hello.")
     assert passed.reason == "It has no Action line."
+
+
+def test_a_protocols_timeout_holds_though_the_agent_swallows_it():
+    class Stubborn(Agent):
+        async def reply(self, messages):
+            with suppress(asyncio.CancelledError):
+                await asyncio.Event().wait()
+            return "Too late."
+
+    async def protocol(floor):
+        try:
+            async with asyncio.timeout(0.01):
+                await floor.ask("Ann")
+        except TimeoutError:
+            return "timed out"
+
+    result = talk_of([], agents=[Stubborn("Ann")], protocol=protocol)[0].run()
+    assert (result.result, result.messages) == ("timed out", [])

@@ -173,3 +173,15 @@ async def test_a_header_cannot_smuggle_in_another(serve, tmp_path):
     (tmp_path / "providers.toml").write_text('[compatible]\nheaders = { a = "b\\r\\nc: d" }')
     assert "bad address or header" in str(await fault_of(server.spec))
     assert not server.connections
+
+
+async def test_a_model_follows_its_address_and_its_proxy_as_they_change(serve, isolated):
+    first, second, proxy = [await serve() for _ in range(3)]
+    model = open_model("openai:m")
+    for server in (first, second):
+        isolated["OPENAI_BASE_URL"] = server.spec["base_url"]
+        assert model.endpoint == server.spec["base_url"]
+        await model(request())
+    isolated |= {"HTTP_PROXY": f"http://127.0.0.1:{proxy.port}", "NO_PROXY": "<-loopback>"}
+    await model(request())
+    assert [len(server.heads) for server in (first, second, proxy)] == [1, 1, 1]

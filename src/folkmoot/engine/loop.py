@@ -9,13 +9,10 @@ import atexit
 import contextvars
 import inspect
 import os
-import socket
-import sys
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent import futures
 from contextlib import suppress
-from ipaddress import ip_address
 from typing import Any, Generic, TypeVar
 
 from folkmoot.core.errors import RunError
@@ -34,27 +31,10 @@ def engine_loop() -> asyncio.AbstractEventLoop:
     with _starting:
         # A forked child inherits the loop but not its thread.
         if _loop is None or _process != os.getpid():
-            _loop, _process = new_loop(), os.getpid()
+            _loop, _process = asyncio.new_event_loop(), os.getpid()
             threading.Thread(target=_loop.run_forever, name="folkmoot", daemon=True).start()
             atexit.register(_wind_down)
         return _loop
-
-
-def new_loop() -> asyncio.AbstractEventLoop:
-    if sys.platform == "win32":
-        return asyncio.new_event_loop()
-    import uvloop
-
-    class Loop(uvloop.Loop):
-        async def getaddrinfo(self, host: Any, port: Any, **hints: Any) -> Any:
-            try:
-                ip_address(host)
-            except ValueError:
-                # uvloop would ask the system itself, unseen by audit hooks and network guards.
-                return await asyncio.to_thread(socket.getaddrinfo, host, port, **hints)
-            return await super().getaddrinfo(host, port, **hints)
-
-    return Loop()
 
 
 def current_loop() -> asyncio.AbstractEventLoop | None:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from folkmoot.core.events import Message, Pass
@@ -102,7 +103,7 @@ class Round:
 
     async def _take(self, turn: SeatTurn) -> None:
         await turn.take()
-        if turn.outcome and len(self._turns) == 1:
+        if turn.outcome and len(self._turns) == 1 and not _cancellations():
             # With nobody to wait for, the message is stored in the same transaction as its call.
             self._publish(1, failures=False)
 
@@ -119,8 +120,14 @@ class Round:
 async def _finished(task: "asyncio.Task[None] | None") -> None:
     """An aborted turn is simply left without an outcome."""
     if task:
-        try:
+        before = _cancellations()
+        with suppress(asyncio.CancelledError):
             await task
-        except asyncio.CancelledError:
-            if (waiter := asyncio.current_task()) and waiter.cancelling():
-                raise
+        # It was the waiter that was cancelled, whatever the turn made of that.
+        if _cancellations() > before:
+            raise asyncio.CancelledError
+
+
+def _cancellations() -> int:
+    task = asyncio.current_task()
+    return task.cancelling() if task else 0

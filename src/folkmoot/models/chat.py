@@ -1,6 +1,8 @@
 """The client for Chat Completions, which most services and every self-hosted server speak."""
 
 import asyncio
+import os
+import time
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -34,6 +36,7 @@ class ChatModel(ServedModel):
         super().__init__(spec, key)
         self._direct = direct
         self._line: tuple[Line, Dialect] | None = None
+        self._looked = 0, 0
 
     async def __call__(self, request: Request) -> Reply:
         line, expected = self._connect()
@@ -71,7 +74,10 @@ class ChatModel(ServedModel):
 
     def _connect(self) -> tuple[Line, Dialect]:
         route = self._router.route()
-        if self._line is None or self._line[0].route is not route:
+        # Reading the proxy's variables is slow: it is done when one comes or goes, or each second.
+        moment = len(os.environ), int(time.monotonic())
+        if self._line is None or self._line[0].route is not route or moment != self._looked:
+            self._looked = moment
             url = address(route, "/chat/completions", self._spec.api_version)
             line = Line(route, url, self._spec.timeout, direct=self._direct)
             self._line = line, Dialect.expected(route, self._spec.json)
@@ -82,13 +88,10 @@ class ChatModel(ServedModel):
         body = dialect.encode(request, line.route)
         try:
             if complaint := await line.send(body, partial(self._listen, reader)):
-                self._line = None
                 return complaint
-        except ModelFault as fault:
-            # The proxy is looked up again, since that may be what the user mends.
-            self._line = None
+        except Interrupted:
             # Losing the connection after the last word is no reason to pay for the reply twice.
-            if not (isinstance(fault, Interrupted) and reader.complete):
+            if not reader.complete:
                 raise
         return reader.reply(self._tariff)
 

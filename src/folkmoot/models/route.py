@@ -64,12 +64,14 @@ class Router:
         self._route: Route | None = None
         self._read: dict[str, str] = {}
         """The variables that the route was made from."""
+        self._placing: dict[str, str] = {}
+        """Those of them that its address was."""
 
     @property
     def endpoint(self) -> str:
-        """Where the last call went or, before one, where it would go."""
-        if self._route and self._route.base:
+        if self._route and self._route.base and self._stands(self._placing):
             return self._route.base
+        self._route = None
         try:
             address = self._address([])
         except ModelFault:
@@ -78,10 +80,13 @@ class Router:
 
     def route(self) -> Route:
         """Raises a lasting ModelFault if an address, a key or a variable is missing."""
-        if self._route is None or any(_variable(n) != was for n, was in self._read.items()):
+        if self._route is None or not self._stands(self._read):
             self._route, self._read = None, {}
             self._route = self._find_route()
         return self._route
+
+    def _stands(self, variables: dict[str, str]) -> bool:
+        return all(_variable(name) == value for name, value in variables.items())
 
     def _variable(self, name: str) -> str:
         value = self._read[name] = _variable(name)
@@ -91,6 +96,7 @@ class Router:
         spec, provider = self.spec, self.provider
         route = Route(spec.name, self.model, provider)
         address = self._address(route.secrets)
+        self._placing = self._read.copy()
         headers = self._expand({**provider.headers, **spec.headers}, route.secrets)
         route.headers = {name.lower(): value for name, value in headers.items()}
         route.body = self._expand({**provider.body, **spec.body}, route.secrets)

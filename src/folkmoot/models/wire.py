@@ -61,7 +61,7 @@ class Wire:
         protocol.transport.write(b"%bcontent-length: %d\r\n\r\n%b" % (head, len(body), body))
         while True:
             message, content = await protocol.read()
-            if not 100 <= message.code < 200:
+            if message.code == 101 or not 100 <= message.code < 200:
                 return Response(message.code, message.headers, content)
 
     def finish(self, connection: Connection, *, whole: bool) -> None:

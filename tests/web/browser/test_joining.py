@@ -23,7 +23,7 @@ def test_a_person_takes_a_seat_and_a_reload_keeps_their_words(visit, expect):
     page.get_by_label("Your answer").press("Enter")
     expect(page.locator(".sheet .prose")).to_have_text(["Make them free.", "Fine."])
     press(page, "Pass")
-    expect(page.locator(".remark:not(.warning)")).to_contain_text("Ada passes.")
+    expect(page.locator(".sheet .remark:not(.warning)")).to_contain_text("Ada passes.")
 
 
 @pytest.mark.parametrize("abstain", [False, True])

@@ -53,8 +53,6 @@ def _trace(error: BaseException) -> str:
 
 
 def main() -> None:
-    # Not every event loop closes the host's files in a process that it starts.
-    os.closerange(3, min(os.sysconf("SC_OPEN_MAX"), 1 << 20))
     job = json.load(sys.stdin)
     channel = os.fdopen(os.dup(2), "w")
     os.dup2(1, 2)
