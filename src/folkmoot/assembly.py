@@ -78,7 +78,9 @@ def assemble(
     shared = Shared(wording, model, listed, read_images(images), required, embeddings, toolkits)
     with inside("protocol"):
         procedure = Rounds(rounds=None) if protocol is None else protocol_from(protocol)
-        if isinstance(procedure, Bundled):
+        # The default has nothing to check but the seats' parsers.
+        doubtful = protocol is not None or any(agent.parser for agent in agents)
+        if isinstance(procedure, Bundled) and doubtful:
             agents = procedure.seated(agents, wording, model)
     allowance: tuple[int | None, Suspension] = None, Suspension("limit", "")
     if scheduler is not None:

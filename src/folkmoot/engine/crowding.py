@@ -9,7 +9,7 @@ from functools import cache
 
 _CROWD = 50
 _SELDOM = 50_000
-_ABREAST = 4
+_ABREAST = 8
 
 
 class Crowd:

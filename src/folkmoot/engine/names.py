@@ -15,6 +15,8 @@ _THANKS_COMMA = re.compile(r"\b(thanks|thank you), ?(?=\0)")
 
 def fold(text: str) -> str:
     """Drops the differences that do not change a name: case, width, emphasis and spacing."""
+    if text.isascii() and text.isalnum():
+        return text.lower()
     plain = unicodedata.normalize("NFKC", text).casefold().replace("\\", "")
     return " ".join(re.sub(r"[_*`]", " ", plain).split())
 

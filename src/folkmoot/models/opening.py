@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 from folkmoot.core.embedder import Embedder
@@ -13,7 +14,7 @@ from folkmoot.models.chat import ChatModel
 from folkmoot.models.embeddings import ServedEmbedder
 from folkmoot.models.environment import load_dotenv
 from folkmoot.models.fallback import Fallback
-from folkmoot.models.providers import CHAT, find_provider
+from folkmoot.models.providers import CHAT, Provider, find_provider
 from folkmoot.models.retry import Retrying
 from folkmoot.models.route import Router
 from folkmoot.models.spec import ModelSpec
@@ -22,6 +23,9 @@ from folkmoot.models.throttle import Throttled
 from folkmoot.models.vendors import VendorModel, require_packages
 
 Given = str | Mapping[str, Any] | ModelSpec | None
+
+_shared: dict[str, tuple[Provider, Model]] = {}
+"""The client of each model that has only a name, so that its route is worked out once for all."""
 
 
 def open_model(spec: Given = None) -> Model:
@@ -101,7 +105,7 @@ def is_embedded(spec: ModelSpec) -> bool:
 
 def _flatten(given: str | Mapping[str, Any] | ModelSpec) -> Iterator[ModelSpec]:
     if isinstance(given, str):
-        spec = ModelSpec(name=given.strip())
+        spec = _plain(given.strip())
     elif isinstance(given, ModelSpec):
         spec = given
     else:
@@ -123,6 +127,19 @@ def _connect(spec: ModelSpec, named: bool) -> Model:
         from folkmoot.models.embedded import open_embedded
 
         return open_embedded(spec.name, named=named, spec=spec)
-    client = ChatModel if find_provider(spec)[0].api == CHAT else VendorModel
+    provider = find_provider(spec)[0]
+    if provider.api == CHAT and spec is _plain(spec.name):
+        held = _shared.get(spec.name)
+        if held is None or held[0] is not provider:
+            if len(_shared) > 256:
+                _shared.clear()
+            held = _shared[spec.name] = provider, Throttled(ChatModel(spec))
+        return held[1]
+    client = ChatModel if provider.api == CHAT else VendorModel
     copies = [Throttled(client(each)) for each in spec.by_endpoint()]
     return copies[0] if len(copies) == 1 else Spread(copies)
+
+
+@lru_cache(maxsize=256)
+def _plain(name: str) -> ModelSpec:
+    return ModelSpec(name=name)

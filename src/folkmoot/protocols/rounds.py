@@ -102,7 +102,9 @@ class Rounds(Conduct):
         scene = talk.scene
         own = self.interlude(scene.round) or Interlude(rounds=())
         order = own.order or self.order
-        seats = sampled(scene.seats, own.sample or self.sample, talk.chance("sample", scene.round))
+        seats: Sequence[str] = scene.seats
+        if share := own.sample or self.sample:
+            seats = sampled(seats, share, talk.chance("sample", scene.round))
         if order in MODERATED:
             await moderation.round(len(seats), hands=order == "hands")
             return

@@ -4,7 +4,7 @@ import inspect
 import random
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from folkmoot.core.events import Message, Pass
@@ -35,10 +35,10 @@ class Simulation(Talk):
         self.scene = LiveScene(floor, seats)
         self._options, agents = options, floor.agents
         self._seed = floor.random.getrandbits(64)
-        self._repertoire = Repertoire(options.actions or ["speak"], agents)
         self._parsers = {a.name: rule(a.parser, PARSERS, "parser") for a in agents if a.parser}
         self._by_hand = {a.name for a in agents if a.human and options.actions and not a.parser}
-        self._parsers |= dict.fromkeys(self._by_hand, self._repertoire.typed_by_hand)
+        for seat in self._by_hand:
+            self._parsers[seat] = self._repertoire.typed_by_hand
         self._describer = describer_from(options.describer)
         self._selector = rule(options.selector, SELECTORS, "selector")
         self._updater = rule(options.updater, UPDATERS, "updater")
@@ -53,6 +53,10 @@ class Simulation(Talk):
         # Speech that no rule can change is left alone, and so can be streamed.
         ordinary = (options.selector, options.updater) == ("ask-again", "earshot")
         self._screened = self._typed or bool(self._parsers) or not ordinary
+
+    @cached_property
+    def _repertoire(self) -> Repertoire:
+        return Repertoire(self._options.actions or ["speak"], self._floor.agents)
 
     def chance(self, *purpose: object) -> random.Random:
         """A stream of its own, so that adding an event does not change who is sampled."""
