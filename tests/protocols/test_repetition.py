@@ -1,5 +1,7 @@
 import random
 
+import pytest
+
 from folkmoot import Message, Pass
 from folkmoot.protocols.repetition import Staleness
 
@@ -21,3 +23,13 @@ def test_a_stall_is_seen_on_the_very_turn_that_completes_it():
             assert watched.reaches(4) == (streak >= 4)
             stalls += streak == 4
     assert stalls > 50
+
+
+@pytest.mark.parametrize("times", [1, 60])
+@pytest.mark.parametrize("thanks", ["THANK you, A! ", "You're welcome. ", "不客气。", "再见！"])
+def test_nothing_but_thanks_is_stale_however_long(thanks, times):
+    watched = Staleness(["A", "B"])
+    watched.observe(Message(speaker="B", content=thanks * times))
+    assert watched.reaches(1)
+    watched.observe(Message(speaker="A", content=thanks * times + "I bid 3."))
+    assert not watched.reaches(1)

@@ -12,12 +12,13 @@ from folkmoot.engine.words import words_of
 _NUMBER = re.compile(r"\d+")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|[。！？\n]")
 _THANKS = re.compile(r"\b(?:thanks?|welcome|pleasure|goodbye|bye|cheers)\b|谢|客 气|再 见")
+_MAYBE_THANKS = re.compile("thank|welcome|pleasure|bye|cheers|谢|客|再")
+"""Found in every text that has `_THANKS` among its words, with no need to split it."""
 _COURTESY = (
     "thanks thank you you're you’re are welcome my pleasure goodbye bye cheers too again very so "
     "much most a lot for your help all everyone and no the is mine "
     "感谢 不用客气 再见 你们 您 大家 各位 也 非常 多 的帮助 太了"
 )
-_LONGEST_THANKS = 200
 _ALIKE = 0.85
 _REMEMBERED = 4
 
@@ -71,7 +72,7 @@ class Staleness:
         if isinstance(answer, Message):
             said, earlier = _Speech(answer.content), self._said.get(answer.speaker, [])
             self._unread.append((said, earlier))
-            if not earlier and len(answer.content) > _LONGEST_THANKS:
+            if not earlier and not _MAYBE_THANKS.search(answer.content.casefold()):
                 self.reset()
             self._said[answer.speaker] = [*earlier[1 - _REMEMBERED :], said]
         elif answer.cause in ("empty", "declined"):
@@ -95,8 +96,7 @@ class Staleness:
         if turn is None:
             return True
         said, earlier = turn
-        polite = len(said.text) <= _LONGEST_THANKS and _THANKS.search(" ".join(said.words))
-        if polite and self._courtesy.issuperset(said.words):
+        if _THANKS.search(" ".join(said.words)) and self._courtesy.issuperset(said.words):
             return True
         return any(said.print.matches(other.print) for other in earlier)
 
