@@ -33,8 +33,9 @@ class Shelf:
         file, entry = self.named(name)
         text = decoded(file.read_bytes())
         # Edited text is read as a scenario, so an imported config is given as one.
-        with suppress(InputError):
-            text = as_text(file)
+        if entry.protocol == "imported":
+            with suppress(InputError):
+                text = as_text(file)
         return Written(**vars(entry), text=text)
 
     def named(self, name: str) -> tuple[Path, Entry]:
