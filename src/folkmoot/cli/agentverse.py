@@ -21,9 +21,7 @@ from folkmoot.scenario.agentverse.counterparts import task_named
 from folkmoot.scenario.agentverse.results import Row, logs_of, rows_done, rows_in
 from folkmoot.store import default_path
 
-agentverse = Typer(
-    help="AgentVerse's commands, with their own flags.", rich_markup_mode=None, add_completion=False
-)
+agentverse = Typer(rich_markup_mode=None, add_completion=False)
 
 _Task = Annotated[str, Option("--task", metavar="NAME", help="A folder under --tasks_dir.")]
 _Tasks = Annotated[
@@ -44,7 +42,6 @@ def convert(
     topic: _Topic = None,
     model: flags.Model = None,
 ) -> None:
-    """Print an AgentVerse config as a scenario file."""
     with contextlib.redirect_stdout(sys.stderr):
         text = converted(config, out and out.resolve().parent, topic, model)
     if out is None:

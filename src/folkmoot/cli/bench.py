@@ -73,7 +73,6 @@ def bench(
     engine: Annotated[str, _option("--engine", "ENGINE", "local or ray.")] = "local",
     address: Annotated[str | None, _option("--address", "HOST:PORT", "The Ray cluster.")] = None,
 ) -> int:
-    """Score a scenario against baselines, or repeat it as a study."""
     from folkmoot.bench.plan import Wishes, planned
 
     cluster = _cluster(engine, address, cache=cache)
