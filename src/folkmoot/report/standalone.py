@@ -14,7 +14,12 @@ _HEAD = """\
 <meta name="referrer" content="no-referrer">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <style>{style}</style>"""
-_POLICY = "default-src 'none'; style-src 'sha256-{}'; base-uri 'none'; form-action 'none'"
+_POLICY = "default-src 'none'; style-src {}; base-uri 'none'; form-action 'none'"
+
+
+def source_for(style: str) -> str:
+    """What a content security policy names, to allow this inline style and no other."""
+    return f"'sha256-{base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()}'"
 
 
 def standalone(template: Path, **filters: Callable[..., Any]) -> Callable[..., str]:
@@ -23,7 +28,6 @@ def standalone(template: Path, **filters: Callable[..., Any]) -> Callable[..., s
 
     sheets = Path(__file__).with_name("theme.css"), template.with_suffix(".css")
     style = "".join(sheet.read_text(encoding="utf-8") for sheet in sheets)
-    digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
     environment = Environment(
         autoescape=True,
         finalize=lambda value: visible(value) if type(value) is str else value,
@@ -33,5 +37,5 @@ def standalone(template: Path, **filters: Callable[..., Any]) -> Callable[..., s
         keep_trailing_newline=True,
     )
     environment.filters |= filters
-    head = _HEAD.format(policy=_POLICY.format(digest), style=style)
+    head = _HEAD.format(policy=_POLICY.format(source_for(style)), style=style)
     return environment.from_string(template.read_text(encoding="utf-8"), {"head": head}).render

@@ -1,8 +1,6 @@
 """What every request passes first: Host, Origin, the token, and the size of its body."""
 
 import asyncio
-import base64
-import hashlib
 import ipaddress
 from urllib.parse import urlsplit
 
@@ -11,6 +9,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from folkmoot.report.standalone import source_for
 from folkmoot.web.access import Access, Visitor
 from folkmoot.web.refusals import Refusal, response_to
 from folkmoot.web.settings import PAGE, Settings
@@ -136,6 +135,5 @@ def _for_a_reader(refusal: Refusal) -> Response:
     # A style sheet would want the token too, so the style is inline and allowed by its digest.
     page = (PAGE / "locked.html").read_text("utf-8")
     style = page.partition("<style>")[2].partition("</style>")[0]
-    digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
-    policy = _POLICY.replace("style-src 'self'", f"style-src 'sha256-{digest}'")
+    policy = _POLICY.replace("style-src 'self'", f"style-src {source_for(style)}")
     return HTMLResponse(page, 401, {"Content-Security-Policy": policy})
