@@ -66,7 +66,8 @@ class Request:
 
     turns: Sequence[Turn]
     settings: Mapping[str, Any] = field(default_factory=dict)
-    """Only what was set, of: temperature, max_tokens, top_p, stop, seed and the two penalties."""
+    """Only what was set, of: temperature, max_tokens, top_p, stop, seed, the two penalties and
+    `reasoning`, which is none, low, medium or high. Here max_tokens includes any reasoning."""
     schema: Mapping[str, Any] | None = None
     """The JSON Schema of an object to answer with. The prompt already describes it in words."""
     tools: Sequence[ToolSpec] = ()
@@ -77,6 +78,8 @@ class Request:
     purpose: str = "speech"
     seed: int = 0
     """A number derived from the run's seed and this call's place, for the embedded model."""
+    quoting: bool = False
+    """The reply is meant to repeat words of the prompt, so repetition must not be penalised."""
     on_text: Callable[[str], None] | None = None
     """Gets the reply's raw text piece by piece. With None, nothing is streamed."""
     on_retry: Callable[[str, str, float], None] | None = None
@@ -98,6 +101,11 @@ class Reply:
     """Signed or required reasoning that the same model must get back with `calls`. Opaque."""
     reused: bool = False
     """It came from the reply cache: `usage` is that of the original call, and is not owed."""
+    reasoning_tokens: int | None = None
+    """How many of the output tokens were reasoning, if the service said."""
+    notes: tuple[str, ...] = ()
+    """What the user should know of how the call was made, such as a setting that was left out.
+    A run shows each distinct note once."""
 
 
 FaultKind = Literal["passing", "throttled", "unreachable", "lasting", "overflow", "refused"]

@@ -192,6 +192,8 @@ class _LiveCall:
             reused=reply.reused,
         )
         run.ledger.count(run.journal.add(call))
+        for note in reply.notes:
+            run.warn(note)
         if size and weight > 2000 and size < weight * 0.35:
             run.warn(
                 f"{reply.model} counted far fewer prompt tokens than were sent, so its server may "
