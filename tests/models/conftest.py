@@ -5,7 +5,7 @@ import sys
 import pytest
 from fake_service import FakeService
 
-from folkmoot.models import breaker, chat, opening, providers, retry
+from folkmoot.models import breaker, chat, fitting, opening, providers, retry
 
 
 @pytest.fixture
@@ -22,6 +22,7 @@ def isolated(monkeypatch, tmp_path):
     (tmp_path / ".env").touch()
     monkeypatch.setattr(providers, "users_file", lambda: tmp_path / "providers.toml")
     monkeypatch.setattr(chat, "_learned", {})
+    monkeypatch.setattr(fitting, "_learned", {})
     monkeypatch.setattr(breaker, "_breakers", {})
     monkeypatch.setattr(retry, "_reached", set())
     if vendor_call := sys.modules.get("folkmoot.models.vendor_call"):

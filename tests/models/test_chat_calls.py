@@ -219,6 +219,61 @@ async def test_a_gateway_that_asks_for_a_filler_gets_it_from_then_on(service, me
     assert [str(body).count(wanted) for body in service.requests] == [0, 1, 1]
 
 
+def with_a_plain_turn():
+    return answered(FOREIGN, Turn("assistant", ("Seven.",)), Turn("user", ("Go on.",)))
+
+
+def fillers(body):
+    return [message.get("reasoning_content") for message in body["messages"]]
+
+
+async def test_deepseek_with_tools_gets_reasoning_on_plain_turns_and_no_one_else_does(service):
+    asked = with_a_plain_turn()
+    for provider in ("moonshot", "deepseek", "deepseek", "compatible"):
+        await open_model(service.spec(name=f"{provider}:m"))(asked)
+    await open_model(service.spec(name="deepseek:m"))(replace(asked, tools=()))
+    assert [fillers(body)[-2] for body in service.requests] == [None, "", "", None, None]
+    assert fillers(service.requests[1]) == [None, None, "", None, None, "", None]
+
+
+async def test_a_gateway_that_wants_reasoning_on_plain_turns_gets_it(service):
+    refusal = failure(400, message="The reasoning_content in the thinking mode must be passed back")
+    service.script = lambda body: "Yes." if fillers(body)[-2] else refusal
+    for _ in range(2):
+        await open_model(service.spec())(with_a_plain_turn())
+    assert [fillers(body)[-2] for body in service.requests] == [None, None, " ", " "]
+
+
+@pytest.mark.parametrize("provider", ["vllm", "llamacpp"])
+@pytest.mark.parametrize(
+    ("fields", "sent"),
+    [
+        ({"may_call": False}, set()),
+        ({"may_call": False, "schema": SCHEMA}, {"response_format"}),
+        ({"schema": SCHEMA}, {"tools"}),
+    ],
+)
+async def test_a_grammar_server_gets_tools_only_when_they_can_be_called(
+    service, provider, fields, sent
+):
+    await ask(service.spec(name=f"{provider}:m"), tools=[ADD], **fields)
+    assert service.requests[0].keys() - {"model", "messages"} == sent
+
+
+async def test_ollama_gets_callable_tools_without_the_schema(service):
+    await ask(service.spec(name="ollama:m"), tools=[ADD], schema=SCHEMA)
+    assert service.requests[0].keys() == {"model", "messages", "tools"}
+
+
+async def test_a_refused_reasoning_setting_does_not_stop_reasoning_going_back(service):
+    refusal = failure(400, message="Unknown parameter: 'reasoning'.")
+    thinking = replace(CALLING, reasoning="Hmm.")
+    service.script = lambda body: refusal if "reasoning" in body else thinking
+    model = open_model(service.spec(name="openrouter:m"))
+    await model(answered(await model(request(tools=[ADD])), settings={"reasoning": "low"}))
+    assert "Hmm." in str(service.requests[-1])
+
+
 async def test_a_server_that_refuses_its_own_reasoning_is_spared_it(service):
     refusal = failure(400, message="property 'reasoning_content' is unsupported")
     thinking = replace(CALLING, reasoning="Hmm.")

@@ -10,6 +10,10 @@ from folkmoot.models import chat, problems
 
 pytestmark = pytest.mark.usefixtures("isolated")
 
+RETIRED = (
+    "The supported API model names are deepseek-v4-pro or deepseek-v4-flash, but you passed "
+    "deepseek-chat."
+)
 PER_DAY = [{"error": {"code": 429, "details": [{"violations": [{"quotaId": "RequestsPerDay"}]}]}}]
 
 
@@ -21,6 +25,11 @@ PER_DAY = [{"error": {"code": 429, "details": [{"violations": [{"quotaId": "Requ
         ("openai", failure(403), "lasting", "denied access"),
         ("openai", failure(404, "model_not_found"), "lasting", "model's name"),
         ("deepseek", failure(400, message="Model Not Exist"), "lasting", "model's name"),
+        ("deepseek", failure(400, message=RETIRED), "lasting", "model's name"),
+        ("zhipu", failure(400, "1211"), "lasting", "model's name"),
+        ("zhipu", failure(400, "1261"), "overflow", "too long"),
+        ("compatible", failure(400, message="Prompt exceeds max length"), "overflow", "too long"),
+        ("compatible", failure(400, "1261"), "refused", "refused"),
         ("ollama", Raw({"error": "model 'm' not found"}, 404), "lasting", "ollama pull m"),
         ("vllm", Raw(b"Not Found", 404), "lasting", "/v1"),
         ("openai", failure(400, "unsupported_value"), "lasting", "remove that setting"),
@@ -74,6 +83,8 @@ async def test_an_error_gets_its_kind_and_advice(service, provider, answer, kind
         ("maximum prompt length is 131072 but the request contains 140000 tokens", 131072, 140000),
         ("input token count (9000) exceeds the maximum number of tokens allowed (80)", 80, 9000),
         ("prompt is too long: 210000 tokens > 200000 maximum", 200000, 210000),
+        ("The prompt is too long: 9000, model maximum context length: 8192", 8192, 9000),
+        ("prompt too long; exceeded max context length by 808 tokens", None, None),
         ({"type": "exceed_context_size_error", "n_prompt_tokens": 700, "n_ctx": 512}, 512, 700),
     ],
 )

@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 from fake_service import FakeService, Raw, events
 from models.asking import ADD, DOT, SCHEMA, answered, ask, both_ways, request
+from models.thinking_service import named
 
 from folkmoot.core.model import Reply, ToolCall, Turn
 from folkmoot.models import open_model
@@ -19,10 +20,6 @@ pytestmark = [
 
 SIGNATURE = base64.b64encode(b"signed by the model").decode()
 ARGUMENTS = {"a": 3, "b": 4}
-
-
-def named(*chunks):
-    return [f"event: {c['type']}\ndata: {json.dumps(c)}\n\n".encode() for c in chunks]
 
 
 def anthropic(streamed):

@@ -5,16 +5,13 @@ import json
 import pytest
 from fake_service import FakeService, Raw, Say, events
 from models.asking import SCHEMA, ask, both_ways, fault_of
+from models.thinking_service import named
 
 pytest.importorskip("pydantic_ai")
 pytestmark = [
     pytest.mark.usefixtures("isolated"),
     pytest.mark.filterwarnings("ignore:Model .* is deprecated"),
 ]
-
-
-def named(*chunks):
-    return [f"event: {c['type']}\ndata: {json.dumps(c)}\n\n".encode() for c in chunks]
 
 
 def anthropic(streamed):
@@ -203,13 +200,13 @@ async def test_a_query_in_the_address_is_sent(vendor):
 
 
 @pytest.mark.filterwarnings("error:Sampling")
-async def test_a_temperature_selects_the_version_of_anthropics_api_that_has_one(claude, caplog):
-    await ask(claude.spec(), settings={"temperature": 0.3})
+async def test_a_temperature_selects_the_version_of_anthropics_api_that_has_one(claude):
+    reply = await ask(claude.spec(), settings={"temperature": 0.3})
     await ask(claude.spec())
     assert claude.requests[0]["temperature"] == 0.3
     versions = [seen.headers["anthropic-version"] for seen in claude.seen]
     assert versions[0] == "2023-06-01" != versions[1]
-    assert not caplog.messages
+    assert not reply.notes
 
 
 @pytest.mark.filterwarnings("error:Sampling")
@@ -224,15 +221,12 @@ async def test_a_temperature_selects_the_version_of_anthropics_api_that_has_one(
     ],
     indirect=["vendor"],
 )
-async def test_a_setting_that_cannot_be_sent_is_logged_once(
-    vendor, options, dropped, caplog, monkeypatch
-):
-    monkeypatch.setattr("folkmoot.models.vendor_settings._warned", set())
-    for _ in range(2):
-        await ask(vendor.spec(**options), settings={"temperature": 0.3, dropped: 1})
+async def test_a_setting_that_cannot_be_sent_gets_the_same_note_each_time(vendor, options, dropped):
+    settings = {"temperature": 0.3, dropped: 1}
+    first, second = [await ask(vendor.spec(**options), settings=settings) for _ in range(2)]
     assert dropped not in vendor.requests[0]
-    [record] = caplog.records
-    assert record.name == "folkmoot" and f'without "{dropped}"' in record.message
+    [note] = first.notes
+    assert f'without "{dropped}"' in note and second.notes == first.notes
 
 
 @pytest.mark.parametrize("vendor", ["openai-responses:gpt-4o"], indirect=True)

@@ -5,13 +5,14 @@ import os
 import time
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from folkmoot.core.model import ModelFault, Reply, Request
 from folkmoot.models.chat_reader import ChatReader
 from folkmoot.models.dialect import Dialect, blames_one_schema
 from folkmoot.models.exchange import LARGEST_RESPONSE, Interrupted, Line, address, fetch
 from folkmoot.models.faults import Complaint
+from folkmoot.models.fitting import Fitting
 from folkmoot.models.served import ServedModel
 from folkmoot.models.spec import ModelSpec
 
@@ -43,28 +44,39 @@ class ChatModel(ServedModel):
         route = line.route
         server = route.base, route.model, expected
         dialect = known = _learned.get(server, expected)
+        fitting = Fitting(route, request, () if route.provider.reasoning_on else ("reasoning",))
         refused: set[Dialect] = set()
+        first_met: dict[str, Dialect] = {}
         one_schema = False
-        while isinstance(answer := await self._ask(line, dialect, request), Complaint):
+        while isinstance(
+            answer := await self._ask(line, dialect, sent := fitting.request()), Complaint
+        ):
             fault = answer.fault(route)
-            refused.add(dialect)
-            dialect = dialect.after(answer, request)
-            if dialect in refused or fault.kind == "overflow":
+            if fault.kind == "overflow":
                 raise fault
-            one_schema |= blames_one_schema(answer)
-        if refused:
-            # Only an answer proves that the plainer form was the cure.
-            if one_schema:
-                dialect = dialect._replace(
-                    json=known.json, tools_with_format=known.tools_with_format
-                )
-            _learned[server] = dialect
+            if fitting.reshape(answer):
+                continue
+            refused.add(dialect)
+            first_met.setdefault(answer.message, dialect)
+            if (plainer := dialect.after(answer, sent)) not in refused:
+                dialect = plainer
+                one_schema |= blames_one_schema(answer)
+            elif fitting.drop(answer):
+                # What was given up in vain over the same complaint must not be learnt.
+                dialect, refused = first_met[answer.message], set()
+            else:
+                raise fault
+        if one_schema:
+            dialect = dialect._replace(json=known.json, tools_with_format=known.tools_with_format)
         if answer.calls and not (request.tools and request.may_call):
             # Ollama, for one, ignores `tool_choice` without a word.
             if request.tools:
-                _learned[server] = dialect._replace(tool_choice=False)
-            return replace(answer, calls=(), carry="")
-        return answer
+                dialect = dialect._replace(tool_choice=False)
+            answer = replace(answer, calls=(), carry="")
+        if dialect is not known:
+            # Only an answer proves that the plainer form was the cure.
+            _learned[server] = _merged(_learned.get(server, expected), known, dialect)
+        return fitting.finish(answer)
 
     async def get(self, path: str) -> bytes | Complaint:
         """Read another of the service's resources, such as /models."""
@@ -88,6 +100,8 @@ class ChatModel(ServedModel):
         body = dialect.encode(request, line.route)
         try:
             if complaint := await line.send(body, partial(self._listen, reader)):
+                if complaint.filled_cap:
+                    return Reply("", self.name, finish="length")
                 return complaint
         except Interrupted:
             # Losing the connection after the last word is no reason to pay for the reply twice.
@@ -108,3 +122,10 @@ class ChatModel(ServedModel):
             if reader.feed(data) and not deadline.expired():
                 wait = min(timeout, LINGER_SECONDS) if reader.complete else timeout
                 deadline.reschedule(now() + wait)
+
+
+def _merged(now: Any, before: Any, after: Any) -> Any:
+    """`now` with one call's changes, so that it does not undo what others learnt meanwhile."""
+    if isinstance(now, tuple):
+        return type(now)(*map(_merged, now, before, after))
+    return now if after == before else after

@@ -48,6 +48,7 @@ class ChatReader:
         self._done = False
         self._declined = False
         self._tokens: Tokens | None = None
+        self._reasoning_tokens: int | None = None
 
     @property
     def complete(self) -> bool:
@@ -92,6 +93,7 @@ class ChatReader:
             "filtered" if self._declined else _FINISHES.get(self._finish, "stop"),
             reasoning,
             *self._calls.result(self._request, self._route, reasoning),
+            reasoning_tokens=self._reasoning_tokens,
         )
 
     def _progress(self) -> tuple[int, ...]:
@@ -133,8 +135,9 @@ class ChatReader:
             firsts = (c for c in body.get("choices") or () if not c.get("index"))
             choice: dict[str, Any] = next(firsts, {})
             # Totals are running totals wherever they repeat, so the last one replaces the rest.
-            if usage := body.get("usage") or choice.get("usage"):
-                self._tokens = _tokens(usage) or self._tokens
+            usage = body.get("usage") or choice.get("usage")
+            if usage and (tokens := _tokens(usage)):
+                self._tokens, self._reasoning_tokens = tokens, _reasoning_tokens(usage, tokens)
             finish = str(choice.get("finish_reason") or "")
             if choice.get("error") or finish in _FAILURES:
                 raise Complaint(200, choice.get("error") or finish).fault(self._route)
@@ -211,6 +214,13 @@ def _tokens(usage: Any) -> Tokens | None:
     # Some services bill reasoning, yet count it only in the total.
     said = max(said or 0, counts.get("total_tokens", 0) - read)
     return Tokens(read, said, cached, details.get("cache_write_tokens", 0))
+
+
+def _reasoning_tokens(usage: Any, tokens: Tokens) -> int | None:
+    counts = _counts(usage) | _counts(usage.get("completion_tokens_details"))
+    told = counts.get("reasoning_tokens")
+    only_in_total = tokens.output - counts.get("completion_tokens", tokens.output)
+    return told or only_in_total or told
 
 
 def _counts(given: Any) -> dict[str, int]:

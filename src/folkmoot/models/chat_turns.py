@@ -27,17 +27,22 @@ class Echo(NamedTuple):
     """The `reasoning_content` to send where there is none."""
     signed: bool = False
     """Calls need a thought signature, or Gemini's stand-in for one."""
+    every_turn: bool = False
+    """In a request with tools, assistant turns without calls need the filler too."""
 
 
-def encode_turns(turns: Sequence[Turn], route: Route, echo: Echo) -> list[bytes]:
+def encode_turns(
+    turns: Sequence[Turn], route: Route, echo: Echo, *, with_tools: bool
+) -> list[bytes]:
     """Only plain text is kept in `Turn.encoded`, since only that is the same for every model."""
-    messages = list(takewhile(bool, map(_encoded, turns)))
+    filler = echo.filler if with_tools and echo.every_turn else None
+    messages = list(takewhile(bool, map(_encoded, turns))) if filler is None else []
     # A tool message holds text alone, so its images wait for the next user message.
     waiting: list[dict[str, Any]] = []
     for turn in turns[len(messages) :]:
         if not (turn.calls or turn.images or waiting):
             turn.encoded = turn.encoded or _plain(turn)
-            messages.append(turn.encoded)
+            messages.append(turn.encoded if filler is None else _filled(turn, filler))
         elif turn.role == "tool":
             messages.append(_plain(turn))
             waiting += _shown(turn.images, turn.answers)
@@ -49,7 +54,7 @@ def encode_turns(turns: Sequence[Turn], route: Route, echo: Echo) -> list[bytes]
             if waiting:
                 messages.append(_user(waiting))
                 waiting = []
-            messages.append(_calling(turn, route, echo) if turn.calls else _plain(turn))
+            messages.append(_calling(turn, route, echo) if turn.calls else _filled(turn, filler))
     if waiting:
         messages.append(_user(waiting))
     return messages
@@ -67,6 +72,13 @@ def _plain(turn: Turn) -> bytes:
     if turn.role == "tool":
         message["tool_call_id"] = turn.answers
     return encode(message)
+
+
+def _filled(turn: Turn, filler: str | None) -> bytes:
+    plain = turn.encoded or _plain(turn)
+    if filler is None or turn.role != "assistant":
+        return plain
+    return b'%b,"reasoning_content":%b}' % (plain[:-1], encode(filler))
 
 
 def _user(content: list[dict[str, Any]]) -> bytes:

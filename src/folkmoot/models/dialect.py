@@ -49,13 +49,21 @@ class Dialect(NamedTuple):
             # Another server behind OpenAI's name may ignore the newer field without a word,
             # whereas one that wants it says so.
             cap = "max_tokens"
-        echo = Echo(filler=provider.reasoning_filler)
-        return cls(json_mode or provider.json, provider.strict, provider.stream_usage, cap, echo)
+        return cls(
+            json_mode or provider.json,
+            provider.strict,
+            provider.stream_usage,
+            cap,
+            Echo(filler=provider.reasoning_filler, every_turn=provider.reasoning_every_turn),
+            tool_choice=provider.tool_choice,
+            tools_with_format=provider.tools_with_format,
+        )
 
     def encode(self, request: Request, route: Route) -> bytes:
         fields: dict[str, Any] = {"model": route.model, **request.settings}
         if "max_tokens" in fields:
             fields[self.max_tokens_field] = fields.pop("max_tokens")
+        level = fields.pop("reasoning", None)
         if self._sends_tools(request):
             fields["tools"] = [_definition(tool) for tool in request.tools]
             if not request.may_call:
@@ -68,8 +76,11 @@ class Dialect(NamedTuple):
                 fields["stream_options"] = {"include_usage": True}
         if route.body:
             fields |= _extra_fields(route.body, fields, request.settings)
+        if level:
+            form = route.provider.reasoning_off if level == "none" else route.provider.reasoning_on
+            fields = _with_reasoning(fields, form, level)
         turns = request.turns if self.system_role else _without_system(request.turns)
-        messages = encode_turns(turns, route, self.echo)
+        messages = encode_turns(turns, route, self.echo, with_tools="tools" in fields)
         try:
             messages[0] = b'%b,"messages":[%b' % (encode(fields)[:-1], messages[0])
         except TypeError as error:
@@ -97,7 +108,8 @@ class Dialect(NamedTuple):
             return self._replace(json="object" if self.json == "schema" else "none")
         if self._sends_tools(request) and not request.may_call and _ABOUT_CHOICE.search(text):
             return self._replace(tool_choice=False)
-        if any(turn.calls for turn in request.turns) and (echo := self._echo_after(text)):
+        uses_tools = request.tools or any(turn.calls for turn in request.turns)
+        if uses_tools and (echo := self._echo_after(text)):
             return self._replace(echo=echo)
         if "max_tokens" in request.settings and "max_completion_tokens" in text:
             older = self.max_tokens_field == "max_tokens"
@@ -114,7 +126,9 @@ class Dialect(NamedTuple):
         if re.search(r"\breasoning(_content|_details|['\"`\\])", text) and _NO_ECHO.search(text):
             return self.echo._replace(own=False, filler=None)
         if "reasoning_content" in text:
-            return self.echo._replace(filler=" ")
+            # If a filler with each call was not enough, the plain turns want one too.
+            every_turn = self.echo.every_turn or self.echo.filler is not None
+            return self.echo._replace(filler=" ", every_turn=every_turn)
         return None
 
     def _sends_tools(self, request: Request) -> bool:
@@ -159,6 +173,17 @@ def _extra_fields(
     elif "tool_choice" in fields:
         barred.add("tool_choice")
     return {name: value for name, value in body.items() if name not in barred}
+
+
+def _with_reasoning(fields: Any, form: Mapping[str, Any], level: str) -> dict[str, Any]:
+    """`fields` with the provider's form for `level` laid over them, table by table."""
+    merged = dict(fields) if isinstance(fields, dict) else {}
+    for name, value in form.items():
+        if isinstance(value, dict):
+            merged[name] = _with_reasoning(merged.get(name), value, level)
+        else:
+            merged[name] = level if value == "{level}" else value
+    return merged
 
 
 def _definition(tool: ToolSpec) -> dict[str, Any]:

@@ -28,11 +28,13 @@ _OVERFLOW = _any_of(
     r"context_length_exceeded|exceed_context_size|context_window_exceeded|maximum context length",
     r"exceeds? the (available )?context|range of input length|exceeded model token limit",
     r"maximum prompt length|input token count|(prompt|input) is too long|maximum model length",
-    r"exceed context limit|context length is only",
+    r"exceed context limit|context length is only|prompt too long|prompt exceeds max length",
+    r"prompt ?超长",
 )
 _WINDOW = _any_of(
     r'"n_ctx": (\d+)',
     r"(?:context|prompt|model) (?:length|window|size) (?:is only |is |of |\()(\d+)",
+    r"maximum context length: (\d+)",
     r"should be \[\d+, ?(\d+)\]|token limit:? (\d+)|tokens allowed \((\d+)|> (\d+) maximum",
     r"limit of (\d+) tokens|\d+ \+ \d+ > (\d+)",
 )
@@ -55,6 +57,7 @@ _BAD_KEY = _any_of(r"invalid_api_key|authentication_error|api_key_invalid|incorr
 _NO_MODEL = _any_of(
     r"model_?not_?found|deploymentnotfound|invalid[_ ]model|unknown model|not a valid model",
     r"\bmodel\b[^\n]{0,120}(not exist|not found|decommissioned)|only \S+ allowed now",
+    r"supported (api )?model names (are|is)|模型不存在",
 )
 _BAD_SETTING = _any_of(
     r"unsupported[_ ](parameter|value)|unknown[_ ]parameter|unrecognized request argument",
@@ -111,6 +114,11 @@ class Complaint:
             # An error inside a good response may carry the status that it would have had.
             self.status = next((int(c) for c in self.codes if re.fullmatch(r"[45]\d\d", c)), 200)
 
+    @property
+    def filled_cap(self) -> bool:
+        """OpenAI reports some replies as an error when their reasoning took every token."""
+        return self.status == 400 and "or model output limit was reached" in self.text
+
     def fault(self, route: Route) -> ModelFault:
         kind, what, advice = self._judge(route)
         said = route.quote(self.message) if self.message not in ("null", "{}") else ""
@@ -130,13 +138,13 @@ class Complaint:
 
     def _judge(self, route: Route) -> tuple[FaultKind, str, str]:
         status, text, provider = self.status, self.text, route.provider
-        throttled = any(code in provider.throttle_codes for code in self.codes)
-        spent = any(code in provider.spent_codes for code in self.codes) or _SPENT.search(text)
+        throttled = self._has_code(provider.throttle_codes)
+        spent = self._has_code(provider.spent_codes) or _SPENT.search(text)
         if status == 402 or (spent and not throttled):
             return "lasting", "has no credit or quota left", TOP_UP
         if status == 429 or throttled or (status == 200 and _RATE.search(text)):
             return "throttled", "is over its rate limit", ""
-        if status == 413 or _OVERFLOW.search(text):
+        if status == 413 or _OVERFLOW.search(text) or self._has_code(provider.overflow_codes):
             return "overflow", "finds the prompt too long", ""
         if status < 500 and status != 401 and _FILTERED.search(text):
             return "refused", "blocked the request with a content filter", ""
@@ -149,6 +157,9 @@ class Complaint:
         if re.search(r"(?i)\bimage", self.message):
             return "refused", "refused an image", f"Check the image. {_WITHOUT_IMAGES}"
         return "refused", "refused the request", ""
+
+    def _has_code(self, codes: list[str]) -> bool:
+        return any(code in codes for code in self.codes)
 
     def lacking(self, route: Route) -> tuple[str, str] | None:
         """If the model lacks tools or images: that, in words, and what to do about it."""
@@ -167,7 +178,7 @@ class Complaint:
             return "is behind a proxy that wants a login", "Put it in HTTPS_PROXY or HTTP_PROXY."
         if status == 401 or _BAD_KEY.search(text):
             return "did not accept the key" if route.key else "wants a key", key_advice(route)
-        if _NO_MODEL.search(text):
+        if _NO_MODEL.search(text) or self._has_code(route.provider.no_model_codes):
             return "is not a model that the service offers", model_advice(route)
         if status == 403:
             return "denied access", f"The account may lack this model. {key_advice(route)}"

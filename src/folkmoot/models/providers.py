@@ -25,6 +25,8 @@ class Provider(Options):
     base_url: str = ""
     base_url_env: str = ""
     """The variable that replaces `base_url`."""
+    host_env: str = ""
+    """A variable in the form of OLLAMA_HOST, which counts if `base_url_env` is not set."""
     path: str = ""
     """Added to an address that has no path."""
     hosts: list[str] = field(default_factory=list)
@@ -38,14 +40,25 @@ class Provider(Options):
     stream_usage: bool = True
     """Send `stream_options`."""
     tools: bool = True
+    tool_choice: bool = True
+    """It obeys `tool_choice: none`. Otherwise a request for words carries no tools."""
+    tools_with_format: bool = True
+    """A tool can be called while a `response_format` is enforced."""
     images: bool = False
+    reasoning_on: dict[str, Any] = field(default_factory=lambda: {"reasoning_effort": "{level}"})
+    """The fields that ask for low, medium or high reasoning. Empty if there is no such setting."""
+    reasoning_off: dict[str, Any] = field(default_factory=lambda: {"reasoning_effort": "none"})
     reasoning_filler: str | None = None
     """The `reasoning_content` to send with a call that has none."""
+    reasoning_every_turn: bool = False
+    """In a request with tools, every assistant turn needs a `reasoning_content`."""
     headers: dict[str, str] = field(default_factory=dict)
     body: dict[str, Any] = field(default_factory=dict)
     context: Count | None = None
     context_env: str = ""
     """The variable that replaces `context`."""
+    cloud_suffixes: list[str] = field(default_factory=list)
+    """How the names end of models that run at `hosts`, to which `context` does not apply."""
     embeddings_url: str = ""
     """The base of /embeddings, where `api` is not `chat`."""
     embeddings_context: Count = 512
@@ -57,6 +70,8 @@ class Provider(Options):
     spent_codes: list[str] = field(default_factory=list)
     """Error codes that mean an empty account."""
     throttle_codes: list[str] = field(default_factory=list)
+    overflow_codes: list[str] = field(default_factory=list)
+    no_model_codes: list[str] = field(default_factory=list)
     needs: list[str] = field(default_factory=list)
     """Modules that must be installed."""
     key_advice: str = ""

@@ -14,6 +14,7 @@ from pydantic_ai.models import Model as SdkModel
 from pydantic_ai.models import ModelRequestParameters, infer_model
 from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.providers import infer_provider_class
+from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
 from folkmoot.core.codec import as_json, valid_text
@@ -22,6 +23,7 @@ from folkmoot.core.network import proxy_for, tls_context
 from folkmoot.models import connections, faults
 from folkmoot.models.dialect import blames_format, blames_one_schema
 from folkmoot.models.faults import Complaint
+from folkmoot.models.fitting import Fitting
 from folkmoot.models.price_list import Tokens
 from folkmoot.models.prices import Tariff
 from folkmoot.models.route import Route
@@ -48,7 +50,9 @@ async def call_vendor(spec: ModelSpec, route: Route, request: Request, tariff: T
     proxy = proxy_for(route.base) if route.base else None
     try:
         model = await _model(route, proxy, spec.timeout)
-        response = await _ask_plainer_if_refused(model, spec, route, request)
+        lacking = {name.removesuffix("_sequences") for name in model.unsupported_settings}
+        fitting = Fitting(route, request, lacking)
+        reply = await _ask_until_taken(model, spec, route, fitting, tariff)
     except _ListenerError as carrier:
         raise carrier.args[0] from None
     except ModelFault:
@@ -56,7 +60,7 @@ async def call_vendor(spec: ModelSpec, route: Route, request: Request, tariff: T
     except Exception as error:
         # Each SDK has exceptions of its own, and any of them may quote a key.
         raise _fault(error, route, proxy, spec.timeout) from None
-    return _reply(response, request, route, tariff)
+    return fitting.finish(reply)
 
 
 async def _model(route: Route, proxy: str | None, timeout: float) -> SdkModel:
@@ -114,9 +118,11 @@ def _timeout(seconds: float) -> httpx2.Timeout:
     return httpx2.Timeout(seconds, connect=min(seconds, connections.CONNECT_SECONDS))
 
 
-async def _ask_plainer_if_refused(
-    model: SdkModel, spec: ModelSpec, route: Route, request: Request
-) -> messages.ModelResponse:
+async def _ask_until_taken(
+    model: SdkModel, spec: ModelSpec, route: Route, fitting: Fitting, tariff: Tariff
+) -> Reply:
+    """Ask again, with less, for as long as the service refuses something that can be left out."""
+    request = fitting.request()
     form = route.base, route.name, bool(request.tools)
     typed = (
         request.schema is not None
@@ -124,26 +130,41 @@ async def _ask_plainer_if_refused(
         and bool(model.profile.get("supports_json_schema_output"))
         and form not in _untyped
     )
-    try:
-        return await _ask(model, spec, route, request, typed)
-    except exceptions.ModelHTTPError as error:
-        complaint = Complaint(error.status_code, error.body)
-        if not (typed and blames_format(complaint)):
-            raise
-        always = not blames_one_schema(complaint)
-    except exceptions.UserError:
-        # pydantic-ai knows which models take no shape together with tools, and sends nothing.
-        if not (typed and request.tools):
-            raise
-        always = True
-    response = await _ask(model, spec, route, request, typed=False)
-    if always:
+    never_typed = False
+    while True:
+        settings, notes = settings_for(model, route, request)
+        try:
+            response = await _ask(model, spec, route, request, settings, typed)
+            break
+        except exceptions.ModelHTTPError as error:
+            complaint = Complaint(error.status_code, error.body)
+            if complaint.filled_cap:
+                return Reply("", route.name, finish="length", notes=notes)
+            if complaint.fault(route).kind == "overflow":
+                raise
+            # Anthropic's `output_config` holds both the schema and the effort of reasoning.
+            if typed and blames_format(complaint) and "effort" not in complaint.message:
+                typed, never_typed = False, not blames_one_schema(complaint)
+            elif not (fitting.reshape(complaint) or fitting.drop(complaint)):
+                raise
+        except exceptions.UserError:
+            # pydantic-ai knows which models take no shape together with tools, and sends nothing.
+            if not (typed and request.tools):
+                raise
+            typed, never_typed = False, True
+        request = fitting.request()
+    if never_typed:
         _untyped.add(form)
-    return response
+    return replace(_reply(response, request, route, tariff), notes=notes)
 
 
 async def _ask(
-    model: SdkModel, spec: ModelSpec, route: Route, request: Request, typed: bool
+    model: SdkModel,
+    spec: ModelSpec,
+    route: Route,
+    request: Request,
+    settings: ModelSettings,
+    typed: bool,
 ) -> messages.ModelResponse:
     tools = [
         # Strict mode would rewrite a schema, and the engine checks the arguments anyway.
@@ -163,7 +184,7 @@ async def _ask(
         )
     prompt = list(history(request.turns, route))
     options: dict[str, Any] = {
-        "model_settings": settings_for(model, route, request),
+        "model_settings": settings,
         "model_request_parameters": parameters,
         "instrument": False,
     }
@@ -215,6 +236,7 @@ def _reply(
         _FINISHES.get(response.finish_reason, "stop"),
         joined(messages.ThinkingPart),
         *calls_in(response, request, route),
+        reasoning_tokens=used.output_reasoning_tokens or used.details.get("reasoning_tokens"),
     )
 
 
