@@ -13,6 +13,7 @@ from folkmoot.core.codec import valid_text
 from folkmoot.core.model import ModelFault
 from folkmoot.core.network import is_loopback
 from folkmoot.core.secrets import KEY_SHAPE, VARIABLE, is_web_address
+from folkmoot.models.host_variable import url_of_host
 from folkmoot.models.providers import CHAT, Provider, find_provider, for_embeddings
 from folkmoot.models.spec import ModelSpec
 
@@ -124,6 +125,8 @@ class Router:
             url, source = self._expand(self._url, secrets), '"base_url"'
         elif url := self._variable(provider.base_url_env):
             source = provider.base_url_env
+        elif url := self._host_url():
+            source = provider.host_env
         elif url := provider.base_url:
             source = 'the provider\'s "base_url"'
         elif provider.api != CHAT:
@@ -133,6 +136,10 @@ class Router:
         if address := _split(url):
             return address
         raise self._fault(f"has a bad address: {source} must look like https://host/v1.")
+
+    def _host_url(self) -> str:
+        host = self._variable(self.provider.host_env).strip("\"' ")
+        return host and url_of_host(host, self.provider)
 
     def _base(self, address: SplitResult) -> str:
         path = address.path.rstrip("/").removesuffix("/chat/completions")
@@ -151,7 +158,7 @@ class Router:
         """Whether the user's own settings, and not a scenario file, tie this address to the key."""
         home, moved = (
             _split(self.provider.base_url),
-            _split(self._variable(self.provider.base_url_env)),
+            _split(self._variable(self.provider.base_url_env) or self._host_url()),
         )
         if moved and _origin(moved) == _origin(address):
             return True

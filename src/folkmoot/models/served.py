@@ -1,5 +1,7 @@
 """What is known of a model behind an API without calling it."""
 
+from urllib.parse import urlsplit
+
 from folkmoot.models.prices import Tariff
 from folkmoot.models.route import Router
 from folkmoot.models.spec import ModelSpec
@@ -21,6 +23,13 @@ class ServedModel:
 
     @property
     def window(self) -> int | None:
+        provider = self._router.provider
+        if provider.cloud_suffixes and (
+            self._router.model.endswith(tuple(provider.cloud_suffixes))
+            or urlsplit(self.endpoint).hostname in provider.hosts
+        ):
+            # It runs with its whole window, which no local setting changes.
+            return self._spec.context
         return self._tariff.window
 
     @property
