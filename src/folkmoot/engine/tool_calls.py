@@ -13,6 +13,7 @@ from folkmoot.core.events import Intent, ToolResult
 from folkmoot.core.model import ToolCall
 from folkmoot.core.passages import Passage
 from folkmoot.core.tool import Output, Tool, ToolError
+from folkmoot.engine.declared_types import as_declared
 from folkmoot.engine.effects import Effect, ask_operator
 from folkmoot.engine.sizes import clip, estimate
 from folkmoot.engine.tracebacks import describe
@@ -69,7 +70,7 @@ class _Job:
                 raise ToolError(words("tool.used_up"))
             if (tool := tools.get(self._call.name)) is None:
                 raise ToolError(f"{words('tool.unknown')} {suggest(self._call.name, tools)}")
-            arguments = self._arguments()
+            arguments = self._arguments(tool)
             if tool.approval:
                 self._require_approval()
         except ToolError as error:
@@ -79,9 +80,10 @@ class _Job:
             lambda: self._work(tool, arguments), lambda text: self._outcome(Output(text))
         )
 
-    def _arguments(self) -> dict[str, Any]:
+    def _arguments(self, tool: Tool) -> dict[str, Any]:
         try:
             arguments = json.loads(self._call.arguments.strip() or "{}", strict=False)
+            arguments = as_declared(arguments, {"type": "object", **tool.parameters})
         except (ValueError, RecursionError):
             arguments = None
         if not isinstance(arguments, dict):

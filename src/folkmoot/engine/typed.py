@@ -11,6 +11,7 @@ from typing import Any
 from folkmoot.core.codec import as_json, encode
 from folkmoot.core.errors import InputError
 from folkmoot.core.options import json_schema
+from folkmoot.engine.declared_types import as_declared
 from folkmoot.engine.names import fold, read_option
 
 _WRAPPER = "answer"
@@ -46,7 +47,10 @@ class Shape:
         for candidate in self._candidates(text, aliases):
             try:
                 value = as_json(self._mend(candidate, self.schema, aliases))
-                error = next(self._validator.iter_errors(value), None)
+                if error := next(self._validator.iter_errors(value), None):
+                    value = as_declared(value, self.schema)
+                    value = as_json(self._mend(value, self.schema, aliases))
+                    error = next(self._validator.iter_errors(value), None)
             except (TypeError, RecursionError):
                 continue
             if error is None:
