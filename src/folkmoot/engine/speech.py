@@ -4,15 +4,12 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
-_TAGS = "think|thinking|thought|reasoning|seed:think"
-# Some prompts ask for "<thought>:" as the label of a section, which no tag ever closes.
-_TAG = re.compile(
-    rf"(?!<thought>(?:[:：]|\Z))(?:<(/?)(?:{_TAGS})\s*>|◁(/?)think▷|\[(/?)THINK\])", re.IGNORECASE
-)
-_MAYBE_TAG = re.compile(r"(?:[<◁\[][/\w: ]{0,13}|<thought>)\Z", re.IGNORECASE)
+from folkmoot.engine.reply_markup import Splitter, split
+from folkmoot.engine.written_calls import bare_calls
+
 _DRESS = ' \t*_[]【】"“”'
 _COLON = re.compile(r"[:：]")
-_TAG_OR_LABEL = re.compile(r"[<◁\[:：]")
+_JSON_START = re.compile(r"\{|\[\s*(?:\{|\Z)")
 _PIECE = re.compile(r"[^\n]*\n|[^\n]+")
 _ASIDE = re.compile(r"\s*[(（][^()（）]{0,40}[)）]\Z")
 _FENCE = re.compile(r"\s*(```|~~~)")
@@ -44,11 +41,12 @@ def without_reasoning(raw: str) -> str:
 
 def clean(raw: str, speaker: str, names: Collection[str], *, verbatim: bool) -> Speech:
     """`names` holds everyone who can be spoken for, case-folded."""
-    if not _TAG_OR_LABEL.search(raw):
-        return Speech(raw.strip(), False)
+    speech = split(raw).speech
+    if ":" not in speech and "：" not in speech:
+        return Speech(speech.strip(), False)
     cleaner = Cleaner(speaker, names, verbatim=verbatim)
-    cleaner.feed(raw)
-    return cleaner.finish()
+    cleaner._pass_on(speech)
+    return cleaner._settled()
 
 
 class Cleaner:
@@ -59,49 +57,38 @@ class Cleaner:
         self._names = names
         self._verbatim = verbatim
         self._reach = max(len(speaker), 40) + 48
-        self._unsorted = ""
-        self._depth = 0
-        self._seen_tag = False
+        self._splitter = Splitter()
         self.restarts = 0
         """How often a closing tag has shown that all the text before it was reasoning."""
+        self._finished = False
         self._restart()
 
     def feed(self, chunk: str) -> str:
         """The new text that is safe to show."""
-        text, at = self._unsorted + chunk, 0
-        for tag in _TAG.finditer(text):
-            self._pass_on(text[at : tag.start()])
-            at = tag.end()
-            if not self._depth and self._line.endswith("`") and self._line.count("`") % 2:
-                # Spoken of, in inline code.
-                self._pass_on(tag[0])
-                continue
-            if not any(tag.groups()):
-                self._depth += 1
-            elif self._depth:
-                self._depth -= 1
-            elif not self._seen_tag:
-                # The chat template wrote the opening tag.
-                self.restarts += 1
-                self._restart()
-            self._seen_tag = True
-        doubt = _MAYBE_TAG.search(text, max(at, len(text) - 14))
-        end = doubt.start() if doubt else len(text)
-        self._pass_on(text[at:end])
-        self._unsorted = text[end:]
-        return self._fresh()
+        self._take(self._splitter.feed(chunk))
+        # JSON may turn out to be a tool call.
+        return "" if _JSON_START.match(self._text) else self._fresh()
 
     def finish(self) -> Speech:
-        self._pass_on(self._unsorted)
-        self._unsorted = ""
+        if not self._finished:
+            self._finished = True
+            self._take(self._splitter.feed("", last=True))
+        return self._settled()
+
+    def rest(self) -> str:
+        """What was held back until the end, unless the reply has the form of a bare tool call."""
+        return "" if bare_calls(self.finish().text) else self._fresh()
+
+    def _take(self, speech: str) -> None:
+        if self.restarts != self._splitter.restarts:
+            self.restarts = self._splitter.restarts
+            self._restart()
+        self._pass_on(speech)
+
+    def _settled(self) -> Speech:
         if not self._decided and not self._trimmed:
             self._decide()
         return Speech(self._text.strip("\r\n").rstrip(), self._trimmed)
-
-    def rest(self) -> str:
-        """What was held back until the end."""
-        self.finish()
-        return self._fresh()
 
     def _restart(self) -> None:
         self._text = self._line = ""
@@ -114,8 +101,6 @@ class Cleaner:
         return fresh
 
     def _pass_on(self, text: str) -> None:
-        if self._depth:
-            return
         for piece in _PIECE.findall(text):
             if self._trimmed:
                 return
