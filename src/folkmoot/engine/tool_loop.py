@@ -1,22 +1,26 @@
 """Lets a model call its tools until it is ready to speak."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from folkmoot.core.codec import valid_text
 from folkmoot.core.events import Call, Toolset
 from folkmoot.core.model import ToolCall, ToolSpec
 from folkmoot.engine.caller import Caller
-from folkmoot.engine.draft import Draft, Query
+from folkmoot.engine.draft import PLAIN, Draft, Query
+from folkmoot.engine.reply_markup import split
 from folkmoot.engine.sizes import weigh_turns
 from folkmoot.engine.speech import without_reasoning
 from folkmoot.engine.tool_calls import recorded_results, run_calls
 from folkmoot.engine.tool_turns import choice_schema, read_choice, search_for
+from folkmoot.engine.typed import Unreadable
+from folkmoot.engine.written_calls import MOST_IN_A_REPLY, bare_calls
 
 if TYPE_CHECKING:
     from folkmoot.engine.turn import SeatTurn
 
-_MOST_IN_A_REPLY = 64
 _SMALLEST_RESULT = 80
 
 
@@ -24,27 +28,84 @@ async def final_call(turn: "SeatTurn", caller: Caller, draft: Draft) -> Call:
     """The call that holds the seat's answer."""
     toolset = turn.toolset
     if toolset is None or not toolset.tools:
-        return await caller.call(draft)
+        return await _answer(turn, caller, draft, PLAIN)
     native, loop = turn.model.takes_tools, _Loop(turn, caller, draft, toolset)
     offered = Query(tools=toolset.tools if native else ())
     # A typed question off the record, such as a ballot, is answered from what the seat knows.
     if draft.ask.shape and not draft.ask.remember:
-        return await caller.call(draft, replace(offered, may_call=False))
+        return await _answer(turn, caller, draft, replace(offered, may_call=False))
     while loop.calls_left > 0:
-        if not native:
-            if not await loop.choose():
-                prose = turn.results and not draft.ask.shape and not draft.corrections
-                return await caller.call(draft, Query(turn.words("tool.speak") if prose else ""))
-            continue
-        call = await caller.call(draft, offered)
-        if call.calls:
-            await loop.answer(call, call.calls[:_MOST_IN_A_REPLY])
-        elif loop.owes_a_search:
-            await loop.choose()
-        else:
-            return call
+        if native:
+            call = await caller.call(draft, offered)
+            if calls := call.calls[:MOST_IN_A_REPLY] or _written(turn, draft, call):
+                await loop.answer(call, calls)
+            elif loop.owes_a_search:
+                await loop.choose()
+            else:
+                return call
+        elif not await loop.choose():
+            prose = turn.results and not draft.ask.shape and not draft.corrections
+            query = Query(turn.words("tool.speak") if prose else "")
+            call = await caller.call(draft, query)
+            if not (calls := loop.not_yet_made(_written(turn, draft, call))):
+                return await _answer(turn, caller, draft, query, call)
+            await loop.answer(call, calls)
     enough = replace(offered, may_call=False, words=turn.words("tool.enough"))
-    return await caller.call(draft, enough)
+    return await _answer(turn, caller, draft, enough)
+
+
+async def _answer(
+    turn: "SeatTurn", caller: Caller, draft: Draft, query: Query, call: Call | None = None
+) -> Call:
+    """Ask where no tool can be called, and once more if the reply is a call all the same."""
+    call = call or await caller.call(draft, query)
+    if not _written(turn, draft, call) or _fits_shape(turn, draft, call):
+        return call
+    correction = turn.words("tool.not_now")
+    if not draft.corrections:
+        draft.correct(_spoken(call), correction)
+        call = await caller.call(draft, query)
+    elif not draft.ask.shape:
+        # The earlier complaint still stands. A typed answer has its own count of attempts.
+        words = f"{query.words} {correction}".strip()
+        call = await caller.call(draft, replace(query, words=words))
+    if _written(turn, draft, call) and not _spoken(call):
+        return replace(call, text="")
+    return call
+
+
+def _written(turn: "SeatTurn", draft: Draft, call: Call) -> Sequence[ToolCall]:
+    """The calls that a reply holds as text."""
+    speech, _, found = split(call.text)
+    if not found and (bare := bare_calls(speech.strip())):
+        names = {tool.name for tool in turn.toolset.tools} if turn.toolset else set()
+        if all(each.name in names for each in bare) and not _fits_shape(turn, draft, call):
+            found = bare
+    return [
+        ToolCall(_call_id(f"{turn.key}/{call.step}.{index}"), name, valid_text(arguments))
+        for index, (name, arguments) in enumerate(found)
+    ]
+
+
+def _call_id(place: str) -> str:
+    """Nine letters and digits, which is the only form that Mistral takes."""
+    return hashlib.sha256(place.encode()).hexdigest()[:9]
+
+
+def _spoken(call: Call) -> str:
+    speech = without_reasoning(call.text)
+    return "" if bare_calls(speech) else speech
+
+
+def _fits_shape(turn: "SeatTurn", draft: Draft, call: Call) -> bool:
+    """Whether the reply holds the typed answer that was asked for, which may look like a call."""
+    if draft.ask.shape is None:
+        return False
+    try:
+        draft.ask.shape.read(without_reasoning(call.text), turn.run.cast.aliases)
+    except Unreadable:
+        return False
+    return True
 
 
 class _Loop:
@@ -79,15 +140,20 @@ class _Loop:
             )
         call = await self._caller.call(self._draft, query)
         identity = f"call_{len(turn.draft.thread.turns)}_{call.step}"
-        chosen = read_choice(without_reasoning(call.text), identity)
-        if owed and (chosen is None or chosen.name not in self._toolset.citing):
-            chosen = search_for(tools[0], f"{turn.agent.stance} {turn.run.start.topic}", identity)
-        # A weak model asks for the same thing again and again.
-        made = [(result.name, result.arguments) for result in turn.results]
-        if chosen is None or (chosen.name, chosen.arguments) in made:
-            return False
-        await self.answer(call, [chosen])
-        return True
+        chosen = _written(turn, self._draft, call) if split(call.text).calls else ()
+        if not chosen and (choice := read_choice(without_reasoning(call.text), identity)):
+            chosen = [choice]
+        if owed and not any(each.name in self._toolset.citing for each in chosen):
+            topic = f"{turn.agent.stance} {turn.run.start.topic}"
+            chosen = [search_for(tools[0], topic, identity)]
+        if chosen := self.not_yet_made(chosen):
+            await self.answer(call, chosen)
+        return bool(chosen)
+
+    def not_yet_made(self, calls: Sequence[ToolCall]) -> Sequence[ToolCall]:
+        """A weak model asks for the same thing again and again."""
+        made = {(result.name, result.arguments) for result in self._turn.results}
+        return [call for call in calls if (call.name, call.arguments) not in made]
 
     async def answer(self, call: Call, calls: Sequence[ToolCall]) -> None:
         turn = self._turn
