@@ -21,17 +21,21 @@ from folkmoot.engine.arguments import checked_json
 from folkmoot.engine.driver import Driver
 from folkmoot.engine.feed import Feed
 from folkmoot.engine.fork import forked
+from folkmoot.engine.journal import Mismatch
+from folkmoot.engine.ledger import Limits
 from folkmoot.engine.loop import at_once, block_on, current_loop, engine_loop, on_engine
 from folkmoot.engine.pace import Suspension
 from folkmoot.engine.pristine import Pristine
 from folkmoot.engine.questions import open_questions, question_for
 from folkmoot.engine.replay import first_difference
 from folkmoot.engine.run import Procedure, Run
+from folkmoot.engine.tracebacks import describe
 from folkmoot.store import default_path, open_store
 from folkmoot.store.workspaces import copy_workspace
 
 if TYPE_CHECKING:
     from folkmoot.scenario import Scenario
+    from folkmoot.scenario.overriding import Overrides
 
 PathLike = str | os.PathLike[str]
 _log = logging.getLogger("folkmoot")
@@ -111,6 +115,7 @@ class Conversation:
         topic: str | None = None,
         model: ModelChoice | None = None,
         limits: Mapping[str, Any] | None = None,
+        overrides: "Overrides | None" = None,
         seed: int | None = None,
         store: PathLike | None = None,
         run_id: str | None = None,
@@ -118,12 +123,15 @@ class Conversation:
     ) -> Self:
         """Load a scenario: a file, a folder holding one, a bundled name, or a Scenario.
 
-        `model` replaces every model in it, and `limits` adds to its own.
+        `model` replaces every model in it, and `limits` adds to its own. `overrides` then changes
+        any keys, in order, as in `{"agents.Ada.temperature": 0.9, "protocol.rounds": 2}`. None
+        removes a key, `*` is every seat, and paths start from the current folder. A `model`
+        that is an object, such as a ScriptedModel, fills every seat whatever `overrides` says.
         """
-        from folkmoot.scenario import Scenario, load
+        from folkmoot.scenario.scenario import with_overrides
 
-        loaded = path if isinstance(path, Scenario) else load(path)
-        scenario = loaded.amended(topic=topic, model=model, limits=limits)
+        scenario = with_overrides(path, overrides, topic=topic, model=model, limits=limits)
+        seed = None if ("seed",) in scenario.settings else seed
         talk = cls._of(scenario, seed=seed, store=store, run_id=run_id, cache=cache)
         talk._run.preface += talk._setup(talk.events)
         return talk
@@ -136,13 +144,16 @@ class Conversation:
         store: PathLike | None = None,
         model: ModelChoice | None = None,
         limits: Mapping[str, Any] | None = None,
+        overrides: "Overrides | None" = None,
         cache: bool = False,
     ) -> Self:
         """A stored run that holds its scenario, ready to go on from where it stopped.
 
         `run` is an id, a unique prefix or `last`. The store is by default the command line's.
+        `overrides` changes keys as in `from_file`, and is stored with the run once that goes on.
+        Raises InputError for a change that the log cannot take, such as another topic.
         """
-        from folkmoot.scenario import restore
+        from folkmoot.scenario.scenario import with_overrides
 
         kept = open_store(store or default_path())
         events = kept.events(run_id := kept.find(run))
@@ -151,8 +162,12 @@ class Conversation:
                 f"Run {run_id} was made by a Python program and holds no scenario. To go on, run "
                 f'that program again with store= and run_id="{run_id}".'
             )
-        scenario = restore(setup.scenario, setup.folder).amended(model=model, limits=limits)
+        if overrides and (end := _last(End, events[setup.seq :])) and end.status == "finished":
+            raise InputError(f"Run {run_id} has finished. Fork it, and give the fork `overrides`.")
+        scenario = with_overrides(setup, overrides, model=model, limits=limits)
         talk = cls._of(scenario, store=kept.path, cache=cache)
+        if overrides:
+            talk._require_fit(events)
         talk._attach(run_id, events, skipping=True)
         return talk
 
@@ -285,14 +300,21 @@ class Conversation:
         at_once(lambda: self._run.pace.suspend(Suspension("interrupted", "Paused.", "pause")))
 
     def fork(
-        self, at: int, *, model: ModelChoice | None = None, content: str | None = None
+        self,
+        at: int,
+        *,
+        model: ModelChoice | None = None,
+        content: str | None = None,
+        overrides: "Overrides | None" = None,
     ) -> "Conversation":
         """A new run that keeps this one's events up to and including the one numbered `at`.
 
-        `content` is new words for the message there.
+        `content` is new words for the message there. `overrides` changes keys as in `open`.
         """
         events = forked(self.events, at, _new_id(), content)
-        twin = self._twin(model)
+        twin = self._twin(model, overrides)
+        if overrides:
+            twin._require_fit(events)
         if scenario := twin._setup(events):
             events.append(replace(scenario[0], run=events[0].run, seq=len(events) + 1))
         twin._attach(events[0].run, events, skipping=True)
@@ -341,12 +363,39 @@ class Conversation:
         talk._scenario = scenario
         return talk
 
-    def _twin(self, model: ModelChoice | None) -> "Conversation":
+    def _twin(
+        self, model: ModelChoice | None, overrides: "Overrides | None" = None
+    ) -> "Conversation":
         """The same conversation as it was before it began, with seats of its own."""
         kept: dict[str, Any] = {"store": self._store and self._store.path, "cache": self._cache}
         if self._scenario:
-            return self._of(self._scenario.amended(model=model), **kept)
+            from folkmoot.scenario.scenario import with_overrides
+
+            return self._of(with_overrides(self._scenario, overrides, model=model), **kept)
+        if overrides:
+            raise InputError("overrides change a scenario, and this conversation came from none.")
         return Conversation(**self._options | self._pristine.copies(model) | kept)
+
+    def _require_fit(self, events: Sequence[Event]) -> None:
+        """Raise InputError unless this conversation, with its overrides, can go on from the log."""
+        from folkmoot.scenario.scenario import fault_with
+
+        assert self._scenario
+        settings, then, now = self._scenario.settings, _last(Start, events[:1]), self._run.start
+        chosen = ["seed"] if ("seed",) in settings and self._seed is not None else []
+        for key in ("topic", "agents", "protocol", *chosen):
+            if (was := getattr(then, key)) != getattr(now, key):
+                raise fault_with(
+                    settings,
+                    f"the run began with the {key} {was!r:.80}, and a resume or fork cannot change "
+                    "that. Leave it out, or start a new run with it.",
+                )
+        twin = self._twin(None)
+        plan = replace(twin._assembly.plan(None, None, cache=False), limits=Limits())
+        trial = _TrialRun(plan, then, events, skipping=True)
+        twin._driver = Driver(trial)
+        if cause := block_on(trial.misfit(), "asyncio.to_thread(...)"):
+            raise fault_with(settings, cause)
 
     def _attach(self, run_id: str, events: Sequence[Event], *, skipping: bool = False) -> None:
         start = starting(self._assembly, run_id, self._seed, _last(Start, events[:1]))
@@ -383,6 +432,34 @@ class Conversation:
         return Result(
             run.said(), end.result, end.status, end.reason, end.usage, end.author, run.start.run
         )
+
+
+class _TrialRun(Run):
+    """Reruns a protocol as far as its log reaches, with no request and nothing stored.
+
+    Unlike a replay, and like a resume, it lets prompts differ.
+    """
+
+    async def misfit(self) -> str | None:
+        try:
+            await self.drive(None, spent=None)
+        except Mismatch as mismatch:
+            return (
+                f"the run has gone too far for this change: {mismatch}. Fork it at an earlier "
+                "event, or start a new run."
+            )
+        except Exception as error:
+            return f"the protocol raised {describe(error)}"
+        finally:
+            self.abandon()
+        return None
+
+    def go_live(self) -> None:
+        raise Suspension("limit", "The log ends here.")
+
+    def _conclude(self, spent: Suspension | None) -> None:
+        # It ends as a replay does: no memories are saved, and a Mismatch is raised as it is.
+        self.replaying = True
 
 
 def _new_id() -> str:

@@ -67,6 +67,11 @@ def read(path: Path, name: str) -> Document:
         raise _located(name, misprint.line, str(misprint)) from None
 
 
+def inline(text: str) -> Any:
+    """A list or mapping that is written in brackets. Raises Misprint."""
+    return _tree(text, "")
+
+
 def _located(name: str, line: int, message: str) -> InputError:
     """It has no path, so nothing locates it again. It may quote a key put in the wrong place."""
     return InputError(f"{name}:{line}: {KEY_SHAPE.sub('[hidden]', message)}")

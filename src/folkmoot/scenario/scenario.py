@@ -2,6 +2,7 @@
 
 import copy
 import itertools
+import os
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from folkmoot.core.errors import InputError, inside
+from folkmoot.core.events import Setup
 from folkmoot.core.model import Model
 from folkmoot.core.options import Path as KeyPath
 from folkmoot.engine.agent import Agent
@@ -17,10 +19,10 @@ from folkmoot.engine.memory import Memory
 from folkmoot.models import ModelSpec
 from folkmoot.scenario.building import agents_of, arguments_of, maker_of, protocol_of, shared_by
 from folkmoot.scenario.checking import checked
-from folkmoot.scenario.importing import warn_once
+from folkmoot.scenario.importing import recognises, warn_once
 from folkmoot.scenario.keys import NO_TOPIC, Keys, Population, Seat
 from folkmoot.scenario.linking import anchored
-from folkmoot.scenario.overriding import Overlay
+from folkmoot.scenario.overriding import Overlay, Overrides, Setting, SettingsOverlay, settings_from
 from folkmoot.scenario.personas import check_population, read_population
 from folkmoot.scenario.reading import Document
 
@@ -41,6 +43,8 @@ class Scenario:
     """The keys whose values no longer come from the file."""
     model_advice: tuple[str, ...] = field(default=(), repr=False, compare=False)
     """Warnings about an imported file's models. They are given unless the models are replaced."""
+    settings: Mapping[KeyPath, Setting] = field(default_factory=dict, repr=False, compare=False)
+    """For each place that `with_overrides` changed, the setting that did so."""
 
     @classmethod
     def of(
@@ -56,9 +60,8 @@ class Scenario:
                     check_population(seat)
                     maker_of(seat, folder)
                     arguments_of(seat, folder)
-            for name, overrides in keys.conditions.items() if new else ():
-                with inside("conditions", name), _overlaid(data, overrides) as overlay:
-                    checked(overlay.data)
+            if new:
+                _check_conditions(data, keys)
         except InputError as error:
             raise (document.blame_shape(error) if document else error) from None
         return cls(data, folder, keys, document)
@@ -100,23 +103,10 @@ class Scenario:
 
         A limit of None is removed. A Model object is kept beside `data`, which does not change.
         """
-        data, beside, amended = dict(self.data), self._model, list(self._amended)
-        if topic is not None:
-            data["topic"] = topic
-            amended.append(("topic",))
-        if callable(model):
-            beside = model
-        elif model is not None:
-            data["model"], beside = _from_here(model), None
-            data["agents"] = [_without_models(seat) for seat in data["agents"]]
-            amended.append(("model",))
-        if limits:
-            merged = {**(data.get("limits") or {}), **limits}
-            data["limits"] = {key: value for key, value in merged.items() if value is not None}
-            data = data if data["limits"] else _without("limits", data)
-            amended += [("limits", key) for key in limits]
+        data, amended = _amended(self.data, topic, model, limits)
         data, keys = (self.data, self.keys) if data == self.data else checked(data)
-        return replace(self, data=data, keys=keys, _model=beside, _amended=tuple(amended))
+        beside = _beside(self._model, model)
+        return replace(self, data=data, keys=keys, _model=beside, _amended=self._amended + amended)
 
     def options(self, *, code: bool = True) -> dict[str, Any]:
         """Conversation's keyword arguments, with new agents each time.
@@ -169,12 +159,118 @@ class Scenario:
             raise self._blame(error, path) from None
 
     def _blame(self, error: InputError, path: KeyPath) -> InputError:
-        document = self._document
-        if not document or not path or path[0] not in document.tree:
-            return error
-        if any(path[: len(key)] == key for key in self._amended):
-            return error
-        return document.blame(error, path)
+        return _blamed(error, path, self._document, self._amended, self.settings)
+
+
+def with_overrides(
+    source: str | os.PathLike[str] | Scenario | Setup,
+    overrides: Overrides | None,
+    *,
+    topic: str | None = None,
+    model: str | Mapping[str, Any] | ModelSpec | Model | None = None,
+    limits: Mapping[str, Any] | None = None,
+    condition: Mapping[str, Any] | None = None,
+) -> Scenario:
+    """A file's, a run's or another scenario, as `amended` leaves it and then with `overrides`.
+
+    Only the outcome is checked, so overrides can mend a scenario that is not valid without them.
+    A bench's `condition` goes under all the rest.
+    """
+    from folkmoot.scenario.sources import document_of, load, restore
+
+    if not overrides:
+        if isinstance(source, Setup):
+            source = restore(source.scenario, source.folder)
+        loaded = source if isinstance(source, Scenario) else load(source)
+        loaded = loaded.overridden(condition) if condition else loaded
+        return loaded.amended(topic=topic, model=model, limits=limits)
+    settings, document, before = settings_from(overrides), None, None
+    if not isinstance(source, Scenario | Setup):
+        document, folder = document_of(source)
+        if recognises(document.tree) or not isinstance(document.tree, Mapping):
+            source = load(source)
+    if isinstance(source, Scenario):
+        before, data, folder, document = source, source.data, source.folder, source._document
+    elif isinstance(source, Setup):
+        data, folder = source.scenario, Path(source.folder)
+    elif document:
+        data = document.tree
+    data, amended = _amended(Overlay(data, condition or {}).draft, topic, model, limits)
+    overlay = SettingsOverlay(data, settings)
+    amended += before._amended if before else ()
+    # With a seat removed, the others are no longer where the file has them.
+    if any(at[:1] == ("agents",) and len(at) == 2 for at in overlay.origins):
+        amended += (("agents",),)
+    try:
+        made = restore(overlay.data, folder)
+        _check_conditions(made.data, made.keys)
+    except InputError as error:
+        raise _blamed(error, error.path, document, amended, overlay.origins) from None
+    return replace(
+        made,
+        _document=document,
+        _model=_beside(before._model if before else None, model),
+        _amended=amended,
+        model_advice=before.model_advice if before else (),
+        settings=overlay.origins,
+    )
+
+
+def _amended(
+    given: Mapping[str, Any], topic: str | None, model: Any, limits: Mapping[str, Any] | None
+) -> tuple[dict[str, Any], tuple[KeyPath, ...]]:
+    """The data, which may not have been checked yet, and the keys that were changed."""
+    data, amended = dict(given), list[KeyPath]()
+    if topic is not None:
+        data["topic"] = topic
+        amended.append(("topic",))
+    if model is not None and not callable(model):
+        data["model"] = _from_here(model)
+        if isinstance(seats := data.get("agents"), list):
+            data["agents"] = [_without_models(s) if isinstance(s, Mapping) else s for s in seats]
+        amended.append(("model",))
+    if limits:
+        merged = {**(held if isinstance(held := data.get("limits"), Mapping) else {}), **limits}
+        data["limits"] = {key: value for key, value in merged.items() if value is not None}
+        data = data if data["limits"] else _without("limits", data)
+        amended += [("limits", key) for key in limits]
+    return data, tuple(amended)
+
+
+def _beside(held: Model | None, given: Any) -> Model | None:
+    """The Model object that stands beside the data once `given` has replaced every model."""
+    if given is None:
+        return held
+    return given if callable(given) else None
+
+
+def _blamed(
+    error: InputError,
+    path: KeyPath,
+    document: Document | None,
+    amended: tuple[KeyPath, ...],
+    settings: Mapping[KeyPath, Setting],
+) -> InputError:
+    """The error with its source first: a setting, or a line of the file."""
+    for at, setting in [*settings.items()][::-1]:
+        if path and at[: len(path)] == path[: len(at)]:
+            return setting.fault(error)
+    from_file = path and not any(path[: len(key)] == key for key in amended)
+    if document and from_file and path[0] in document.tree:
+        error = document.blame(error, path)
+    return fault_with(settings, error) if settings else error
+
+
+def fault_with(settings: Mapping[KeyPath, Setting], cause: object) -> InputError:
+    """For a fault that no one setting is known to have caused."""
+    origins = ", ".join(dict.fromkeys(setting.origin for setting in settings.values()))
+    return Setting("", None, f"with {origins}").fault(cause)
+
+
+def _check_conditions(data: Mapping[str, Any], keys: Keys) -> None:
+    for name, overrides in keys.conditions.items():
+        with inside("conditions", name), _overlaid(data, overrides) as overlay:
+            checked(overlay.data)
 
 
 @contextmanager
