@@ -7,7 +7,7 @@ from manual.pages import sample
 
 from folkmoot.cli.app import application
 
-DRIVING = "--model --max-turns --budget --cache --out --no-stream --json -v/--verbose"
+DRIVING = "--model --max-turns --budget --set --cache --out --no-stream --json -v/--verbose"
 TASK = "--task --tasks_dir --model --debug"
 UNLISTED = {"--share", "--has_tools", "--tool_tmp_path"}
 """AgentVerse has these. They are taken only in order to say that they do nothing here."""
@@ -22,11 +22,12 @@ PROMISED = {
     "export": "RUN --format --as --measures --out --store",
     "scenarios": "",
     "new": "FILE --language",
-    "check": "SCENARIO --schema",
+    "check": "SCENARIO --schema --set",
     "doctor": "--model",
     "serve": "--port --host --allow-host --model --max-runs --store",
     "bench": "SCENARIO --data --out --input --target --scorer --judge --baselines --limit "
-    "--repeats --vary --model --seed --budget --cache --overwrite --dry-run --engine --address",
+    "--repeats --vary --set --model --seed --budget --cache --overwrite --dry-run --engine "
+    "--address",
     "convert": "CONFIG -o/--out --topic --model",
     "agentverse simulation": f"{TASK} --topic --seed --max-turns --json",
     "agentverse tasksolving": f"{TASK} --topic --seed --max-turns --json",

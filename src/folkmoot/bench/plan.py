@@ -19,7 +19,8 @@ from folkmoot.bench.wording import words
 from folkmoot.core.errors import InputError, suggest
 from folkmoot.engine.ledger import Limits
 from folkmoot.engine.wording import language_of
-from folkmoot.scenario import Scenario, load, restore
+from folkmoot.scenario import Scenario, restore
+from folkmoot.scenario.overriding import Setting
 from folkmoot.scenario.references import located
 
 _ROWS_AT_ONCE = 32
@@ -38,6 +39,7 @@ class Wishes:
     judge: str | None = None
     baselines: Sequence[str] = ()
     vary: Sequence[str] = ()
+    settings: Sequence[Setting] = ()
     model: str | None = None
     limit: int | None = None
     repeats: int = 1
@@ -157,17 +159,18 @@ def planned(wishes: Wishes) -> Plan:
     for name in wishes.baselines:
         if name not in BASELINES:
             raise InputError(f'there is no baseline "{name}". {suggest(name, BASELINES)}')
-    scenario = load(wishes.scenario)
-    scenarios = variants(
-        scenario, wishes.vary, wishes.model, own=bool(wishes.data or wishes.baselines)
-    )
+    own = bool(wishes.data or wishes.baselines)
+    scenarios = variants(wishes.scenario, wishes.vary, wishes.model, wishes.settings, own=own)
     if taken := set(scenarios) & set(BASELINES):
         raise InputError(f'"{taken.pop()}" is the name of a baseline. Rename that condition.')
     first = next(iter(scenarios.values()))
     data, scorer = _data_and_scorer(wishes, first)
     concurrency = (first.keys.limits or Limits()).concurrency
     limits = Limits(**{"concurrency": concurrency} | wishes.budget)
-    seed = (first.keys.seed or 0) if wishes.seed is None else wishes.seed
+    by_scenario = wishes.seed is None or ("seed",) in first.settings
+    seed = (first.keys.seed if by_scenario else wishes.seed) or 0
+    if wishes.data and (topic := first.settings.get(("topic",))):
+        raise topic.fault("with --data, each row is the topic. Leave one of them out.")
     for each in scenarios.values():
         _refuse_people(each)
         # A scenario that is made for data may have no topic of its own.

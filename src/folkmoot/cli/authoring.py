@@ -8,16 +8,19 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from folkmoot.cli import flags
 from folkmoot.cli.files import create
 from folkmoot.cli.onward import command
 from folkmoot.cli.paragraph import Paragraph
 from folkmoot.cli.screen import Screen
+from folkmoot.cli.settings import settings_of
 from folkmoot.conversation import Conversation
 from folkmoot.core.errors import InputError
 from folkmoot.report.text import counted, some_names
 from folkmoot.report.usage import dollars
-from folkmoot.scenario import Estimate, bundled, estimate, json_schema, load, starter
+from folkmoot.scenario import Estimate, bundled, estimate, json_schema, starter
 from folkmoot.scenario.readiness import readiness
+from folkmoot.scenario.scenario import with_overrides
 
 
 def check(
@@ -28,6 +31,7 @@ def check(
     schema: Annotated[
         bool, Option("--schema", help="Print the JSON Schema of scenario files.")
     ] = False,
+    changes: flags.Set = None,
 ) -> None:
     screen = Screen(sys.stdout)
     if schema:
@@ -35,10 +39,11 @@ def check(
         return
     if scenario is None:
         raise InputError("check needs a SCENARIO, or --schema.")
-    loaded = load(scenario)
+    loaded = with_overrides(scenario, settings_of(changes))
     talk = Conversation.from_file(loaded, topic="-" if loaded.lacks_topic else None)
     seats, ready = [agent.name for agent in talk.agents], readiness(loaded, talk.agents)
-    lines = [f"{scenario} is valid. {counted(len(seats), 'seat')}: {some_names(seats)}."]
+    valid = "is valid with these settings" if changes else "is valid"
+    lines = [f"{scenario} {valid}. {counted(len(seats), 'seat')}: {some_names(seats)}."]
     lines += [f"It runs on {some_names(ready.models)}."] if ready.models else []
     lines += ["It has no topic, so run it with --topic TEXT."] if loaded.lacks_topic else []
     for line in (*lines, *_forecast(estimate(loaded))):

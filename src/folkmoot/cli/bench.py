@@ -14,6 +14,7 @@ from typer import Option
 from folkmoot.cli import flags
 from folkmoot.cli.interrupts import run_to_interrupt
 from folkmoot.cli.screen import PipeClosed, Screen
+from folkmoot.cli.settings import settings_of
 from folkmoot.core.errors import InputError, RunError, suggest
 from folkmoot.core.options import parse
 from folkmoot.core.usage import Usage
@@ -59,6 +60,7 @@ def bench(
     vary: Annotated[
         list[str] | None, _option("--vary", "KEY=A,B", "An arm for each value. Repeatable.")
     ] = None,
+    changes: flags.Set = None,
     model: flags.Model = None,
     seed: flags.Seed = None,
     budget: Annotated[
@@ -86,6 +88,7 @@ def bench(
         judge=judge,
         baselines=[*dict.fromkeys(filter(None, named))],
         vary=vary or (),
+        settings=settings_of(changes),
         model=model,
         limit=limit,
         repeats=repeats,

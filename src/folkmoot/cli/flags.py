@@ -44,6 +44,15 @@ Budget = Annotated[
         help="Set a limit: turns, tokens, cost, seconds, context or concurrency. Repeatable.",
     ),
 ]
+Set = Annotated[
+    list[str] | None,
+    Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help="Change a scenario key, as in agents.Ada.temperature=0.9. @FILE or @- gives a text. "
+        "Repeatable.",
+    ),
+]
 Viewer = Annotated[str | None, Option("--as", metavar="SEAT", help="Only what this seat knew.")]
 
 

@@ -15,6 +15,7 @@ from folkmoot.cli.manner import Manner
 from folkmoot.cli.onward import command
 from folkmoot.cli.reading import print_run
 from folkmoot.cli.screen import PipeClosed
+from folkmoot.cli.settings import settings_of
 from folkmoot.conversation import Conversation
 from folkmoot.core.errors import InputError, RunError
 from folkmoot.engine.agent import LONGEST_NAME
@@ -22,6 +23,7 @@ from folkmoot.engine.counting import METHODS
 from folkmoot.engine.names import fold
 from folkmoot.report.view import View
 from folkmoot.scenario import from_data
+from folkmoot.scenario.overriding import Setting
 from folkmoot.store import default_path
 
 _Speaker = Annotated[
@@ -38,6 +40,7 @@ def run(
     seed: flags.Seed = None,
     max_turns: flags.MaxTurns = None,
     budget: flags.Budget = None,
+    changes: flags.Set = None,
     cache: flags.Cache = False,
     out: flags.ResultFile = None,
     no_stream: flags.NoStream = False,
@@ -52,6 +55,7 @@ def run(
             topic=topic,
             model=model,
             limits=flags.limits_of(budget),
+            overrides=settings_of(changes),
             seed=seed,
             store=default_path(),
             cache=cache,
@@ -109,6 +113,7 @@ def resume(
     model: flags.Model = None,
     max_turns: flags.MaxTurns = None,
     budget: flags.Budget = None,
+    changes: flags.Set = None,
     cache: flags.Cache = False,
     out: flags.ResultFile = None,
     no_stream: flags.NoStream = False,
@@ -126,13 +131,21 @@ def resume(
     with manner.guarding_output():
         if view.end and view.end.status == "finished":
             fork = command("fork", run, *manner.store_flag)
+            if changes:
+                raise InputError(
+                    f"Run {run} has finished, so --set changes nothing. To go on with the change: "
+                    f"{fork} --at {view.end.seq - 1} --set KEY=VALUE"
+                )
             manner.errors.line(
                 f"Run {run} has finished, and is left as it is. "
                 f"To take it another way: {fork} --at SEQ"
             )
             restate(events, view.end, manner)
             return 0
-        talk = Conversation.open(run, store=kept.path, model=model, limits=limits, cache=cache)
+        settings = settings_of(changes)
+        talk = Conversation.open(
+            run, store=kept.path, model=model, limits=limits, overrides=settings, cache=cache
+        )
         drive = Drive(talk, manner, known=len(talk.events))
         if say is not None and not (addressed or talk.questions):
             talk.add_message(say)
@@ -153,6 +166,7 @@ def fork(
     model: flags.Model = None,
     max_turns: flags.MaxTurns = None,
     budget: flags.Budget = None,
+    changes: flags.Set = None,
     cache: flags.Cache = False,
     out: flags.ResultFile = None,
     no_stream: flags.NoStream = False,
@@ -174,10 +188,17 @@ def fork(
             )
     elif say is not None and not say.strip():
         raise InputError("--say needs some text.")
-    limits = flags.limits_of(budget)
+    limits, settings = flags.limits_of(budget), settings_of(changes)
     with manner.guarding_output():
-        parent = Conversation.open(run, store=kept.path, model=model, limits=limits, cache=cache)
-        talk = parent.fork(at)
+        if settings:
+            # All at once, since a limit on cost may need the price that a setting gives.
+            caps = [Setting(f"limits.{key}", cap, f"--budget {key}") for key, cap in limits.items()]
+            parent = Conversation.open(run, store=kept.path, cache=cache)
+            talk = parent.fork(at, model=model, overrides=[*caps, *settings])
+        else:
+            talk = Conversation.open(
+                run, store=kept.path, model=model, limits=limits, cache=cache
+            ).fork(at)
         drive = Drive(talk, manner, known=len(talk.events), copied=True)
         if say is not None and seat is not None:
             talk.answer(say, seat=seat)
