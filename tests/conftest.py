@@ -8,7 +8,7 @@ def own_home(tmp_path, monkeypatch):
     """No test touches the user's runs, or picks up their keys or default model."""
     monkeypatch.setenv("FOLKMOOT_HOME", str(tmp_path / "home"))
     for name in list(os.environ):
-        if name.endswith(("_API_KEY", "_BASE_URL")) or name == "FOLKMOOT_MODEL":
+        if name.endswith(("_API_KEY", "_BASE_URL")) or name in ("FOLKMOOT_MODEL", "OLLAMA_HOST"):
             monkeypatch.delenv(name)
 
 

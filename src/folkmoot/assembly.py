@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import cache as cached
 from functools import partial
 from pathlib import Path
@@ -109,17 +110,17 @@ def starting(assembly: Assembly, run: str, seed: int | None, recorded: Start | N
         revision=getattr(protocol, "revision", 1),
         language=assembly.cast.wording.language,
         seed=secrets.randbits(31) if seed is None else seed,
+        date=date.today().isoformat(),
     )
     if recorded is None:
         return start
+    if recorded.revision > start.revision:
+        raise RunError(
+            f"Run {run} began under revision {recorded.revision} of its protocol, and this is the "
+            f"older revision {start.revision}. Upgrade, or use a new run_id."
+        )
     # A user's own protocol may be renamed or reworded: its steps are checked one by one instead.
-    fixed = (
-        "topic",
-        "agents",
-        "revision",
-        *(["protocol"] if isinstance(protocol, Bundled) else []),
-    )
-    for field in fixed:
+    for field in ("topic", "agents", *(["protocol"] if isinstance(protocol, Bundled) else [])):
         if (then := getattr(recorded, field)) != (now := getattr(start, field)):
             raise RunError(
                 f"Run {run} began with the {field} {then!r:.80}, and now has {now!r:.80}. "

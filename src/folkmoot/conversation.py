@@ -7,7 +7,7 @@ import os
 import secrets
 import weakref
 from collections.abc import AsyncGenerator, Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -21,7 +21,6 @@ from folkmoot.engine.arguments import checked_json
 from folkmoot.engine.driver import Driver
 from folkmoot.engine.feed import Feed
 from folkmoot.engine.fork import forked
-from folkmoot.engine.journal import Mismatch
 from folkmoot.engine.ledger import Limits
 from folkmoot.engine.loop import at_once, block_on, current_loop, engine_loop, on_engine
 from folkmoot.engine.pace import Suspension
@@ -29,7 +28,7 @@ from folkmoot.engine.pristine import Pristine
 from folkmoot.engine.questions import open_questions, question_for
 from folkmoot.engine.replay import first_difference
 from folkmoot.engine.run import Procedure, Run
-from folkmoot.engine.tracebacks import describe
+from folkmoot.engine.trial_run import TrialRun
 from folkmoot.store import default_path, open_store
 from folkmoot.store.workspaces import copy_workspace
 
@@ -51,6 +50,8 @@ class Result:
     usage: Usage
     author: str | None
     run_id: str
+    gaps: list[dict[str, str]] = field(default_factory=list)
+    """What the result lacks, each as a `seat` and a `cause`. Empty if nothing is missing."""
 
 
 class Conversation:
@@ -392,7 +393,7 @@ class Conversation:
                 )
         twin = self._twin(None)
         plan = replace(twin._assembly.plan(None, None, cache=False), limits=Limits())
-        trial = _TrialRun(plan, then, events, skipping=True)
+        trial = TrialRun(plan, then, events, skipping=True)
         twin._driver = Driver(trial)
         if cause := block_on(trial.misfit(), "asyncio.to_thread(...)"):
             raise fault_with(settings, cause)
@@ -429,37 +430,8 @@ class Conversation:
             raise RunError("The run was closed while it was going.")
         if end.status == "failed":
             _log.warning("Run %s failed: %s", run.start.run, end.reason)
-        return Result(
-            run.said(), end.result, end.status, end.reason, end.usage, end.author, run.start.run
-        )
-
-
-class _TrialRun(Run):
-    """Reruns a protocol as far as its log reaches, with no request and nothing stored.
-
-    Unlike a replay, and like a resume, it lets prompts differ.
-    """
-
-    async def misfit(self) -> str | None:
-        try:
-            await self.drive(None, spent=None)
-        except Mismatch as mismatch:
-            return (
-                f"the run has gone too far for this change: {mismatch}. Fork it at an earlier "
-                "event, or start a new run."
-            )
-        except Exception as error:
-            return f"the protocol raised {describe(error)}"
-        finally:
-            self.abandon()
-        return None
-
-    def go_live(self) -> None:
-        raise Suspension("limit", "The log ends here.")
-
-    def _conclude(self, spent: Suspension | None) -> None:
-        # It ends as a replay does: no memories are saved, and a Mismatch is raised as it is.
-        self.replaying = True
+        ending = end.result, end.status, end.reason, end.usage, end.author
+        return Result(run.said(), *ending, run.start.run, end.gaps)
 
 
 def _new_id() -> str:

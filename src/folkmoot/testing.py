@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import itertools
 import json
 from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -24,6 +25,7 @@ Lines = Entry | Sequence[Entry] | Answerer
 
 _BYTES_A_TOKEN = 4
 _PIECE = 7
+_numbers = itertools.count(1)
 
 
 def call(tool: str, /, **arguments: Any) -> ToolCall:
@@ -59,7 +61,7 @@ class ScriptedModel:
         images: bool = False,
     ) -> None:
         self.name = name
-        self.endpoint = f"{name}@{id(self):x}"
+        self.endpoint = f"{name}@{next(_numbers)}"
         self.window = window
         self.takes_tools = tools
         self.takes_images = images

@@ -78,7 +78,7 @@ def test_required_evidence_makes_a_seat_search_and_asks_once_for_a_citation():
     )
     message = talk.step()
     assert (statuses(message), message.flags) == ([("S1", "verified")], ())
-    assert "You cited none" in text_of(model.requests[-1])
+    assert "You must quote one" in text_of(model.requests[-1])
 
 
 @pytest.mark.parametrize("native", [True, False])
@@ -87,6 +87,34 @@ def test_a_seat_that_will_not_search_is_searched_for_and_then_flagged(native):
     talk, _ = debate(model, evidence="required", topic="Are rural clinics short of doctors?")
     assert talk.step().flags == ("uncited",)
     assert FACT in text_of(model.requests[-1])
+
+
+def picking(number):
+    def answer(request):
+        if request.purpose == "quotation":
+            return {"sentence": number}
+        return "I just know." if FACT in text_of(request) else SEARCH
+
+    return answer
+
+
+async def test_a_seat_that_cannot_quote_picks_a_sentence_and_code_inserts_it():
+    talk, model = talk_of(
+        picking(1),
+        agents=[Agent("Ann", documents="ann.txt", evidence="required")],
+        embeddings="none",
+    )
+    first, _ = (await talk.arun(max_turns=2)).messages
+    assert first.content == f'I just know.\n\nFrom my sources: "{FACT}, a survey found." [S1]'
+    assert (statuses(first), first.flags) == ([("S1", "verified")], ("picked",))
+    assert [r.purpose for r in model.requests].count("re-ask") == 1
+    assert all(request.quoting for request in model.requests[1:])
+
+
+@pytest.mark.parametrize("number", [None, 0, 99, "the best"])
+def test_nothing_is_quoted_for_a_seat_that_picks_no_sentence(number):
+    message = debate(picking(number), evidence="required")[0].step()
+    assert (message.content, message.flags) == ("I just know.", ("uncited",))
 
 
 def test_the_judge_sees_statuses_and_the_fact_checkers_findings():

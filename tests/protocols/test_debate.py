@@ -35,7 +35,7 @@ def scores(request, favourite):
 
 
 def fair(request):
-    return scores(request, lambda r, _: re.search(r"(Side .), speech 1:\nFIGURES", text_of(r))[1])
+    return scores(request, lambda r, _: re.search(r"(Side .), speech .*\nFIGURES", text_of(r))[1])
 
 
 def first(request):

@@ -463,3 +463,19 @@ def test_a_games_result_is_what_everyone_last_heard():
     actions = [{"name": "bid", "private": True}]
     protocol = Rounds(rounds=1, actions=actions, referee=lambda scene, _: scene.tell("Sold."))
     assert talk_of(lambda _: {"action": "bid"}, protocol=protocol)[0].run().result == "Sold."
+
+
+def test_a_model_is_offered_only_the_people_and_items_at_hand():
+    world = {
+        "places": ["inn", "mill"],
+        "at": {"Cy": "mill"},
+        "items": {"Ann": {"egg": 3, "nut": 0}},
+    }
+    actions = ["speak", "whisper", "give"]
+    protocol = Rounds(rounds=1, visibility="rooms", actions=actions, world=world)
+    speech = {"action": "speak", "to": "all", "text": "Hello."}
+    talk, model = talk_of(lambda _: speech, protocol=protocol)
+    assert [message.content for message in talk.run().messages] == ["Hello."] * 3
+    ann, bo, cy = (request.schema["properties"] for request in model.requests)
+    assert (ann["to"]["enum"], ann["item"]["enum"], ann["count"]["maximum"]) == (["Bo"], ["egg"], 3)
+    assert [each["action"]["enum"] for each in (ann, bo, cy)] == [actions, actions[:2], ["speak"]]

@@ -62,6 +62,30 @@ def test_each_finishes_on_a_strict_server_and_goes_on_from_any_event(strict, nam
     assert finishes_and_resumes(strict, name)[-1].type == "end"
 
 
+@pytest.fixture(scope="module")
+def thinker():
+    with wire_server("--strict", "--thinks", 1500, "--fixed-sampling") as url:
+        yield url
+
+
+@pytest.mark.parametrize("cap", [None, 200], ids=["as bundled", "with max_tokens"])
+@pytest.mark.parametrize("name", NAMES)
+def test_none_loses_a_turn_on_a_model_that_thinks_and_refuses_temperature(thinker, name, cap):
+    seats = load(name).data["agents"]
+    changes = {f"agents.{n}.max_tokens": cap for n, s in enumerate(seats) if "python" not in s}
+    changes |= {"embeddings": "none"} | ({"agents.0.count": 10} if "personas" in seats[0] else {})
+    model = {"name": f"compatible:{name}-{cap}", "base_url": str(thinker)}
+    with Conversation.from_file(name, model=model, overrides=changes, seed=1) as talk:
+        result = talk.run()
+    assert (result.status, result.gaps) == ("finished", [])
+    assert [event.reason for event in talk.events if event.type == "pass"] == []
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_none_caps_tokens(name):
+    assert not any("max_tokens" in seat for seat in load(name).data["agents"])
+
+
 @pytest.mark.parametrize("name", ["evidence-debate", "evidence-debate-zh"])
 def test_those_with_tools_do_so_on_a_server_that_calls_them(name):
     with wire_server("--strict", "--call-tools") as server:

@@ -1,4 +1,6 @@
 import json
+from contextlib import ExitStack
+from functools import cache
 
 import pytest
 from fake_service import wire_server
@@ -10,8 +12,8 @@ PRICE = {"input": 1, "output": 4}
 
 
 @pytest.fixture(scope="module")
-def model(tmp_path_factory):
-    """Its replies take about as many tokens as the scenarios here allow.
+def speaking(tmp_path_factory):
+    """Gives a model whose replies have so many words.
 
     It sends no work back, since an estimate takes each step of a workflow once.
     """
@@ -19,8 +21,19 @@ def model(tmp_path_factory):
     rules = [{"contains": k, "say": [json.dumps({"choice": v})]} for k, v in approvals.items()]
     script = tmp_path_factory.mktemp("wire") / "script.json"
     script.write_text(json.dumps(rules))
-    with wire_server("--words", 80, "--script", script) as url:
-        yield {"name": "compatible:wire", "base_url": str(url), "price": PRICE}
+    with ExitStack() as servers:
+
+        @cache
+        def model(words):
+            url = servers.enter_context(wire_server("--words", words, "--script", script))
+            return {"name": "compatible:wire", "base_url": str(url), "price": PRICE}
+
+        yield model
+
+
+@pytest.fixture
+def model(speaking):
+    return speaking(80)
 
 
 def crowd(count, **keys):
@@ -43,7 +56,7 @@ LOOSER = {
     # Every step is counted, and these runs leave some out.
     "support-routing": {"all": 3},
     "software-team": {"all": 3.5},
-    # The server neither cites nor keeps to the word limit, so it is asked again.
+    # The server does not cite, so it is asked again.
     "evidence-debate": {"all": 4},
     # Its typed answers are a few tokens long.
     "maths": {"output_tokens": 3},
@@ -53,9 +66,10 @@ LOOSER = {
 
 
 @pytest.mark.parametrize("name", [*SHAPES, *(listing.name for listing in bundled())])
-def test_an_estimate_is_within_a_factor_of_two_of_the_run(model, name):
-    scenario = (SHAPES[name]() if name in SHAPES else load(name)).amended(model=model)
-    scenario = scenario.overridden({"embeddings": "none"})
+def test_an_estimate_is_within_a_factor_of_two_of_the_run(speaking, name):
+    scenario = SHAPES[name]() if name in SHAPES else load(name)
+    words = min(80, *(seat.max_words or 80 for seat in scenario.keys.agents))
+    scenario = scenario.amended(model=speaking(words)).overridden({"embeddings": "none"})
     expected = estimate(scenario)
     with Conversation(**scenario.options() | {"seed": 1}) as talk:
         used = talk.run().usage

@@ -17,7 +17,7 @@ BASELINES = ("solo", "revise", "vote")
 MATCHED = ("revise", "vote")
 _SEAT_KEYS = (
     *("model", "temperature", "max_tokens", "top_p", "presence_penalty", "frequency_penalty"),
-    *("stop", "tools", "documents", "evidence", "python"),
+    *("max_words", "reasoning", "stop", "tools", "documents", "evidence", "python"),
 )
 _SHARED_KEYS = ("model", "rules", "prompts", "documents", "evidence", "embeddings", "images")
 _LIMITS = ("context", "tool_calls", "tool_result")

@@ -20,6 +20,7 @@ from folkmoot.core.events import (
     Token,
     ToolResult,
 )
+from folkmoot.engine.reply_markup import calls_in
 from folkmoot.report.blocks import Block, Remark, Speech, aside_for, block_of, tool_use
 from folkmoot.report.sources import Sources, turn_of
 
@@ -70,7 +71,8 @@ class Live:
         self._track(event)
         for result in filter(self._audible, self._tools_done(event)):
             self._draw(tool_use(result, self._sources))
-        if isinstance(event, Call) and event.calls and self._open and self._open.key == event.key:
+        speaking = self._open and self._open.key == event.key
+        if speaking and isinstance(event, Call) and calls_in(event):
             self._void("not kept; calling a tool")
         if isinstance(event, Response):
             self._release()
@@ -110,8 +112,8 @@ class Live:
         elif not isinstance(event, Call | Message | Answer | Pass):
             return []
         self._asked_for.pop(key, None)
-        if isinstance(event, Call) and event.calls:
-            self._asked_for[key] = len(event.calls)
+        if isinstance(event, Call) and (calls := calls_in(event)):
+            self._asked_for[key] = len(calls)
         return self._sources.take(self._results.pop(key, ()))
 
     def _token(self, token: Token) -> None:

@@ -117,6 +117,8 @@ class Transcript:
             screen.write(filled and f"{filled} ", "green" if bar.won else "dim")
             screen.line(bar.number)
         Paragraph(screen).close(count.outcome)
+        for reason in count.reasons:
+            Paragraph(screen, "dim").close(reason)
 
     def _colour(self, speaker: str) -> str:
         return _PALETTE[self._colours[speaker]]

@@ -43,6 +43,8 @@ class Start(Event):
     seed: int = 0
     parent: str | None = None
     """The run that this one was forked from."""
+    date: str = field(default="", compare=False)
+    """The day that it began, where it began, as in 2026-12-31."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -67,7 +69,7 @@ class Message(Event):
     data: Any = None
     """The checked value of a typed answer."""
     flags: tuple[str, ...] = ()
-    """Any of truncated, trimmed, breach, uncited and invented; see docs/events.md."""
+    """Any of truncated, trimmed, breach, uncited, picked and invented; see docs/events.md."""
     citations: tuple[Citation, ...] = ()
     origin: Literal["seat", "protocol", "outside"] = "seat"
 
@@ -88,7 +90,9 @@ class Answer(Event):
     flags: tuple[str, ...] = ()
 
 
-PassCause = Literal["empty", "unreadable", "refused", "outage", "exception", "dropped", "declined"]
+PassCause = Literal[
+    "empty", "capped", "unreadable", "refused", "outage", "exception", "dropped", "declined"
+]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -138,6 +142,9 @@ class Call(Event):
     text: str = ""
     """The reply, raw."""
     reasoning: str = ""
+    reasoning_tokens: int | None = None
+    kept: int | None = None
+    """How many characters of its words are within `max_tokens`, if they ran on past it."""
     calls: tuple[ToolCall, ...] = ()
     carry: str = field(default="", repr=False)
     finish: str = "stop"
@@ -252,6 +259,8 @@ class Toolset(Event):
     tools: tuple[ToolSpec, ...]
     citing: tuple[str, ...] = ()
     """The ones that return passages."""
+    dated: bool = False
+    """One of them looks at the present-day world, so the seat is told the date."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -331,6 +340,8 @@ class Tally(Event):
     """For Condorcet: how many voters put each option above each other one."""
     ballots: dict[str, Any] | None = None
     """Who voted for what, in an open vote."""
+    reasons: dict[str, str] = field(default_factory=dict)
+    """Why, by voter, in an open vote that asked."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -345,6 +356,8 @@ class End(Event):
     """The reason in a word, for programs, where the status leaves it open; see docs/events.md."""
     author: str | None = None
     """The seat whose words the result is."""
+    gaps: list[dict[str, str]] = field(default_factory=list)
+    """What the result lacks, each as a `seat` and a `cause`."""
     seconds: float = field(default=0.0, compare=False)
     """How long the run has been going, not counting the time it lay still."""
 

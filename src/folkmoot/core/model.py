@@ -73,13 +73,16 @@ class Request:
     tools: Sequence[ToolSpec] = ()
     """The seat's fixed list. Only given to a model that `takes_tools`."""
     may_call: bool = True
-    """False asks for words now. The list is still sent, so that the prompt's prefix holds."""
+    """False asks for words now. Where a service obeys that, the list is still sent, so that the
+    prompt's prefix holds."""
     seat: str = ""
     purpose: str = "speech"
     seed: int = 0
     """A number derived from the run's seed and this call's place, for the embedded model."""
     quoting: bool = False
     """The reply is meant to repeat words of the prompt, so repetition must not be penalised."""
+    max_words: int | None = None
+    """The length that the prompt asks for. A model that can be held to it ends on a sentence."""
     on_text: Callable[[str], None] | None = None
     """Gets the reply's raw text piece by piece. With None, nothing is streamed."""
     on_retry: Callable[[str, str, float], None] | None = None

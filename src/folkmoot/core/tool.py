@@ -54,6 +54,8 @@ class Tool:
     timeout: float = 60
     cites: bool = False
     """It returns passages."""
+    dated: bool = False
+    """What it finds depends on the day, so its seat is told the date."""
 
 
 class Toolkit(Protocol):

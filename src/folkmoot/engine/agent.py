@@ -3,10 +3,10 @@
 import re
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextvars import ContextVar
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, get_args
 
 from folkmoot.core.codec import as_json, valid_text
-from folkmoot.core.errors import InputError, RunError
+from folkmoot.core.errors import InputError, RunError, suggest
 from folkmoot.core.events import Message
 from folkmoot.core.model import Model
 from folkmoot.engine.loop import block_on, on_engine
@@ -20,6 +20,7 @@ _RANGES = {
     "frequency_penalty": (-2, 2),
 }
 
+Reasoning = Literal["none", "low", "medium", "high"]
 Said = str | Mapping[str, Any] | None
 ModelChoice = str | Mapping[str, Any] | Model
 
@@ -54,6 +55,8 @@ class Agent:
         model: ModelChoice | None = None,
         temperature: float | None = None,
         max_tokens: int | None = None,
+        max_words: int | None = None,
+        reasoning: Reasoning | None = None,
         top_p: float | None = None,
         presence_penalty: float | None = None,
         frequency_penalty: float | None = None,
@@ -78,6 +81,8 @@ class Agent:
         self.model = model
         self.temperature = temperature
         self.max_tokens = max_tokens
+        self.max_words = checked_count(max_words, "max_words")
+        self.reasoning = reasoning
         self.top_p = top_p
         self.presence_penalty = presence_penalty
         self.frequency_penalty = frequency_penalty
@@ -176,6 +181,12 @@ def checked_evidence(evidence: object) -> str:
     return str(evidence)
 
 
+def checked_count(count: object, key: str) -> int | None:
+    if count is None or (isinstance(count, int) and count >= 1):
+        return count
+    raise InputError(f"{key} must be a whole number above 0, not {count!r}.", key)
+
+
 def settings_of(agent: Agent) -> dict[str, Any]:
     """Only what was set: many models refuse settings that they do not have."""
     settings: dict[str, Any] = {}
@@ -186,12 +197,13 @@ def settings_of(agent: Agent) -> dict[str, Any]:
                     f"{key} must be a number from {low} to {high}, not {value!r}.", key
                 )
             settings[key] = value
-    if (cap := agent.max_tokens) is not None:
-        if not isinstance(cap, int) or cap < 1:
-            raise InputError(
-                f"max_tokens must be a whole number above 0, not {cap!r}.", "max_tokens"
-            )
+    if cap := checked_count(agent.max_tokens, "max_tokens"):
         settings["max_tokens"] = cap
+    if (level := agent.reasoning) is not None:
+        if level not in get_args(Reasoning):
+            hint = suggest(str(level), get_args(Reasoning))
+            raise InputError(f"reasoning cannot be {level!r:.40}. {hint}", "reasoning")
+        settings["reasoning"] = level
     if agent.stop:
         settings["stop"] = [agent.stop] if isinstance(agent.stop, str) else list(agent.stop)
     return settings

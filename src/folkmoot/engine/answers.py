@@ -1,7 +1,8 @@
 """Gets a usable answer from a seat's model, asking again a bounded number of times."""
 
+import shlex
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from folkmoot.core.codec import as_json, valid_text
 from folkmoot.core.errors import RunError
@@ -10,10 +11,13 @@ from folkmoot.core.model import ModelFault
 from folkmoot.engine.caller import Caller
 from folkmoot.engine.cast import Cast
 from folkmoot.engine.draft import Draft
-from folkmoot.engine.speech import clean
+from folkmoot.engine.quoting import has_picked, with_quotation
+from folkmoot.engine.sentences import to_last_sentence
+from folkmoot.engine.speech import clean, without_reasoning
 from folkmoot.engine.stage import Ask
 from folkmoot.engine.tool_loop import final_call
 from folkmoot.engine.typed import Unreadable
+from folkmoot.engine.words import count_words
 
 if TYPE_CHECKING:
     from folkmoot.engine.turn import SeatTurn
@@ -41,9 +45,15 @@ class NoAnswer(RunError):
         self.unreachable = unreachable
 
 
+class Complaint(NamedTuple):
+    text: str = ""
+    standalone: bool = False
+    """It makes sense without the answer. The seat is then not shown that, and cannot mention it."""
+
+
 def interpret(
     turn: "SeatTurn", ask: Ask, raw: str, metadata: dict[str, Any], *, truncated: bool
-) -> tuple[Message, str]:
+) -> tuple[Message, Complaint]:
     """The message that a raw reply amounts to, and any complaint about it. Raises NoAnswer."""
     cast, data, complaint = turn.run.cast, None, ""
     if turn.agent.human:
@@ -54,16 +64,20 @@ def interpret(
         try:
             data = ask.shape.read(text, cast.aliases)
         except Unreadable as problem:
-            complaint = turn.words("typed.again", problem=problem)
-            if not ask.lenient:
-                reason = f"Its answer could not be read: {problem}."
+            complaint = turn.words("typed.cut" if truncated else "typed.again", problem=problem)
+            if not ask.lenient and (text or not truncated):
+                why = f"it was cut off. {_more_tokens(turn)}" if truncated else f"{problem}."
+                reason = f"Its answer could not be read: {why}"
                 raise NoAnswer("unreadable", reason, prose=text, correction=complaint) from None
     if trimmed and not text:
         again = turn.words("seat.impersonated", name=ask.seat)
         raise NoAnswer("empty", "It spoke only for other seats.", correction=again)
+    if not text and truncated:
+        raise NoAnswer("capped", f"It ran out of tokens before it spoke. {_more_tokens(turn)}")
     if not text:
-        hint = " It ran out of tokens before speaking: raise max_tokens." * truncated
-        raise NoAnswer("empty", f"Its reply was empty.{hint}")
+        raise NoAnswer("empty", "Its reply was empty, or held only reasoning or a tool call.")
+    if truncated and not (trimmed or ask.shape):
+        text = to_last_sentence(text)
     message = Message(
         key=turn.key,
         op=ask.op,
@@ -77,22 +91,35 @@ def interpret(
     return _judged(turn, ask, message, complaint)
 
 
-def _judged(turn: "SeatTurn", ask: Ask, message: Message, breach: str) -> tuple[Message, str]:
-    if turn.run.cast.toolkits and not turn.agent.human:
+def _more_tokens(turn: "SeatTurn") -> str:
+    more = max(4 * (turn.agent.max_tokens or 0), 4096)
+    key = shlex.quote(f"agents.{turn.ask.seat}.max_tokens={more}")
+    return f"Raise max_tokens, as with --set {key}."
+
+
+def _judged(turn: "SeatTurn", ask: Ask, message: Message, breach: str) -> tuple[Message, Complaint]:
+    cites = turn.run.cast.toolkits and not turn.agent.human
+    # What counts is what the others will get, and not the form that it came in.
+    heard = message
+    if ask.edit and (cites or ask.max_words):
+        heard = ask.edit(message) or replace(message, content="")
+    if cites:
         # Its many patterns are slow to compile, and most runs have no tools.
         from folkmoot.engine.evidence import examined
 
-        # What counts is what the others will get, and not the form that it came in.
-        heard = (ask.edit(message) or replace(message, content="")) if ask.edit else message
         text = _words_in(heard.data) if ask.shape and not ask.edit and heard.data else heard.content
         message = examined(message, text, turn.draft.thread.sources, turn.results)
     breach = breach or (ask.check(message) if ask.check else "") or ""
-    cited = any(citation.status != "unknown" for citation in message.citations)
-    uncited = turn.needs_evidence and not cited
-    if not breach and not uncited:
-        return message, ""
-    flags = (*message.flags, *["breach"] * bool(breach), *["uncited"] * uncited)
-    return replace(message, flags=flags), f"{breach} {turn.words('tool.uncited') * uncited}".strip()
+    standalone = not breach
+    if not breach and ask.max_words and (count := count_words(heard.content)) > ask.max_words:
+        breach = turn.words("rule.too_long", count=count, limit=ask.max_words)
+    faults = {"breach": breach}
+    if turn.needs_evidence and all(c.status == "unknown" for c in message.citations):
+        faults["uncited"] = turn.words("tool.uncited")
+    if not (faults := {flag: text for flag, text in faults.items() if text}):
+        return message, Complaint()
+    flagged = replace(message, flags=(*message.flags, *faults))
+    return flagged, Complaint(" ".join(faults.values()), standalone)
 
 
 def _words_in(data: Any) -> str:
@@ -133,7 +160,8 @@ async def from_model(turn: "SeatTurn", caller: Caller, draft: Draft) -> Message:
             message, complaint = await _attempt(turn, caller, draft)
         except NoAnswer as failure:
             if flawed:
-                return flawed
+                message = flawed
+                break
             # The first try says most: later ones answer the complaint instead of the question.
             prose = prose or failure.prose
             if not left or not failure.correction:
@@ -141,14 +169,23 @@ async def from_model(turn: "SeatTurn", caller: Caller, draft: Draft) -> Message:
                 raise
             draft.correct(failure.prose, failure.correction)
             continue
-        if not complaint or flawed or not left:
+        # A seat that has had to pick its quotation before is not asked again to write one.
+        hopeless = complaint.text and "breach" not in message.flags and has_picked(turn)
+        if flawed or not left or hopeless or not complaint.text:
             break
         flawed = message
-        draft.correct(message.content, complaint)
+        draft.correct(None if complaint.standalone else message.content, complaint.text)
+    if _lacks_a_quotation(turn, draft.ask, message):
+        return await with_quotation(turn, caller, draft, message)
     return message
 
 
-async def _attempt(turn: "SeatTurn", caller: Caller, draft: Draft) -> tuple[Message, str]:
+def _lacks_a_quotation(turn: "SeatTurn", ask: Ask, speech: Message) -> bool:
+    owed = turn.needs_evidence and not (ask.shape or ask.edit)
+    return owed and all(citation.status != "verified" for citation in speech.citations)
+
+
+async def _attempt(turn: "SeatTurn", caller: Caller, draft: Draft) -> tuple[Message, Complaint]:
     try:
         call = await final_call(turn, caller, draft)
     except ModelFault as fault:
@@ -156,4 +193,5 @@ async def _attempt(turn: "SeatTurn", caller: Caller, draft: Draft) -> tuple[Mess
         raise NoAnswer(cause, str(fault), unreachable=fault.kind == "unreachable") from None
     if call.finish == "filtered":
         raise NoAnswer("refused", f"{call.model} withheld its reply under a content filter.")
-    return interpret(turn, draft.ask, call.text, {}, truncated=call.finish == "length")
+    text = call.text if call.kept is None else without_reasoning(call.text)[: call.kept]
+    return interpret(turn, draft.ask, text, {}, truncated=call.finish == "length")

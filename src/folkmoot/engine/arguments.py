@@ -48,8 +48,18 @@ def each_seats_ask(
             words = cast.plain_cue(seat)
         hearers = audience.get(seat) if isinstance(audience, Mapping) else shared
         hearers = cast.audience(hearers, seat) if ask.keywords["remember"] else (seat,)
-        asks.append(ask(seat, valid_text(words), shape_for(seat), hearers))
+        asks.append(_limited(cast, ask(seat, valid_text(words), shape_for(seat), hearers)))
     return asks
+
+
+def _limited(cast: Cast, ask: Ask) -> Ask:
+    """A seat's own limit on words is for its plain speeches, unless the protocol lifts it."""
+    own = cast.agents[ask.seat].max_words
+    if own and ask.max_words != 0 and ask.remember and not ask.shape:
+        ask.max_words = min(own, ask.max_words or own)
+    if ask.max_words:
+        ask.cue += "\n" + cast.wording_of(ask.seat)("rule.length", limit=ask.max_words)
+    return ask
 
 
 def _shapes(schema: Any) -> Callable[[str], Shape | None]:

@@ -12,7 +12,7 @@ from folkmoot.core.events import Message, Pass, Tally
 from folkmoot.core.options import Options
 from folkmoot.engine.counting import METHODS, TOP_SCORE, Ballot
 from folkmoot.engine.stage import Ask
-from folkmoot.engine.typed import Shape, object_schema
+from folkmoot.engine.typed import REASON, Shape, object_schema
 from folkmoot.engine.wording import Wording
 
 _FIELDS = {"plurality": "choice", "approval": "approve", "score": "scores"}
@@ -69,21 +69,27 @@ class Poll:
         words: Wording,
         *,
         fresh: bool,
+        reason: bool,
     ) -> Ask:
-        method = self.rules.method
+        how = words(f"vote.{_FIELDS.get(self.rules.method, 'ranking')}")
         cue = words(
             "vote.paper",
             question=self.question,
             options="\n".join(f"- {option}" for option in order),
-            how=words(f"vote.{_FIELDS.get(method, 'ranking')}"),
+            how=f"{words('vote.reason')}\n{how}" if reason else how,
             abstain=words("vote.abstain") if self.rules.abstain else "",
         )
         shown = [words("vote.option", name=o, text=texts[o]) for o in order if o in texts]
-        shape = Shape(self._schema(order))
+        shape = Shape(object_schema(({"reason": REASON} if reason else {}) | self._fields(order)))
         return Ask(voter, cue, shape, (voter,), False, [*shown, *exhibits], fresh, purpose="vote")
 
     def marks(self, answer: Message | Pass) -> Any:
         return answer.data[_FIELDS.get(self.rules.method, "ranking")] if answer else None
+
+    def reasons_in(self, answers: Iterable[Message | Pass]) -> dict[str, str]:
+        """By voter. A reason would give a secret ballot away."""
+        given = () if self.rules.secret else (answer for answer in answers if answer)
+        return {a.speaker: reason for a in given if (reason := a.data.get("reason", "").strip())}
 
     def count(
         self, marks: Mapping[str, Any], barred: Mapping[str, Iterable[str]], chance: random.Random
@@ -129,7 +135,7 @@ class Poll:
                 raise InputError(f'{voter} cannot vote for "{option}". {hint}')
         return Ballot(named, barred, marked if isinstance(marked, Mapping) else {})
 
-    def _schema(self, order: Sequence[str]) -> dict[str, Any]:
+    def _fields(self, order: Sequence[str]) -> dict[str, Any]:
         method, option = self.rules.method, {"type": "string", "enum": list(order)}
         marks: dict[str, Any] = {"type": "array", "items": option, "maxItems": len(order)}
         if method == "plurality":
@@ -141,4 +147,4 @@ class Poll:
             marks["minItems"] = 1 if method == "approval" else len(order)
         if self.rules.abstain:
             marks = {"anyOf": [marks, {"type": "null"}]}
-        return object_schema({_FIELDS.get(method, "ranking"): marks})
+        return {_FIELDS.get(method, "ranking"): marks}

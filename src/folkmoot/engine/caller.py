@@ -12,8 +12,12 @@ from folkmoot.core.usage import Usage
 from folkmoot.engine.draft import PLAIN, Draft, Query
 from folkmoot.engine.ledger import REPLY_ROOM, prompt_budget
 from folkmoot.engine.pace import Suspension
+from folkmoot.engine.reasoning import thinking_of
 from folkmoot.engine.replay import compare_prompts
+from folkmoot.engine.reply_markup import calls_in
+from folkmoot.engine.sentences import to_last_sentence
 from folkmoot.engine.speech import Cleaner, without_reasoning
+from folkmoot.engine.streaming import SpeechStream
 
 if TYPE_CHECKING:
     from folkmoot.engine.turn import SeatTurn
@@ -48,25 +52,30 @@ class _LiveCall:
         self._turn, self._draft, self._step = turn, draft, step
         self._run, self._seat = turn.run, turn.ask.seat
         self._model, self._settings, self._window = turn.model, turn.settings, turn.window
-        self._cleaner: Cleaner | None = None
-        self._shown_at: int | None = None
+        self._wanted: int | None = self._settings.get("max_tokens")
+        self._thinking = thinking_of(self._model, self._settings.get("reasoning"))
+        self._outgrown = 0
+        """The cap that reasoning has just filled."""
+        self._stream: SpeechStream | None = None
 
     async def make(self) -> Call:
-        learnt, ceiling = None, None
-        for _ in range(_REFUSALS):
+        learnt, ceiling, refusals = None, None, 0
+        while True:
             self._run.go_live()
             request, weight = self._fitted(learnt, ceiling)
             try:
-                return await self._send(request, weight)
+                if call := await self._send(request, weight):
+                    return call
+                learnt = None
             except ModelFault as fault:
                 if fault.kind == "lasting":
                     raise Suspension("failed", str(fault), "model") from None
-                if fault.kind != "overflow":
+                refusals += 1
+                if fault.kind != "overflow" or refusals == _REFUSALS:
                     raise
                 # The embedded model knows its window only once it is loaded.
-                refusal, self._window = fault, self._turn.window
+                self._window = self._turn.window
                 learnt, ceiling = self._learn(fault, weight)
-        raise refusal
 
     def _learn(self, fault: ModelFault, weight: int) -> tuple[int, int | None]:
         """The window that a refusal implies, and a bound on the next prompt if that is not news."""
@@ -82,7 +91,7 @@ class _LiveCall:
         draft, turn = self._draft, self._turn
         turns, weight = draft.prompt()
         self._window = learnt or self._window
-        cap = self._settings.get("max_tokens")
+        cap = self._most if self._wanted or self._thinking.room else None
         budget = prompt_budget(self._run.ledger.limits, self._window, cap)
         room = weight if budget is None else turn.draft.thread.gauge.room(budget * 49 // 50)
         room = max(1, min(room, ceiling or room))
@@ -104,7 +113,7 @@ class _LiveCall:
             self._run.journal.add(cut)
         place = f"{self._run.start.seed}/{turn.key}/{self._step}".encode()
         shape, query = draft.ask.shape, draft.query
-        purpose = "tool choice" if query.schema else "re-ask" if draft.corrections else ""
+        purpose = query.purpose if query.schema else "re-ask" if draft.corrections else ""
         return Request(
             turns,
             self._settings,
@@ -114,6 +123,9 @@ class _LiveCall:
             seat=self._seat,
             purpose=purpose or draft.ask.purpose,
             seed=int.from_bytes(hashlib.sha256(place).digest()[:4]) >> 1,
+            quoting=turn.verbatim or bool(draft.work or turn.draft.thread.sources),
+            # A report may keep its conclusion for the end, so it is never brought to a stop.
+            max_words=None if turn.verbatim else draft.ask.max_words,
             on_text=self._on_text if self._run.streaming and self._is_speech() else None,
             on_retry=self._on_retry,
         ), weight
@@ -128,51 +140,89 @@ class _LiveCall:
             "context",
         )
 
-    async def _send(self, request: Request, weight: int) -> Call:
+    @property
+    def _most(self) -> int:
+        """The tokens for the reply's words, and for its reasoning."""
+        return (self._wanted or REPLY_ROOM) + self._thinking.room
+
+    async def _send(self, request: Request, weight: int) -> Call | None:
+        """None if reasoning filled the cap, and the call is to be made again with more room."""
         run, model, began = self._run, self._model, time.monotonic()
         key = run.cache.key(model, run.cast.options_of(model), request) if run.cache else ""
         if run.cache and (reply := run.cache.get(key)):
-            return self._record(request, reply, weight, began)
-        wanted = request.settings.get("max_tokens")
-        if not run.ledger.metered:
-            request = _capped(request, self._sizes(weight)[1]) if wanted else request
-            reply = await self._ask(request)
-        else:
-            size, cap = self._sizes(weight)
-            async with run.ledger.reserved(model, size, cap, flexible=not wanted) as cap:
-                run.go_live()
-                reply = await self._ask(request := _capped(request, cap))
-            run.ledger.learn(model, size, reply.usage.input_tokens)
-        if (
-            run.cache
-            and reply.finish != "filtered"
-            and (reply.calls or without_reasoning(reply.text))
-        ):
+            return self._record(request, self._within_cap(request, reply), weight, began)
+        request, reply = await self._paid_for(request, weight)
+        if self._thinking.observe(reply, self._wanted):
+            self._outgrown = request.settings.get("max_tokens") or reply.usage.output_tokens or 0
+            if self._can_grow(weight):
+                self._record(replace(request, purpose="reasoning"), (reply, None), weight, began)
+                self._on_retry(reply.model, "Its reasoning filled the cap, so it gets more.", 0)
+                return None
+        elif run.cache and reply.finish != "filtered" and self._thinking.split(reply).words:
             run.cache.put(key, reply)
-        return self._record(request, reply, weight, began)
+        return self._record(request, self._within_cap(request, reply), weight, began)
+
+    async def _paid_for(self, request: Request, weight: int) -> tuple[Request, Reply]:
+        """The request as it was sent, with a cap that the budget has room for, and its reply."""
+        run, thinking = self._run, self._thinking
+        if not run.ledger.metered:
+            if self._wanted or thinking.overran:
+                request = _capped(request, self._sizes(weight)[1])
+            return request, await self._ask(request)
+        size, cap = self._sizes(weight)
+        flexible, least = bool(thinking.room) or not self._wanted, 0
+        if thinking.room and (self._wanted or self._outgrown):
+            least = max((self._wanted or 0) + thinking.least, self._outgrown * 5 // 4)
+        reservation = run.ledger.reserved(self._model, size, cap, flexible=flexible, least=least)
+        async with reservation as cap:
+            run.go_live()
+            reply = await self._ask(request := _capped(request, cap))
+        run.ledger.learn(self._model, size, reply.usage.input_tokens)
+        return request, reply
+
+    def _can_grow(self, weight: int) -> bool:
+        # In a small window, the prompt gives up what it takes beyond half.
+        most = max(self._sizes(weight)[1], min(self._most, (self._window or 0) * 9 // 20))
+        return most > self._outgrown * 11 // 10
 
     def _sizes(self, weight: int) -> tuple[int, int]:
         """The tokens that the prompt is likely to take, and the most that the reply may."""
-        size, window = self._turn.draft.thread.gauge.tokens(weight), self._window
-        cap = self._settings.get("max_tokens") or REPLY_ROOM
+        size, window, cap = self._turn.draft.thread.gauge.tokens(weight), self._window, self._most
         return size, min(cap, max(window - size * 21 // 20, window // 8)) if window else cap
 
     async def _ask(self, request: Request) -> Reply:
-        self._cleaner = None
+        self._stream = None
         try:
-            reply = await self._model(request)
+            return await self._model(request)
         except ModelFault:
             raise
         except Exception as error:
             raise ModelFault("refused", f"{type(error).__name__}: {error}") from error
-        if self._cleaner:
-            self._show(self._cleaner, self._cleaner.rest())
-        return reply
 
-    def _record(self, request: Request, reply: Reply, weight: int, began: float) -> Call:
-        run, size = self._run, reply.usage.input_tokens
+    def _within_cap(self, request: Request, reply: Reply) -> tuple[Reply, int | None]:
+        """The reply, and how many characters of its words to keep if they went into the room."""
+        kept, thinking = None, self._thinking
+        if (thinking.room or reply.reused) and not calls_in(reply):
+            words = thinking.split(reply).words
+            # Cutting a typed answer could only make it unreadable.
+            if not words or (self._wanted and words > self._wanted and not request.schema):
+                kept = words and len(without_reasoning(reply.text)) * (self._wanted or 0) // words
+        if kept:
+            reply = replace(reply, finish="length")
+        if self._stream:
+            cut = reply.finish == "length"
+            self._stream.finish(lambda text: to_last_sentence(text[:kept]) if cut else text)
+        return reply, kept
+
+    def _record(
+        self, request: Request, answer: tuple[Reply, int | None], weight: int, began: float
+    ) -> Call:
+        (reply, kept), run, stamp = answer, self._run, self._turn.stamp
+        if request.purpose == "reasoning":
+            # It is paid for, and is no step of the turn.
+            stamp = stamp | {"key": f"{self._turn.key}/reasoning"}
         call = Call(
-            **self._turn.stamp,
+            **stamp,
             **run.prompts.describe(self._seat, request.turns, len(run.journal.events) + 1),
             step=self._step,
             purpose=request.purpose,
@@ -181,13 +231,15 @@ class _LiveCall:
             schema=dict(request.schema) if request.schema else None,
             text=valid_text(reply.text),
             reasoning=valid_text(reply.reasoning),
+            reasoning_tokens=reply.reasoning_tokens,
+            kept=kept,
             finish=reply.finish,
             tools=bool(request.tools),
             calls=tuple(ToolCall(*map(valid_text, astuple(call))) for call in reply.calls),
             carry=reply.carry,
             usage=Usage() if reply.reused else reply.usage,
             estimate=weight,
-            size=size,
+            size=(size := reply.usage.input_tokens),
             seconds=round(time.monotonic() - began, 3),
             reused=reply.reused,
         )
@@ -206,19 +258,17 @@ class _LiveCall:
         return draft.ask.remember and not (draft.ask.shape or draft.ask.edit or draft.query.schema)
 
     def _on_text(self, chunk: str) -> None:
-        if self._cleaner is None:
-            self._cleaner = Cleaner(self._seat, self._run.cast.labels, verbatim=self._turn.verbatim)
-            self._shown_at = None
-        self._show(self._cleaner, self._cleaner.feed(chunk))
+        if self._stream is None:
+            cleaner = Cleaner(self._seat, self._run.cast.labels, verbatim=self._turn.verbatim)
+            self._stream = SpeechStream(cleaner, self._wanted, self._show)
+        self._stream.feed(chunk)
 
-    def _show(self, cleaner: Cleaner, text: str) -> None:
-        if text:
-            first, self._shown_at = self._shown_at != cleaner.restarts, cleaner.restarts
-            stamp: dict[str, Any] = self._turn.stamp | {"audience": self._draft.ask.audience}
-            self._run.journal.announce(Token(**stamp, text=valid_text(text), first=first))
+    def _show(self, text: str, first: bool) -> None:
+        stamp: dict[str, Any] = self._turn.stamp | {"audience": self._draft.ask.audience}
+        self._run.journal.announce(Token(**stamp, text=valid_text(text), first=first))
 
     def _on_retry(self, model: str, reason: str, wait: float) -> None:
-        self._cleaner = None
+        self._stream = None
         retry = Retry(
             **self._turn.stamp, model=model, reason=valid_text(reason), wait=round(wait, 3)
         )

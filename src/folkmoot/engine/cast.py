@@ -74,6 +74,11 @@ class Cast:
     def multilingual(self) -> bool:
         return any(self.language_of(name) != self.wording.language for name in self.names)
 
+    @cached_property
+    def topic_line(self) -> str:
+        """How a cue restates the topic, for those who have no system message to find it in."""
+        return self.wording("seat.topic")
+
     def name_of(self, seat: "str | Agent") -> str:
         name = seat.name if isinstance(seat, Agent) else seat
         if not isinstance(name, str) or name not in self.agents:
@@ -128,10 +133,10 @@ class Cast:
         others = list(islice((name for name in everyone if name != seat), NAMED))
         return self.wording_of(seat).names(others, len(everyone) - 1)
 
-    def system(self, seat: str, role: str, audience: Audience) -> str:
+    def system(self, seat: str, role: str, audience: Audience) -> list[str]:
         words, stance = self.wording_of(seat), self.agents[seat].stance
         company = self.company(seat, audience)
-        return words(
+        return words.paragraphs(
             "system",
             name=seat,
             role=role.strip(),

@@ -23,9 +23,11 @@ class Query:
 
     words: str = ""
     schema: dict[str, Any] | None = None
-    """Asks for a choice of tool, in place of the turn's answer."""
+    """Asks for a choice, of a tool or a quotation, in place of the turn's answer."""
     tools: Sequence[ToolSpec] = ()
     may_call: bool = True
+    purpose: str = "tool choice"
+    """What the ledger lists a call with a `schema` under."""
 
 
 PLAIN = Query()
@@ -53,10 +55,18 @@ class Draft:
     _sent: tuple[list[Turn], int] | None = field(default=None, init=False)
     """What the last prompt added to the thread, and its size, if the thread can keep just that."""
 
+    @property
+    def cue(self) -> str:
+        """Without a line that restates the topic, where the system message has it."""
+        cue, topic = self.ask.cue, self.cast.topic_line
+        if topic in cue and topic in self.thread.turns[0].parts:
+            return f"\n{cue}".replace(f"\n{topic}\n", "\n", 1).strip()
+        return cue
+
     def tail(self) -> list[str]:
         """What follows the lines that the seat has just heard."""
         ask, words = self.ask, self.words
-        cue, exhibits = ask.cue, [*filter(None, [self.recalled]), *ask.exhibits]
+        cue, exhibits = self.cue, [*filter(None, [self.recalled]), *self._lost(), *ask.exhibits]
         before = self._company()
         after = [words("typed.ask", schema=ask.shape.text)] if ask.shape else []
         if self.room is not None:
@@ -98,9 +108,18 @@ class Draft:
             self.thread.exchange(self.tail(), message, self.shown_work(), words)
         self.thread.told = self.ask.audience
 
-    def correct(self, answer: str, complaint: str) -> None:
+    def correct(self, answer: str | None, complaint: str) -> None:
+        """Ask again. With no `answer` to show, the complaint is added to the cue."""
+        if answer is None:
+            self.corrections = [Turn("user", (complaint,))]
+            self.corrected_at = len(self.work)
+            return
         quoted = clip(answer, _QUOTED_ROOM, self.words("cut.middle")) or "..."
-        self.corrections = [Turn("assistant", (quoted,)), Turn("user", (complaint,))]
+        self.follow(quoted, complaint, *([] if self.ask.shape else [self.words("seat.again")]))
+
+    def follow(self, answer: str, *question: str) -> None:
+        """Go on from an answer with another question."""
+        self.corrections = [Turn("assistant", (answer,)), Turn("user", question)]
         self.corrected_at = len(self.work)
 
     def plan_cut(self, room: int) -> int | None:
@@ -118,6 +137,11 @@ class Draft:
     @property
     def _tools_size(self) -> int:
         return estimate(encode(self.query.tools)) if self.query.tools else 0
+
+    def _lost(self) -> list[str]:
+        # A cut in this turn is planned around all of them, since it may take any.
+        cut = self.room is not None
+        return [line for line in self.ask.reminders if cut or not self.thread.holds(line)]
 
     def _after_history(self) -> list[Turn]:
         asked = Turn("user", (*self.tail(), *filter(None, [self.instruction])))

@@ -47,6 +47,7 @@ class Equipment:
                 for t in tools
             ),
             citing=tuple(tool.name for tool in tools if tool.cites),
+            dated=any(tool.dated for tool in tools),
         )
         return self.recorded(seat) or self._run.journal.add(toolset)
 

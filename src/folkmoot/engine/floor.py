@@ -12,7 +12,7 @@ from folkmoot.core.codec import as_json, valid_text
 from folkmoot.core.errors import InputError, RunError
 from folkmoot.core.events import Call, Change, Measure, Message, Note, Pass, Tally
 from folkmoot.core.options import parse
-from folkmoot.engine.agent import Agent, checked_name
+from folkmoot.engine.agent import Agent, checked_count, checked_name, is_model
 from folkmoot.engine.arguments import (
     checked_exhibits,
     checked_json,
@@ -26,6 +26,7 @@ from folkmoot.engine.effects import record
 from folkmoot.engine.round import Round
 from folkmoot.engine.stage import Ask, Place
 from folkmoot.engine.typed import Shape
+from folkmoot.engine.view import line_of
 
 if TYPE_CHECKING:
     from folkmoot.engine.run import Run
@@ -112,6 +113,9 @@ class Floor:
         check: Callable[[Message], str | None] | None = None,
         lenient: bool = False,
         edit: Callable[[Message], Message | Pass | None] | None = None,
+        max_words: int | None = None,
+        reminders: Iterable[Message] = (),
+        unheard: Iterable[Message] = (),
     ) -> Message | Pass:
         """Give one seat the floor. A pass is falsy.
 
@@ -126,6 +130,9 @@ class Floor:
         lenient: an answer that does not fit the schema is treated the same, and is not a pass.
         edit: gets the final answer, and returns it with another content, audience, data or
             metadata; or None to drop it; or a Pass, whose cause and reason go on the record.
+        max_words: a length to ask for, and to check as `check` does. 0 lifts the seat's own.
+        reminders: earlier messages, shown again only if the seat's prompt has lost them.
+        unheard: earlier messages that the seat hears only after it has answered.
         """
         (answer,) = await self.ask_all(
             [seat],
@@ -140,6 +147,9 @@ class Floor:
             check=check,
             lenient=lenient,
             edit=edit,
+            max_words=max_words,
+            reminders=reminders,
+            unheard=unheard,
         )
         return answer
 
@@ -158,6 +168,9 @@ class Floor:
         check: Callable[[Message], str | None] | None = None,
         lenient: bool = False,
         edit: Callable[[Message], Message | Pass | None] | None = None,
+        max_words: int | None = None,
+        reminders: Iterable[Message] = (),
+        unheard: Iterable[Message] = (),
     ) -> list[Message | Pass]:
         """Ask several seats, by default all, blind and at once. The answers are in their order.
 
@@ -174,6 +187,9 @@ class Floor:
             check=check,
             lenient=lenient,
             edit=edit,
+            max_words=max_words and checked_count(max_words, "max_words"),
+            reminders=[line_of(message) for message in reminders],
+            unheard=frozenset(message.key for message in unheard),
         )
         cast, names = self._run.cast, self._names(seats)
         return await self._round(each_seats_ask(cast, names, common, cue, schema, audience))
@@ -197,6 +213,7 @@ class Floor:
         exclude: Mapping[str, Iterable[str]] | None = None,
         exhibits: Sequence[str] = (),
         fresh: bool = False,
+        reasons: bool = False,
         **rules: Any,
     ) -> Tally:
         """Hold a vote, counted by code. Each voter sees the options in another order.
@@ -204,6 +221,7 @@ class Floor:
         options: their names, or a mapping from each name to the text that it stands for.
         exclude: for a voter's name, the options that it may not vote for.
         exhibits, fresh: as for `ask`.
+        reasons: each model that votes gives a reason, before its marks.
         rules: `method`, `secret`, `quorum`, `threshold`, `abstain` and `tie`; see VoteRules.
         """
         poll = Poll(parse(VoteRules, rules), checked_options(options), valid_text(question or ""))
@@ -213,13 +231,15 @@ class Floor:
         barred = {voter: listed(own) for voter, own in (exclude or {}).items()}
         orders = poll.orders(self._names(voters), barred, self.random)
         words, shown = self._run.cast.wording, checked_exhibits(exhibits)
+        explaining = {v for v in orders if reasons and is_model(self._run.cast.agents[v])}
         papers = [
-            poll.paper(voter, order, texts, shown, words, fresh=fresh)
+            poll.paper(voter, order, texts, shown, words, fresh=fresh, reason=voter in explaining)
             for voter, order in orders.items()
         ]
         answers = await self._round(papers)
         ballots = dict(zip(orders, map(poll.marks, answers), strict=True))
-        return await self.count(ballots, poll.options, poll.question, exclude=barred, **rules)
+        counted = poll.count(ballots, barred, self.random)
+        return await self._declare(replace(counted, reasons=poll.reasons_in(answers)))
 
     async def count(
         self,
@@ -236,11 +256,7 @@ class Floor:
         or None for an abstention.
         """
         poll = Poll(parse(VoteRules, rules), checked_options(options), valid_text(question))
-        counted = poll.count(ballots, exclude or {}, self.random)
-        with await self._operation("tally") as key:
-            tally = self._run.journal.find(key, Tally) or replace(counted, key=key, op="tally")
-            self._stage.publish(tally)
-        return tally
+        return await self._declare(poll.count(ballots, exclude or {}, self.random))
 
     async def survey(self, seats: Seats | None, cue: str, schema: Any) -> dict[str, Any]:
         """Ask for an object's fields, changing nothing for the seats. A missing one is None."""
@@ -315,6 +331,8 @@ class Floor:
         it is `idempotent`.
         """
         with await self._operation(f"record {name}") as key:
+            if revisions := self._run.revisions:
+                key = revisions.key_for_work(f"record {name}", key)
             return await record(self._run, key, name, function, idempotent=idempotent)
 
     async def parallel(self, *functions: Callable[["Floor"], Awaitable[Any]]) -> list[Any]:
@@ -324,7 +342,10 @@ class Floor:
         """
 
         async def branch(function: Callable[[Floor], Awaitable[Any]], place: Place) -> Any:
-            return await function(Floor(self._run, place))
+            value = await function(Floor(self._run, place))
+            if self._run.revisions:
+                await self._run.revisions.close(place)
+            return value
 
         with await self._operation("parallel") as key:
             if not functions:
@@ -347,10 +368,10 @@ class Floor:
     async def _round(self, asks: Sequence[Ask]) -> list[Message | Pass]:
         if not asks:
             return []
-        with await self._operation(asks[0].op) as key:
+        with await self._operation(asks[0].op, [ask.seat for ask in asks]) as key:
             return await Round(self._run, self._stage, key, asks).conduct()
 
-    async def _operation(self, name: str) -> Place:
+    async def _operation(self, name: str, seats: Sequence[str] = ()) -> Place:
         """Wait until it is wanted. Entering the place gives the operation's key."""
         if asyncio.current_task() is not self._task:
             raise RunError(
@@ -362,8 +383,17 @@ class Floor:
         place.begun += 1
         if place is run.root:
             run.posts.deliver(place.begun)
-        run.journal.expect(place.key, name)
+        if run.revisions:
+            await run.revisions.align(place, name, seats)
+        else:
+            run.journal.expect(place.key, name, seats)
         return place
+
+    async def _declare(self, counted: Tally) -> Tally:
+        with await self._operation("tally") as key:
+            tally = self._run.journal.find(key, Tally) or replace(counted, key=key, op="tally")
+            self._stage.publish(tally)
+        return tally
 
     def _names(self, seats: Seats | None) -> list[str]:
         if seats is None:

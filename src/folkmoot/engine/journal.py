@@ -9,7 +9,7 @@ from itertools import chain
 from typing import TypeVar
 
 from folkmoot.core.errors import RunError, StoreError
-from folkmoot.core.events import Call, Cut, Event, Reopen
+from folkmoot.core.events import Call, Cut, Event, Message, Reopen
 from folkmoot.core.store import Store
 
 _E = TypeVar("_E", bound=Event)
@@ -98,10 +98,19 @@ class Journal:
                 return event
         return None
 
-    def expect(self, key: str, operation: str) -> None:
-        """Check that the log, if it reaches this far, has the same operation here."""
-        if (recorded := self._operations.get(key, operation)) != operation:
+    def expect(self, key: str, operation: str, seats: Sequence[str] = ()) -> None:
+        """Check that the log, if it reaches this far, has the same operation and seats here."""
+        if (recorded := self._operations.get(key)) is None:
+            return
+        if recorded != operation:
             raise Mismatch(f'at step {key} the log has "{recorded}", and now it is "{operation}"')
+        if self.at(f"{key}#{len(seats)}"):
+            raise Mismatch(f"at step {key} the log asks more seats than are asked now")
+        for place, seat in enumerate(seats):
+            for event in self.at(turn := f"{key}#{place}"):
+                then = event.speaker if isinstance(event, Message) else getattr(event, "seat", seat)
+                if then != seat:
+                    raise Mismatch(f"at step {turn} the log has {then}, and now it is {seat}")
 
     def _show(self, stored: Sequence[Event]) -> None:
         self.stored += len(stored)

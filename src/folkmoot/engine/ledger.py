@@ -121,12 +121,13 @@ class Ledger:
 
     @asynccontextmanager
     async def reserved(
-        self, model: Priced, prompt: int, cap: int, *, flexible: bool
+        self, model: Priced, prompt: int, cap: int, *, flexible: bool, least: int = 0
     ) -> AsyncIterator[int]:
         """Set aside the most that a call can use, and give its reply cap.
 
         Calls queue in order. One that does not fit waits for those in flight, which usually use
-        less than they set aside. Only a call that cannot fit alone stops the run.
+        less than they set aside. Only a call that cannot fit alone stops the run. A
+        `flexible` cap is lowered first: to `least` at most or, without that, to what replies take.
         """
         async with self._queue:
             while True:
@@ -136,7 +137,7 @@ class Ledger:
                     break
                 self._settled.clear()
                 await self._settled.wait()
-            shortest = max(_SHORTEST_CAP, 2 * self._longest_reply) if flexible else cap
+            shortest = least or max(_SHORTEST_CAP, 2 * self._longest_reply) if flexible else cap
             while (short := self._shortfall(model, size, cap)) and cap > shortest:
                 cap = max(shortest, cap * 3 // 4)
             if short:

@@ -19,7 +19,7 @@ def from_person(turn: "SeatTurn") -> Message:
             raise NoAnswer("declined", "They chose to pass.")
         step += 1
         try:
-            message, complaint = interpret(turn, ask, response.text, {}, truncated=False)
+            message, (complaint, _) = interpret(turn, ask, response.text, {}, truncated=False)
         except NoAnswer as failure:
             if step == TYPED_ATTEMPTS:
                 raise

@@ -7,6 +7,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from folkmoot.core.events import Call
+from folkmoot.core.model import Reply, ToolCall
 from folkmoot.engine import written_calls
 from folkmoot.engine.written_calls import MOST_IN_A_REPLY, WrittenCall, on_demand, read_calls
 
@@ -100,6 +102,11 @@ def split(raw: str) -> Parts:
 def reasoning_in(raw: str) -> str:
     """The text that is removed from a reply as reasoning, whether or not it was closed."""
     return split(raw).reasoning
+
+
+def calls_in(reply: Reply | Call) -> Sequence[ToolCall | WrittenCall]:
+    """The tools that a reply calls, whether the server parsed them or left them as text."""
+    return reply.calls or split(reply.text).calls
 
 
 class Splitter:

@@ -6,7 +6,6 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from folkmoot.core.events import Message, Pass
-from folkmoot.engine.journal import Mismatch
 from folkmoot.engine.pace import Suspension
 from folkmoot.engine.stage import Ask, Stage
 from folkmoot.engine.turn import SeatTurn
@@ -21,8 +20,6 @@ class Round:
     """Answers are stored as they arrive, published in seat order, and heard once all are in."""
 
     def __init__(self, run: "Run", stage: Stage, key: str, asks: Sequence[Ask]) -> None:
-        if run.journal.at(f"{key}#{len(asks)}"):
-            raise Mismatch(f"at step {key} the log asks more seats than are asked now")
         self._run, self._stage = run, stage
         self._turns = [SeatTurn(run, stage, f"{key}#{i}", ask) for i, ask in enumerate(asks)]
         self._published = 0

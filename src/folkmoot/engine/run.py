@@ -3,13 +3,14 @@
 import asyncio
 import logging
 from collections import deque
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from datetime import date
 from pathlib import Path
 from typing import Any
 
-from folkmoot.core.codec import as_json
+from folkmoot.core.codec import as_json, encode
 from folkmoot.core.errors import InputError, RunError, StoreError
 from folkmoot.core.events import End, Event, Message, Note, Post, Question, Response, Start
 from folkmoot.core.recollections import Archive
@@ -29,6 +30,7 @@ from folkmoot.engine.loop import current_loop, engine_loop
 from folkmoot.engine.pace import Pace, Suspension
 from folkmoot.engine.personas import write_personas
 from folkmoot.engine.posts import Posts
+from folkmoot.engine.revisions import Revisions
 from folkmoot.engine.stage import Place, Stage
 from folkmoot.engine.states import States
 from folkmoot.engine.tracebacks import describe
@@ -94,6 +96,8 @@ class Run:
         """Plain replies that an interrupt could not stop, with the state from before each."""
         self.copies: dict[str, dict[str, Message]] = {}
         """The messages that each Python agent has been handed, by key."""
+        revision = getattr(plan.protocol, "revision", 1)
+        self.revisions = Revisions(self, revision) if revision > start.revision else None
         self.home: asyncio.AbstractEventLoop | None = None
         self.streaming = self.stepping = False
         self.end = recorded[-1] if skipping and isinstance(recorded[-1], End) else None
@@ -110,6 +114,12 @@ class Run:
     @property
     def begun(self) -> bool:
         return self._task is not None
+
+    @property
+    def today(self) -> date:
+        """The day that the run began, so that a resume or a replay sends the same prompts."""
+        start = self.start
+        return date.fromisoformat(start.date) if start.date else date.fromtimestamp(start.time)
 
     def said(self) -> list[Message]:
         """The stored messages that the caller has come to. Safe to call from any thread."""
@@ -219,11 +229,11 @@ class Run:
         try:
             self.posts.deliver(1)
             await crowd_on(asyncio.get_running_loop()).join()
-            floor = Floor(self, self.root)
-            await write_personas(floor, self)
-            if (value := await self.plan.protocol(floor)) is not None:
-                stage.result = value, stage.result[1] if stage.result else ""
-            _result_of(stage, self.messages)
+            if self.revisions and not self.replaying and (end := self.revisions.ending):
+                await self.revisions.restate(self.root)
+                stage.result = end, end.reason
+            else:
+                await self._follow_protocol()
             if self.root.begun < self.journal.last_operation:
                 raise Mismatch("the protocol now ends sooner than its log does")
             self.posts.deliver(float("inf"))
@@ -235,6 +245,15 @@ class Run:
             self.pace.abort(_failure(error))
         finally:
             self.pace.quiet.set()
+
+    async def _follow_protocol(self) -> None:
+        floor, stage = Floor(self, self.root), self.root.stage
+        await write_personas(floor, self)
+        if (value := await self.plan.protocol(floor)) is not None:
+            stage.result = value, stage.result[1] if stage.result else ""
+        _result_of(stage, self.messages)
+        if self.revisions:
+            await self.revisions.close(self.root)
 
     def _publish(self, event: Event) -> None:
         new = not event.seq
@@ -289,15 +308,16 @@ class Run:
 
     def _ending(self, stop: Suspension) -> End:
         try:
-            result, author = _result_of(self.root.stage, self.messages)
+            result, author, gaps = _result_of(self.root.stage, self.messages)
         except InputError:
-            result, author = None, None
+            result, author, gaps = None, None, []
         return End(
             status=stop.status,
             reason=stop.reason,
             cause=stop.cause,
             result=result,
             author=author,
+            gaps=gaps,
             usage=self.ledger.usage,
             seconds=round(self.ledger.seconds, 3),
         )
@@ -343,14 +363,26 @@ def _failure(error: BaseException) -> Suspension:
     return Suspension("failed", reason, "protocol")
 
 
-def _result_of(stage: Stage, messages: Sequence[Message]) -> tuple[Any, str | None]:
-    """The result so far and its author: what the protocol set, or else the last thing said."""
+def _result_of(
+    stage: Stage, messages: Sequence[Message]
+) -> tuple[Any, str | None, list[dict[str, str]]]:
+    """The result so far, its author and its gaps: what the protocol set, or the last thing said."""
     value = stage.result[0] if stage.result else None
     if value is None or (isinstance(value, Event) and not value):
         value = next((said for said in reversed(messages) if said.origin == "seat"), None)
+    if isinstance(value, End):
+        return value.result, value.author, value.gaps
     if isinstance(value, Message):
-        return value.content if value.data is None else value.data, value.speaker
+        return value.content if value.data is None else value.data, value.speaker, _gaps([value])
     try:
-        return as_json(value), None
+        result = as_json(value)
     except TypeError as error:
         raise InputError(f"a protocol's result must be a Message, text or JSON: {error}") from None
+    # A protocol may give a message's words as its result, alone or among others.
+    cut = (said for said in messages if "truncated" in said.flags)
+    return result, None, _gaps(m for m in cut if encode(m.content)[1:-1] in encode(result))
+
+
+def _gaps(sources: Iterable[Message]) -> list[dict[str, str]]:
+    cut = dict.fromkeys(said.speaker for said in sources if "truncated" in said.flags)
+    return [{"seat": seat, "cause": "truncated"} for seat in cut]

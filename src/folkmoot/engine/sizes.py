@@ -7,8 +7,9 @@ from folkmoot.core.model import Turn
 
 TURN_OVERHEAD = 4
 IMAGE_SIZE = 400
+_STRETCHES = 3
 _SMALLEST_SHARE = 30
-"""A text shortened to fewer tokens says nothing, so neighbours are shortened together."""
+"""A text shortened to fewer tokens says nothing, so some are left out instead."""
 
 
 def estimate(text: str) -> int:
@@ -45,14 +46,23 @@ def clip(text: str, room: int, mark: str) -> str:
 def condense(texts: Sequence[str], room: int, mark: str) -> list[str]:
     """The texts within `room` together. Short ones stay whole, and long ones get equal shares."""
     left = max(room, 0)
-    while len(texts) > max(1, left // _SMALLEST_SHARE) and weigh(texts) > left:
-        texts = ["\n\n".join(texts[at : at + 2]) for at in range(0, len(texts), 2)]
+    if len(texts) > (most := max(_STRETCHES, left // _SMALLEST_SHARE)) and weigh(texts) > left:
+        texts = _stretches_of(texts, most, mark)
     for index, size in enumerate(sorted(map(estimate, texts))):
         share = left // (len(texts) - index)
         if size > share:
             return [clip(text, share, mark) for text in texts]
         left -= size
     return list(texts)
+
+
+def _stretches_of(texts: Sequence[str], most: int, mark: str) -> list[str]:
+    """Runs of neighbours, from the first to the last, so that speakers who alternate all stay."""
+    length, kept = most // _STRETCHES, list[str]()
+    for number in range(_STRETCHES):
+        start = (len(texts) - length) * number // (_STRETCHES - 1)
+        kept += [*([mark] if number else []), *texts[start : start + length]]
+    return kept
 
 
 class Gauge(NamedTuple):

@@ -26,6 +26,11 @@ class Ask:
     check: Callable[[Message], str | None] | None = None
     lenient: bool = False
     edit: Callable[[Message], Message | Pass | None] | None = None
+    max_words: int | None = None
+    reminders: Sequence[str] = ()
+    """Lines of the transcript that the seat must have before it, even if a cut has taken them."""
+    unheard: frozenset[str] = frozenset()
+    """The keys of messages that the seat hears only after it has answered."""
     traceless: bool = False
     """Not even a cut that the question forces is kept."""
     errand: str = ""

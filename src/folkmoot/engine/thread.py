@@ -53,9 +53,9 @@ class Thread:
 
     @classmethod
     def opening(
-        cls, seat: str, system: str, company: Audience, images: tuple[Image, ...] = ()
+        cls, seat: str, system: Sequence[str], company: Audience, images: tuple[Image, ...] = ()
     ) -> "Thread":
-        turns = [Turn("system", (system,))]
+        turns = [Turn("system", tuple(system))]
         return cls(seat, turns, weigh_turns(turns), company, company, images=images)
 
     @property
@@ -101,6 +101,10 @@ class Thread:
     def user_turn(self, cue: Sequence[str], images: tuple[Image, ...] = ()) -> Turn:
         parts = self.frame.fill(self.heard, cue) if self.frame else (*self.heard, *cue)
         return Turn("user", parts, images=self.images * (len(self.turns) == 1) + images)
+
+    def holds(self, text: str) -> bool:
+        """Whether `text` is one of the prompt's fragments."""
+        return text in self.heard or any(text in turn.parts for turn in self.turns)
 
     def restart(self, notes: str) -> None:
         """Forget all the history, and keep `notes` in its place."""

@@ -11,7 +11,7 @@ from folkmoot.core.model import ToolCall, ToolSpec
 from folkmoot.engine.caller import Caller
 from folkmoot.engine.draft import PLAIN, Draft, Query
 from folkmoot.engine.reply_markup import split
-from folkmoot.engine.sizes import weigh_turns
+from folkmoot.engine.sizes import estimate, weigh_turns
 from folkmoot.engine.speech import without_reasoning
 from folkmoot.engine.tool_calls import recorded_results, run_calls
 from folkmoot.engine.tool_turns import choice_schema, read_choice, search_for
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from folkmoot.engine.turn import SeatTurn
 
 _SMALLEST_RESULT = 80
+_SHORT_CUE = 120
+"""In tokens. A longer one is not worth repeating."""
 
 
 async def final_call(turn: "SeatTurn", caller: Caller, draft: Draft) -> Call:
@@ -44,14 +46,20 @@ async def final_call(turn: "SeatTurn", caller: Caller, draft: Draft) -> Call:
             else:
                 return call
         elif not await loop.choose():
-            prose = turn.results and not draft.ask.shape and not draft.corrections
-            query = Query(turn.words("tool.speak") if prose else "")
+            query = Query(_back_to_the_cue(turn, draft))
             call = await caller.call(draft, query)
             if not (calls := loop.not_yet_made(_written(turn, draft, call))):
                 return await _answer(turn, caller, draft, query, call)
             await loop.answer(call, calls)
     enough = replace(offered, may_call=False, words=turn.words("tool.enough"))
     return await _answer(turn, caller, draft, enough)
+
+
+def _back_to_the_cue(turn: "SeatTurn", draft: Draft) -> str:
+    """After reading results, a small model has forgotten what it was asked, and on which side."""
+    if not turn.results or draft.ask.shape or any(t.role == "assistant" for t in draft.corrections):
+        return ""
+    return turn.words("tool.speak", cue=draft.cue if estimate(draft.cue) <= _SHORT_CUE else "")
 
 
 async def _answer(

@@ -31,6 +31,7 @@ from folkmoot.engine.opening import opening_thread
 from folkmoot.engine.pace import Suspension
 from folkmoot.engine.person import from_person
 from folkmoot.engine.program import Program
+from folkmoot.engine.reasoning import thinking_of
 from folkmoot.engine.short_term import ShortTerm
 from folkmoot.engine.speech import without_reasoning
 from folkmoot.engine.stage import Ask, Stage
@@ -62,6 +63,8 @@ class SeatTurn:
         self.results: list[ToolResult] = []
         self.recorded = self._recorded()
         self._learnt: int | None = None
+        self._held: list[Entry] = []
+        """What the seat is to hear only after it has answered."""
         self._memories: list[ShortTerm | LongTerm] = []
         if (memory := run.cast.memories.get(ask.seat)) and not ask.fresh:
             self._memories.append(ShortTerm(self, memory))
@@ -185,8 +188,10 @@ class SeatTurn:
         """Let the others hear it. Called once the whole round has answered."""
         thread, ask = self.draft.thread, self.ask
         if isinstance(self.outcome, Message) and ask.remember:
-            self.stage.transcript.add(self.outcome, ask.cue)
+            self.stage.transcript.add(self.outcome, self.draft.cue)
             self.draft.settle(self.outcome, self._own_words() if ask.edit else "")
+        if ask.unheard:
+            thread.read(self._held)
         if not ask.fresh and not ask.traceless:
             self.stage.threads[ask.seat] = thread
         if self._learnt:
@@ -194,6 +199,10 @@ class SeatTurn:
 
     def entries(self, since: int = 0, *, last: int = 0) -> list[Entry]:
         """The seat's view, in its own language."""
+        entries, unheard = self._view(since, last), self.ask.unheard
+        return [e for e in entries if e.message.key not in unheard] if unheard else entries
+
+    def _view(self, since: int, last: int = 0) -> list[Entry]:
         seat, interpreter = self.ask.seat, self.run.interpreter
         entries = [] if self.ask.fresh else self.stage.transcript.view(seat, since, last)
         return [interpreter.heard(seat, entry) for entry in entries] if interpreter else entries
@@ -235,6 +244,8 @@ class SeatTurn:
         kept = None if self.ask.fresh else self.stage.threads.get(self.ask.seat)
         thread = kept.copy() if kept else opening_thread(self)
         thread.read(self.entries(thread.position))
+        if unheard := self.ask.unheard:
+            self._held = [e for e in self._view(thread.position) if e.message.key in unheard]
         thread.position = len(self.stage.transcript.entries)
         self.draft = Draft(self.run.cast, self.words, self.ask, thread)
         self._learnt, self.results = None, []
@@ -292,10 +303,18 @@ class SeatTurn:
                 self.apply(event, self.draft)
             elif isinstance(event, Call):
                 self.calibrate(event)
+                self._recall_thinking(event)
                 if results := recorded_results(self, event.step):
                     self.take_in(event, results)
             elif isinstance(event, Response):
                 self.run.states.restore(self.agent, event)
+
+    def _recall_thinking(self, call: Call) -> None:
+        """A resume does not pay to learn again that the seat's model reasons."""
+        if (call.reasoning or call.reasoning_tokens) and call.model == self.model.name:
+            settings = self.settings
+            thinking = thinking_of(self.model, settings.get("reasoning"))
+            thinking.observe(call, settings.get("max_tokens"))
 
     def _undo_state(self) -> None:
         if self.undo:
@@ -307,11 +326,6 @@ class SeatTurn:
     def _recorded(self) -> Message | Pass | None:
         outcome = None
         for event in self.run.journal.at(self.key):
-            seat = event.speaker if isinstance(event, Message) else getattr(event, "seat", None)
-            if seat not in (None, self.ask.seat):
-                raise Mismatch(
-                    f"at step {self.key} the log has {seat}, and now it is {self.ask.seat}"
-                )
             if isinstance(event, Message | Pass | Answer):
                 outcome = _as_message(event) if isinstance(event, Answer) else event
         return outcome

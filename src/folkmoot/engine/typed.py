@@ -15,6 +15,9 @@ from folkmoot.engine.declared_types import as_declared
 from folkmoot.engine.names import fold, read_option
 
 _WRAPPER = "answer"
+REASON = {"type": "string", "x-optional": True}
+"""A field that a model is required to write, so that it comes in its place, and whose absence
+does not spoil the answer."""
 _TRUTH = {"true": True, "yes": True, "是": True, "false": False, "no": False, "否": False}
 
 
@@ -38,18 +41,23 @@ class Shape:
             shared = {"$defs": given.pop("$defs")} if "$defs" in given else {}
             given = object_schema({_WRAPPER: given}) | shared
         self.schema: dict[str, Any] = given
-        self.text = encode(given)
-        self._validator = _validator(self.text)
+        """What is asked for. It can be stricter than what is accepted."""
+        self._needed, self.text = given, encode(given)
+        if '"x-' not in self.text:
+            self._validator = _validator(self.text)
+            return
+        self.schema, self._needed = _asked_and_needed(given)
+        self.text, self._validator = encode(self.schema), _validator(encode(self._needed))
 
     def read(self, text: str, aliases: Mapping[str, str]) -> Any:
         """The value in `text`. Raises Unreadable."""
         problem = None
         for candidate in self._candidates(text, aliases):
             try:
-                value = as_json(self._mend(candidate, self.schema, aliases))
+                value = as_json(self._mend(candidate, self._needed, aliases))
                 if error := next(self._validator.iter_errors(value), None):
                     value = as_declared(value, self.schema)
-                    value = as_json(self._mend(value, self.schema, aliases))
+                    value = as_json(self._mend(value, self._needed, aliases))
                     error = next(self._validator.iter_errors(value), None)
             except (TypeError, RecursionError):
                 continue
@@ -72,7 +80,7 @@ class Shape:
 
     def _candidates(self, text: str, aliases: Mapping[str, str]) -> Iterator[Any]:
         yield from islice(objects_in(text), 20)
-        required = self.schema.get("required", [])
+        required = self._needed.get("required", [])
         if len(required) != 1:
             return
         # With one thing to say, a model or a person often says just that thing.
@@ -127,6 +135,27 @@ def object_schema(properties: Mapping[str, Any], *required: str) -> dict[str, An
         "required": list(required or properties),
         "additionalProperties": False,
     }
+
+
+def preferring(field: Mapping[str, Any], **keywords: Any) -> dict[str, Any]:
+    """A field with limits that a model is held to where it can be, and that others judge."""
+    return {**field, "x-preferred": keywords}
+
+
+def _asked_and_needed(schema: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Takes the marks of `REASON` and `preferring` out of an object's fields."""
+    if not isinstance(fields := schema.get("properties"), dict):
+        return schema, schema
+    asked, needed, required = dict(fields), dict(fields), schema.get("required", [])
+    for key, kind in fields.items():
+        if kind == REASON:
+            asked[key] = needed[key] = {"type": "string"}
+            required = [name for name in required if name != key]
+        elif isinstance(kind, dict) and "x-preferred" in kind:
+            needed[key] = plain = dict(kind)
+            preferred = plain.pop("x-preferred")
+            asked[key] = plain | preferred
+    return schema | {"properties": asked}, schema | {"properties": needed, "required": required}
 
 
 def _left_blank(key: str, value: Any, schema: dict[str, Any]) -> bool:

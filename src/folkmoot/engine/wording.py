@@ -1,6 +1,7 @@
 """The words that Folkmoot adds to prompts: one template file a language, any entry replaceable."""
 
 import re
+import sys
 import tomllib
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -65,11 +66,18 @@ class Wording:
     def __call__(self, prompt: str, /, **values: object) -> str:
         if prompt not in self._templates:
             raise InputError(f'there is no prompt "{prompt}". {suggest(prompt, self._templates)}')
+        return self._filled(self._templates[prompt], values)
+
+    def paragraphs(self, prompt: str, /, **values: object) -> list[str]:
+        """A prompt in its template's paragraphs, so that those alike for all are stored once."""
+        filled = (self._filled(part, values) for part in self._templates[prompt].split("\n\n"))
+        # Interned, so that a crowd holds one copy of a long brief.
+        return [sys.intern(part) for part in filled if part]
+
+    def _filled(self, template: str, values: dict[str, object]) -> str:
         values.setdefault("topic", self._topic)
-        template = _EMPTY_LINE.sub(
-            lambda line: "" if values.get(line[1]) == "" else line[0], self._templates[prompt]
-        )
-        return fill(template, values)
+        lean = _EMPTY_LINE.sub(lambda line: "" if values.get(line[1]) == "" else line[0], template)
+        return fill(lean, values)
 
     def speaking(self, language: str) -> "Wording":
         """The wording for a seat with its own language, where there is one."""

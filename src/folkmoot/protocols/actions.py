@@ -11,7 +11,7 @@ from folkmoot.core.errors import InputError, inside
 from folkmoot.core.options import Text
 from folkmoot.engine.agent import Agent
 from folkmoot.engine.names import read_option
-from folkmoot.engine.typed import Shape, Unreadable, object_schema
+from folkmoot.engine.typed import Shape, Unreadable, object_schema, preferring
 from folkmoot.protocols.fields import field_schemas
 from folkmoot.protocols.scene import Action, Scene
 from folkmoot.protocols.selection import Selection
@@ -24,6 +24,7 @@ BUILT_IN: dict[str, dict[str, Any]] = {
     "move": {"place": "text"},
     "give": {"to": "text", "item": "text", "count": "count"},
 }
+_MOST_LISTED = 30
 _LABEL = r"^[ \t*_#>-]*(?:{})[ *_]*[:：][ *_]*"
 _NAME = re.compile(_LABEL.format("action|行动|动作") + "(.*)", re.IGNORECASE | re.MULTILINE)
 _INPUT = re.compile(
@@ -77,6 +78,27 @@ class Repertoire:
         always = [key for key in fields if all(key in self._fields[name] for name in offered)]
         named = {"action": {"type": "string", "enum": list(offered)}}
         return object_schema(named | fields, "action", *always)
+
+    def narrowed(
+        self, schema: dict[str, Any], scene: Scene, seat: str, reach: Sequence[str] | None
+    ) -> dict[str, Any]:
+        """`schema` with only the people and the items that this seat can whisper to or give."""
+        fields = dict(schema["properties"])
+        offered, reach = fields["action"]["enum"], scene.seats if reach is None else reach
+        own = {key for name in offered if name not in BUILT_IN for key in self._fields[name]}
+        if "to" not in fields or own & BUILT_IN["give"].keys() or len(reach) > _MOST_LISTED:
+            return schema
+        people = [other for other in reach if other != seat]
+        held = {k: n for k, n in scene.state.get("items", {}).get(seat, {}).items() if n >= 1}
+        barred = ("whisper", "give") if not people else () if held else ("give",)
+        if possible := [name for name in offered if name not in barred]:
+            fields["action"] = preferring(fields["action"], enum=possible)
+        if people:
+            fields["to"] = preferring(fields["to"], enum=people)
+        if held and "item" in fields:
+            fields["item"] = preferring(fields["item"], enum=list(held))
+            fields["count"] = preferring(fields["count"], maximum=int(max(held.values())))
+        return schema | {"properties": fields}
 
     def menu(self, scene: Scene, offered: Sequence[str]) -> str:
         def line(name: str) -> str:

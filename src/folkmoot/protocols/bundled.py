@@ -24,7 +24,10 @@ class Forecast(NamedTuple):
 class Bundled(Options, ABC):
     kind: ClassVar[str]
     revision: ClassVar[int] = 1
-    """Raised when the order of operations changes, since older logs would no longer fit."""
+    """Raised when the order of operations changes. An older run then goes on from where its log
+    stops matching."""
+    dated: ClassVar[bool] = False
+    """Whether the seats are told today's date."""
 
     @abstractmethod
     async def __call__(self, floor: Floor) -> Any: ...

@@ -11,14 +11,12 @@ from folkmoot.core.options import Count, Text
 from folkmoot.engine.agent import Agent
 from folkmoot.engine.floor import Floor
 from folkmoot.engine.typed import object_schema
-from folkmoot.engine.words import words_of
 from folkmoot.protocols.announcing import citation_note
 from folkmoot.protocols.bundled import Bundled, require_seats
 from folkmoot.protocols.fields import require_schema
 from folkmoot.protocols.repetition import Print, Staleness, points_of
 from folkmoot.protocols.tracking import Tracker, tracked_schema
 
-_LABEL = re.compile(r"[\[【]S\d[S\d ,，、-]*[\]】]")
 _STALLED = "The talk stalled: two rounds brought only repeats, thanks or silence."
 _DRIFT = object_schema({"off_topic": {"type": "boolean"}})
 
@@ -73,7 +71,6 @@ class Talk:
         """The fact-checker's, by the key of the speech."""
         self._floor, self._conduct, self._speakers = floor, conduct, speakers
         self._stall = conduct.stall
-        self._has_rules = bool(conduct.max_words or conduct.no_repeats)
         self._people = {agent.name for agent in floor.agents if agent.human}
         self._staleness = Staleness(floor.seats[:100])
         self._tracker = Tracker(floor, conduct.track) if conduct.track else None
@@ -81,9 +78,15 @@ class Talk:
         self._latest: dict[str, Message] = {}
         self._read = 0
         self._redirected = False
+        self._unheard: Sequence[Message] = ()
 
-    async def speak(self, seat: str, cue: str | None = None) -> Message | None:
+    async def speak(
+        self, seat: str, cue: str | None = None, unheard: Sequence[Message] = ()
+    ) -> Message | None:
+        """`unheard` is what the seat hears only after it has spoken."""
+        self._unheard = unheard
         answers = await self.speak_all([seat], {seat: cue})
+        self._unheard = ()
         return (answers[0] or None) if answers else None
 
     async def speak_all(
@@ -135,8 +138,10 @@ class Talk:
             cues,
             schema=self._conduct.reply_schema,
             audience=circles,
-            check=self._complaint if self._has_rules else None,
+            check=self._repeat_in if self._conduct.no_repeats else None,
             lenient=True,
+            max_words=self._conduct.max_words,
+            unheard=self._unheard,
         )
 
     def _situation(self, seat: str) -> list[str]:
@@ -147,8 +152,6 @@ class Talk:
         parts = self._situation(seat)
         if self._tracker and (reminder := self._tracker.reminder(seat)):
             parts.append(reminder)
-        if conduct.max_words:
-            parts.append(floor.prompt("rule.length", limit=conduct.max_words))
         if conduct.no_repeats:
             parts.append(floor.prompt("rule.novelty"))
         if conduct.stop_phrase:
@@ -157,12 +160,9 @@ class Talk:
             parts.insert(0, cue or floor.prompt("turn", name=seat))
         return "\n".join(parts)
 
-    def _complaint(self, message: Message) -> str | None:
-        limit, count = self._conduct.max_words, len(words_of(_LABEL.sub("", message.content)))
-        if limit and count > limit:
-            return self._floor.prompt("rule.too_long", count=count, limit=limit)
+    def _repeat_in(self, message: Message) -> str | None:
         earlier = self._points[self._room(message)]
-        for sentence, point in points_of(message.content) if self._conduct.no_repeats else ():
+        for sentence, point in points_of(message.content):
             if any(point.matches(other, 0.7) for other in earlier):
                 return self._floor.prompt("rule.repeated", point=sentence)
         return None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from annotated_types import MinLen
 
@@ -11,12 +11,19 @@ from folkmoot.core.events import Message
 from folkmoot.core.options import Count, Text
 from folkmoot.engine.agent import Agent
 from folkmoot.engine.floor import Floor
+from folkmoot.engine.wording import NAMED
 from folkmoot.protocols.bundled import Forecast, others, require_seats
 from folkmoot.protocols.conduct import Conduct, Talk
-from folkmoot.protocols.judging import Jury
+from folkmoot.protocols.judging import Jury, Speech
 
 Phase = Literal["opening", "rebuttal", "cross-examination", "closing"]
 Sides = list[list[str]]
+
+
+class _Turn(NamedTuple):
+    seat: str
+    phase: str
+    cue: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,44 +45,64 @@ class Debate(Conduct):
 
     async def __call__(self, floor: Floor) -> None:
         debaters, sides = self._debaters(floor.agents), self._sides(floor.agents)
-        talk, speeches = Talk(floor, self, debaters), []
+        talk, rounds = Talk(floor, self, debaters), list[list[Speech]]()
         if self.chair:
-            await floor.ask(self.chair, floor.prompt("debate.open", names=debaters))
-        for turns in self._rounds(floor, debaters, sides):
-            for seat, cue in turns:
-                if not talk.ended and (speech := await talk.speak(seat, cue)):
-                    speeches.append(speech)
+            await floor.ask(self.chair, _introduction(floor, debaters))
+        programme = list(self._rounds(floor, debaters, sides))
+        for turns in programme:
+            # Whoever opens after hearing another tends to copy them. Later rounds answer it all.
+            blind = turns[0].phase == "opening" and turns is not programme[-1]
+            rounds.append(await _hold(floor, talk, turns, sides, blind=blind))
             if talk.ended:
                 break
             await talk.close_round()
+        speeches = [speech.message for said in rounds for speech in said]
         result: Message | None = speeches[-1] if speeches else None
         if self.chair:
-            closing = await floor.ask(self.chair, floor.prompt("debate.close"), verbatim=True)
-            result = closing or result
+            cue = floor.prompt("debate.close")
+            result = await floor.ask(self.chair, cue, verbatim=True, max_words=0) or result
         spoke = {speech.speaker for speech in speeches}
         if self._jurors and sum(not spoke.isdisjoint(side) for side in sides) < 2:
             talk.ended = "Fewer than two sides spoke, so there was nothing to judge."
         elif self._jurors:
-            result = await Jury(floor, self._jurors, sides, self.rubric).verdict(
-                speeches, talk.findings
-            )
+            jury = Jury(floor, self._jurors, sides, self.rubric)
+            result = await jury.verdict(rounds, talk.findings)
         talk.finish(result)
 
-    def _rounds(
-        self, floor: Floor, debaters: Sequence[str], sides: Sides
-    ) -> Iterator[list[tuple[str, str]]]:
-        """Each round's speakers and cues."""
+    def _rounds(self, floor: Floor, debaters: Sequence[str], sides: Sides) -> Iterator[list[_Turn]]:
+        # A seat whose stance is tracked is free to change it.
+        stances = {agent.name: "" if self.track else agent.stance for agent in floor.agents}
+
+        def turn(seat: str, phase: str, opponent: str, **values: int) -> _Turn:
+            stance, words = stances[seat], floor.prompt
+            task = "debate.oppose" if stance and opponent else "debate.reply"
+            cue = words(
+                f"debate.{phase}",
+                name=seat,
+                opponent=opponent,
+                position=stance and words("debate.position", stance=stance),
+                task=words(task, opponent=opponent, stance=stance),
+                **values,
+            )
+            return _Turn(seat, phase, cue)
+
+        opponents = _opponents(sides)
         phases: Sequence[str] = self.phases
         for phase in phases or ["speak"]:
             if phase == "cross-examination":
-                yield list(_cross_examination(floor, debaters, sides))
+                yield [
+                    each
+                    for seat in debaters
+                    for each in (
+                        turn(seat, "question", opponents[seat]),
+                        turn(opponents[seat], "answer", seat),
+                    )
+                ]
                 continue
             rounds = self.rounds if phase in ("speak", "rebuttal") else 1
             for number in range(1, rounds + 1):
-                prompt = "debate.opening" if (phase, number) == ("speak", 1) else f"debate.{phase}"
-                yield [
-                    (s, floor.prompt(prompt, name=s, round=number, rounds=rounds)) for s in debaters
-                ]
+                now = "opening" if (phase, number) == ("speak", 1) else phase
+                yield [turn(s, now, opponents[s], round=number, rounds=rounds) for s in debaters]
 
     def check(self, agents: Sequence[Agent]) -> None:
         super().check(agents)
@@ -115,13 +142,31 @@ class Debate(Conduct):
         return list(sides.values())
 
 
-def _cross_examination(
-    floor: Floor, debaters: Sequence[str], sides: Sides
-) -> Iterator[tuple[str, str]]:
-    """Each debater questions its counterpart on the next side, who answers at once."""
-    for asker in debaters:
-        side = next(number for number, members in enumerate(sides) if asker in members)
-        opponents = sides[(side + 1) % len(sides)]
-        witness = opponents[sides[side].index(asker) % len(opponents)]
-        yield asker, floor.prompt("debate.question", name=asker, opponent=witness)
-        yield witness, floor.prompt("debate.answer", name=witness, opponent=asker)
+def _introduction(floor: Floor, debaters: Sequence[str]) -> str:
+    """The chair is told each one's stance, which is public, and not its role, which is its own."""
+    named = [agent for agent in floor.agents if agent.name in debaters[:NAMED] and agent.stance]
+    lines = [floor.prompt("debate.argues", name=each.name, stance=each.stance) for each in named]
+    return floor.prompt("debate.open", names=debaters, positions="\n".join(lines))
+
+
+async def _hold(
+    floor: Floor, talk: Talk, turns: Sequence[_Turn], sides: Sides, *, blind: bool
+) -> list[Speech]:
+    """One round. If it is `blind`, each side hears the others only after it has spoken."""
+    speeches: list[Speech] = []
+    for seat, phase, cue in turns:
+        allies = next(side for side in sides if seat in side)
+        held = [s.message for s in speeches if s.message.speaker not in allies] if blind else []
+        held += [talk.findings[said.key] for said in held if said.key in talk.findings]
+        if not talk.ended and (message := await talk.speak(seat, cue, held)):
+            speeches.append(Speech(message, phase))
+    return speeches
+
+
+def _opponents(sides: Sides) -> dict[str, str]:
+    """Each debater's counterpart on the next side; nobody, if there is only one side."""
+    return {
+        seat: "" if rivals is side else rivals[place % len(rivals)]
+        for side, rivals in zip(sides, [*sides[1:], sides[0]], strict=True)
+        for place, seat in enumerate(side)
+    }

@@ -1,19 +1,30 @@
 """Judges score the sides unnamed and in both orders, and code finds the winner."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import count
 from statistics import fmean
 from typing import NamedTuple
 
 from folkmoot.core.events import Message
 from folkmoot.engine.floor import Floor
-from folkmoot.engine.typed import object_schema
+from folkmoot.engine.typed import REASON, object_schema
 from folkmoot.protocols.announcing import citation_note
 from folkmoot.protocols.anonymity import letter, masker, replacer, unnamed
 
 _CRITERIA = ("logic", "evidence", "rebuttal")
 _POINTS = {"type": "integer", "minimum": 1, "maximum": 10}
+
+
+class Speech(NamedTuple):
+    message: Message
+    phase: str
+    """Opening, speak, rebuttal, question, answer or closing."""
+
+
+Exchange = list[tuple[int, Speech]]
+"""Numbered speeches that are read together: a question and its answer, or one alone."""
 
 
 class Scorecard(NamedTuple):
@@ -40,12 +51,18 @@ class Jury:
         self._sides = {" & ".join(members): members for members in sides}
         self._rubric = rubric or {name: floor.prompt(f"rubric.{name}") for name in _CRITERIA}
 
-    async def verdict(self, said: Sequence[Message], findings: Mapping[str, Message]) -> Message:
-        floor, sides = self._floor, list(self._sides)
-        speeches = [self._annotated(speech, findings.get(speech.key)) for speech in said]
+    async def verdict(
+        self, rounds: Sequence[Sequence[Speech]], findings: Mapping[str, Message]
+    ) -> Message:
+        floor, sides, numbers = self._floor, list(self._sides), count(1)
+        exchanges = [
+            _exchanges((next(numbers), self._annotated(speech, findings)) for speech in speeches)
+            for speeches in rounds
+        ]
         cards: dict[str, list[Scorecard]] = defaultdict(list)
-        for order in (sides, sides[::-1]):
-            for juror, card in (await self._score(order, speeches)).items():
+        for step in (1, -1):
+            reading = [each for held in exchanges for exchange in held[::step] for each in exchange]
+            for juror, card in (await self._score(sides[::step], reading)).items():
                 cards[juror].append(card)
         ballots = {juror: _choice(cards[juror]) for juror in self._jurors}
         tally = await floor.count(ballots, sides, floor.prompt("judge.question"), tie="none")
@@ -74,15 +91,14 @@ class Jury:
             metadata={"winner": tally.winner, "scores": means, "judges": ballots},
         )
 
-    def _annotated(self, speech: Message, finding: Message | None) -> Message:
-        # The note on citations comes first, where condensing leaves it alone.
+    def _annotated(self, speech: Speech, findings: Mapping[str, Message]) -> Speech:
+        said, finding = speech.message, findings.get(speech.message.key)
         checked = self._floor.prompt("judge.finding", text=finding.content) if finding else ""
-        parts = citation_note(self._floor, speech), speech.content, checked
-        return replace(speech, content="\n".join(filter(None, parts)))
+        # The note on citations comes first, where condensing leaves it alone.
+        parts = citation_note(self._floor, said), said.content, checked
+        return Speech(replace(said, content="\n".join(filter(None, parts))), speech.phase)
 
-    async def _score(
-        self, order: Sequence[str], speeches: Sequence[Message]
-    ) -> dict[str, Scorecard]:
+    async def _score(self, order: Sequence[str], reading: Exchange) -> dict[str, Scorecard]:
         """The letters follow the order too, so that a liking for "A" also cancels out."""
         floor = self._floor
         labels = {
@@ -90,22 +106,29 @@ class Jury:
         }
         sides = {seat: labels[side] for side in order for seat in self._sides[side]}
         mask = masker(floor, unnamed(floor, floor.seats) | sides)
+        stances = {agent.name: agent.stance for agent in floor.agents}
         exhibits = [
-            floor.prompt(
-                "judge.speech", side=labels[side], number=number, text=mask(speech.content)
-            )
+            floor.prompt("debate.argues", name=labels[side], stance=mask(stance))
             for side in order
-            for number, speech in enumerate(
-                (speech for speech in speeches if speech.speaker in self._sides[side]), 1
+            if (stance := stances[self._sides[side][0]])
+        ]
+        exhibits += [
+            floor.prompt(
+                "judge.speech",
+                side=sides[said.speaker],
+                number=number,
+                phase=floor.prompt(f"phase.{phase}"),
+                text=mask(said.content),
             )
+            for number, (said, phase) in reading
         ]
         rubric = "\n".join(f"- {name}: {meaning}" for name, meaning in self._rubric.items())
         points = object_schema(dict.fromkeys(self._rubric, _POINTS))
-        fields = dict.fromkeys(labels.values(), points) | {"reason": {"type": "string"}}
+        fields = {"reason": REASON} | dict.fromkeys(labels.values(), points)
         answers = await floor.ask_all(
             self._jurors,
             floor.prompt("judge.score", rubric=rubric, sides=list(labels.values())),
-            schema=object_schema(fields, *labels.values()),
+            schema=object_schema(fields),
             remember=False,
             exhibits=exhibits,
             fresh=True,
@@ -130,6 +153,15 @@ class Jury:
             return self._floor.prompt("judge.absent", name=juror)
         level = cards[0].winner == cards[1].winner
         return self._floor.prompt("judge.level" if level else "judge.flipped", name=juror)
+
+
+def _exchanges(speeches: Iterable[tuple[int, Speech]]) -> list[Exchange]:
+    found: list[Exchange] = []
+    for number, speech in speeches:
+        if not (speech.phase == "answer" and found and found[-1][-1][1].phase == "question"):
+            found.append([])
+        found[-1].append((number, speech))
+    return found
 
 
 def _choice(cards: Sequence[Scorecard]) -> str | None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from folkmoot.core.errors import InputError
+from folkmoot.core.events import Message
 from folkmoot.core.options import Count, Text
 from folkmoot.engine.agent import Agent
 from folkmoot.engine.floor import Floor
@@ -24,6 +25,7 @@ class Meeting(Conduct):
     """The result is the chair's final document."""
 
     kind = "meeting"
+    dated = True
 
     chair: Text | None = None
     """The seat that leads. By default, the first."""
@@ -68,15 +70,15 @@ class _Sitting:
             meeting.members_of(floor.agents),
         )
         self._talk = Talk(floor, meeting, self._members)
-        self._minutes: list[str] = []
-        """Shown to the chair again whenever it needs them, so that no cut can lose a decision."""
+        self._minutes: list[Message] = []
+        """Shown to the chair again if a cut has taken them, so that no decision is lost."""
 
     async def hold(self) -> None:
         floor, meeting = self._floor, self._meeting
         agenda = list(meeting.agenda) or await self._draw_up_agenda()
         while len(self._minutes) < len(agenda) and not self._talk.ended:
             closing = await self._take_up(agenda[len(self._minutes)])
-            floor.set_result("\n\n".join(self._minutes))
+            floor.set_result(self._minutes_so_far())
             self._talk.change_subject()
             if closing:
                 break
@@ -84,10 +86,15 @@ class _Sitting:
                 agenda += await self._other_business()
         sections = list(meeting.output) or floor.prompt("meeting.sections").splitlines()
         cue = floor.prompt("meeting.document", sections="\n".join(f"- {s}" for s in sections))
-        document = await floor.ask(self._chair, cue, exhibits=self._minutes, verbatim=True)
+        document = await floor.ask(
+            self._chair, cue, reminders=self._minutes, verbatim=True, max_words=0
+        )
         if not document:
             self._talk.ended = f"{self._chair} wrote no document, so the result is the minutes."
-        self._talk.finish(document or "\n\n".join(self._minutes))
+        self._talk.finish(document or self._minutes_so_far())
+
+    def _minutes_so_far(self) -> str:
+        return "\n\n".join(minute.content for minute in self._minutes)
 
     async def _draw_up_agenda(self) -> list[str]:
         floor, most = self._floor, self._meeting.max_items
@@ -107,7 +114,7 @@ class _Sitting:
         """Discuss one item and minute it. True if the chair then closes the meeting."""
         floor, number = self._floor, len(self._minutes) + 1
         cue = floor.prompt("meeting.open", number=number, item=item)
-        await floor.ask(self._chair, cue, exhibits=self._minutes)
+        await floor.ask(self._chair, cue, reminders=self._minutes)
         for rounds_left in reversed(range(self._meeting.rounds)):
             await self._hear_members(item)
             minute = await self._minute(item, may_probe=rounds_left > 0 and not self._talk.ended)
@@ -122,8 +129,8 @@ class _Sitting:
             k: text and floor.prompt(f"meeting.{k}", text=text) for k, text in recorded.items()
         }
         text = floor.prompt("meeting.minute", number=number, item=item, **lines)
-        self._minutes.append(text)
-        await floor.tell(text, speaker=self._chair, metadata={"minute": {"item": item, **recorded}})
+        metadata = {"minute": {"item": item, **recorded}}
+        self._minutes.append(await floor.tell(text, speaker=self._chair, metadata=metadata))
         return bool(minute.get("close_meeting"))
 
     async def _hear_members(self, item: str) -> None:
@@ -154,10 +161,16 @@ class _Sitting:
             schema=object_schema(fields, "decision"),
             remember=False,
             purpose="minutes",
+            check=self._lacks_a_decision,
         )
         if answer:
-            return dict(answer.data)
+            unrecorded = floor.prompt("meeting.unrecorded")
+            return {**answer.data, "decision": answer.data["decision"].strip() or unrecorded}
         return {"decision": answer.prose or floor.prompt("meeting.unrecorded")}
+
+    def _lacks_a_decision(self, minute: Message) -> str | None:
+        due = minute.data.get("then") != "probe" and not minute.data["decision"].strip()
+        return self._floor.prompt("meeting.undecided") if due else None
 
     async def _other_business(self) -> list[str]:
         cue = self._floor.prompt("meeting.another")
@@ -166,7 +179,7 @@ class _Sitting:
             cue,
             schema=_ANOTHER,
             remember=False,
-            exhibits=self._minutes,
+            reminders=self._minutes,
             purpose="agenda",
         )
         item = answer.data.get("item", "").strip() if answer and answer.data["more"] else ""

@@ -162,4 +162,5 @@ class Moderation:
 
     async def _close(self, reason: str) -> None:
         self._talk.ended = reason
-        await self._floor.ask(self._moderator, self._floor.prompt("moderator.close"), verbatim=True)
+        cue = self._floor.prompt("moderator.close")
+        await self._floor.ask(self._moderator, cue, verbatim=True, max_words=0)

@@ -108,6 +108,7 @@ class Parliament(VoteRules, Bundled):
             exclude={} if self_vote else {p.speaker: [label] for label, p in proposals.items()},
             exhibits=comments,
             fresh=True,
+            reasons=True,
             **{rule.name: getattr(self, rule.name) for rule in fields(VoteRules)},
         )
 

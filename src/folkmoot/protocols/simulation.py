@@ -143,11 +143,12 @@ class Simulation(Talk):
         def schema(seat: str) -> Any:
             if seat in self._parsers or not self._typed:
                 return None if seat in self._parsers else self._options.reply_schema
-            return schema_for(self._repertoire.offered(scene, seat))
+            common = schema_for(self._repertoire.offered(scene, seat))
+            return self._repertoire.narrowed(common, scene, seat, circles.get(seat))
 
         def check(message: Message) -> str | None:
-            spoken = attempts.edit(message) if self._has_rules else None
-            return attempts.complaint(message) or (self._complaint(spoken) if spoken else None)
+            spoken = attempts.edit(message) if self._options.no_repeats else None
+            return attempts.complaint(message) or (self._repeat_in(spoken) if spoken else None)
 
         return await self._floor.ask_all(
             seats,
@@ -157,6 +158,7 @@ class Simulation(Talk):
             check=check,
             lenient=True,
             edit=attempts.edit,
+            max_words=self._options.max_words,
         )
 
     def _situation(self, seat: str) -> list[str]:

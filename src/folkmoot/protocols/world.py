@@ -89,7 +89,8 @@ def possible(scene: Scene, action: Action, reach: Sequence[str] | None) -> tuple
         exact = given[key] in names or key != "to"
         everyone = {} if exact else {seat: seat for seat in scene.seats}
         if (name := read_option(given[key], names, everyone)) is None:
-            return action, scene.prompt(f"action.no_{key}", name=given[key], names=names)
+            choices = names or scene.prompt("world.nothing" if key == "item" else "nobody")
+            return action, scene.prompt(f"action.no_{key}", name=given[key], names=choices)
         given[key] = name
     if action.name == "give" and given["count"] > held[given["item"]]:
         return action, scene.prompt("action.too_few", items=holdings(scene, action.seat))

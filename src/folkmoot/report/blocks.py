@@ -28,7 +28,7 @@ from folkmoot.core.events import (
 from folkmoot.core.passages import Citation, Passage
 from folkmoot.report.measures import series
 from folkmoot.report.sources import Sources
-from folkmoot.report.text import as_text, brief, some_names
+from folkmoot.report.text import as_text, brief, one_line, some_names
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +78,7 @@ class Count:
     question: str
     bars: tuple[Bar, ...]
     outcome: str
+    reasons: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,6 +103,7 @@ _FLAGS = {
     "trimmed": "trimmed where it spoke for another seat",
     "breach": "breach of a speaking rule",
     "uncited": "cites no source, though evidence is required",
+    "picked": "its quotation was picked from a list of sentences",
     "invented": "reports a result that no tool gave",
 }
 
@@ -209,7 +211,8 @@ def _tally(tally: Tally) -> Count:
         outcome = f"{tally.winner} wins a tie (rule: {tally.tie_rule})."
     if tally.abstained:
         outcome += f" {tally.abstained:,} abstained."
-    return Count(f"Tally ({tally.method})", tally.question, bars, outcome)
+    reasons = tuple(f"{voter}: {one_line(reason)}" for voter, reason in tally.reasons.items())
+    return Count(f"Tally ({tally.method})", tally.question, bars, outcome, reasons)
 
 
 def _measure(measure: Measure) -> Remark:

@@ -66,6 +66,7 @@ def _drawn(block: Block) -> Iterator[str]:
         yield f"**{_literal(block.title)}** {_literal(block.question)}".strip()
         yield _table([["Option", "Count"], *([bar.option, bar.number] for bar in block.bars)])
         yield f"**{_literal(block.outcome)}**"
+        yield from map(_literal, block.reasons)
     else:
         yield f"*{_literal(block.text)}*"
 

@@ -165,7 +165,8 @@ def ending_in_words(end: End | None) -> str:
 
 def result_title(end: End) -> str:
     title = "Result" if end.status == "finished" else "Result so far"
-    return f"{title}, by {end.author}" if end.author else title
+    title = f"{title}, by {end.author}" if end.author else title
+    return f"{title} (cut short by max_tokens)" if end.gaps else title
 
 
 def local_time(seconds: float) -> str:

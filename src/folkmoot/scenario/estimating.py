@@ -126,9 +126,10 @@ def _callers(
     typical = _ACTION if getattr(protocol, "actions", None) else TYPICAL_REPLY
     for agent in sample:
         model, cap = cast.model_of(agent.name), agent.max_tokens
-        reply = min(typical, cap or math.inf, (max_words or math.inf) * _A_WORD)
+        words = min(max_words or math.inf, agent.max_words or math.inf)
+        reply = min(typical, cap or math.inf, words * _A_WORD)
         role, generated = (agent.role, 0) if isinstance(agent.role, str) else ("", int(reply))
-        system = sizes.estimate(cast.system(agent.name, role, None)) + generated
+        system = sizes.weigh(cast.system(agent.name, role, None)) + generated
         weight = len(seats) / len(sample) / len(agents)
         tools = len(agent.tools) + bool(agent.documents or scenario.keys.documents)
         yield _Caller(

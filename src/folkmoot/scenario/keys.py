@@ -8,6 +8,7 @@ from annotated_types import Ge, Le, MinLen
 
 from folkmoot.core.errors import InputError, inside
 from folkmoot.core.options import Count, Options, Path, Text
+from folkmoot.engine.agent import Reasoning
 from folkmoot.engine.cast import MOST_SEATS
 from folkmoot.engine.ledger import Limits
 from folkmoot.engine.memory import Memory
@@ -80,7 +81,11 @@ class Seat(Options):
     temperature: Annotated[float, Ge(0), Le(2)] | None = None
     """Low for steady replies, high for varied ones."""
     max_tokens: Count | None = None
-    """The longest reply."""
+    """Cuts a reply's words after this many tokens. Reasoning gets room beyond it."""
+    max_words: Count | None = None
+    """Asks for speeches of at most this many words; in Chinese, characters. Nothing is cut."""
+    reasoning: Reasoning | None = None
+    """How much a model that can think first should: none, low, medium or high."""
     top_p: Annotated[float, Ge(0), Le(1)] | None = None
     """Sample only from the likeliest tokens that together have this probability."""
     presence_penalty: Penalty | None = None

@@ -6,6 +6,7 @@ from functools import partial
 
 from folkmoot.core.coverage import missing
 from folkmoot.core.events import Message
+from folkmoot.engine.reply_markup import calls_in
 from folkmoot.protocols.team import harness
 from folkmoot.protocols.team.executing import save
 from folkmoot.protocols.team.work import Verdict
@@ -123,7 +124,7 @@ def _tasks(panel: Panel) -> dict[str, list[str]]:
 
 def _submitted(panel: Panel, turn: str) -> str:
     """The turn's calls are over, so a rerun finds the same ones."""
-    made = (call for each in panel.floor.calls if each.key == turn for call in each.calls)
+    made = (call for each in panel.floor.calls if each.key == turn for call in calls_in(each))
     given = [as_object(call.arguments) or {} for call in made if call.name == SUBMIT]
     return str(given[-1].get("conclusion") or "").strip() if given else ""
 

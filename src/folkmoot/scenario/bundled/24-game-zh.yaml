@@ -5,11 +5,10 @@ agents:
   - name: 玩家
     role: 你在玩二十四点。你的推算要简短，不重复失败过的算式，最后单独写一行“答案：算式”。
     temperature: 0.7
-    max_tokens: 500
   - name: 参谋
-    role: 你寻找有希望算出 24 的思路，比如凑出一对因数或借助分数，并提出两条还没试过的，不超过一百字。
+    role: 你寻找有希望算出 24 的思路，比如凑出一对因数或借助分数，并提出两条还没试过的。
     temperature: 0.9
-    max_tokens: 200
+    max_words: 100
 
 protocol:
   type: team

@@ -7,13 +7,12 @@ agents:
       You play the 24 game. You work briefly, never repeat a failed attempt, and end with one line
       of the form "Answer: expression".
     temperature: 0.7
-    max_tokens: 500
   - name: Scout
     role: >-
       You look for promising routes to 24, such as a pair of its factors or a fraction, and suggest
-      two that have not been tried, in at most 60 words.
+      two that have not been tried.
     temperature: 0.9
-    max_tokens: 200
+    max_words: 60
 
 protocol:
   type: team

@@ -1,13 +1,13 @@
 description: 教授点名举手的学生发言，八名学生中途分成两组讨论。
 topic: 一堂物理课：为什么钢铁造的轮船能浮起来，铁钉却会沉下去？
 
-x-student: &student {temperature: 0.8, max_tokens: 120}
+x-student: &student {temperature: 0.8, max_words: 90}
 
 agents:
   - name: 欧阳教授
     role: 你教大一物理。每次只讲一小步，耐心纠正错误，最后向全班提一个问题。不要发起表决，也不要提前下课。
     temperature: 0.4
-    max_tokens: 160
+    max_words: 110
   - {<<: *student, name: 安然, role: 你是学生，认定重的东西一定会沉。}
   - {<<: *student, name: 白露, role: 你是学生，凡事都想要一个公式。}
   - {<<: *student, name: 陈默, role: 你是腼腆的学生，有把握才开口。}

@@ -1,7 +1,7 @@
 description: A professor calls on raised hands, and eight students spend a spell in two groups.
 topic: A physics lesson on why a steel ship floats while a steel nail sinks.
 
-x-student: &student {temperature: 0.8, max_tokens: 90}
+x-student: &student {temperature: 0.8, max_words: 60}
 
 agents:
   - name: Professor Okafor
@@ -9,7 +9,7 @@ agents:
       You teach first-year physics. Explain one small step at a time, correct mistakes kindly, and
       end with a question for the class. Hold no votes, and do not end the lesson early.
     temperature: 0.4
-    max_tokens: 120
+    max_words: 70
   - {<<: *student, name: Amir, role: You are a student who believes that heavy things always sink.}
   - {<<: *student, name: Bea, role: You are a student who wants a formula for everything.}
   - {<<: *student, name: Chen, role: You are a shy student who speaks only when sure.}

@@ -5,20 +5,17 @@ agents:
   - name: 组长
     role: 你带领一个咨询小组，把小组的建议写成不超过四百字的方案。
     temperature: 0.4
-    max_tokens: 600
   - name: 顾问{n}
     count: 2
-    role: 你从自己的专业出发提出建议，不超过一百五十字，并说明所作的假设。
+    role: 你从自己的专业出发提出建议，并说明所作的假设。
     temperature: 0.7
-    max_tokens: 220
+    max_words: 150
   - name: 合伙人
     role: 你根据客户的问题，为每个项目配备合适的专家。
     temperature: 0.6
-    max_tokens: 400
   - name: 客户
     role: 你为这份建议付费，只接受明天就能着手的方案。
     temperature: 0.1
-    max_tokens: 400
 
 protocol:
   type: team

@@ -7,20 +7,17 @@ agents:
   - name: Lead
     role: You lead a consulting team, and write its advice as a plan of at most 250 words.
     temperature: 0.4
-    max_tokens: 600
   - name: Consultant {n}
     count: 2
-    role: You advise from your own field, in at most 90 words, and say what you are assuming.
+    role: You advise from your own field, and say what you are assuming.
     temperature: 0.7
-    max_tokens: 220
+    max_words: 90
   - name: Partner
     role: You staff each engagement with the experts that the client's problem calls for.
     temperature: 0.6
-    max_tokens: 400
   - name: Client
     role: You are paying for this advice, and accept only a plan that you could start on tomorrow.
     temperature: 0.1
-    max_tokens: 400
 
 protocol:
   type: team

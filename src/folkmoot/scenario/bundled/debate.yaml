@@ -1,12 +1,11 @@
 description: A chair and two sides debate remote work.
 topic: Should companies let their staff work remotely by default?
 
-# Length is asked for in each role: given a list of `rules`, the smallest models debate the rules.
 agents:
   - name: Chair
     role: You host a debate on remote work. You speak in a few sentences, and take no side.
     temperature: 0.4
-    max_tokens: 200
+    max_words: 80
   - name: Maya
     role: >-
       You run a software company whose sixty people all work from home. You argue in one short
@@ -14,14 +13,14 @@ agents:
       company hire from anywhere.
     stance: Remote work should be the default.
     temperature: 0.6
-    max_tokens: 180
+    max_words: 90
   - name: Tom
     role: >-
       You have trained new staff in an office for twenty years. You argue in one short paragraph
       that beginners learn by watching, trust grows face to face, and working at home is lonely.
     stance: The office should be the default.
     temperature: 0.6
-    max_tokens: 180
+    max_words: 90
 
 protocol:
   type: debate

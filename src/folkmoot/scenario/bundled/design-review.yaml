@@ -5,35 +5,35 @@ agents:
   - name: Author
     role: You are the engineer who owns this design. You prefer the simplest thing that is safe.
     temperature: 0.5
-    max_tokens: 260
+    max_words: 150
   - name: Security
     role: You review designs for ways to steal an account or to learn who has one.
     temperature: 0.4
-    max_tokens: 120
+    max_words: 70
   - name: Operations
     role: You will be on call for it. You review designs for outages, load and what can be monitored.
     temperature: 0.4
-    max_tokens: 120
+    max_words: 70
   - name: Lead
     role: You decide when a design is good enough to build. Only a serious flaw holds one back.
     temperature: 0.2
-    max_tokens: 100
+    max_words: 70
 
 protocol:
   type: workflow
   steps:
     - name: draft
       seat: Author
-      ask: Propose a design for password reset by email, in at most 150 words.
+      ask: Propose a design for password reset by email.
     - name: security
       seat: Security
-      ask: Name the most serious security flaw in the design, and its remedy, in at most 70 words.
+      ask: Name the most serious security flaw in the design, and its remedy.
     - name: operations
       seat: Operations
-      ask: Name the likeliest way for the design to fail in service, and its remedy, in at most 70 words.
+      ask: Name the likeliest way for the design to fail in service, and its remedy.
     - name: revise
       seat: Author
-      ask: Write the whole design again, mended to meet the reviews, in at most 150 words.
+      ask: Write the whole design again, mended to meet the reviews.
       max_visits: 2
     - name: decide
       seat: Lead

@@ -10,17 +10,14 @@ agents:
     tools:
       - {use: web_search, optional: true}  # 配置了 Tavily 或 SearXNG 才会启用。
     temperature: 0.5
-    max_tokens: 260
   - name: 柯明
     role: {generate: true}
     stance: 医学院不应该扩大招生。
     documents: evidence/zh/against
     temperature: 0.5
-    max_tokens: 260
   - name: 评委
     role: 你只看各项主张有没有充分的依据，不掺入自己的立场。
     temperature: 0.1
-    max_tokens: 400
 
 evidence: required
 
@@ -28,4 +25,4 @@ protocol:
   type: debate
   judge: 评委
   rounds: 2
-  max_words: 100  # 中文按字数计。
+  max_words: 120  # 中文按字数计。

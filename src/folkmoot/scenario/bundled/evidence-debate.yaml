@@ -10,17 +10,14 @@ agents:
     tools:
       - {use: web_search, optional: true}  # Used if Tavily or SearXNG is set up.
     temperature: 0.5
-    max_tokens: 200
   - name: Colm
     role: {generate: true}
     stance: Medical schools should not admit more students.
     documents: evidence/en/against
     temperature: 0.5
-    max_tokens: 200
   - name: Judge
     role: You judge debates on how well each claim is supported, whatever you believe yourself.
     temperature: 0.1
-    max_tokens: 300
 
 evidence: required
 
@@ -28,4 +25,4 @@ protocol:
   type: debate
   judge: Judge
   rounds: 2
-  max_words: 50
+  max_words: 80

@@ -7,11 +7,9 @@ agents:
   - name: 分析师
     role: 你从账目中找出最重要的三点和一项风险，不超过两百字。你照原样引用提取员的数字，不自行推算。
     temperature: 0.3
-    max_tokens: 300
   - name: 撰稿人
     role: 你根据分析写出不超过三百字的董事会报告。你照原样引用提取员的至少三个数字，不用别的数字，并注明数据是虚构的。
     temperature: 0.3
-    max_tokens: 450
 
 protocol:
   type: team

@@ -9,13 +9,11 @@ agents:
       You find the three things that matter most in a set of accounts, and one risk, in at most 120
       words. You quote the extractor's figures as they stand, and work out none of your own.
     temperature: 0.3
-    max_tokens: 300
   - name: Writer
     role: >-
       You write a board report of at most 180 words from the analysis. You quote at least three of
       the extractor's figures as they stand, use no others, and say that they are fictional.
     temperature: 0.3
-    max_tokens: 450
 
 protocol:
   type: team

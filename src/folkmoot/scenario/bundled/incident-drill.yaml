@@ -9,25 +9,25 @@ agents:
       You command the incident. Call on whoever knows most about the open question, and end the
       talk once there is one action with one owner.
     temperature: 0.2
-    max_tokens: 160
+    max_words: 60
   - name: Developer
     role: >-
       You wrote the release. You have found a slow query in it, and believe that you can fix it in
       twenty minutes, though you have not tested the fix.
     temperature: 0.6
-    max_tokens: 140
+    max_words: 60
   - name: Database Engineer
     role: >-
       You look after the database. You know that the schema change only added a column, so the
       old code can still run on it. The connection pool is full.
     temperature: 0.6
-    max_tokens: 140
+    max_words: 60
   - name: Support Lead
     role: >-
       You lead customer support. Forty people have written in, two say that they were charged
       twice, and you need something true to tell them.
     temperature: 0.6
-    max_tokens: 140
+    max_words: 60
 
 protocol:
   type: rounds
@@ -40,4 +40,4 @@ protocol:
     mood: [calm, tense, alarmed]
 
 rules:
-  - Speak as on an incident call, in at most 60 words. Keep what you know apart from what you guess.
+  - Speak as on an incident call. Keep what you know apart from what you guess.

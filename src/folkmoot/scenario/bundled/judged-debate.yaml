@@ -6,22 +6,20 @@ agents:
     role: You are a head teacher who has watched phones disrupt lessons and friendships.
     stance: Schools should ban phones all day.
     temperature: 0.7
-    max_tokens: 130
   - name: Daniel
     role: You are a parent who thinks children learn self-control only by practising it.
     stance: Schools should teach pupils to use phones well, and not ban them.
     temperature: 0.7
-    max_tokens: 130
   - name: Judge
     role: You judge debates on the arguments that were made, whatever you believe yourself.
     temperature: 0.1
-    max_tokens: 300
 
 protocol:
   type: debate
   judge: Judge
   phases: [opening, cross-examination, rebuttal, closing]
   rounds: 1
+  max_words: 80
 
 rules:
-  - Speak in one paragraph of at most 70 words, and do not invent statistics.
+  - Speak in one paragraph, and do not invent statistics.

@@ -4,11 +4,9 @@ topic: 早市上按袋买卖面粉，每个人都想赚得最多。
 x-seller: &seller
   role: 你是磨坊主。卖价高出一袋面粉对你的价值多少，你就赚多少。
   temperature: 0.7
-  max_tokens: 60
 x-buyer: &buyer
   role: 你是面点师傅。买价低于一袋面粉对你的价值多少，你就赚多少。
   temperature: 0.7
-  max_tokens: 60
 
 agents:
   # 一袋面粉对某人值多少（worth），只有本人知道。

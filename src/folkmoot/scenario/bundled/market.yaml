@@ -4,11 +4,9 @@ topic: A morning market in sacks of flour. Everyone wants the largest profit.
 x-seller: &seller
   role: You are a miller. You profit by selling a sack for more than it is worth to you.
   temperature: 0.7
-  max_tokens: 60
 x-buyer: &buyer
   role: You are a baker. You profit by buying a sack for less than it is worth to you.
   temperature: 0.7
-  max_tokens: 60
 
 agents:
   # Only the seat itself is told what a sack is worth to it.

@@ -5,15 +5,12 @@ agents:
   - name: 解题人
     role: 你用简短、明确的步骤解题，最后把答案写成 \boxed{...}。只有别人指出了确实存在的错误，你才修改答案。
     temperature: 0.2
-    max_tokens: 900
   - name: 验算人
     role: 你重算解答中的每一步，并把答案代回题目检验。
     temperature: 0.2
-    max_tokens: 500
   - name: 审题人
     role: 你检查解答是否正好回答了所问，条件是否用全，单位是否正确。你不挑剔文风。
     temperature: 0.2
-    max_tokens: 500
 
 protocol:
   type: team

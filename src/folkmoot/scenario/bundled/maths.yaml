@@ -9,17 +9,14 @@ agents:
       You solve problems in short, explicit steps, and end with the final answer as \boxed{...}.
       You change an answer only when you are shown a real error.
     temperature: 0.2
-    max_tokens: 900
   - name: Checker
     role: You redo each calculation in a solution, and test its answer against the problem.
     temperature: 0.2
-    max_tokens: 500
   - name: Reader
     role: >-
       You check that a solution answers the very question that was put, with every condition used
       and in the right units. You do not object to style.
     temperature: 0.2
-    max_tokens: 500
 
 protocol:
   type: team

@@ -5,15 +5,15 @@ agents:
   - name: 项目经理
     role: 你是项目经理，对上线日期负责。你宁可砍功能也不延期，每项决定都要落实到人。
     temperature: 0.3
-    max_tokens: 380
+    max_words: 100
   - name: 开发工程师
     role: 你负责开发。你倾向于用熟悉的技术，按人天估算工作量，遇到看似简单、实则难做的功能会直说。
     temperature: 0.6
-    max_tokens: 130
+    max_words: 100
   - name: 测试工程师
     role: 你负责测试。你总要追问每个功能会怎样出错、会不会丢用户数据，并坚持留足测试时间。
     temperature: 0.6
-    max_tokens: 130
+    max_words: 100
 
 protocol:
   type: meeting
@@ -26,4 +26,4 @@ protocol:
   output: [功能范围, 技术选型, 工作量, 风险, 负责人, 不同意见]
 
 rules:
-  - 每次发言不超过 100 字，最后的会议文件不超过 300 字。
+  - 最后的会议文件不超过 300 字。

@@ -7,19 +7,19 @@ agents:
       You are the project manager, and answer for the date. You cut scope before you add time,
       and every decision of yours has an owner.
     temperature: 0.3
-    max_tokens: 300
+    max_words: 60
   - name: Developer
     role: >-
       You are the developer who will build it. You prefer tools that you know, give estimates in
       days, and say when a feature is harder than it looks.
     temperature: 0.6
-    max_tokens: 100
+    max_words: 60
   - name: Tester
     role: >-
       You are the tester. You ask how each feature could fail or lose a user's data, and you
       insist on time to check it.
     temperature: 0.6
-    max_tokens: 100
+    max_words: 60
 
 protocol:
   type: meeting
@@ -32,4 +32,4 @@ protocol:
   output: [Scope, Stack, Effort, Risks, Owners, Dissent]
 
 rules:
-  - Keep each spoken turn under 60 words, and the final document under 180.
+  - The final document has at most 180 words.

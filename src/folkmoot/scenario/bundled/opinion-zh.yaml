@@ -6,7 +6,7 @@ agents:
   - personas: opinion-people-zh.csv
     role: 你今年{年龄}岁，是{职业}，住在{片区}。听到消息时，你{习惯}。
     temperature: 0.9
-    max_tokens: 90
+    max_words: 60
 
 protocol:
   type: rounds

@@ -7,7 +7,7 @@ agents:
     role: >-
       You are {age}, work as {job}, and live in {district}. When you hear news, you {habit}.
     temperature: 0.9
-    max_tokens: 70
+    max_words: 40
 
 protocol:
   type: rounds

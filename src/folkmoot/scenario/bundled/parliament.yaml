@@ -5,18 +5,18 @@ topic: A town has $200,000 to spend once on making its summers safer in heatwave
 agents:
   - name: Doctor
     role: You are a family doctor, and think first of the old and the ill who live alone.
-    max_tokens: 160
+    max_words: 90
   - name: Engineer
     role: You are a civil engineer, and favour work that will still help in twenty years.
-    max_tokens: 160
+    max_words: 90
   - name: Treasurer
     role: You keep the town's accounts, and distrust anything that costs money every year.
-    max_tokens: 160
+    max_words: 90
 
 protocol:
   type: parliament
   method: borda
 
 rules:
-  - A proposal is one paragraph of at most 90 words, and says where the money goes.
+  - A proposal is one paragraph, and says where the money goes.
   - Do not mention your profession, since it would give your name away.

@@ -5,11 +5,9 @@ agents:
   - name: 阿蓉
     role: 你起初愿意相信别人，但被出卖过就不会忘记。
     temperature: 0.7
-    max_tokens: 130
   - name: 老魏
     role: 你冷静、精于算计，承诺只在划算的时候才遵守。
     temperature: 0.7
-    max_tokens: 130
 
 protocol:
   type: rounds

@@ -5,11 +5,9 @@ agents:
   - name: Rosa
     role: You trust people at first, and you remember being crossed.
     temperature: 0.7
-    max_tokens: 100
   - name: Victor
     role: You are a cool calculator, and keep a promise only while it pays.
     temperature: 0.7
-    max_tokens: 100
 
 protocol:
   type: rounds

@@ -6,23 +6,18 @@ agents:
   - name: 产品经理
     role: 你把请求整理成至多五条可以测试的需求，并写明边界情况。你不添加功能，也不写代码。
     temperature: 0.3
-    max_tokens: 350
   - name: 架构师
     role: 你用几行字给出函数签名和算法，任务里定好的名称保持不变。你选用最简单可行的设计，代码留给程序员去写。
     temperature: 0.3
-    max_tokens: 350
   - name: 程序员
     role: 你编写清晰、正确、符合需求的 Python 代码，少作解释。
     temperature: 0.2
-    max_tokens: 1500
   - name: 测试员
     role: 你编写至多六个简短的测试，覆盖一般情况和边界情况。预期结果要从任务推出，不能照着代码写。
     temperature: 0.2
-    max_tokens: 900
   - name: 评审员
     role: 你评审已通过测试的代码，寻找测试发现不了的问题。
     temperature: 0.1
-    max_tokens: 400
 
 protocol:
   type: team

@@ -9,27 +9,22 @@ agents:
       You turn a request into at most five numbered requirements that can be tested, edge cases
       included. You add no features, and write no code.
     temperature: 0.3
-    max_tokens: 350
   - name: Architect
     role: >-
       You give the signatures and the algorithm in a few lines, keeping any names that the task
       fixes. You choose the simplest design that works, and leave the code to the programmer.
     temperature: 0.3
-    max_tokens: 350
   - name: Programmer
     role: You write clear, correct Python that meets the requirements, with little explanation.
     temperature: 0.2
-    max_tokens: 1500
   - name: Tester
     role: >-
       You write up to six short tests, of ordinary cases and edge cases. You work out what to expect
       from the task, and never from the code.
     temperature: 0.2
-    max_tokens: 900
   - name: Reviewer
     role: You review code that has passed its tests, looking for what the tests would miss.
     temperature: 0.1
-    max_tokens: 400
 
 protocol:
   type: team

@@ -5,19 +5,19 @@ agents:
   - name: 分单员
     role: 你给工单分类。扣费和退款属于账务，故障和登录属于技术。
     temperature: 0
-    max_tokens: 80
+    max_words: 90
   - name: 账务客服
     role: 你答复账务工单。你有权退还重复扣款，退款五个工作日到账。
     temperature: 0.4
-    max_tokens: 200
+    max_words: 150
   - name: 技术客服
     role: 你答复技术工单，给出顾客自己就能照做的步骤。
     temperature: 0.4
-    max_tokens: 200
+    max_words: 150
   - name: 审核员
     role: 你检查答复是否礼貌、是否回答了顾客的问题、有没有做不到的承诺。
     temperature: 0.1
-    max_tokens: 140
+    max_words: 90
 
 protocol:
   type: workflow
@@ -28,12 +28,12 @@ protocol:
       next: {账务: 账务答复, 技术: 技术答复}
     - name: 账务答复
       seat: 账务客服
-      ask: 请写出给顾客的答复，不超过 150 字。如有审核意见，请照着修改。
+      ask: 请写出给顾客的答复。如有审核意见，请照着修改。
       next: 审核
       max_visits: 2
     - name: 技术答复
       seat: 技术客服
-      ask: 请写出给顾客的答复，不超过 150 字。如有审核意见，请照着修改。
+      ask: 请写出给顾客的答复。如有审核意见，请照着修改。
       next: 审核
       max_visits: 2
     - name: 审核

@@ -7,19 +7,19 @@ agents:
   - name: Triage
     role: You sort support tickets. Charges and refunds are billing; faults and logins are technical.
     temperature: 0
-    max_tokens: 60
+    max_words: 60
   - name: Billing
     role: You answer billing tickets. You may refund a duplicate charge, which takes five working days.
     temperature: 0.4
-    max_tokens: 160
+    max_words: 90
   - name: Technical
     role: You answer technical tickets, with steps that a customer can follow alone.
     temperature: 0.4
-    max_tokens: 160
+    max_words: 90
   - name: Reviewer
     role: You check that a reply is polite, answers the customer, and promises only what we can do.
     temperature: 0.1
-    max_tokens: 100
+    max_words: 60
 
 protocol:
   type: workflow
@@ -30,12 +30,12 @@ protocol:
       next: {billing: billing, technical: technical}
     - name: billing
       seat: Billing
-      ask: Write the reply to the customer, in at most 90 words. Follow the review, if there is one.
+      ask: Write the reply to the customer. Follow the review, if there is one.
       next: review
       max_visits: 2
     - name: technical
       seat: Technical
-      ask: Write the reply to the customer, in at most 90 words. Follow the review, if there is one.
+      ask: Write the reply to the customer. Follow the review, if there is one.
       next: review
       max_visits: 2
     - name: review

@@ -3,7 +3,6 @@ topic: 今天是柳渡镇丰收集会的早晨，每个人都还缺点东西。
 
 x-neighbour: &neighbour
   temperature: 0.8
-  max_tokens: 150
   # 较早的事会并入一份摘要，摘要只依据本人的所见所闻。
   memory: {type: summary, messages: 10}
 

@@ -3,7 +3,6 @@ topic: It is the morning of the harvest fair in Alder Ford, and everyone still n
 
 x-neighbour: &neighbour
   temperature: 0.8
-  max_tokens: 120
   # Older events are folded into a summary, made from what this seat saw and heard.
   memory: {type: summary, messages: 10}
 

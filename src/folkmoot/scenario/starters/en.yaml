@@ -10,11 +10,11 @@ topic: Should our town close its main street to cars?
 agents:
   - name: Planner
     role: You plan the town's streets, and want them safe and pleasant to walk.
-    max_tokens: 200
+    max_words: 100
   - name: Shopkeeper
     role: You run a hardware shop on the main street, and most of your customers drive.
     temperature: 0.9  # from 0 (steady) to 2 (wild); a seat may also have its own `model`
-    max_tokens: 200
+    max_words: 100
   # - {name: "Resident {n}", count: 5, role: You live nearby.}
   # - {name: You, human: true}
 

@@ -10,11 +10,11 @@ topic: 老城区的主街该不该改成步行街？
 agents:
   - name: 规划师
     role: 你负责老城区的街道规划，希望行人走得安全、舒心。
-    max_tokens: 200
+    max_words: 150
   - name: 店主
     role: 你在主街上开五金店，顾客大多开车来。
     temperature: 0.9  # 从 0（稳定）到 2（发散）；每个席位也可以有自己的 model
-    max_tokens: 200
+    max_words: 150
   # - {name: "居民{n}", count: 5, role: 你住在附近。}
   # - {name: 我, human: true}
 

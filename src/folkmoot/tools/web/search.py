@@ -33,7 +33,7 @@ async def tools(options: ToolOptions) -> Sequence[Tool]:
         passages = list(dict.fromkeys(filter(None, map(_passage, found))))[:most]
         return Output("" if passages else note("no_results"), passages)
 
-    return [replace(built_in(web_search), cites=True)]
+    return [replace(built_in(web_search), cites=True, dated=True)]
 
 
 async def _ask_user(function: Callable[..., Any], query: str, context: ToolContext) -> list[Any]:

@@ -158,7 +158,7 @@ def _outcome(sitting: Sitting) -> End:
 
 
 def _finish(end: End) -> str:
-    return "length" if end.status == "limit" else "stop"
+    return "length" if end.status == "limit" or end.gaps else "stop"
 
 
 def _usage(end: End) -> dict[str, Any]:

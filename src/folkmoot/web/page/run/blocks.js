@@ -87,7 +87,8 @@ const tally = (event) =>
     h("h3.eyebrow", `${t("tally")} · ${named("method", event.method)}`),
     Boolean(event.question) && h("p", event.question),
     tallyBars(event),
-    h("p.faint", tallyOutcome(event)));
+    h("p.faint", tallyOutcome(event)),
+    Object.entries(event.reasons ?? {}).map(([voter, reason]) => h("p.faint", h("b", voter), " ", reason)));
 
 const retry = ({ seat, reason }) => h("p.remark", t("retry", { seat }), " ", reason);
 

@@ -103,6 +103,7 @@ export default {
   "flag.trimmed": "Trimmed where it spoke for another seat",
   "flag.breach": "Breaks a speaking rule",
   "flag.uncited": "Cites no evidence",
+  "flag.picked": "Its quotation was picked from a list",
   "flag.invented": "Reports a result that no tool returned",
   "paused": "Paused. Step takes one turn, and Resume goes on.",
   "ending.limit": "{limit}: {n}. Resume can raise it.",

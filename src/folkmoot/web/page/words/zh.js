@@ -103,6 +103,7 @@ export default {
   "flag.trimmed": "代他人发言的部分已删去",
   "flag.breach": "违反发言规则",
   "flag.uncited": "未引用证据",
+  "flag.picked": "引文是从候选句中选出的",
   "flag.invented": "所述结果并非来自工具",
   "paused": "已暂停。“单步”进行一次发言，“继续”则一直进行下去。",
   "ending.limit": "{limit}：{n}。点“继续”可以调高。",
