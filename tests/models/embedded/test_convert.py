@@ -2,10 +2,11 @@ import json
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
+import gguf
 import numpy as np
 import pytest
 
-from folkmoot.models.embedded.convert import _arrange_llama
+from folkmoot.models.embedded.convert import _arrange_llama, _quantized
 
 
 @pytest.mark.parametrize(
@@ -36,3 +37,12 @@ def test_each_heads_halves_are_interleaved():
     assert order("attn_q") == [0, 2, 1, 3, 4, 6, 5, 7]
     assert order("attn_k") == [0, 4, 1, 5, 2, 6, 3, 7]
     assert order("attn_v") == list(range(8))
+
+
+@pytest.mark.parametrize("kind", ["Q4_0", "Q8_0", "F32"])
+def test_a_tensor_that_is_rounded_in_pieces_equals_one_rounded_whole(kind):
+    kind = gguf.GGMLQuantizationType[kind]
+    values = np.random.default_rng(0).normal(size=(9000, 64)).astype(np.float32)
+    bfloat16 = (values.view(np.uint32) >> 16).astype(np.uint16)
+    widened = (values.view(np.uint32) & 0xFFFF0000).view(np.float32)
+    assert _quantized(bfloat16, kind).tobytes() == gguf.quantize(widened, kind).tobytes()

@@ -6,6 +6,7 @@ import signal
 import socket
 import sys
 import time
+from dataclasses import replace
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
@@ -13,6 +14,7 @@ import jsonschema
 import pytest
 
 from folkmoot.core.model import ModelFault, Request, Turn
+from folkmoot.engine.sentences import ends_on_a_sentence
 from folkmoot.models import open_model
 from folkmoot.models.chat import ChatModel
 from folkmoot.models.embedded import loading
@@ -110,12 +112,39 @@ async def test_the_seed_decides_the_words(tiny):
 
 
 async def test_seats_that_take_turns_each_keep_their_prompt_cached(tiny):
-    ada, bo = "You are Ada, who loves buses. " * 10, "Speak as Bo and defend the trains. " * 10
+    shared = "Everyone has read the brief on transport. " * 8
+    ada, bo = (
+        shared + "You are Ada, who loves buses. " * 10,
+        shared + "Bo defends the trains. " * 10,
+    )
     first = await tiny(asking("Begin.", role=ada, max_tokens=1))
-    await tiny(asking("Begin.", role=bo, max_tokens=1))
+    other = await tiny(asking("Begin.", role=bo, max_tokens=1))
     again = await tiny(asking("Begin. Then go on.", role=ada, max_tokens=1))
     assert first.usage.cached_tokens < 10
-    assert again.usage.cached_tokens > 80
+    assert other.usage.cached_tokens > 60
+    assert again.usage.cached_tokens > 140
+
+
+@pytest.mark.parametrize("seed", range(3))
+async def test_a_limit_on_words_ends_the_reply_on_a_sentence(tiny, seed):
+    request = asking("Tell me all about the history of Rome.", role="Write at length.", seed=seed)
+    reply = await tiny(replace(request, max_words=60))
+    assert (reply.finish, ends_on_a_sentence(reply.text)) == ("stop", True)
+    assert len(reply.text.split()) <= 80
+
+
+async def test_chinese_characters_count_as_words_there(tiny):
+    reply = await tiny(
+        replace(asking("请重复：" + "今天天气很好。" * 30, temperature=0), max_words=10)
+    )
+    assert (reply.finish, len(reply.text) < 60) == ("stop", True)
+
+
+async def test_no_penalty_keeps_a_seat_from_quoting(tiny):
+    sentence = "The harbour ledger shows that nine barges left the quarry before the spring flood."
+    request = asking(f'Repeat this exactly: "{sentence}"', temperature=0, max_tokens=60)
+    assert sentence in (await tiny(replace(request, quoting=True))).text
+    assert sentence not in (await tiny(request)).text
 
 
 @pytest.mark.parametrize("on_text", [None, print])
@@ -174,7 +203,7 @@ async def test_many_seats_fall_back_together_and_say_so_once(
     replies = await asyncio.gather(*(seat(asking("Hi.", max_tokens=1)) for seat in seats))
     await seats[0](asking("Hi again.", max_tokens=1))
     assert {reply.model for reply in replies} == {seat.name for seat in seats} == {"local:tiny"}
-    assert (len(hub.requests), len(loading._loaded)) == (1, 1)
+    assert (len(hub.requests), len(loading._loaded)) == (2, 1)
     out, err = capfd.readouterr()
     assert (out, err.count("only shows the machinery")) == ("", 1)
 

@@ -10,7 +10,7 @@ import pytest
 from folkmoot.core.model import ModelFault
 from folkmoot.models.embedded import convert, weights
 from folkmoot.models.embedded.background import Abandoned
-from folkmoot.models.embedded.catalog import DEFAULT, TINY, find_source
+from folkmoot.models.embedded.catalog import DEFAULT, SMALL, TINY, find_source
 
 CONTENT = random.Random(0).randbytes(2_000_000)
 ON_HUB = "owner/repo/a.gguf"
@@ -108,6 +108,14 @@ def test_a_refused_default_falls_back_and_says_so(hub, checkpoint, status, capfd
     assert weights.obtain_or_fall_back(lambda: None) is TINY
     assert "only shows the machinery" in capfd.readouterr().err
     assert files_beside(TINY) == [TINY.path.name]
+
+
+def test_the_small_model_is_the_first_fallback_and_is_kept_in_four_bits(hub, checkpoint, capfd):
+    hub.files |= {path.replace(TINY.repo, SMALL.repo): body for path, body in hub.files.items()}
+    obtain(TINY)
+    assert weights.obtain_or_fall_back(lambda: None) is SMALL
+    assert "Using local:small instead" in capfd.readouterr().err
+    assert files_beside(SMALL) == ["SmolLM2-1.7B-Instruct-Q4_0.gguf"]
 
 
 def test_a_hub_out_of_order_is_no_reason_to_download_a_toy(hub, checkpoint):
@@ -220,7 +228,7 @@ def test_a_full_disk_is_found_before_the_download(hub, monkeypatch):
 
 
 def test_a_failed_conversion_keeps_the_download_for_the_next_try(hub, checkpoint, monkeypatch):
-    def run_out_of_room(checkpoint, target, check):
+    def run_out_of_room(checkpoint, target, check, precision):
         target.write_bytes(b"GGUF")
         raise OSError(errno.ENOSPC, "No space left on device")
 

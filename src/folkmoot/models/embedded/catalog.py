@@ -29,6 +29,8 @@ class Source:
     """Its chat template is known to have tool calls. llama.cpp ignores tools without one."""
     embeds: bool = False
     """It turns texts into vectors, and does not chat."""
+    precision: str = "Q8_0"
+    """What a checkpoint is converted to. Q4_0 is faster, and too coarse for the tiniest models."""
 
     @property
     def own_file(self) -> str:
@@ -45,8 +47,8 @@ class Source:
         """Where the GGUF file is, or will be."""
         if self.repo is None:
             return Path(self.files[0])
-        file = f"{self.repo.rpartition('/')[2]}-Q8_0.gguf" if self.converted else self.files[0]
-        return models_folder() / self.repo / file
+        made = f"{self.repo.rpartition('/')[2]}-{self.precision}.gguf"
+        return models_folder() / self.repo / (made if self.converted else self.files[0])
 
 
 DEFAULT = Source(
@@ -57,10 +59,19 @@ DEFAULT = Source(
     trained_window=262_144,
     tools=True,
 )
+_CHECKPOINT = ("model.safetensors", "config.json", "tokenizer.json", "tokenizer_config.json")
+SMALL = Source(
+    "local:small",
+    "HuggingFaceTB/SmolLM2-1.7B-Instruct",
+    _CHECKPOINT,
+    size=3_424_887_180,
+    trained_window=8192,
+    precision="Q4_0",
+)
 TINY = Source(
     "local:tiny",
     "HuggingFaceTB/SmolLM2-135M-Instruct",
-    ("model.safetensors", "config.json", "tokenizer.json", "tokenizer_config.json"),
+    _CHECKPOINT,
     size=271_169_733,
     trained_window=8192,
     reply_tokens=200,
@@ -74,7 +85,7 @@ EMBEDDER = Source(
     trained_window=128,
     embeds=True,
 )
-BUILT_IN = {source.name: source for source in (DEFAULT, TINY)}
+BUILT_IN = {source.name: source for source in (DEFAULT, SMALL, TINY)}
 
 # No step may be `..` or hold a Windows separator, because the steps become folders in the cache.
 _ON_HUB = re.compile(r"(\w[\w.-]*/\w[\w.-]*)((?:/\w[^/\\:]*)+)", re.ASCII)

@@ -6,20 +6,22 @@ writes, and what it does to its tensors.
 
 import base64
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import gguf
 import numpy as np
 from numpy.typing import NDArray
 
-Tensor = NDArray[np.float32]
+Tensor = NDArray[Any]
 Config = Mapping[str, Any]
 
-_Q8 = gguf.GGMLQuantizationType.Q8_0
-_Q8_BLOCK = gguf.GGML_QUANT_SIZES[_Q8][0]
+_Kind = gguf.GGMLQuantizationType
+_BLOCK = gguf.GGML_QUANT_SIZES[_Kind.Q8_0][0]
+_VALUES_AT_ONCE = 2**18
 _STORED_AS = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}
 
 
@@ -34,17 +36,36 @@ class _Recipe:
     """How the names of the tensors to leave out begin."""
 
 
-def convert(checkpoint: Path, target: Path, between_tensors: Callable[[], None]) -> None:
-    """Write the folder `checkpoint` to `target`, in 8 bits.
+@dataclass(frozen=True)
+class _Stored:
+    """Where one tensor lies in a safetensors file."""
+
+    offset: int
+    dtype: str
+    shape: tuple[int, ...]
+
+    def read(self, file: BinaryIO) -> Tensor:
+        file.seek(self.offset)
+        count = int(np.prod(self.shape))
+        return np.fromfile(file, _STORED_AS[self.dtype], count).reshape(self.shape)
+
+
+def convert(
+    checkpoint: Path, target: Path, between_tensors: Callable[[], None], precision: str = "Q8_0"
+) -> None:
+    """Write the folder `checkpoint` to `target`, in Q8_0 or Q4_0, with one tensor in memory.
 
     `between_tensors` may raise to stop the work. Damaged input raises ValueError or KeyError.
     """
     config = _read_json(checkpoint / "config.json")
     recipe = _RECIPES[config["model_type"]]
-    names = gguf.get_tensor_name_map(recipe.architecture, config["num_hidden_layers"])
+    weights = checkpoint / "model.safetensors"
+    tensors = _renamed(_read_index(weights), recipe, config)
+    wanted = gguf.GGMLQuantizationType[precision]
+    kinds = {name: _kind_of(name, each.shape, wanted) for name, each in tensors.items()}
     writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[recipe.architecture])
-    try:
-        writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
+    with closing(writer), weights.open("rb") as file:
+        writer.add_file_type(gguf.LlamaFileType[f"MOSTLY_{precision}"])
         writer.add_quantization_version(gguf.GGML_QUANT_VERSION)
         writer.add_block_count(config["num_hidden_layers"])
         writer.add_context_length(config["max_position_embeddings"])
@@ -52,50 +73,68 @@ def convert(checkpoint: Path, target: Path, between_tensors: Callable[[], None])
         writer.add_feed_forward_length(config["intermediate_size"])
         writer.add_head_count(config["num_attention_heads"])
         recipe.describe(writer, config, checkpoint)
-        for original, tensor in _read_tensors(checkpoint / "model.safetensors", recipe.unused):
-            between_tensors()
-            name = names.get_name(original, try_suffixes=(".weight", ".bias"))
-            if name is None:
-                raise ValueError(f"the tensor {original} has no place in a GGUF file")
-            _add_tensor(writer, name, recipe.arrange(name, tensor, config))
+        for name, stored in tensors.items():
+            size = int(np.prod(gguf.quant_shape_to_byte_shape(stored.shape, kinds[name])))
+            writer.add_tensor_info(name, stored.shape, np.dtype("f4"), size, kinds[name])
         writer.write_header_to_file()
         writer.write_kv_data_to_file()
-        writer.write_tensors_to_file()
-    finally:
-        writer.close()
+        writer.write_ti_data_to_file()
+        for name, stored in tensors.items():
+            between_tensors()
+            tensor = recipe.arrange(name, stored.read(file), config)
+            writer.write_tensor_data(_quantized(tensor, kinds[name]))
 
 
 def _read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())
 
 
-def _read_tensors(path: Path, unused: tuple[str, ...]) -> Iterator[tuple[str, Tensor]]:
+def _read_index(path: Path) -> dict[str, _Stored]:
     """The safetensors package cannot hand bfloat16 to numpy, and the format is a JSON index."""
     with path.open("rb") as file:
         index_size = int.from_bytes(file.read(8), "little")
         if index_size > path.stat().st_size:
             raise ValueError(f"{path.name} is not a safetensors file")
         index = json.loads(file.read(index_size))
-        index.pop("__metadata__", None)
-        for name, entry in index.items():
-            if name.startswith(unused):
-                continue
-            start, end = entry["data_offsets"]
-            file.seek(8 + index_size + start)
-            values = np.frombuffer(file.read(end - start), _STORED_AS[entry["dtype"]])
-            if entry["dtype"] == "BF16":
-                # A bfloat16 is the upper half of a float32.
-                values = (values.astype(np.uint32) << 16).view(np.float32)
-            yield name, values.astype(np.float32, copy=False).reshape(entry["shape"])
+    index.pop("__metadata__", None)
+    return {
+        name: _Stored(8 + index_size + each["data_offsets"][0], each["dtype"], tuple(each["shape"]))
+        for name, each in index.items()
+    }
 
 
-def _add_tensor(writer: gguf.GGUFWriter, name: str, tensor: Tensor) -> None:
+def _renamed(tensors: dict[str, _Stored], recipe: _Recipe, config: Config) -> dict[str, _Stored]:
+    names = gguf.get_tensor_name_map(recipe.architecture, config["num_hidden_layers"])
+    renamed = {}
+    for original, stored in tensors.items():
+        if original.startswith(recipe.unused):
+            continue
+        if (name := names.get_name(original, try_suffixes=(".weight", ".bias"))) is None:
+            raise ValueError(f"the tensor {original} has no place in a GGUF file")
+        renamed[name] = stored
+    return renamed
+
+
+def _kind_of(name: str, shape: tuple[int, ...], wanted: _Kind) -> _Kind:
     # llama.cpp wants norms, biases, positions and token types in full precision.
-    exact = tensor.ndim != 2 or name.startswith(("position_embd.", "token_types."))
-    if not exact and tensor.shape[1] % _Q8_BLOCK == 0:
-        writer.add_tensor(name, gguf.quantize(tensor, _Q8), raw_dtype=_Q8)
-    else:
-        writer.add_tensor(name, tensor)
+    if len(shape) != 2 or shape[1] % _BLOCK or name.startswith(("position_embd.", "token_types.")):
+        return _Kind.F32
+    # These choose the next word directly, and suffer most from rounding.
+    return _Kind.Q8_0 if name.startswith(("token_embd.", "output.")) else wanted
+
+
+def _quantized(tensor: Tensor, kind: _Kind) -> Tensor:
+    """A few rows at a time, since the arithmetic takes many times their size."""
+    rows = tensor.reshape(-1, tensor.shape[-1])
+    packed = np.empty(gguf.quant_shape_to_byte_shape(rows.shape, kind), np.uint8)
+    step = max(1, _VALUES_AT_ONCE // rows.shape[1])
+    for at in range(0, len(rows), step):
+        values = rows[at : at + step]
+        if values.dtype == np.uint16:
+            # A bfloat16 is the upper half of a float32.
+            values = (values.astype(np.uint32) << 16).view(np.float32)
+        packed[at : at + step] = gguf.quantize(values.astype(np.float32), kind).view(np.uint8)
+    return packed
 
 
 def _describe_llama(writer: gguf.GGUFWriter, config: Config, checkpoint: Path) -> None:

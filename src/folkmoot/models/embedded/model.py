@@ -9,6 +9,7 @@ from folkmoot.models.chat import ChatModel
 from folkmoot.models.connections import pooled
 from folkmoot.models.embedded.background import SharedWork
 from folkmoot.models.embedded.catalog import DEFAULT, WINDOW, Source, find_source
+from folkmoot.models.embedded.length_grammar import LONGEST, length_grammar
 from folkmoot.models.embedded.loading import server_for, window_of
 from folkmoot.models.embedded.server import Server
 from folkmoot.models.embedded.weights import obtain_or_fall_back
@@ -25,6 +26,8 @@ _AGAINST_REPETITION = {
 }
 _USERS_PENALTIES = {"presence_penalty", "frequency_penalty"}
 _TYPED_REPLY_TOKENS = 1024
+_TOKENS_A_WORD = 3
+"""At most, so that the default cap never cuts a speech that keeps to its limit."""
 _SEEDS = 2**32 - 1
 """llama.cpp's seeds have 32 bits, and the last one asks for a random seed."""
 
@@ -36,7 +39,7 @@ _unnamed_default: Source | None = None
 def open_embedded(name: str, *, named: bool, spec: ModelSpec) -> Model:
     """The model called `name`, with nothing loaded yet. A malformed name raises InputError.
 
-    Unless the user `named` it, `local` gives way to `local:tiny` when it cannot be had.
+    Unless the user `named` it, `local` gives way to a smaller model when it cannot be had.
     """
     source = find_source(name)
     return EmbeddedModel(source, spec, may_fall_back=source is DEFAULT and not named)
@@ -62,7 +65,7 @@ class EmbeddedModel:
     def takes_tools(self) -> bool:
         if self._spec.tools is not None:
             return self._spec.tools
-        # The tiny model may take over after the prompt has been built.
+        # A model without them may take over after the prompt has been built.
         return self._asked_for.tools and not self._may_fall_back
 
     @property
@@ -78,10 +81,11 @@ class EmbeddedModel:
         # the wait out of each one's timeout.
         async with await pooled(("turn", server.address), asyncio.Lock):
             try:
-                reply = await self._client(server)(self._with_defaults(request))
+                reply = await self._client(server, request)(self._with_defaults(request))
             except ModelFault as fault:
                 raise server.reword(fault, self.name) from None
-        return replace(reply, model=self.name, usage=replace(reply.usage, cost=0.0))
+        notes = tuple(note.removeprefix("llamacpp:") for note in reply.notes)
+        return replace(reply, model=self.name, usage=replace(reply.usage, cost=0.0), notes=notes)
 
     @property
     def _source(self) -> Source:
@@ -93,12 +97,18 @@ class EmbeddedModel:
             _unnamed_default = await _choices.join(None, obtain_or_fall_back)
         return await server_for(self._source, self._spec.context or WINDOW)
 
-    def _client(self, server: Server) -> ChatModel:
+    def _client(self, server: Server, request: Request) -> ChatModel:
+        body, words = dict(self._spec.body), request.max_words
+        thinks = request.settings.get("reasoning", "none") != "none"
+        # A grammar for speech would leave no room for JSON, a tool call or reasoning.
+        calls = request.tools and request.may_call
+        if words and words <= LONGEST and not (request.schema or calls or thinks):
+            body.setdefault("grammar", length_grammar(words))
         spec = ModelSpec(
             name=f"llamacpp:{self.name}",
             base_url=f"{server.address}/v1",
             json=self._spec.json or "schema",
-            body=self._spec.body,
+            body=body,
             timeout=self._spec.timeout,
         )
         return ChatModel(spec, key=server.key, direct=True)
@@ -106,13 +116,15 @@ class EmbeddedModel:
     def _with_defaults(self, request: Request) -> Request:
         typed = request.schema is not None
         reply_tokens = _TYPED_REPLY_TOKENS if typed else self._source.reply_tokens
+        reply_tokens = max(reply_tokens, _TOKENS_A_WORD * (request.max_words or 0))
         defaults: dict[str, Any] = {
             **_SAMPLING,
             "seed": request.seed % _SEEDS,
             "max_tokens": max(1, min(reply_tokens, self.window // 2)),
         }
         # A typed answer is meant to repeat: its keys, and the options that the prompt lists.
-        if not typed and _USERS_PENALTIES.isdisjoint([*request.settings, *self._spec.body]):
+        repeats = typed or request.quoting
+        if not repeats and _USERS_PENALTIES.isdisjoint([*request.settings, *self._spec.body]):
             defaults |= _AGAINST_REPETITION
         unset = {name: value for name, value in defaults.items() if name not in self._spec.body}
         return replace(request, settings={**unset, **request.settings})

@@ -24,7 +24,9 @@ from folkmoot.models.embedded.catalog import Source
 
 REINSTALL = "Run: pip install --force-reinstall xllamacpp"
 
-_MOST_THREADS = 8
+_SPINS = 1000
+"""How long one of llama.cpp's threads spins for the others before it sleeps. By default it spins
+for milliseconds, on a core that the thread it waits for may need."""
 _LOG_PREFIX = re.compile(r"^[\d.]+ [A-Z] (\w+ +)?\w+: +")
 
 
@@ -52,6 +54,7 @@ class Server:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
+            env={"GOMP_SPINCOUNT": str(_SPINS), "KMP_BLOCKTIME": "0", **os.environ},
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
@@ -145,7 +148,7 @@ class Server:
 
 
 def thread_count() -> int:
-    """Half the processors, because llama.cpp's threads spin while one of them waits for a core.
+    """One for each physical core that this process may use.
 
     The load is not consulted: another count rounds differently, and so changes a seed's words.
     """
@@ -154,10 +157,12 @@ def thread_count() -> int:
             message = f'FOLKMOOT_THREADS is "{chosen}". Set it to a number from 1 to 512.'
             raise ModelFault("lasting", message)
         return int(chosen)
+    import psutil  # type: ignore[import-untyped]
+
     affinity = getattr(os, "sched_getaffinity", None)
     processors = len(affinity(0)) if affinity else os.cpu_count() or 1
     # A container sees all of its host's processors, whatever its quota.
     with suppress(OSError, ValueError):
         quota, period = Path("/sys/fs/cgroup/cpu.max").read_text(encoding="ascii").split()
         processors = min(processors, int(quota) // int(period))
-    return max(1, min(processors // 2, _MOST_THREADS))
+    return max(1, min(processors, psutil.cpu_count(logical=False) or processors))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from folkmoot.core.model import ModelFault
 from folkmoot.models.embedded.background import Check
-from folkmoot.models.embedded.catalog import DEFAULT, TINY, Source
+from folkmoot.models.embedded.catalog import DEFAULT, SMALL, TINY, Source
 from folkmoot.models.embedded.notices import ProgressBar, say, size_in_words
 from folkmoot.models.environment import found_keys
 
@@ -18,6 +18,10 @@ if TYPE_CHECKING:
 PATIENCE = 10.0
 """Seconds for the hub to answer."""
 _PATIENCE_WITH_A_SPARE = 2.0
+_INSTEAD = {
+    SMALL: "It holds a simple conversation in English.\nFor a better one, or for Chinese,",
+    TINY: "It only shows the machinery: it is too small to make sense.\nFor a real conversation,",
+}
 
 
 class Unavailable(ModelFault):
@@ -34,7 +38,9 @@ class Unavailable(ModelFault):
         ]
         if source.embeds:
             lines.append('- To search by keywords alone, set "embeddings: none".')
-        if source is DEFAULT and (refused or TINY.path.is_file()):
+        if source is DEFAULT and (refused or SMALL.path.is_file()):
+            lines.append(f"- For another model, which speaks English, pass --model {SMALL.name}.")
+        if source in (DEFAULT, SMALL) and (refused or TINY.path.is_file()):
             lines.append(f"- To see the machinery with a toy model, pass --model {TINY.name}.")
         super().__init__("lasting", "\n".join(lines))
         self.reason = reason
@@ -42,21 +48,25 @@ class Unavailable(ModelFault):
 
 
 def obtain_or_fall_back(check: Check) -> Source:
-    """Get the default model or, where it cannot be had, the tiny one. Returns which."""
-    spare = TINY.path.is_file()
-    # A download that has begun shows that the hub is worth the full wait.
-    hurry = spare and not any(DEFAULT.path.parent.glob("*.part"))
-    try:
-        return obtain(DEFAULT, check, _PATIENCE_WITH_A_SPARE if hurry else PATIENCE)
-    except Unavailable as fault:
-        if not (fault.refused or spare):
-            raise
+    """Get the default model or, where it cannot be had, the best one that can. Returns which."""
+    source, spares = DEFAULT, [SMALL, TINY]
+    while True:
+        at_hand = [spare for spare in spares if spare.path.is_file()]
+        # A download that has begun shows that the hub is worth the full wait.
+        hurry = at_hand and not any(source.path.parent.rglob("*.part"))
+        try:
+            return obtain(source, check, _PATIENCE_WITH_A_SPARE if hurry else PATIENCE)
+        except Unavailable as fault:
+            # A hub that is out of reach for one model is out of reach for all.
+            if not (spares := spares if fault.refused else at_hand):
+                raise
+            name = "the default model" if source is DEFAULT else source.name
+            failure = f"Cannot download {name} ({source.repo}): {fault.reason}."
+        source = spares.pop(0)
         say(
-            f"Cannot download the default model ({DEFAULT.repo}): {fault.reason}.\n"
-            f"Using {TINY.name} instead. It only shows the machinery: it is too small to make "
-            "sense.\nFor a real conversation, set HF_ENDPOINT to a mirror or pass --model."
+            f"{failure}\nUsing {source.name} instead. {_INSTEAD[source]} set HF_ENDPOINT to a "
+            "mirror or pass --model."
         )
-    return obtain(TINY, check)
 
 
 def obtain(source: Source, check: Check, patience: float | None = None) -> Source:
@@ -167,7 +177,7 @@ def _convert(source: Source, checkpoint: Path, check: Check) -> None:
     say("Converting it for llama.cpp. This happens once.")
     part = source.path.with_name(f"{source.path.name}.part")
     try:
-        convert(checkpoint, part, check)
+        convert(checkpoint, part, check, source.precision)
         part.replace(source.path)
     except (ValueError, KeyError, TypeError) as error:
         shutil.rmtree(checkpoint)

@@ -31,11 +31,16 @@ def _serve(settings: dict[str, Any]) -> Any:
     params.n_parallel = 1
     # With one slot, this is what lets seats take turns without rereading their prompts.
     params.cache_ram_mib = _PROMPT_CACHE_MIB
+    # Or a seat whose prompt opens like the last one's would overwrite it, and not find its own.
+    params.slot_prompt_similarity = 0
     if settings["embeds"]:
         params.embedding = True
         # An encoder reads a text in one step, so a step must hold the longest.
         params.n_batch = params.n_ubatch = params.n_ctx = settings["window"] + _SPARE_TOKENS
         params.cache_ram_mib = 0
+    if len(xllamacpp.get_device_info()) == 1:
+        # With only a processor, flash attention reads a little faster and writes much slower.
+        params.flash_attn_type = type(params.flash_attn_type).LLAMA_FLASH_ATTN_TYPE_DISABLED
     for threads in (params.cpuparams, params.cpuparams_batch):
         threads.n_threads = settings["threads"]
         threads.poll = 0
