@@ -6,7 +6,7 @@ VENV := .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test lint bench constraints
+.PHONY: demo test lint bench quality constraints
 
 demo: $(VENV)/has-base
 	@$(BIN)/folkmoot run debate $(ARGS)
@@ -28,9 +28,14 @@ bench: $(VENV)/has-dev
 	$(BIN)/python benchmarks/caching.py
 	$(BIN)/python benchmarks/crowd.py
 	$(BIN)/python benchmarks/embedded.py
+	$(BIN)/python benchmarks/runtime.py
 	$(BIN)/python benchmarks/search.py
 	$(BIN)/python benchmarks/recall.py
 	$(BIN)/python benchmarks/page.py
+
+# The figures in docs/quality.md. ARGS goes to quality.py, as in ARGS="--model ollama:qwen3".
+quality: $(VENV)/has-base
+	$(BIN)/python benchmarks/quality.py $(ARGS)
 
 constraints: $(VENV)/has-pip
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
