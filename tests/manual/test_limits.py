@@ -11,6 +11,7 @@ from manual.pages import tables
 # A row's figures, in order. A name with no module is in the same one as the name before it.
 SOURCES = {
     "A scenario file": "scenario.reading:MOST_BYTES",
+    "A file that `--set` reads": "scenario.reading:MOST_BYTES",
     "Nesting in it": "scenario.tree:DEEPEST",
     "What YAML aliases add": "scenario.tree:MOST_ALIASED _LIGHTEST",
     "Seats": "engine.cast:MOST_SEATS",
@@ -35,11 +36,14 @@ SOURCES = {
     "A reply, or a stream's next piece": "schema:ModelSpec.timeout.default",
     "Retries": "schema:ModelSpec.retries.default models.retry:RETRIES_IF_NEVER_REACHED",
     "A wait that a service asks for": "models.retry:LONGEST_RETRY_AFTER",
+    "Room to reason": "engine.reasoning:FIRST_ROOM MOST_ROOM",
+    "A service's minimum for `max_tokens`": "models.fitting:HIGHEST_MINIMUM",
+    "The `max_words` that the embedded model is held to": "models.embedded.length_grammar:LONGEST",
     "A response": "models.exchange:LARGEST_RESPONSE",
     "The embedded model's window": "models.embedded.catalog:WINDOW",
     "Calls in a turn": "schema:Limits.tool_calls.default",
     "A call": "core.tool:Tool(timeout)",
-    "Calls in one reply": "engine.tool_loop:_MOST_IN_A_REPLY",
+    "Calls in one reply": "engine.written_calls:MOST_IN_A_REPLY",
     "A result": "schema:Limits.tool_result.default",
     "Pictures in a result": "engine.tool_calls:_MOST_IMAGES",
     "A tool's name": "tools.names:_LONGEST",
