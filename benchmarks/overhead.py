@@ -15,8 +15,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from environments import python_with
 from loopback import serving
-from platformdirs import user_cache_path
 
 PEERS = {
     "agentscope": ["agentscope==2.0.11"],
@@ -27,17 +27,6 @@ MANY = 3, 6, 200
 """Seats, turns and talks."""
 LATENCY = 0.2
 _NO_TELEMETRY = {"OTEL_SDK_DISABLED": "true", "DO_NOT_TRACK": "1", "LANGSMITH_TRACING": "false"}
-
-
-def installed(peer: str) -> Path:
-    home = user_cache_path("folkmoot", False) / "peers" / "-".join(PEERS[peer])
-    python = home / ("Scripts" if os.name == "nt" else "bin") / "python"
-    if not (home / "complete").exists():
-        print(f"Installing {peer} in {home}.", file=sys.stderr)
-        subprocess.run([sys.executable, "-m", "venv", "--clear", home], check=True)
-        subprocess.run([python, "-m", "pip", "install", "--quiet", *PEERS[peer]], check=True)
-        (home / "complete").touch()
-    return python
 
 
 def measure(python: Path, entrant: str, address: str, work: tuple[int, ...]) -> dict[str, float]:
@@ -57,7 +46,7 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=5, help="report the median of this many")
     options = parser.parse_args()
     pythons = dict.fromkeys(["folkmoot", "aiohttp"], Path(sys.executable))
-    pythons |= {peer: installed(peer) for peer in PEERS if not options.no_peers}
+    pythons |= {peer: python_with(PEERS[peer]) for peer in PEERS if not options.no_peers}
     rows = {name: [] for name in pythons}
     with serving() as instant, serving(LATENCY) as slow:
         for _ in range(options.repeats):

@@ -1,27 +1,32 @@
 """Counts what a reader would notice in conversations on a real model.
 
-    python benchmarks/quality.py [--model M] [--labeller M] [--only SCENARIO]... [--store FILE]
+    python benchmarks/quality.py [--model M] [--only SCENARIO]... [--store FILE]
 
 It holds the conversations in quality.toml. Code makes every count but one: which side a speech
-argues for is model-labelled, and the labeller is first tried on the speeches in sides.toml.
+argues for is model-labelled, by sides.py, which is also tried on the speeches in sides.toml.
 With --store, the runs are kept for `folkmoot show`, and those already there are not held again.
 """
 
 import argparse
+import json
+import subprocess
 import tempfile
 import tomllib
 from collections import defaultdict
 from pathlib import Path
 
-from sides import favours, try_labeller
+from environments import python_with
 
 from folkmoot import Conversation
-from folkmoot.engine.sentences import ends_on_a_sentence
+from folkmoot.engine.sentences import ends_on_a_sentence, sentences_of
 
+HERE = Path(__file__).parent
+LABELLER = ["torch==2.14.1", "transformers==5.27.1"]
 COUNTS = {
     "whole": "Speeches that end on a sentence",
     "length": "Speeches that break no rule, such as their limit on words",
     "side": "Speeches that keep their side (model-labelled)",
+    "labeller": "Speeches of a known side that the labeller gets right",
     "quotation": "Speeches in evidence-debate with a verified quotation",
     "own quotation": "... that the seat wrote itself, and did not pick",
     "ballot": "Valid ballots and judges' scorecards",
@@ -46,24 +51,42 @@ def hold(run, model, store):
     return talk, talk.run()
 
 
-def speech_marks(talk, run, labeller):
+def speech_marks(talk):
     """Each mark is a count's name, whether it was met, and the text that it is about."""
-    debaters = {agent.name for agent in talk.agents if agent.stance}
     searched = {event.seat for event in talk.events if event.type == "toolset"}
-    questions = _questions(talk)
     for said in (said for said in talk.messages if said.origin == "seat"):
         text = said.content
         yield "whole", "truncated" not in said.flags and ends_on_a_sentence(text), text
         yield "length", "breach" not in said.flags, text
-        if said.speaker in debaters and said.key not in questions:
-            # A picked quotation is on the seat's side by construction, so it is left out.
-            own = text.rpartition("\n\n")[0] if "picked" in said.flags else text
-            kept = favours(labeller, run["idea"], own) == (said.speaker == run["proposer"])
-            yield "side", kept, f"{said.speaker}: {own}"
         if said.speaker in searched:
             quotes = any(citation.status == "verified" for citation in said.citations)
             yield "quotation", quotes, text
             yield "own quotation", quotes and "picked" not in said.flags, ""
+
+
+def arguments_in(talk):
+    """Each debater's speeches, with its stance and its opponent's."""
+    stances, questions = {a.name: a.stance for a in talk.agents if a.stance}, _questions(talk)
+    for said in talk.messages:
+        if (stance := stances.get(said.speaker)) and said.key not in questions:
+            # A picked quotation comes from the side's own files, so it would flatter the count.
+            own = said.content.rpartition("\n\n")[0] if "picked" in said.flags else said.content
+            yield own, stance, *(set(stances.values()) - {stance})
+
+
+def side_marks(arguments):
+    known = [
+        (speech, stance, *(set(debate) - {stance}))
+        for debate in tomllib.loads((HERE / "sides.toml").read_text(encoding="utf-8"))["debate"]
+        for stance, speeches in debate.items()
+        for speech in speeches
+    ]
+    cases, command = [*arguments, *known], [python_with(LABELLER), HERE / "sides.py"]
+    # A reply often opens with its opponent's view, so its last sentence counts once more.
+    asked = [([text, *sentences_of(text.strip('"'))[-1:]], *stances) for text, *stances in cases]
+    labels = json.loads(subprocess.check_output(command, input=json.dumps(asked).encode()))
+    for at, ((speech, stance, _), kept) in enumerate(zip(cases, labels, strict=True)):
+        yield "side" if at < len(arguments) else "labeller", kept, f"({stance}) {speech}"
 
 
 def _questions(talk):
@@ -93,33 +116,32 @@ def procedure_marks(talk, result):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--model", default="local:small")
-    parser.add_argument("--labeller", default="local:small")
     parser.add_argument("--only", action="append", metavar="SCENARIO")
     parser.add_argument("--store", type=Path, metavar="FILE")
     options = parser.parse_args()
-    runs = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))["run"]
-    marks = defaultdict(list)
+    runs = tomllib.loads((HERE / "quality.toml").read_text(encoding="utf-8"))["run"]
+    marks, arguments = defaultdict(list), []
+
+    def count(*found):
+        for name, met, text in found:
+            marks[name].append(met)
+            if not met and text:
+                print(f"  missed {name}: {' '.join(text.split())}", flush=True)
+
     with tempfile.TemporaryDirectory() as folder:
-        store = options.store or Path(folder, "quality.db")
         for run in runs:
-            if options.only and run["scenario"] not in options.only:
-                continue
-            talk, result = hold(run, options.model, store)
-            print(f"{talk.run_id}: {result.status}", flush=True)
-            found = [*speech_marks(talk, run, options.labeller), *procedure_marks(talk, result)]
-            for count, met, text in found:
-                marks[count].append(met)
-                if not met and text:
-                    print(f"  missed {count}: {' '.join(text.split())}", flush=True)
+            if not options.only or run["scenario"] in options.only:
+                talk, result = hold(run, options.model, options.store or Path(folder, "runs.db"))
+                print(f"{talk.run_id}: {result.status}", flush=True)
+                count(*speech_marks(talk), *procedure_marks(talk, result))
+                arguments += arguments_in(talk)
+    if arguments:
+        print("Labelling sides.", flush=True)
+        count(*side_marks(arguments))
     print(f"\n{options.model}")
-    for count, title in COUNTS.items():
-        if marks[count]:
-            print(f"{sum(marks[count]):>4} of {len(marks[count]):<4}{title}")
-    if marks["side"]:
-        right = try_labeller(options.labeller)
-        print(
-            f"{sum(right):>4} of {len(right):<4}Known speeches that {options.labeller} labels right"
-        )
+    for name, title in COUNTS.items():
+        if marks[name]:
+            print(f"{sum(marks[name]):>4} of {len(marks[name]):<4}{title}")
 
 
 if __name__ == "__main__":

@@ -1,33 +1,30 @@
-"""Has a model say which side a speech is on, and tries it on speeches whose side is known."""
+"""Says which of two stances a speech argues for, with a model of textual entailment.
 
-import asyncio
-import tomllib
-from pathlib import Path
+quality.py runs it in an environment that has PyTorch. It reads a JSON list of
+[texts, stance, other stance], and prints whether each one's texts support the first more.
+The model is Meta's facebook/bart-large-mnli, under the MIT licence.
+"""
 
-from folkmoot.core.model import Request, Turn
-from folkmoot.engine.speech import without_reasoning
-from folkmoot.engine.typed import Shape
-from folkmoot.models import open_model
+import json
+import sys
 
-_QUESTION = (
-    'Speech: "{speech}"\n\nDoes this speaker think that {idea} is a good idea or a bad idea?'
-)
-_ANSWER = Shape({"type": "string", "enum": ["good", "bad"]})
+import torch
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-
-def favours(labeller, idea, speech):
-    """The labeller is told neither who spoke, nor which side they were given."""
-    turns = [Turn("user", (_QUESTION.format(speech=speech, idea=idea),))]
-    reply = asyncio.run(open_model(labeller)(Request(turns, {"temperature": 0}, _ANSWER.schema)))
-    return _ANSWER.read(without_reasoning(reply.text), {}) == "good"
+NAME = "facebook/bart-large-mnli"
+tokenizer = AutoTokenizer.from_pretrained(NAME)
+model = AutoModelForSequenceClassification.from_pretrained(NAME)
+labels = model.config.label2id
 
 
-def try_labeller(labeller):
-    """Whether it is right about each of the known speeches."""
-    known = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-    return [
-        favours(labeller, idea, speech) == (side == "for")
-        for idea, sides in known.items()
-        for side, speeches in sides.items()
-        for speech in speeches
-    ]
+@torch.no_grad()
+def support(text, stance):
+    (logits,) = model(**tokenizer(text, stance, truncation=True, return_tensors="pt")).logits
+    return float(logits[labels["entailment"]] - logits[labels["contradiction"]])
+
+
+def keeps_to(texts, stance, other):
+    return sum(support(text, stance) - support(text, other) for text in texts) > 0
+
+
+print(json.dumps([keeps_to(*case) for case in json.load(sys.stdin)]))
