@@ -14,7 +14,7 @@ from folkmoot.core.errors import InputError, RunError, inside
 from folkmoot.core.events import Start
 from folkmoot.core.options import parse
 from folkmoot.core.tool import Toolkit
-from folkmoot.engine.agent import Agent, checked_evidence
+from folkmoot.engine.agent import Agent, checked_count, checked_evidence
 from folkmoot.engine.cast import Cast, Shared, by_name
 from folkmoot.engine.images import read_images
 from folkmoot.engine.ledger import Limits
@@ -107,7 +107,7 @@ def starting(assembly: Assembly, run: str, seed: int | None, recorded: Start | N
         topic=assembly.topic,
         agents=assembly.cast.names,
         protocol=getattr(protocol, "kind", None) or getattr(protocol, "__name__", "custom"),
-        revision=getattr(protocol, "revision", 1),
+        revision=checked_count(getattr(protocol, "revision", 1), "revision") or 1,
         language=assembly.cast.wording.language,
         seed=secrets.randbits(31) if seed is None else seed,
         date=date.today().isoformat(),

@@ -108,7 +108,7 @@ async def test_a_seat_that_cannot_quote_picks_a_sentence_and_code_inserts_it():
     assert first.content == f'I just know.\n\nFrom my sources: "{FACT}, a survey found." [S1]'
     assert (statuses(first), first.flags) == ([("S1", "verified")], ("picked",))
     assert [r.purpose for r in model.requests].count("re-ask") == 1
-    assert all(request.quoting for request in model.requests[1:])
+    assert (model.requests[1].quoting, model.requests[-2].quoting) == (True, False)
 
 
 @pytest.mark.parametrize("number", [None, 0, 99, "the best"])

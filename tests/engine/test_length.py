@@ -3,9 +3,10 @@
 import pytest
 from stagehand import of_type, seats, talk_of, text_of
 
-from folkmoot import Debate, Rounds
+from folkmoot import Debate, Meeting, Rounds
 from folkmoot.core.model import Reply
 from folkmoot.engine.sentences import ends_on_a_sentence, sentences_of, to_last_sentence
+from folkmoot.report.blocks import block_of
 from folkmoot.report.view import result_title
 
 LONG = "one two three four five six seven eight."
@@ -101,3 +102,12 @@ def test_a_chairs_closing_is_free_of_its_limit():
     protocol = Debate(rounds=1, chair="Ann")
     result = talk_of(["Hi.", "Yes.", "No.", LONG], agents=agents, protocol=protocol)[0].run()
     assert (result.result, result.messages[-1].flags) == (LONG, ())
+
+
+def test_a_minute_that_is_always_cut_is_not_published_and_the_pass_names_the_cap():
+    def chair(request):
+        return cut('{"agreement": "Radiators may", "de') if request.schema else "Hello."
+
+    talk, _ = talk_of({"Ann": chair, "Bo": "Yes."}, "Ann", "Bo", protocol=Meeting(agenda=["A"]))
+    assert "Radiators" not in "".join(message.content for message in talk.run().messages)
+    assert "--set 'agents.*.max_tokens=" in block_of(of_type(talk, "pass")[0]).text

@@ -1,5 +1,7 @@
 """A model that thinks first gets room for it, and `max_tokens` limits its words alone."""
 
+import re
+
 import pytest
 from models.thinking_service import CHAT, EVERY_API, ThinkingService, cap_in
 from stagehand import of_type, seats
@@ -9,6 +11,7 @@ from folkmoot.core.model import Reply
 from folkmoot.core.usage import Usage
 from folkmoot.engine import reasoning
 from folkmoot.models import fitting
+from folkmoot.scenario import from_data
 from folkmoot.testing import ScriptedModel
 
 RAMBLE = " ".join(f"This is sentence number {n}." for n in range(200))
@@ -117,12 +120,79 @@ def test_a_resume_knows_the_room_from_the_log_and_replays(tmp_path):
     assert talk.replay() is None
 
 
-def test_reasoning_without_end_fails_the_run_with_advice_and_is_never_a_stall():
-    with ThinkingService("Yes.", thinks=10**6) as service:
-        result = talk_on(service, protocol={"type": "rounds", "rounds": 5}).run()
-    assert (result.status, result.messages) == ("failed", [])
-    assert "max_tokens=4096" in result.reason
-    assert "--set agents." in result.reason
+@pytest.mark.parametrize("window", [None, 4096])
+def test_reasoning_past_all_room_stops_the_run_with_advice_that_works(tmp_path, window):
+    with ThinkingService("Yes.", thinks=40_000) as service:
+        seat = {"name": "Seat {n}", "count": 2, "max_tokens": 100}
+        keys = {"topic": "Tea?", "agents": [seat], "model": service.spec(context=window)}
+        store = tmp_path / "runs.db"
+        talk = Conversation.from_file(from_data(keys), store=store)
+        for _ in range(3):
+            result = talk.run()
+            assert of_type(talk, "pass") == []
+            talk.close()
+            if result.status != "failed":
+                break
+            key, value = re.findall(r"--set '?(\S+)=(\d+)", result.reason)[-1]
+            talk = Conversation.open(store=store, overrides={key: int(value)})
+    assert (result.status, result.messages[0].content) == ("finished", "Yes.")
+
+
+def test_a_crowd_tries_each_larger_room_once():
+    with ThinkingService("Yes.", thinks=6000) as service:
+        agents = seats(*(f"Seat {n}" for n in range(12)), max_tokens=100)
+        protocol = {"order": "concurrent", "rounds": 1}
+        result = Conversation(agents, "Tea?", model=service.spec(), protocol=protocol).run()
+    assert (len(result.messages), caps(service).count(4196), caps(service).count(32868)) == (
+        12,
+        1,
+        12,
+    )
+
+
+@pytest.mark.parametrize("seat", [{}, {"max_tokens": 100}])
+def test_a_resume_with_a_larger_budget_does_not_pay_for_the_same_failure(tmp_path, seat):
+    kept = {"store": tmp_path / "runs.db", "run_id": "r", "seat": seat}
+    with ThinkingService("Yes.", thinks=6000) as service:
+        for budget in (5000, 15_000):
+            reasoning._known.clear()
+            with talk_on(service, limits={"tokens": budget}, **kept) as talk:
+                result = talk.run(max_turns=1)
+    assert [message.content for message in result.messages] == ["Yes."]
+    assert caps(service) == sorted(set(caps(service)))
+
+
+def capped_at(text, name):
+    def reply(request):
+        said = text[: 4 * request.settings["max_tokens"]]
+        finish = "stop" if said == text else "length"
+        return Reply(said, name, Usage(1, 50, 0, len(said) // 4, 0), finish)
+
+    return ScriptedModel(reply, name=name)
+
+
+@pytest.mark.parametrize(
+    ("name", "opening", "words", "options"),
+    [
+        ("vllm:DeepSeek-R1", "", 600, {"max_tokens": 60}),
+        ("vllm:Qwen3-4B-Thinking", "", 6000, {"max_tokens": 60}),
+        ("vllm:mine", "Okay, so the user asks. ", 600, {"max_tokens": 60}),
+        ("vllm:mine", "", 6000, {}),
+    ],
+)
+def test_reasoning_that_the_template_opened_is_no_speech_when_it_is_cut(
+    name, opening, words, options
+):
+    model = capped_at(f"{opening}{'Hm. ' * words}</think>Yes.", name)
+    talk = Conversation(seats(**options), "Tea?", model=model, limits={"tokens": 10**6})
+    assert [message.content for message in talk.run(max_turns=2).messages] == ["Yes.", "Yes."]
+
+
+def test_a_model_that_is_wrongly_suspected_of_that_costs_one_call():
+    model = capped_at(RAMBLE, "vllm:Qwen3-8B")
+    said = Conversation(seats(max_tokens=60), "Tea?", model=model).run(max_turns=2).messages
+    assert [(len(m.content) <= 240, m.flags) for m in said] == [(True, ("truncated",))] * 2
+    assert [request.settings["max_tokens"] for request in model.requests] == [60, 4156, 60]
 
 
 def test_reasoning_in_the_text_is_given_room_as_well():

@@ -7,7 +7,7 @@ import time
 import pytest
 from stagehand import prompts_to, talk_of
 
-from folkmoot.engine.reply_markup import reasoning_in, split
+from folkmoot.engine.reply_markup import Splitter, reasoning_in, split
 from folkmoot.engine.speech import Cleaner, clean, without_reasoning
 
 ANALYSIS = "<|channel|>analysis<|message|>SECRET<|end|>"
@@ -244,3 +244,12 @@ async def test_channel_reasoning_reaches_no_seat_and_no_listener():
     assert "".join(tokens) == "Yes.No."
     assert "Yes." in prompts_to(model, "Bo")[0]
     assert "SECRET" not in prompts_to(model, "Bo")[0]
+
+
+@pytest.mark.parametrize(
+    "text", ["Some use <think> tags. Buy it.", "有的模型用<think>标签。买吧。"]
+)
+def test_a_tag_that_a_sentence_speaks_of_opens_nothing(text):
+    splitter = Splitter()
+    streamed = "".join(map(splitter.feed, text)) + splitter.feed("", last=True)
+    assert streamed == split(text).speech == text

@@ -114,3 +114,42 @@ def test_an_older_revision_is_refused(reopened):
         talk.step()
     with pytest.raises(RunError, match="older revision 1"):
         reopened(old, 1)
+
+
+def test_ballots_are_never_counted_for_another_question(reopened):
+    def voting(*questions):
+        async def protocol(floor):
+            for question in questions:
+                tally = await floor.vote(["yes", "no"], question)
+                await floor.ask("Ann")
+            return tally.question
+
+        return protocol
+
+    begun(reopened, 1, voting("Lunch?", "Spend the reserve?"))
+    talk, model = reopened(voting("Spend the reserve?"), 2)
+    assert talk.run().result == "Spend the reserve?"
+    assert sum("Spend the reserve?" in text_of(request) for request in model.requests) == 3
+
+
+def test_a_vote_on_the_same_question_stands(reopened):
+    async def protocol(floor):
+        await floor.vote(["yes", "no"], "Lunch?")
+        await floor.update({"voted": True})
+        await floor.tell("Noted.")
+        await floor.ask_all(["Ann", "Bo"])
+
+    begun(reopened, 1, protocol)
+    talk, model = reopened(protocol, 2)
+    talk.run()
+    assert ([request.seat for request in model.requests], of_type(talk, "note")) == (["Bo"], [])
+
+
+def test_a_whisper_does_not_stand_in_for_a_public_speech(reopened):
+    async def public(floor):
+        await floor.ask("Ann")
+        await floor.ask("Bo")
+
+    begun(reopened, 2)
+    said = reopened(public, 2)[0].run().messages
+    assert [message.audience for message in said] == [None, ("Ann", "Bo"), None]

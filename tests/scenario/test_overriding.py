@@ -68,3 +68,11 @@ def test_a_run_ignores_its_conditions_but_stores_no_credential_in_them(write, re
     assert load("s.yaml").keys.conditions == {"control": {}, "other": {"topic": "u"}}
     leak = "    model: {name: 'openai:x', headers: {Authorization: Bearer abc}}"
     assert refusal(HEAD + leak).startswith('s.yaml:6: "headers.Authorization" holds a credential')
+
+
+@pytest.mark.parametrize(("key", "kept"), [("model.name", True), ("model", False)])
+def test_a_new_name_for_a_seats_model_keeps_the_shared_address(key, kept):
+    shared = {"name": "vllm:a", "base_url": "http://127.0.0.1:9/v1"}
+    scenario = from_data(DATA | {"model": shared})
+    talk = Conversation.from_file(scenario, overrides={f"agents.Ada.{key}": "vllm:b"})
+    assert ("127.0.0.1:9" in repr(talk.agents[0].model)) == kept

@@ -18,6 +18,7 @@ from folkmoot.cli.screen import PipeClosed
 from folkmoot.cli.settings import settings_of
 from folkmoot.conversation import Conversation
 from folkmoot.core.errors import InputError, RunError
+from folkmoot.core.events import Pass
 from folkmoot.engine.agent import LONGEST_NAME
 from folkmoot.engine.counting import METHODS
 from folkmoot.engine.names import fold
@@ -132,9 +133,12 @@ def resume(
         if view.end and view.end.status == "finished":
             fork = command("fork", run, *manner.store_flag)
             if changes:
+                # A change is most often meant to mend a turn that was lost.
+                failed = {e.key for e in events if isinstance(e, Pass) and e.cause != "declined"}
+                lost = next((event for event in events if event.key in failed), None)
                 raise InputError(
                     f"Run {run} has finished, so --set changes nothing. To go on with the change: "
-                    f"{fork} --at {view.end.seq - 1} --set KEY=VALUE"
+                    f"{fork} --at {(lost or view.end).seq - 1} --set KEY=VALUE"
                 )
             manner.errors.line(
                 f"Run {run} has finished, and is left as it is. "

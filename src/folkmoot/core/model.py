@@ -30,6 +30,10 @@ class ToolCall:
     """As the model wrote them, which need not be valid JSON."""
 
 
+BRIEF_TEXT = {"type": "string", "description": "One or two sentences."}
+"""The schema of a field that a model may be held to that length in."""
+
+
 @dataclass(frozen=True, slots=True)
 class ToolSpec:
     name: str

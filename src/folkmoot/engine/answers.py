@@ -1,6 +1,5 @@
 """Gets a usable answer from a seat's model, asking again a bounded number of times."""
 
-import shlex
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -11,7 +10,7 @@ from folkmoot.core.model import ModelFault
 from folkmoot.engine.caller import Caller
 from folkmoot.engine.cast import Cast
 from folkmoot.engine.draft import Draft
-from folkmoot.engine.quoting import has_picked, with_quotation
+from folkmoot.engine.quoting import with_quotation
 from folkmoot.engine.sentences import to_last_sentence
 from folkmoot.engine.speech import clean, without_reasoning
 from folkmoot.engine.stage import Ask
@@ -66,9 +65,10 @@ def interpret(
         except Unreadable as problem:
             complaint = turn.words("typed.cut" if truncated else "typed.again", problem=problem)
             if not ask.lenient and (text or not truncated):
-                why = f"it was cut off. {_more_tokens(turn)}" if truncated else f"{problem}."
-                reason = f"Its answer could not be read: {why}"
-                raise NoAnswer("unreadable", reason, prose=text, correction=complaint) from None
+                cause: PassCause = "capped" if truncated else "unreadable"
+                reason = f"Its answer could not be read: {problem}."
+                reason = f"Its answer was cut off. {_more_tokens(turn)}" if truncated else reason
+                raise NoAnswer(cause, reason, prose=text, correction=complaint) from None
     if trimmed and not text:
         again = turn.words("seat.impersonated", name=ask.seat)
         raise NoAnswer("empty", "It spoke only for other seats.", correction=again)
@@ -93,8 +93,7 @@ def interpret(
 
 def _more_tokens(turn: "SeatTurn") -> str:
     more = max(4 * (turn.agent.max_tokens or 0), 4096)
-    key = shlex.quote(f"agents.{turn.ask.seat}.max_tokens={more}")
-    return f"Raise max_tokens, as with --set {key}."
+    return f"Raise max_tokens, as with --set 'agents.*.max_tokens={more}'."
 
 
 def _judged(turn: "SeatTurn", ask: Ask, message: Message, breach: str) -> tuple[Message, Complaint]:
@@ -170,7 +169,7 @@ async def from_model(turn: "SeatTurn", caller: Caller, draft: Draft) -> Message:
             draft.correct(failure.prose, failure.correction)
             continue
         # A seat that has had to pick its quotation before is not asked again to write one.
-        hopeless = complaint.text and "breach" not in message.flags and has_picked(turn)
+        hopeless = complaint.text and "breach" not in message.flags and turn.picks_quotations
         if flawed or not left or hopeless or not complaint.text:
             break
         flawed = message

@@ -1,5 +1,6 @@
 """A turn's calls to its model: answered from the log where possible, else fitted and paid for."""
 
+import asyncio
 import hashlib
 import time
 from dataclasses import astuple, replace
@@ -57,6 +58,9 @@ class _LiveCall:
         self._outgrown = 0
         """The cap that reasoning has just filled."""
         self._stream: SpeechStream | None = None
+        for starved in turn.recall_thinking(self._run.journal.at(f"{turn.key}/reasoning")):
+            self._outgrown = starved.settings.get("max_tokens", 0)
+            self._thinking.trial = self._thinking.trial or asyncio.Lock()
 
     async def make(self) -> Call:
         learnt, ceiling, refusals = None, None, 0
@@ -113,6 +117,7 @@ class _LiveCall:
             self._run.journal.add(cut)
         place = f"{self._run.start.seed}/{turn.key}/{self._step}".encode()
         shape, query = draft.ask.shape, draft.query
+        sourced = draft.work or turn.draft.thread.sources
         purpose = query.purpose if query.schema else "re-ask" if draft.corrections else ""
         return Request(
             turns,
@@ -123,7 +128,7 @@ class _LiveCall:
             seat=self._seat,
             purpose=purpose or draft.ask.purpose,
             seed=int.from_bytes(hashlib.sha256(place).digest()[:4]) >> 1,
-            quoting=turn.verbatim or bool(draft.work or turn.draft.thread.sources),
+            quoting=turn.verbatim or (bool(sourced) and not turn.picks_quotations),
             # A report may keep its conclusion for the end, so it is never brought to a stop.
             max_words=None if turn.verbatim else draft.ask.max_words,
             on_text=self._on_text if self._run.streaming and self._is_speech() else None,
@@ -151,16 +156,45 @@ class _LiveCall:
         key = run.cache.key(model, run.cast.options_of(model), request) if run.cache else ""
         if run.cache and (reply := run.cache.get(key)):
             return self._record(request, self._within_cap(request, reply), weight, began)
+        thinking = self._thinking
+        if trial := thinking.trial:
+            async with trial:
+                if thinking.trial:
+                    return await self._send_afresh(request, weight, key)
+        return await self._send_afresh(request, weight, key)
+
+    async def _send_afresh(self, request: Request, weight: int, key: str) -> Call | None:
+        run, thinking, began = self._run, self._thinking, time.monotonic()
+        run.go_live()
         request, reply = await self._paid_for(request, weight)
-        if self._thinking.observe(reply, self._wanted):
+        crowded = thinking.observe(reply, self._wanted)
+        if crowded:
             self._outgrown = request.settings.get("max_tokens") or reply.usage.output_tokens or 0
-            if self._can_grow(weight):
+            grows = self._can_grow(weight)
+            if grows or not (thinking.suspected or thinking.split(reply).words):
+                thinking.trial = thinking.trial or asyncio.Lock()
                 self._record(replace(request, purpose="reasoning"), (reply, None), weight, began)
+                if not grows:
+                    raise self._no_more_room(weight)
                 self._on_retry(reply.model, "Its reasoning filled the cap, so it gets more.", 0)
                 return None
-        elif run.cache and reply.finish != "filtered" and self._thinking.split(reply).words:
+        thinking.trial, thinking.suspected = None, False
+        if run.cache and not crowded and reply.finish != "filtered" and thinking.split(reply).words:
             run.cache.put(key, reply)
         return self._record(request, self._within_cap(request, reply), weight, began)
+
+    def _no_more_room(self, weight: int) -> Suspension:
+        """It would happen again at the seat's next turn, and each try is dear, so the run stops."""
+        more = f"more room, with --set 'agents.*.max_tokens={self._outgrown}'"
+        if self._sizes(weight)[1] < self._most:
+            more = f"a window of more than {self._window:,}, as with --set model.context=65536"
+        return Suspension(
+            "failed",
+            f"{self._seat}'s model, {self._model.name}, used all of {self._outgrown:,} tokens "
+            "before it spoke. Resume with less reasoning, as with --set 'agents.*.reasoning=low', "
+            f"or with {more}.",
+            "model",
+        )
 
     async def _paid_for(self, request: Request, weight: int) -> tuple[Request, Reply]:
         """The request as it was sent, with a cap that the budget has room for, and its reply."""
@@ -171,8 +205,8 @@ class _LiveCall:
             return request, await self._ask(request)
         size, cap = self._sizes(weight)
         flexible, least = bool(thinking.room) or not self._wanted, 0
-        if thinking.room and (self._wanted or self._outgrown):
-            least = max((self._wanted or 0) + thinking.least, self._outgrown * 5 // 4)
+        if thinking.room and (self._wanted or thinking.overran):
+            least = min(cap, max((self._wanted or 0) + thinking.least, self._outgrown * 5 // 4))
         reservation = run.ledger.reserved(self._model, size, cap, flexible=flexible, least=least)
         async with reservation as cap:
             run.go_live()
@@ -202,7 +236,8 @@ class _LiveCall:
     def _within_cap(self, request: Request, reply: Reply) -> tuple[Reply, int | None]:
         """The reply, and how many characters of its words to keep if they went into the room."""
         kept, thinking = None, self._thinking
-        if (thinking.room or reply.reused) and not calls_in(reply):
+        roomy = thinking.room or reply.reused or request.settings.get("max_tokens") != self._wanted
+        if roomy and not calls_in(reply):
             words = thinking.split(reply).words
             # Cutting a typed answer could only make it unreadable.
             if not words or (self._wanted and words > self._wanted and not request.schema):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from folkmoot.core.codec import as_json, valid_text
 from folkmoot.core.errors import InputError, RunError
-from folkmoot.core.events import Call, Change, Measure, Message, Note, Pass, Tally
+from folkmoot.core.events import Call, Change, Event, Measure, Message, Note, Pass, Tally
 from folkmoot.core.options import parse
 from folkmoot.engine.agent import Agent, checked_count, checked_name, is_model
 from folkmoot.engine.arguments import (
@@ -23,6 +23,7 @@ from folkmoot.engine.arguments import (
 from folkmoot.engine.ballots import Poll, VoteRules, choice_schema
 from folkmoot.engine.branches import Branches
 from folkmoot.engine.effects import record
+from folkmoot.engine.revisions import Step
 from folkmoot.engine.round import Round
 from folkmoot.engine.stage import Ask, Place
 from folkmoot.engine.typed import Shape
@@ -297,7 +298,7 @@ class Floor:
             data=checked_json(data, "data"),
             origin="protocol",
         )
-        with await self._operation("tell") as key:
+        with await self._operation("tell", said) as key:
             message = self._run.journal.find(key, Message) or replace(said, key=key)
             if self._run.replaying and message.content != said.content:
                 message = replace(said, key=key)
@@ -317,7 +318,7 @@ class Floor:
     async def update(self, patch: Mapping[str, Any]) -> None:
         """Change the world: mappings are merged, None deletes a key, and other values replace."""
         change = Change(op="update", patch=checked_json(dict(patch), "an update"))
-        with await self._operation("update") as key:
+        with await self._operation("update", change) as key:
             journal = self._run.journal
             change = journal.find(key, Change) or journal.add(replace(change, key=key))
             self._stage.change(change.patch)
@@ -368,10 +369,10 @@ class Floor:
     async def _round(self, asks: Sequence[Ask]) -> list[Message | Pass]:
         if not asks:
             return []
-        with await self._operation(asks[0].op, [ask.seat for ask in asks]) as key:
+        with await self._operation(asks[0].op, asks) as key:
             return await Round(self._run, self._stage, key, asks).conduct()
 
-    async def _operation(self, name: str, seats: Sequence[str] = ()) -> Place:
+    async def _operation(self, name: str, step: Step = ()) -> Place:
         """Wait until it is wanted. Entering the place gives the operation's key."""
         if asyncio.current_task() is not self._task:
             raise RunError(
@@ -384,13 +385,14 @@ class Floor:
         if place is run.root:
             run.posts.deliver(place.begun)
         if run.revisions:
-            await run.revisions.align(place, name, seats)
+            await run.revisions.align(place, name, step)
         else:
+            seats = [] if isinstance(step, Event) else [ask.seat for ask in step]
             run.journal.expect(place.key, name, seats)
         return place
 
     async def _declare(self, counted: Tally) -> Tally:
-        with await self._operation("tally") as key:
+        with await self._operation("tally", counted) as key:
             tally = self._run.journal.find(key, Tally) or replace(counted, key=key, op="tally")
             self._stage.publish(tally)
         return tally

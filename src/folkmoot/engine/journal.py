@@ -22,7 +22,7 @@ class Mismatch(BaseException):
     def as_error(self, run: str) -> RunError:
         return RunError(
             f"Run {run} cannot go on: {self}. The log was left as it was. Put the program back "
-            "as it was when the run began, or start a new run."
+            "as it was when the run began, raise its protocol's `revision`, or start a new run."
         )
 
 

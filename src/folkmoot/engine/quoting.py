@@ -30,11 +30,6 @@ class _Sentence(NamedTuple):
     text: str
 
 
-def has_picked(turn: "SeatTurn") -> bool:
-    said = (entry.message for entry in turn.entries(last=_REMEMBERED))
-    return any(each.speaker == turn.ask.seat and "picked" in each.flags for each in said)
-
-
 async def with_quotation(
     turn: "SeatTurn", caller: Caller, draft: Draft, speech: Message
 ) -> Message:

@@ -13,6 +13,8 @@ from folkmoot.engine import written_calls
 from folkmoot.engine.written_calls import MOST_IN_A_REPLY, WrittenCall, on_demand, read_calls
 
 _TAGS = r"(?:think|thinking|thought|reasoning|seed:think|mm:think)\s{0,4}>"
+_NOT_NAMED = r"(?! (?:tags?|blocks?|tokens?)\b| ?标签)"
+"""A tag that a sentence speaks of opens nothing."""
 _HEADER = r"(?:<\|(?:start|channel|constrain)\|>[\w .=-]{0,100}+){1,4}"
 _CHANNEL = "(?:analysis|commentary|final)"
 _ROLE = r"(?:<\|im_start\|>|<start_of_turn>|<\|start_header_id\|>)"
@@ -20,7 +22,7 @@ _ROLE = r"(?:<\|im_start\|>|<start_of_turn>|<\|start_header_id\|>)"
 # Each kind of mark, by what it does. The first that matches counts.
 _MARKS = {
     # Some prompts ask for "<thought>:" as the label of a section, which no tag ever closes.
-    "think": rf"(?i:(?!<thought>(?:[:：]|\Z))<{_TAGS}|◁think▷|\[THINK\])"
+    "think": rf"(?i:(?!<thought>(?:[:：]|\Z))<{_TAGS}{_NOT_NAMED}|◁think▷|\[THINK\])"
     r"|<\|channel>(?:thought)?|<\|(?:begin_of_thought|START_THINKING)\|>",
     "thought": rf"(?i:</{_TAGS}|◁/think▷|\[/THINK\])"
     r"|<channel\|>|<\|(?:end_of_thought|END_THINKING)\|>",

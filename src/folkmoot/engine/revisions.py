@@ -11,6 +11,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from folkmoot.core.events import (
+    Audience,
+    Call,
     Change,
     End,
     Event,
@@ -18,6 +20,7 @@ from folkmoot.core.events import (
     Message,
     Note,
     Post,
+    Question,
     Record,
     Reopen,
     Response,
@@ -33,6 +36,8 @@ if TYPE_CHECKING:
     from folkmoot.engine.run import Run
 
 _MARK = "revised/"
+Step = Sequence[Ask] | Event
+"""What an operation is about to ask, or to put on the record."""
 
 
 class Revisions:
@@ -60,13 +65,16 @@ class Revisions:
         await self._carry(root, world=True)
         root.begun = self._run.journal.last_operation
 
-    async def align(self, place: Place, operation: str, seats: Sequence[str]) -> None:
+    async def align(self, place: Place, operation: str, step: Step) -> None:
         """Move `place` to the key that its latest operation should have. Raises Mismatch."""
         journal = self._run.journal
+        seats = [] if isinstance(step, Event) else [ask.seat for ask in step]
         while True:
             if not (mark := journal.find(_MARK + place.key, Note)):
                 try:
                     journal.expect(place.key, operation, seats)
+                    if self._may_part(place.key):
+                        self._expect_the_same_matter(place.key, step)
                     break
                 except Mismatch as difference:
                     if not self._may_part(place.key):
@@ -92,6 +100,29 @@ class Revisions:
     def key_for_work(self, operation: str, key: str) -> str:
         """Outside work that the log holds is not done again under a new key."""
         return self._work[operation].popleft() if self._work[operation] else key
+
+    def _expect_the_same_matter(self, key: str, step: Step) -> None:
+        """Steps may have moved, so that one of the same kind is about something else."""
+        if isinstance(step, Event):
+            then = self._run.journal.find(key, type(step))
+            same = then is None or _matter_of(then) == _matter_of(step)
+        else:
+            same = all(self._was_asked(f"{key}#{at}", ask) for at, ask in enumerate(step))
+        if not same:
+            raise Mismatch(f"at step {key} the log has another question, audience or change")
+
+    def _was_asked(self, key: str, ask: Ask) -> bool:
+        """A speech's cue may be reworded. An answer that code acts on is for its question alone."""
+        run, said = self._run, self._run.journal.find(key, Message)
+        if said and not ask.edit and _hearers(said.audience) != _hearers(ask.audience):
+            return False
+        if not run.journal.at(key) or (ask.remember and (ask.edit or not ask.shape)):
+            return True
+        if call := run.journal.find(key, Call, 0):
+            asked = run.prompts.prompt_of(call)[-1].text
+        else:
+            asked = question.cue if (question := run.journal.find(key, Question, 0)) else ""
+        return all(line in asked for line in ask.cue.replace(run.cast.topic_line, "").splitlines())
 
     def _may_part(self, key: str) -> bool:
         held = any(f"{_operation_of(event)}.".startswith(f"{key}.") for event in self._older)
@@ -159,6 +190,18 @@ class Revisions:
         for question in open_questions(journal):
             if question.key.partition("/")[0] == key:
                 journal.add(Reopen(key=question.key, op=question.op))
+
+
+def _matter_of(event: Event) -> object:
+    if isinstance(event, Tally):
+        return event.question, event.method, set(event.counts)
+    if isinstance(event, Message):
+        return event.speaker, _hearers(event.audience)
+    return event.patch if isinstance(event, Change) else None
+
+
+def _hearers(audience: Audience) -> set[str] | None:
+    return None if audience is None else set(audience)
 
 
 def _aside(event: Event) -> bool:

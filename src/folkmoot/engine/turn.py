@@ -10,6 +10,7 @@ from folkmoot.core.events import (
     Answer,
     Call,
     Cut,
+    Event,
     Message,
     Pass,
     Record,
@@ -95,6 +96,12 @@ class SeatTurn:
     def needs_evidence(self) -> bool:
         required = self.ask.seat in self.run.cast.must_cite and not self.ask.verbatim
         return required and self.ask.remember and bool(self.toolset and self.toolset.citing)
+
+    @property
+    def picks_quotations(self) -> bool:
+        """It has lately failed to write one, and had to pick it."""
+        said = (entry.message for entry in self.entries(last=20))
+        return any(each.speaker == self.ask.seat and "picked" in each.flags for each in said)
 
     @property
     def failed(self) -> bool:
@@ -224,6 +231,18 @@ class SeatTurn:
         thread = self.draft.thread
         thread.gauge = thread.gauge.after(call.estimate, call.size)
 
+    def recall_thinking(self, events: Iterable[Event]) -> list[Call]:
+        """So that a resume does not pay to learn it again. Gives the calls that were starved."""
+        starved = []
+        for call in (event for event in events if isinstance(event, Call)):
+            thought = call.reasoning or call.reasoning_tokens or call.purpose == "reasoning"
+            if (thought or "</think>" in call.text) and call.model == self.model.name:
+                level, cap = map(self.settings.get, ("reasoning", "max_tokens"))
+                same_level = call.settings.get("reasoning") == level
+                if same_level and thinking_of(self.model, level).observe(call, cap):
+                    starved.append(call)
+        return starved
+
     def take_in(self, call: Call, results: Sequence[ToolResult]) -> None:
         thread = self.draft.thread
         thread.sources = thread.sources.copy()
@@ -298,23 +317,16 @@ class SeatTurn:
         return interpret(self, self.ask, text, metadata, truncated=response.truncated)[0]
 
     def _go_over_the_log(self) -> None:
+        self.recall_thinking(self.run.journal.at(self.key))
         for event in self.run.journal.at(self.key):
             if isinstance(event, Cut):
                 self.apply(event, self.draft)
             elif isinstance(event, Call):
                 self.calibrate(event)
-                self._recall_thinking(event)
                 if results := recorded_results(self, event.step):
                     self.take_in(event, results)
             elif isinstance(event, Response):
                 self.run.states.restore(self.agent, event)
-
-    def _recall_thinking(self, call: Call) -> None:
-        """A resume does not pay to learn again that the seat's model reasons."""
-        if (call.reasoning or call.reasoning_tokens) and call.model == self.model.name:
-            settings = self.settings
-            thinking = thinking_of(self.model, settings.get("reasoning"))
-            thinking.observe(call, settings.get("max_tokens"))
 
     def _undo_state(self) -> None:
         if self.undo:

@@ -10,6 +10,7 @@ from typing import Any
 
 from folkmoot.core.codec import as_json, encode
 from folkmoot.core.errors import InputError
+from folkmoot.core.model import BRIEF_TEXT
 from folkmoot.core.options import json_schema
 from folkmoot.engine.declared_types import as_declared
 from folkmoot.engine.names import fold, read_option
@@ -149,7 +150,7 @@ def _asked_and_needed(schema: dict[str, Any]) -> tuple[dict[str, Any], dict[str,
     asked, needed, required = dict(fields), dict(fields), schema.get("required", [])
     for key, kind in fields.items():
         if kind == REASON:
-            asked[key] = needed[key] = {"type": "string"}
+            asked[key] = needed[key] = BRIEF_TEXT
             required = [name for name in required if name != key]
         elif isinstance(kind, dict) and "x-preferred" in kind:
             needed[key] = plain = dict(kind)

@@ -23,7 +23,6 @@ def outcome_of(floor: Floor, tally: Tally) -> str:
 def citation_note(floor: Floor, speech: Message) -> str:
     """What became of a speech's citations, for those who weigh it."""
     found = [f"{c.source} {floor.prompt(f'citation.{c.status}')}" for c in speech.citations]
-    found += [
-        floor.prompt(f"citation.{flag}") for flag in ("invented", "uncited") if flag in speech.flags
-    ]
+    flags = (flag for flag in ("invented", "uncited", "picked") if flag in speech.flags)
+    found += [floor.prompt(f"citation.{flag}") for flag in flags]
     return floor.prompt("citation.note", found="; ".join(found)) if found else ""

@@ -17,6 +17,7 @@ from folkmoot.protocols.conduct import Conduct, Talk
 _TEXT, _YES_NO = {"type": "string"}, {"type": "boolean"}
 _RECORDED = ("decision", "agreement", "disagreement")
 _LISTED = re.compile(r"^\s*(?:[-*•]\s|\d+[.)、．])\s*(.+)", re.MULTILINE)
+_JSON = re.compile(r'\{\s*"')
 _ANOTHER = object_schema({"more": _YES_NO, "item": _TEXT}, "more")
 
 
@@ -166,7 +167,9 @@ class _Sitting:
         if answer:
             unrecorded = floor.prompt("meeting.unrecorded")
             return {**answer.data, "decision": answer.data["decision"].strip() or unrecorded}
-        return {"decision": answer.prose or floor.prompt("meeting.unrecorded")}
+        # Broken JSON is no minute, and neither is prose that was cut off.
+        whole = answer.cause != "capped" and not _JSON.search(answer.prose)
+        return {"decision": (whole and answer.prose) or floor.prompt("meeting.unrecorded")}
 
     def _lacks_a_decision(self, minute: Message) -> str | None:
         due = minute.data.get("then") != "probe" and not minute.data["decision"].strip()

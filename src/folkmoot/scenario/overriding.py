@@ -128,6 +128,8 @@ class SettingsOverlay(Overlay):
 
     def __init__(self, data: Mapping[str, Any], settings: Sequence[Setting]) -> None:
         self._settings = settings
+        self._copies: set[Path] = set()
+        """Seats' models that did not exist before one of their options was set."""
         self.origins: dict[Path, Setting] = {}
         """For each place that was changed, the last setting that did so."""
         super().__init__(data, {})
@@ -152,6 +154,8 @@ class SettingsOverlay(Overlay):
         record = _is_null(value) and self._wanted(at).record
         if record and isinstance(step, str) and step not in (*holder, *hints_of(record)[0]):
             raise InputError(f'unknown key "{step}". {suggest(step, hints_of(record)[0])}')
+        if rest and step == "model" and at[:1] == ("agents",) and step not in holder:
+            self._copies.add((*at, step))
         super()._put(holder, step, rest, None if _is_null(value) else value, at, written)
 
     def _merged(self, old: Any, new: Any, at: Path, written: Path) -> Any:
@@ -217,7 +221,8 @@ class SettingsOverlay(Overlay):
         places = {at[:end] for at, end in ends if at[end - 1] in ("model", "embeddings")}
         for at in sorted(places, key=len):
             own = self._value(at)
-            if self._wanted(at).record and isinstance(own, dict) and "name" not in own:
+            mapping = self._wanted(at).record and isinstance(own, dict)
+            if mapping and ("name" not in own or at in self._copies):
                 around = [(*at[:2], "model"), ("model",)] if at[0] == "agents" else []
                 outer = (_opened(self._value(each), each) for each in around if each != at)
                 if not (used := next((model for model in outer if "name" in model), None)):

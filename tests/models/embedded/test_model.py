@@ -14,7 +14,8 @@ import jsonschema
 import pytest
 
 from folkmoot.core.model import ModelFault, Request, Turn
-from folkmoot.engine.sentences import ends_on_a_sentence
+from folkmoot.engine.sentences import ends_on_a_sentence, sentences_of
+from folkmoot.engine.typed import REASON, Shape, object_schema
 from folkmoot.models import open_model
 from folkmoot.models.chat import ChatModel
 from folkmoot.models.embedded import loading
@@ -131,6 +132,14 @@ async def test_a_limit_on_words_ends_the_reply_on_a_sentence(tiny, seed):
     reply = await tiny(replace(request, max_words=60))
     assert (reply.finish, ends_on_a_sentence(reply.text)) == ("stop", True)
     assert len(reply.text.split()) <= 80
+
+
+@pytest.mark.parametrize("seed", range(3))
+async def test_a_reason_has_two_sentences_at_most(tiny, seed):
+    schema = Shape(object_schema({"reason": REASON, "agree": {"type": "boolean"}})).schema
+    question = "Should buses be free? Give ten reasons, in ten sentences."
+    reason = json.loads((await tiny(asking(question, schema=schema, seed=seed))).text)["reason"]
+    assert (len(sentences_of(reason)) <= 2, reason[-1] in ".!?") == (True, True)
 
 
 async def test_chinese_characters_count_as_words_there(tiny):

@@ -9,7 +9,7 @@ from folkmoot.models.chat import ChatModel
 from folkmoot.models.connections import pooled
 from folkmoot.models.embedded.background import SharedWork
 from folkmoot.models.embedded.catalog import DEFAULT, WINDOW, Source, find_source
-from folkmoot.models.embedded.length_grammar import LONGEST, length_grammar
+from folkmoot.models.embedded.length_grammar import LONGEST, length_grammar, with_brief_texts
 from folkmoot.models.embedded.loading import server_for, window_of
 from folkmoot.models.embedded.server import Server
 from folkmoot.models.embedded.weights import obtain_or_fall_back
@@ -103,7 +103,7 @@ class EmbeddedModel:
         # A grammar for speech would leave no room for JSON, a tool call or reasoning.
         calls = request.tools and request.may_call
         if words and words <= LONGEST and not (request.schema or calls or thinks):
-            body.setdefault("grammar", length_grammar(words))
+            body.setdefault("grammar", length_grammar(words, quoting=request.quoting))
         spec = ModelSpec(
             name=f"llamacpp:{self.name}",
             base_url=f"{server.address}/v1",
@@ -127,4 +127,5 @@ class EmbeddedModel:
         if not repeats and _USERS_PENALTIES.isdisjoint([*request.settings, *self._spec.body]):
             defaults |= _AGAINST_REPETITION
         unset = {name: value for name, value in defaults.items() if name not in self._spec.body}
-        return replace(request, settings={**unset, **request.settings})
+        schema = request.schema and with_brief_texts(request.schema)
+        return replace(request, settings={**unset, **request.settings}, schema=schema)

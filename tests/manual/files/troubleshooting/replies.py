@@ -7,7 +7,7 @@ def reply(body):
     size = sum(len(text_of(message)) for message in body["messages"])
     match body["model"]:
         case "thinker":
-            return Say(reasoning="Let me weigh this up first.", finish="length")
+            return Say(reasoning="Let me weigh this up first.")
         case "polite":
             return "Thank you so much!"
         case "narrow" if size > 4000:
