@@ -27,7 +27,7 @@ from folkmoot.models.embedded.catalog import SMALL, WINDOW
 from folkmoot.models.embedded.server import thread_count
 from folkmoot.models.embedded.weights import obtain
 
-REPEATS, PROMPT_WORDS, REPLY_TOKENS = 5, 200, 48
+REPEATS, PROMPT_WORDS, REPLY_TOKENS = 3, 200, 48
 WORDS = ("harbour", "ledger", "orchard", "signal", "timber", "quarry", "meadow", "anvil", "river")
 ENDLESS = {"body": {"ignore_eos": True}}
 OURS, THEIRS, SLOW = "Folkmoot", "conda-forge's llama-server", "Folkmoot, 8 bits on one thread"

@@ -124,6 +124,13 @@ def test_a_minute_with_no_decision_is_asked_for_again():
     assert talk.run().messages[-2].metadata["minute"]["decision"] == "Ship it."
 
 
+def test_a_copy_of_the_agreement_is_not_minuted_as_a_dispute():
+    minute = {"decision": "Ship it.", "agreement": "All agree.", "disagreement": "All agree."}
+    script = {"Ann": ["Open.", minute, "Done."], "Bo": "Yes."}
+    talk, _ = talk_of(script, "Ann", "Bo", protocol=Meeting(agenda=["A"]))
+    assert talk.run().messages[-2].content == "Minute 1: A\nDecision: Ship it.\nAgreed: All agree."
+
+
 def on(monkeypatch, day):
     monkeypatch.setattr(assembly, "date", type("Date", (), {"today": lambda: day}))
 

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from folkmoot.core.errors import InputError
 from folkmoot.core.events import Message
+from folkmoot.core.model import BRIEF_TEXT
 from folkmoot.core.options import Count, Text
 from folkmoot.engine.agent import Agent
 from folkmoot.engine.floor import Floor
@@ -126,6 +127,9 @@ class _Sitting:
             cue = floor.prompt("meeting.rule", item=item, decision=minute["decision"])
             await floor.ask(self._chair, cue, verbatim=True)
         recorded = {key: str(minute.get(key, "")).strip() for key in _RECORDED}
+        if recorded["disagreement"] in (recorded["agreement"], recorded["decision"]):
+            # A small model fills the field with a copy, which would put the decision in dispute.
+            recorded["disagreement"] = ""
         lines = {
             k: text and floor.prompt(f"meeting.{k}", text=text) for k, text in recorded.items()
         }
@@ -147,7 +151,7 @@ class _Sitting:
 
     async def _minute(self, item: str, *, may_probe: bool) -> dict[str, Any]:
         floor = self._floor
-        fields: dict[str, Any] = dict.fromkeys(("agreement", "disagreement", "decision"), _TEXT)
+        fields: dict[str, Any] = dict.fromkeys(_RECORDED, BRIEF_TEXT)
         fields["then"] = {"type": "string", "enum": ["next", "rule", *["probe"] * may_probe]}
         if not self._meeting.agenda:
             fields["close_meeting"] = _YES_NO
