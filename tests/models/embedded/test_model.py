@@ -13,7 +13,8 @@ from urllib.parse import urlsplit
 import jsonschema
 import pytest
 
-from folkmoot.core.model import ModelFault, Request, Turn
+from folkmoot.core.model import ModelFault, Reply, Request, Turn
+from folkmoot.core.usage import Usage
 from folkmoot.engine.sentences import ends_on_a_sentence, sentences_of
 from folkmoot.engine.typed import REASON, Shape, object_schema
 from folkmoot.models import open_model
@@ -147,6 +148,17 @@ async def test_chinese_characters_count_as_words_there(tiny):
         replace(asking("请重复：" + "今天天气很好。" * 30, temperature=0), max_words=10)
     )
     assert (reply.finish, len(reply.text) < 60) == ("stop", True)
+
+
+async def test_a_report_that_goes_round_is_written_again_with_penalties(tiny, monkeypatch):
+    async def answer(_, request):
+        penalised = "dry_multiplier" in request.settings
+        text = "Done." if penalised else "We will ensure that nobody is affected. " * 30
+        return Reply(text, "m", Usage(1, 10, 0, 5, 0), "stop" if penalised else "length")
+
+    monkeypatch.setattr(ChatModel, "__call__", answer)
+    reply = await tiny(replace(asking("Write the minutes."), quoting=True))
+    assert (reply.text, reply.usage.calls) == ("Done.", 2)
 
 
 async def test_no_penalty_keeps_a_seat_from_quoting(tiny):

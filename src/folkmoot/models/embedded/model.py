@@ -76,6 +76,17 @@ class EmbeddedModel:
         return 0.0
 
     async def __call__(self, request: Request) -> Reply:
+        reply = await self._ask(request)
+        if not (request.quoting and reply.finish == "length" and _goes_round(reply.text)):
+            return reply
+        if request.schema or "max_tokens" in request.settings:
+            return reply
+        if request.on_retry:
+            request.on_retry(self.name, "It repeated itself, so it writes again.", 0)
+        again = await self._ask(replace(request, quoting=False))
+        return replace(again, usage=reply.usage + again.usage)
+
+    async def _ask(self, request: Request) -> Reply:
         server = await self._server()
         # The server answers one call at a time. Queueing here keeps the calls in order, and keeps
         # the wait out of each one's timeout.
@@ -129,3 +140,8 @@ class EmbeddedModel:
         unset = {name: value for name, value in defaults.items() if name not in self._spec.body}
         schema = request.schema and with_brief_texts(request.schema)
         return replace(request, settings={**unset, **request.settings}, schema=schema)
+
+
+def _goes_round(text: str) -> bool:
+    """Whether its last words have come several times, as they can when nothing penalises that."""
+    return text.count(text[-40:]) >= 3
