@@ -384,10 +384,10 @@ class Floor:
         place.begun += 1
         if place is run.root:
             run.posts.deliver(place.begun)
+        seats = [] if isinstance(step, Event) else [ask.seat for ask in step]
         if run.revisions:
-            await run.revisions.align(place, name, step)
+            await run.revisions.align(place, name, seats, step)
         else:
-            seats = [] if isinstance(step, Event) else [ask.seat for ask in step]
             run.journal.expect(place.key, name, seats)
         return place
 

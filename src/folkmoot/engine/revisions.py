@@ -48,6 +48,9 @@ class Revisions:
         own = [mark.seq for mark in marks if mark.data["revision"] >= revision]
         self._older = [e for e in events[: min(own, default=len(events))] if e.key[:1].isdigit()]
         """The operations' events from before this revision first parted from the log."""
+        paths = (path.split(".") for path in set(map(_operation_of, self._older)))
+        self._held = {".".join(path[: end + 1]) for path in paths for end in range(len(path))}
+        """Their keys, and those of the operations that they branch from."""
         self._met: set[str] = set()
         """The operations that the protocol has come to, or that have been carried over."""
         self._work: dict[str, deque[str]] = defaultdict(deque)
@@ -65,10 +68,9 @@ class Revisions:
         await self._carry(root, world=True)
         root.begun = self._run.journal.last_operation
 
-    async def align(self, place: Place, operation: str, step: Step) -> None:
+    async def align(self, place: Place, operation: str, seats: Sequence[str], step: Step) -> None:
         """Move `place` to the key that its latest operation should have. Raises Mismatch."""
         journal = self._run.journal
-        seats = [] if isinstance(step, Event) else [ask.seat for ask in step]
         while True:
             if not (mark := journal.find(_MARK + place.key, Note)):
                 try:
@@ -125,8 +127,7 @@ class Revisions:
         return all(line in asked for line in ask.cue.replace(run.cast.topic_line, "").splitlines())
 
     def _may_part(self, key: str) -> bool:
-        held = any(f"{_operation_of(event)}.".startswith(f"{key}.") for event in self._older)
-        return held and not self._run.replaying
+        return key in self._held and not self._run.replaying
 
     def _mark(self, place: Place, difference: str) -> Note:
         journal = self._run.journal

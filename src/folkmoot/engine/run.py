@@ -379,8 +379,8 @@ def _result_of(
     except TypeError as error:
         raise InputError(f"a protocol's result must be a Message, text or JSON: {error}") from None
     # A protocol may give a message's words as its result, alone or among others.
-    cut = (said for said in messages if "truncated" in said.flags)
-    return result, None, _gaps(m for m in cut if encode(m.content)[1:-1] in encode(result))
+    cut, text = (said for said in messages if "truncated" in said.flags), encode(result)
+    return result, None, _gaps(m for m in cut if encode(m.content)[1:-1] in text)
 
 
 def _gaps(sources: Iterable[Message]) -> list[dict[str, str]]:

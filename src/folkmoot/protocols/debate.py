@@ -155,9 +155,11 @@ async def _hold(
     """One round. If it is `blind`, each side hears the others only after it has spoken."""
     speeches: list[Speech] = []
     for seat, phase, cue in turns:
-        allies = next(side for side in sides if seat in side)
-        held = [s.message for s in speeches if s.message.speaker not in allies] if blind else []
-        held += [talk.findings[said.key] for said in held if said.key in talk.findings]
+        held: list[Message] = []
+        if blind:
+            allies = next(side for side in sides if seat in side)
+            held = [s.message for s in speeches if s.message.speaker not in allies]
+            held += [talk.findings[said.key] for said in held if said.key in talk.findings]
         if not talk.ended and (message := await talk.speak(seat, cue, held)):
             speeches.append(Speech(message, phase))
     return speeches
