@@ -7,7 +7,7 @@ from datetime import date
 from functools import cache as cached
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from folkmoot.core.codec import valid_text
 from folkmoot.core.errors import InputError, RunError, inside
@@ -16,6 +16,7 @@ from folkmoot.core.options import parse
 from folkmoot.core.tool import Toolkit
 from folkmoot.engine.agent import Agent, checked_count, checked_evidence
 from folkmoot.engine.cast import Cast, Shared, by_name
+from folkmoot.engine.endings import OnOutage
 from folkmoot.engine.images import read_images
 from folkmoot.engine.ledger import Limits
 from folkmoot.engine.pace import Suspension
@@ -39,11 +40,13 @@ class Assembly:
     limits: Limits
     allowance: tuple[int | None, Suspension]
     """The turns that a bare `run()` takes, and how it then ends."""
+    on_outage: OnOutage
 
     def plan(self, store: SqliteStore | None, workspace: Path | None, *, cache: bool) -> Plan:
         folder = partial(workspace_of, store=store, chosen=workspace)
         archive = (lambda: store) if store else cached(lambda: open_store(default_path()))
-        return Plan(self.cast, self.protocol, self.limits, store, cache, folder, archive)
+        parts = self.cast, self.protocol, self.limits, self.on_outage
+        return Plan(*parts, store, cache, folder, archive)
 
     def limited(self, limits: Mapping[str, Any] | None) -> "Assembly":
         checked = parse(Limits, limits, "limits") if limits else Limits()
@@ -68,7 +71,10 @@ def assemble(
     evidence: str,
     embeddings: Any,
     images: Any,
+    on_outage: OnOutage,
 ) -> Assembly:
+    if on_outage not in get_args(OnOutage):
+        raise InputError(f'on_outage is "stop" or "pass", not {on_outage!r:.40}.', "on_outage")
     if not isinstance(topic, str) or not topic.strip():
         raise InputError(f"the topic must be some text, not {topic!r:.40}.", "topic")
     topic = valid_text(topic)
@@ -92,7 +98,8 @@ def assemble(
         allowance = _ENDLESS_TURNS, Suspension("limit", reason, "max_turns")
     elif isinstance(procedure, Rounds) and procedure.rounds is None:
         allowance = _BARE_ROUNDS * len(agents), Suspension("finished", "Three rounds were held.")
-    return Assembly(topic, Cast(agents, shared), procedure, Limits(), allowance).limited(limits)
+    cast = Cast(agents, shared)
+    return Assembly(topic, cast, procedure, Limits(), allowance, on_outage).limited(limits)
 
 
 def starting(assembly: Assembly, run: str, seed: int | None, recorded: Start | None) -> Start:

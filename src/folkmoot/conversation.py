@@ -19,6 +19,7 @@ from folkmoot.core.usage import Usage
 from folkmoot.engine.agent import Agent, ModelChoice, checked_name
 from folkmoot.engine.arguments import checked_json
 from folkmoot.engine.driver import Driver
+from folkmoot.engine.endings import OnOutage
 from folkmoot.engine.feed import Feed
 from folkmoot.engine.fork import forked
 from folkmoot.engine.ledger import Limits
@@ -73,6 +74,7 @@ class Conversation:
         evidence: Literal["optional", "required"] = "optional",
         embeddings: str | Mapping[str, Any] | None = None,
         images: Iterable[PathLike] = (),
+        on_outage: OnOutage = "stop",
         workspace: PathLike | None = None,
         seed: int | None = None,
         store: PathLike | None = None,
@@ -93,6 +95,7 @@ class Conversation:
             "evidence": evidence,
             "embeddings": embeddings,
             "images": images,
+            "on_outage": on_outage,
         }
         self._workspace = None if workspace is None else Path(workspace).expanduser().absolute()
         self._assembly: Assembly = assemble(weakref.ref(self), **self._options)

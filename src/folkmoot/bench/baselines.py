@@ -19,7 +19,10 @@ _SEAT_KEYS = (
     *("model", "temperature", "max_tokens", "top_p", "presence_penalty", "frequency_penalty"),
     *("max_words", "reasoning", "stop", "tools", "documents", "evidence", "python"),
 )
-_SHARED_KEYS = ("model", "rules", "prompts", "documents", "evidence", "embeddings", "images")
+_SHARED_KEYS = (
+    *("model", "rules", "prompts", "documents", "evidence", "embeddings", "images"),
+    "on_outage",
+)
 _LIMITS = ("context", "tool_calls", "tool_result")
 
 

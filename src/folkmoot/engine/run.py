@@ -18,6 +18,7 @@ from folkmoot.core.store import Store
 from folkmoot.engine.cache import ReplyCache
 from folkmoot.engine.cast import Cast
 from folkmoot.engine.crowding import crowd_on
+from folkmoot.engine.endings import OnOutage
 from folkmoot.engine.equipment import Equipment
 from folkmoot.engine.exchanges import PromptIndex
 from folkmoot.engine.floor import Floor
@@ -48,6 +49,7 @@ class Plan:
     cast: Cast
     protocol: Procedure
     limits: Limits
+    on_outage: OnOutage
     store: Store | None
     cache: bool
     workspace: Callable[[Start], Path]

@@ -10,6 +10,7 @@ from folkmoot.core.errors import InputError, inside
 from folkmoot.core.options import Count, Options, Path, Text
 from folkmoot.engine.agent import Reasoning
 from folkmoot.engine.cast import MOST_SEATS
+from folkmoot.engine.endings import OnOutage
 from folkmoot.engine.ledger import Limits
 from folkmoot.engine.memory import Memory
 from folkmoot.models import ModelSpec
@@ -183,6 +184,8 @@ class Keys(Options):
     """Named variants for `bench`, each a mapping of the keys that it changes. `run` uses none."""
     limits: Limits | None = None
     """Where the run stops."""
+    on_outage: OnOutage = "stop"
+    """When a model cannot be reached: `stop` the run with the turn open, or let the seat `pass`."""
     seed: Annotated[int, Ge(-(2**63)), Le(2**63 - 1)] | None = None
     """Fixes every shuffle and lot, and the sampling of models that take a seed."""
 

@@ -133,6 +133,7 @@ class Scenario:
             "topic": keys.topic,
             "model": self._model or shared["model"],
             "evidence": keys.evidence,
+            "on_outage": keys.on_outage,
             "protocol": protocol,
             "rules": keys.rules,
             "prompts": keys.prompts,

@@ -211,7 +211,7 @@ _SEAT = _keys(
     python=_never("Python code"),
 )
 _SCENARIO = _keys(
-    "topic description language rules prompts evidence seed conditions",
+    "topic description language rules prompts evidence on_outage seed conditions",
     agents=_SEAT,
     model=_model,
     embeddings=_model,
