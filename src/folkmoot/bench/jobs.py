@@ -16,7 +16,7 @@ from folkmoot.scenario import Scenario, restore
 from folkmoot.store import SqliteStore
 from folkmoot.store.workspaces import copy_workspace
 
-_ROWS_OWN = ("seats", "context", "record")
+_ROWS_OWN = ("seats", "outage", "no_answer", "no_result", "context", "record")
 """The causes of a failed run that another row need not share."""
 
 

@@ -11,7 +11,7 @@ from folkmoot.cli.paragraph import Paragraph
 from folkmoot.cli.transcript import Transcript
 from folkmoot.core.codec import encode
 from folkmoot.core.events import Call, End, Event, Question, ToolResult
-from folkmoot.report.text import as_text
+from folkmoot.report.caveats import caveats, with_caveats
 from folkmoot.report.usage import usage_in_words
 from folkmoot.report.view import View, ending_in_words
 
@@ -32,10 +32,13 @@ def conclude(
         manner.notices.line("Waiting for your answer.")
     elif not (manner.json and finished):
         Paragraph(manner.notices, "", 0).close(ending_in_words(end))
+    for line in caveats(end) if manner.json else ():
+        manner.notices.line(f"Incomplete: {line}")
     if not manner.json:
         Paragraph(manner.output, "dim", 0).close(_used(events, end))
     if manner.out and end.result is not None and end.status in ("finished", "limit"):
-        save(manner.out, as_text(end.result).rstrip("\n") + "\n")
+        text = with_caveats(end, View(events).start.protocol)
+        save(manner.out, text.rstrip("\n") + "\n")
         manner.notices.line(f"The result{'' if finished else ' so far'} is in {manner.out}.")
     if workspace and any(isinstance(event, ToolResult) for event in events):
         with suppress(FileNotFoundError, NotADirectoryError, PermissionError):

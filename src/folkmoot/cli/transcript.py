@@ -16,6 +16,7 @@ from folkmoot.report.blocks import (
     citation_in_words,
     passage_in_words,
 )
+from folkmoot.report.caveats import caveats
 from folkmoot.report.text import as_text, one_line, some_names
 from folkmoot.report.view import Colours, View, result_title
 
@@ -78,6 +79,10 @@ class Transcript:
         Paragraph(self.screen, "italic").close(cue)
 
     def result(self, end: End) -> None:
+        if lacking := caveats(end):
+            self.gap("caveats")
+        for line in lacking:
+            Paragraph(self.screen, "yellow").close(f"Incomplete: {line}")
         if end.result in (None, ""):
             return
         text, title = as_text(end.result), result_title(end)

@@ -69,7 +69,7 @@ class Message(Event):
     data: Any = None
     """The checked value of a typed answer."""
     flags: tuple[str, ...] = ()
-    """Any of truncated, trimmed, breach, uncited, picked and invented; see docs/events.md."""
+    """What is amiss with it, such as `truncated` or `uncited`; see docs/events.md."""
     citations: tuple[Citation, ...] = ()
     origin: Literal["seat", "protocol", "outside"] = "seat"
 
@@ -91,7 +91,15 @@ class Answer(Event):
 
 
 PassCause = Literal[
-    "empty", "capped", "unreadable", "refused", "outage", "exception", "dropped", "declined"
+    "empty",
+    "capped",
+    "unreadable",
+    "refused",
+    "outage",
+    "exception",
+    "dropped",
+    "declined",
+    "absent",
 ]
 
 
@@ -305,6 +313,8 @@ class Note(Event):
     data: Any = None
     warning: bool = False
     """It tells of something that went wrong, and not of a routine decision."""
+    gap: tuple[str, str] | None = None
+    """A seat and a cause, if it tells of something that the result lacks."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

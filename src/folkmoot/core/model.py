@@ -146,6 +146,11 @@ class ModelFault(FolkmootError):
         self.size = size
         """For an overflow: the request's size in tokens, if the service named it."""
 
+    @property
+    def is_outage(self) -> bool:
+        """The service is at fault and not the request, so the same call may work later."""
+        return self.kind not in ("refused", "overflow")
+
 
 class Model(Protocol):
     @property

@@ -73,6 +73,7 @@ class Agent:
         aliases: Iterable[str] = (),
         human: bool = False,
         verbatim: bool = False,
+        absent: bool = False,
     ) -> None:
         self.name = checked_name(name, "name")
         if not isinstance(role, str) and role != {"generate": True}:
@@ -103,6 +104,7 @@ class Agent:
         self.aliases = tuple(checked_name(alias, "aliases") for alias in named)
         self.human = human
         self.verbatim = verbatim
+        self.absent = absent
         self.state: dict[str, Any] = {}
         """A subclass's own memory, as JSON. It is recorded after each reply, and so resumes."""
         settings_of(self)

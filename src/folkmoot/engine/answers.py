@@ -1,5 +1,7 @@
 """Gets a usable answer from a seat's model, asking again a bounded number of times."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -12,7 +14,7 @@ from folkmoot.engine.cast import Cast
 from folkmoot.engine.draft import Draft
 from folkmoot.engine.quoting import with_quotation
 from folkmoot.engine.sentences import to_last_sentence
-from folkmoot.engine.speech import clean, without_reasoning
+from folkmoot.engine.speech import Speech, clean, without_reasoning
 from folkmoot.engine.stage import Ask
 from folkmoot.engine.tool_loop import final_call
 from folkmoot.engine.typed import Unreadable
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
     from folkmoot.engine.turn import SeatTurn
 
 TYPED_ATTEMPTS = 3
+_MENDABLE = frozenset({"breach", "impersonating"})
 
 
 class NoAnswer(RunError):
@@ -56,9 +59,10 @@ def interpret(
     """The message that a raw reply amounts to, and any complaint about it. Raises NoAnswer."""
     cast, data, complaint = turn.run.cast, None, ""
     if turn.agent.human:
-        text, trimmed = raw.strip(), False
+        speech = Speech(raw.strip())
     else:
-        text, trimmed = clean(raw, ask.seat, cast.labels, verbatim=turn.verbatim or bool(ask.shape))
+        speech = clean(raw, turn.agent, cast.labels, verbatim=turn.verbatim or bool(ask.shape))
+    text, trimmed = speech.text, speech.trimmed
     if ask.shape:
         try:
             data = ask.shape.read(text, cast.aliases)
@@ -78,6 +82,11 @@ def interpret(
         raise NoAnswer("empty", "Its reply was empty, or held only reasoning or a tool call.")
     if truncated and not (trimmed or ask.shape):
         text = to_last_sentence(text)
+    flaws = {
+        "truncated": truncated and not trimmed,
+        "unreadable": bool(complaint),
+        "shortened": turn.draft.shortened,
+    }
     message = Message(
         key=turn.key,
         op=ask.op,
@@ -86,7 +95,7 @@ def interpret(
         content=text,
         metadata=metadata,
         data=data,
-        flags=("trimmed",) if trimmed else ("truncated",) * truncated,
+        flags=(*speech.flags, *(flag for flag, holds in flaws.items() if holds)),
     )
     return _judged(turn, ask, message, complaint)
 
@@ -115,10 +124,13 @@ def _judged(turn: "SeatTurn", ask: Ask, message: Message, breach: str) -> tuple[
     faults = {"breach": breach}
     if turn.needs_evidence and all(c.status == "unknown" for c in message.citations):
         faults["uncited"] = turn.words("tool.uncited")
-    if not (faults := {flag: text for flag, text in faults.items() if text}):
+    complaints = [text for text in faults.values() if text]
+    if "impersonating" in message.flags:
+        complaints.append(turn.words("seat.impersonated", name=ask.seat))
+    if not complaints:
         return message, Complaint()
-    flagged = replace(message, flags=(*message.flags, *faults))
-    return flagged, Complaint(" ".join(faults.values()), standalone)
+    flagged = replace(message, flags=(*message.flags, *filter(faults.get, faults)))
+    return flagged, Complaint(" ".join(complaints), standalone)
 
 
 def _words_in(data: Any) -> str:
@@ -136,8 +148,9 @@ def edited(cast: Cast, ask: Ask, message: Message) -> Message:
         raise NoAnswer(new.cause, new.reason, prose=message.content)
     if new and not agent.human:
         whole = ask.verbatim or agent.verbatim
-        text, trimmed = clean(new.content, ask.seat, cast.labels, verbatim=whole)
-        new = replace(new, content=text, flags=(*message.flags, *["trimmed"] * trimmed))
+        speech = clean(new.content, agent, cast.labels, verbatim=whole)
+        flags = tuple(dict.fromkeys((*message.flags, *speech.flags)))
+        new = replace(new, content=speech.text, flags=flags)
     if new is None or not new.content.strip():
         why = (ask.check and ask.check(message)) or "the rules do not allow it"
         raise NoAnswer("dropped", f"Its answer was dropped: {why}", prose=message.content)
@@ -158,7 +171,7 @@ async def from_model(turn: "SeatTurn", caller: Caller, draft: Draft) -> Message:
         try:
             message, complaint = await _attempt(turn, caller, draft)
         except NoAnswer as failure:
-            if flawed:
+            if flawed and not turn.run.waits_out(failure.cause):
                 message = flawed
                 break
             # The first try says most: later ones answer the complaint instead of the question.
@@ -169,13 +182,14 @@ async def from_model(turn: "SeatTurn", caller: Caller, draft: Draft) -> Message:
             draft.correct(failure.prose, failure.correction)
             continue
         # A seat that has had to pick its quotation before is not asked again to write one.
-        hopeless = complaint.text and "breach" not in message.flags and turn.picks_quotations
+        hopeless = complaint.text and _MENDABLE.isdisjoint(message.flags) and turn.picks_quotations
         if flawed or not left or hopeless or not complaint.text:
             break
         flawed = message
         draft.correct(None if complaint.standalone else message.content, complaint.text)
     if _lacks_a_quotation(turn, draft.ask, message):
-        return await with_quotation(turn, caller, draft, message)
+        with _as_no_answer():
+            return await with_quotation(turn, caller, draft, message)
     return message
 
 
@@ -184,13 +198,20 @@ def _lacks_a_quotation(turn: "SeatTurn", ask: Ask, speech: Message) -> bool:
     return owed and all(citation.status != "verified" for citation in speech.citations)
 
 
-async def _attempt(turn: "SeatTurn", caller: Caller, draft: Draft) -> tuple[Message, Complaint]:
+@contextmanager
+def _as_no_answer() -> Iterator[None]:
     try:
-        call = await final_call(turn, caller, draft)
+        yield
     except ModelFault as fault:
-        cause: PassCause = "refused" if fault.kind in ("refused", "overflow") else "outage"
+        cause: PassCause = "outage" if fault.is_outage else "refused"
         raise NoAnswer(cause, str(fault), unreachable=fault.kind == "unreachable") from None
+
+
+async def _attempt(turn: "SeatTurn", caller: Caller, draft: Draft) -> tuple[Message, Complaint]:
+    with _as_no_answer():
+        call = await final_call(turn, caller, draft)
     if call.finish == "filtered":
         raise NoAnswer("refused", f"{call.model} withheld its reply under a content filter.")
     text = call.text if call.kept is None else without_reasoning(call.text)[: call.kept]
+    turn.draft.shortened |= draft.shortened
     return interpret(turn, draft.ask, text, {}, truncated=call.finish == "length")

@@ -8,6 +8,7 @@ from typing import Any
 from folkmoot.core.codec import as_json, valid_text
 from folkmoot.core.errors import InputError
 from folkmoot.engine.agent import Agent
+from folkmoot.engine.authorship import Framed, quoted
 from folkmoot.engine.cast import Cast
 from folkmoot.engine.stage import Ask
 from folkmoot.engine.typed import Shape
@@ -18,7 +19,8 @@ def listed(items: Any) -> list[Any]:
 
 
 def checked_exhibits(texts: Sequence[str]) -> list[str]:
-    return [valid_text(text) for text in listed(texts) if text.strip()] if texts else []
+    shown = [text for text in listed(texts) if text.strip()] if texts else []
+    return [valid_text(text if isinstance(text, Framed) else quoted(text)) for text in shown]
 
 
 def checked_options(options: Iterable[str]) -> list[str]:

@@ -10,6 +10,7 @@ from annotated_types import Ge, Le
 from folkmoot.core.errors import InputError, suggest
 from folkmoot.core.events import Message, Pass, Tally
 from folkmoot.core.options import Options
+from folkmoot.engine.authorship import continued, quoted
 from folkmoot.engine.counting import METHODS, TOP_SCORE, Ballot
 from folkmoot.engine.stage import Ask
 from folkmoot.engine.typed import REASON, Shape, object_schema
@@ -75,11 +76,15 @@ class Poll:
         cue = words(
             "vote.paper",
             question=self.question,
-            options="\n".join(f"- {option}" for option in order),
+            options="\n".join(f"- {continued(option)}" for option in order),
             how=f"{words('vote.reason')}\n{how}" if reason else how,
             abstain=words("vote.abstain") if self.rules.abstain else "",
         )
-        shown = [words("vote.option", name=o, text=texts[o]) for o in order if o in texts]
+        shown = [
+            words("vote.option", name=continued(o), text=quoted(texts[o]))
+            for o in order
+            if o in texts
+        ]
         shape = Shape(object_schema(({"reason": REASON} if reason else {}) | self._fields(order)))
         return Ask(voter, cue, shape, (voter,), False, [*shown, *exhibits], fresh, purpose="vote")
 

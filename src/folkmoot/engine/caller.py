@@ -230,6 +230,8 @@ class _LiveCall:
             return await self._model(request)
         except ModelFault:
             raise
+        except (ConnectionError, TimeoutError) as error:
+            raise ModelFault("passing", f"{type(error).__name__}: {error}") from error
         except Exception as error:
             raise ModelFault("refused", f"{type(error).__name__}: {error}") from error
 
@@ -284,7 +286,8 @@ class _LiveCall:
         if size and weight > 2000 and size < weight * 0.35:
             run.warn(
                 f"{reply.model} counted far fewer prompt tokens than were sent, so its server may "
-                "be dropping the start of prompts. Set the model's `context` to its real window."
+                "be dropping the start of prompts. Set the model's `context` to its real window.",
+                (self._seat, "shortened"),
             )
         return call
 
@@ -294,7 +297,7 @@ class _LiveCall:
 
     def _on_text(self, chunk: str) -> None:
         if self._stream is None:
-            cleaner = Cleaner(self._seat, self._run.cast.labels, verbatim=self._turn.verbatim)
+            cleaner = Cleaner(self._turn.agent, self._run.cast.labels, verbatim=self._turn.verbatim)
             self._stream = SpeechStream(cleaner, self._wanted, self._show)
         self._stream.feed(chunk)
 

@@ -7,6 +7,7 @@ from typing import Any
 from folkmoot.core.codec import encode
 from folkmoot.core.events import Cut, Message
 from folkmoot.core.model import ToolSpec, Turn
+from folkmoot.engine.authorship import quoted
 from folkmoot.engine.cast import Cast
 from folkmoot.engine.sizes import TURN_OVERHEAD, clip, condense, estimate, weigh, weigh_turns
 from folkmoot.engine.stage import Ask
@@ -52,6 +53,8 @@ class Draft:
     corrected_at: int = 0
     """How much of the work came before the corrections."""
     query: Query = PLAIN
+    shortened: bool = False
+    """The seat has been shown only a part of the exhibits."""
     _sent: tuple[list[Turn], int] | None = field(default=None, init=False)
     """What the last prompt added to the thread, and its size, if the thread can keep just that."""
 
@@ -76,6 +79,7 @@ class Draft:
             cue = clip(cue, max(free // 2 if exhibits else free * 9 // 10, 60), mark)
             share = (free - weigh([cue, notice])) * (9 if ask.fresh else 7) // 10
             if (shorter := condense(exhibits, share, mark)) != exhibits:
+                self.shortened = not ask.errand and any(e not in shorter for e in ask.exhibits)
                 exhibits = [notice, *shorter]
         return [*before, *exhibits, cue, *after]
 
@@ -89,7 +93,7 @@ class Draft:
             return work
         # Calls cannot be shortened and stay valid, so calls and results become one plain text.
         told = ["\n".join([*(f"{c.name} {c.arguments}" for c in t.calls), *t.parts]) for t in work]
-        return [Turn("user", tuple(condense(told, room * 3 // 4, mark)))]
+        return [Turn("user", tuple(condense(list(map(quoted, told)), room * 3 // 4, mark)))]
 
     def prompt(self) -> tuple[list[Turn], int]:
         """The turns to send, and their estimated size."""

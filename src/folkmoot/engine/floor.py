@@ -20,12 +20,15 @@ from folkmoot.engine.arguments import (
     each_seats_ask,
     listed,
 )
+from folkmoot.engine.authorship import Framed, continued, quoted
 from folkmoot.engine.ballots import Poll, VoteRules, choice_schema
 from folkmoot.engine.branches import Branches
 from folkmoot.engine.effects import record
+from folkmoot.engine.endings import Required
+from folkmoot.engine.results import Gap
 from folkmoot.engine.revisions import Step
 from folkmoot.engine.round import Round
-from folkmoot.engine.stage import Ask, Place
+from folkmoot.engine.stage import Ask, Conclusion, Place
 from folkmoot.engine.typed import Shape
 from folkmoot.engine.view import line_of
 
@@ -95,9 +98,20 @@ class Floor:
         lists = {k: words.names(v) for k, v in values.items() if isinstance(v, list | tuple)}
         return words(prompt, **(values | lists))
 
-    def set_result(self, result: Any, *, reason: str = "") -> None:
-        """The result so far, should a limit strike. `reason` says why the run ends, if it does."""
-        self._stage.result = result, reason
+    def exhibit(self, prompt: str, /, text: str, **values: object) -> str:
+        """A built-in prompt that puts a heading over someone's `text`, for `exhibits`."""
+        return Framed(self.prompt(prompt, text=quoted(text), **values))
+
+    def quote(self, text: str) -> str:
+        """Someone's words, marked so that in a cue they cannot pass for the protocol's own."""
+        return quoted(text)
+
+    def set_result(self, result: Any, *, reason: str = "", cause: str = "") -> None:
+        """The result so far, should a limit strike.
+
+        `reason` says why the run ends, if it does, and `cause` says it in a word, for programs.
+        """
+        self._stage.result = Conclusion(result, reason, cause)
 
     async def ask(
         self,
@@ -117,15 +131,16 @@ class Floor:
         max_words: int | None = None,
         reminders: Iterable[Message] = (),
         unheard: Iterable[Message] = (),
+        required: bool = False,
     ) -> Message | Pass:
         """Give one seat the floor. A pass is falsy.
 
         schema: a JSON Schema or a Python type; the checked value is the message's `data`.
         audience: the seats that hear the answer; by default, all.
         remember: False keeps question and answer out of the transcript and the seat's memory.
-        exhibits: texts shown before the cue, shortened evenly if they do not fit.
+        exhibits: texts quoted before the cue, and shortened evenly if they do not fit.
         fresh: the seat sees none of the conversation, and no other seat's name.
-        verbatim: the answer reports what others said, and is not cut at their names.
+        verbatim: the answer reports what others said, so it may have lines in their names.
         purpose: what the ledger lists the calls under.
         check: returns a complaint about an answer. The seat is asked once more, then flagged.
         lenient: an answer that does not fit the schema is treated the same, and is not a pass.
@@ -134,6 +149,8 @@ class Floor:
         max_words: a length to ask for, and to check as `check` does. 0 lifts the seat's own.
         reminders: earlier messages, shown again only if the seat's prompt has lost them.
         unheard: earlier messages that the seat hears only after it has answered.
+        required: the result depends on this answer. If none comes, the run stops as failed, and a
+            resume asks again.
         """
         (answer,) = await self.ask_all(
             [seat],
@@ -151,6 +168,7 @@ class Floor:
             max_words=max_words,
             reminders=reminders,
             unheard=unheard,
+            required=required,
         )
         return answer
 
@@ -172,11 +190,13 @@ class Floor:
         max_words: int | None = None,
         reminders: Iterable[Message] = (),
         unheard: Iterable[Message] = (),
+        required: Required = False,
     ) -> list[Message | Pass]:
         """Ask several seats, by default all, blind and at once. The answers are in their order.
 
         `cue` and `audience` may each be a mapping from a seat's name to its own, and
-        `schema` a function from a seat's name to its own.
+        `schema` a function from a seat's name to its own. `required` is True for every answer,
+        "majority" for more than half, or a number. Once that many have come, the rest may pass.
         """
         common = partial(
             Ask,
@@ -193,16 +213,26 @@ class Floor:
             unheard=frozenset(message.key for message in unheard),
         )
         cast, names = self._run.cast, self._names(seats)
-        return await self._round(each_seats_ask(cast, names, common, cue, schema, audience))
+        asks = each_seats_ask(cast, names, common, cue, schema, audience)
+        return await self._round(asks, required)
 
     async def choose(
-        self, seat: Seat, options: Iterable[str], question: str | None = None
+        self,
+        seat: Seat,
+        options: Iterable[str],
+        question: str | None = None,
+        *,
+        required: bool = False,
     ) -> str | None:
         """One seat's choice among the options, off the record. None if it makes none."""
         choices = checked_options(options)
-        cue = self.prompt("vote.choose", question=question or "", options="\n".join(choices))
+        cue = self.prompt(
+            "vote.choose", question=question or "", options="\n".join(map(continued, choices))
+        )
         schema = choice_schema(choices)
-        answer = await self.ask(seat, cue, schema=schema, remember=False, purpose="choice")
+        answer = await self.ask(
+            seat, cue, schema=schema, remember=False, purpose="choice", required=required
+        )
         return str(answer.data["choice"]) if answer else None
 
     async def vote(
@@ -215,6 +245,7 @@ class Floor:
         exhibits: Sequence[str] = (),
         fresh: bool = False,
         reasons: bool = False,
+        required: Required | None = None,
         **rules: Any,
     ) -> Tally:
         """Hold a vote, counted by code. Each voter sees the options in another order.
@@ -223,6 +254,8 @@ class Floor:
         exclude: for a voter's name, the options that it may not vote for.
         exhibits, fresh: as for `ask`.
         reasons: each model that votes gives a reason, before its marks.
+        required: the ballots without which the run stops, as for `ask_all`. By default more than
+            half, unless a `quorum` is given.
         rules: `method`, `secret`, `quorum`, `threshold`, `abstain` and `tie`; see VoteRules.
         """
         poll = Poll(parse(VoteRules, rules), checked_options(options), valid_text(question or ""))
@@ -237,7 +270,9 @@ class Floor:
             poll.paper(voter, order, texts, shown, words, fresh=fresh, reason=voter in explaining)
             for voter, order in orders.items()
         ]
-        answers = await self._round(papers)
+        if required is None:
+            required = False if poll.rules.quorum else "majority"
+        answers = await self._round(papers, required)
         ballots = dict(zip(orders, map(poll.marks, answers), strict=True))
         counted = poll.count(ballots, barred, self.random)
         return await self._declare(replace(counted, reasons=poll.reasons_in(answers)))
@@ -306,10 +341,19 @@ class Floor:
             self._stage.transcript.add(message)
         return message
 
-    async def note(self, text: str, data: Any = None, *, warning: bool = False) -> None:
-        """Put something on the record that no seat reads, such as a decision or a fallback."""
+    async def note(
+        self, text: str, data: Any = None, *, warning: bool = False, gap: Gap | None = None
+    ) -> None:
+        """Put something on the record that no seat reads, such as a decision or a fallback.
+
+        gap: a seat and a cause, if it tells of something that the result lacks.
+        """
         note = Note(
-            op="note", text=valid_text(text), data=checked_json(data, "data"), warning=warning
+            op="note",
+            text=valid_text(text),
+            data=checked_json(data, "data"),
+            warning=warning or bool(gap),
+            gap=gap and (str(gap[0]), str(gap[1])),
         )
         with await self._operation("note") as key:
             if not self._run.journal.at(key):
@@ -366,11 +410,11 @@ class Floor:
             await asyncio.sleep(0)
         await self._operation("ready")
 
-    async def _round(self, asks: Sequence[Ask]) -> list[Message | Pass]:
+    async def _round(self, asks: Sequence[Ask], required: Required = False) -> list[Message | Pass]:
         if not asks:
             return []
         with await self._operation(asks[0].op, asks) as key:
-            return await Round(self._run, self._stage, key, asks).conduct()
+            return await Round(self._run, self._stage, key, asks, required).conduct()
 
     async def _operation(self, name: str, step: Step = ()) -> Place:
         """Wait until it is wanted. Entering the place gives the operation's key."""

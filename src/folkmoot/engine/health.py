@@ -1,4 +1,4 @@
-"""Tells one seat's failure, which is a pass, from everyone's, which stops the run."""
+"""Notices that no seat can answer, so that a run does not go on in passes alone."""
 
 import asyncio
 from collections import Counter
@@ -21,7 +21,7 @@ _ALIKE = {"outage": 4, "refused": 8}
 class Health:
     def __init__(self, run: "Run") -> None:
         self._run = run
-        self._seats = [name for name, agent in run.cast.agents.items() if not agent.human]
+        self._seats = [name for name, a in run.cast.agents.items() if not (a.human or a.absent)]
         self._failures = Counter[str]()
         self._causes: dict[str, str] = {}
         self._anyone_answered = False

@@ -5,10 +5,20 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 
 _LONGEST_PROSE = 300
-_CLAUSE_END = re.compile(r"[.,;!?。\n]|\bbut\b|但")
+_CLAUSE_END = re.compile(r"[.,;!?。\n]|\b(?:but|because|since)\b|但|因为")
 _DOUBT = re.compile(
     r"\b(?:thanks?|no|not|never|cannot|against|reject|oppose|neither|nor|except|\w+n['’]t)\b"
     r"|谢|不|反对|别|除了|拒绝"
+)
+_CONDITION = re.compile(r"\b(?:if|unless|once|until|provided|only)\b|如果|除非|只有|只要|前提")
+# What may stand beside a choice. A list of the ways to refuse one could never be complete.
+_CHOOSING = re.compile(
+    r"\b(?:i|we|my|our|final|will|would|ll|d|s|let|like|to|please|now|vote|votes|for|choose|choice"
+    r"|pick|select|prefer|go|goes|with|the|this|it|is|be|option|answer|decision|verdict|think"
+    r"|best|better|strongest|wins|winner|next|speaker|speak|speaks|should|hear|from|call|on|floor"
+    r"|give|over|your?|turn|ahead)\b|\W"
+    r"|我们|我|选择|选|投票|投|给|支持|答案|决定|是|最好|更好|的|请|由|让|下一位|下一个|接下来|下面"
+    r"|发言人|发言|来|说|先|吧"
 )
 _THANKS_COMMA = re.compile(r"\b(thanks|thank you), ?(?=\0)")
 
@@ -46,18 +56,23 @@ def read_option(text: str, options: Iterable[str], aliases: Mapping[str, str]) -
 
 
 def _mentioned(said: str, spellings: Mapping[str, str]) -> set[str]:
-    """The names that are not thanked or ruled out. None, if a denial could be of any of them."""
+    """The names that are plainly chosen. None, if any other words could turn the meaning."""
     # Longest first, so that 张三丰 is not also 张三. "a" and "i" are words before they are names.
     present = sorted((s for s in spellings if s in said and s not in ("", "a", "i")), key=len)
     pattern = re.compile("|".join(map(bounded, reversed(present))) or "(?!)")
     said, named = said.replace("\0", ""), set[str]()
-    mentions = iter(pattern.findall(said))
-    for clause in _CLAUSE_END.split(_THANKS_COMMA.sub(r"\1 ", pattern.sub("\0", said))):
+    mentions, rest = iter(pattern.findall(said)), pattern.sub("\0", said)
+    if _CONDITION.search(rest):
+        return set()
+    for clause in _CLAUSE_END.split(_THANKS_COMMA.sub(r"\1 ", rest)):
         here = {spellings[next(mentions)] for _ in range(clause.count("\0"))}
-        if not _DOUBT.search(clause):
-            named |= here
-        elif not here:
+        if _DOUBT.search(clause):
+            if not here:
+                return set()
+        elif here and _CHOOSING.sub("", clause):
             return set()
+        else:
+            named |= here
     return named
 
 

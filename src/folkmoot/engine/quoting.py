@@ -47,7 +47,11 @@ async def with_quotation(
     try:
         call = await caller.call(question, query)
         choice = shape.read(without_reasoning(call.text), {})["sentence"]
-    except (ModelFault, Unreadable):
+    except Unreadable:
+        return speech
+    except ModelFault as fault:
+        if fault.is_outage and turn.run.waits_out("outage"):
+            raise
         return speech
     if not choice:
         return speech

@@ -77,6 +77,9 @@ _RUN = re.compile(r"`{1,10}|~{1,10}")
 _INLINE_CODE = re.compile(rf"(`{{1,10}}+)[^\n]{{1,{_CODE_REACH}}}?(?<!`)\1(?!`)")
 _LANGUAGE = re.compile(r"[\w+-]{0,20}\r?\n")
 _THE_END = re.compile(r"\s{0,16}\Z")
+# A closing tag between these two is spoken of, and ends no reasoning.
+_OPEN_SENTENCE = re.compile(r"""(?:[^\W\d] |[("'“「（])\Z""")
+_SENTENCE_GOES_ON = re.compile(r"""[,.;)"'”」），。]| [a-z]| ?标签""")
 _BRACKETED = re.compile(r"\[/?(?i:THINK|TOOL_CALLS)\]")
 
 
@@ -168,7 +171,9 @@ class Splitter:
             start = trigger.start()
             self._put(text[at:start])
             unfinished = not last and _UNFINISHED().match(text, start)
-            if unfinished and (self._fence or not _FINISHED().match(text, start)):
+            if unfinished and (
+                self._fence or self._mid_sentence or not _FINISHED().match(text, start)
+            ):
                 return start
             if text[start] in "`~":
                 end = self._code(text, start, last)
@@ -195,6 +200,10 @@ class Splitter:
     def _end_of_line(self) -> str:
         """The last few characters of the line that the speech has reached."""
         return "".join(piece[-20:] for piece in self._speech[-20:])[-20:].rpartition("\n")[2]
+
+    @property
+    def _mid_sentence(self) -> bool:
+        return not self._hidden and bool(_OPEN_SENTENCE.search(self._end_of_line()))
 
     def _keep(self, text: str, start: int, end: int) -> int:
         self._put(text[start:end])
@@ -273,6 +282,8 @@ class Splitter:
                 return not (last and _THE_END.match(text, mark.end()))
             closes = kind == "thought" and text.startswith("\n\n", mark.end())
             return self._marked or not first or not (closes or _opens_answer(mark[0]))
+        if kind == "thought":
+            return self._mid_sentence and bool(_SENTENCE_GOES_ON.match(text, mark.end()))
         return kind == "called" and not self.calls and not mark[0].startswith(("<|", "<｜"))
 
     def _on_header(self, header: str) -> None:

@@ -1,11 +1,12 @@
 """Seats that answer blind and at once. A single question is a round of one."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from folkmoot.core.events import Message, Pass
+from folkmoot.engine.endings import Quorum, Required
 from folkmoot.engine.pace import Suspension
 from folkmoot.engine.stage import Ask, Stage
 from folkmoot.engine.turn import SeatTurn
@@ -19,11 +20,16 @@ _FEW = 32
 class Round:
     """Answers are stored as they arrive, published in seat order, and heard once all are in."""
 
-    def __init__(self, run: "Run", stage: Stage, key: str, asks: Sequence[Ask]) -> None:
+    def __init__(
+        self, run: "Run", stage: Stage, key: str, asks: Sequence[Ask], required: Required
+    ) -> None:
         self._run, self._stage = run, stage
         self._turns = [SeatTurn(run, stage, f"{key}#{i}", ask) for i, ask in enumerate(asks)]
+        recorded = [turn.recorded for turn in self._turns]
+        absent = sum(turn.agent.absent for turn in self._turns)
+        self._quorum = Quorum.of(required, recorded, absent, run.plan.on_outage)
         self._published = 0
-        self._someone_answered = False
+        self._someone_answered = self._blind = False
 
     async def conduct(self) -> list[Message | Pass]:
         await self._advance()
@@ -37,32 +43,59 @@ class Round:
     async def _advance(self) -> None:
         pace, first = self._run.pace, self._published
         granted = self._grant()
+        end = first + len(granted)
         # A person can read the log, so nothing of the round enters it until they have answered.
         people = [turn for turn in self._turns[first:] if turn.agent.human and granted]
         for person in people:
             await _finished(self._start(person))
-        blind = any(person.outcome is None for person in people)
+        self._blind = any(person.outcome is None for person in people)
         tasks = [None if turn.agent.human else self._start(turn) for turn in granted]
         for turn, task in zip(granted, tasks, strict=True):
             await _finished(task)
             if turn.outcome is not None and not turn.failed:
                 self._someone_answered = True
-                if not turn.agent.human:
+                if not (turn.agent.human or turn.agent.absent):
                     self._run.health.recover()
-            if not blind:
-                self._publish(first + len(granted), failures=self._someone_answered)
-        if (
-            granted
-            and not (blind or self._someone_answered)
-            and all(turn.failed for turn in granted)
-        ):
-            if reason := await self._run.health.give_up(granted):
-                for turn in granted:
+            if not self._blind:
+                self._publish(end, passes=self._someone_answered and not self._quorum.needed)
+        if self._published < end:
+            if not self._blind:
+                await self._judge(granted, end)
+            for turn in self._turns[self._published : end]:
+                if turn.lost is not None and turn.lost.cause == "outage":
                     turn.reopen()
-                pace.suspend(Suspension("failed", reason, "seats"))
-            else:
-                self._publish(first + len(granted), failures=True)
         pace.allowance += sum(map(self._counts, granted[self._published - first :]))
+
+    async def _judge(self, granted: Sequence[SeatTurn], end: int) -> None:
+        """Let the seats that gave nothing pass, or else stop the run with their turns open."""
+        run, quorum = self._run, self._quorum
+        lost = {turn: turn.lost for turn in granted if turn.lost is not None}
+        outcomes = [turn.outcome for turn in self._turns]
+        if not quorum.needed:
+            stuck = {turn: failure for turn, failure in lost.items() if quorum.stops_at(failure)}
+        elif quorum.met_by(outcomes):
+            stuck = {}
+        elif not quorum.within_reach(outcomes):
+            stuck = lost
+        elif run.pace.suspension:
+            return
+        else:
+            # The caller has asked for only a part of the round.
+            stuck = {turn: failure for turn, failure in lost.items() if failure.cause == "outage"}
+        if stuck:
+            self._stop(stuck, quorum.stop(list(stuck.values()), len(self._turns)))
+        elif self._someone_answered or not all(turn.failed for turn in granted):
+            self._publish(end, passes=True)
+        elif reason := await run.health.give_up(granted):
+            self._stop(lost, Suspension("failed", reason, "seats"))
+        else:
+            self._publish(end, passes=True)
+
+    def _stop(self, failures: Mapping[SeatTurn, Pass], suspension: Suspension) -> None:
+        for turn, failure in failures.items():
+            self._run.gaps.open.add((failure.seat, failure.cause))
+            turn.reopen()
+        self._run.pace.suspend(suspension)
 
     def _grant(self) -> list[SeatTurn]:
         """The turns that the caller's allowance and the limits leave room for."""
@@ -102,13 +135,18 @@ class Round:
         await turn.take()
         if turn.outcome and len(self._turns) == 1 and not _cancellations():
             # With nobody to wait for, the message is stored in the same transaction as its call.
-            self._publish(1, failures=False)
+            self._publish(1, passes=False)
+        elif (lost := turn.lost) is not None and self._quorum.stops_at(lost) and not self._blind:
+            # At once, so that the rest of a crowd does not queue for a service that is down.
+            self._stop({turn: lost}, self._quorum.stop([lost], len(self._turns)))
 
-    def _publish(self, end: int, *, failures: bool) -> None:
+    def _publish(self, end: int, *, passes: bool) -> None:
         """A failure becomes a pass only once it is clear that the run can go on without it."""
         while self._published < end:
             turn = self._turns[self._published]
-            if turn.outcome is None or (turn.failed and not failures):
+            lost = turn.lost
+            held = lost is not None and (not passes or self._quorum.stops_at(lost))
+            if held or turn.outcome is None:
                 return
             turn.publish()
             self._published += 1

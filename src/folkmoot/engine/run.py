@@ -3,14 +3,13 @@
 import asyncio
 import logging
 from collections import deque
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 from typing import Any
 
-from folkmoot.core.codec import as_json, encode
 from folkmoot.core.errors import InputError, RunError, StoreError
 from folkmoot.core.events import End, Event, Message, Note, Post, Question, Response, Start
 from folkmoot.core.recollections import Archive
@@ -18,7 +17,7 @@ from folkmoot.core.store import Store
 from folkmoot.engine.cache import ReplyCache
 from folkmoot.engine.cast import Cast
 from folkmoot.engine.crowding import crowd_on
-from folkmoot.engine.endings import OnOutage
+from folkmoot.engine.endings import OnOutage, unearned
 from folkmoot.engine.equipment import Equipment
 from folkmoot.engine.exchanges import PromptIndex
 from folkmoot.engine.floor import Floor
@@ -31,8 +30,9 @@ from folkmoot.engine.loop import current_loop, engine_loop
 from folkmoot.engine.pace import Pace, Suspension
 from folkmoot.engine.personas import write_personas
 from folkmoot.engine.posts import Posts
+from folkmoot.engine.results import Gap, Gaps, Outcome, outcome_of
 from folkmoot.engine.revisions import Revisions
-from folkmoot.engine.stage import Place, Stage
+from folkmoot.engine.stage import Conclusion, Place, Stage
 from folkmoot.engine.states import States
 from folkmoot.engine.tracebacks import describe
 
@@ -78,6 +78,7 @@ class Run:
         self.prompts = PromptIndex(self.journal.events)
         self.ledger = Ledger(plan.limits, recorded, plan.cast.model_of)
         self.health = Health(self)
+        self.gaps = Gaps(self.journal.events, plan.cast.names)
         self.cache = ReplyCache(plan.store) if plan.cache and plan.store else None
         self.slots = asyncio.Semaphore(plan.limits.concurrency)
         self.root = Place(Stage(self._publish))
@@ -106,7 +107,7 @@ class Run:
         self.preface = list(preface)
         """Written before anything else that is new."""
         self._said = sum(isinstance(event, Message) and event.op != "post" for event in recorded)
-        self._endings = [] if skipping else [e.reason for e in recorded if isinstance(e, End)]
+        self._endings = [] if skipping else [e for e in recorded if isinstance(e, End)]
         self._warned = {event.text for event in recorded if isinstance(event, Note)}
         self._task: asyncio.Task[None] | None = None
         self._error: BaseException | None = None
@@ -207,18 +208,23 @@ class Run:
         if (limit := self.ledger.limits.seconds) and self.ledger.seconds >= limit:
             raise self.ledger.out_of_time()
 
-    def warn(self, text: str) -> None:
+    def warn(self, text: str, gap: Gap | None = None) -> None:
         if text not in self._warned:
             self._warned.add(text)
-            self.journal.add(Note(text=text, warning=True))
+            self.journal.add(Note(text=text, warning=True, gap=gap))
             if not self.journal.listener:
                 _log.warning("%s", text)
+
+    def waits_out(self, cause: str) -> bool:
+        """Whether a turn is given up, and not finished some other way, after such a failure."""
+        return cause == "outage" and self.plan.on_outage == "stop"
 
     def role_of(self, seat: str) -> str:
         role = self.cast.agents[seat].role
         return role if isinstance(role, str) else self.personas.get(seat, "")
 
     def _begin(self, turns: int | None) -> None:
+        self.gaps.open.clear()
         self.pace.resume(turns)
         if self._task and self._task.done():
             self.pace.quiet.set()
@@ -233,7 +239,7 @@ class Run:
             await crowd_on(asyncio.get_running_loop()).join()
             if self.revisions and not self.replaying and (end := self.revisions.ending):
                 await self.revisions.restate(self.root)
-                stage.result = end, end.reason
+                stage.result = Conclusion(end, end.reason, end.cause)
             else:
                 await self._follow_protocol()
             if self.root.begun < self.journal.last_operation:
@@ -252,8 +258,8 @@ class Run:
         floor, stage = Floor(self, self.root), self.root.stage
         await write_personas(floor, self)
         if (value := await self.plan.protocol(floor)) is not None:
-            stage.result = value, stage.result[1] if stage.result else ""
-        _result_of(stage, self.messages)
+            stage.result = (stage.result or Conclusion())._replace(value=value)
+        outcome_of(self._conclusion.value, self.messages)
         if self.revisions:
             await self.revisions.close(self.root)
 
@@ -279,26 +285,17 @@ class Run:
                 keep_the_rest(self)
         except StoreError as error:
             self.warn(f"Long-term memories were not saved. {error}")
-        used_up = self.pace.allowance < 1 and not self.unread
-        stop = self.pace.suspension or (spent if used_up else None)
-        if self._error:
-            stop = _failure(self._error)
-        elif self.finished:
-            reason = self.root.stage.result[1] if self.root.stage.result else ""
-            stop = Suspension("finished", reason or "The protocol came to its end.")
-        self.end = self._ending(stop) if stop else None
-        if self.end is None:
+        if not (stop := self._stop(spent)):
+            self.end = None
             return
+        self.end = end = self._ending(stop)
         last = self.journal.events[-1]
         # A program that is run again passes its earlier endings on the way, and adds none.
         behind = self._said > 0 or self.root.begun < self.journal.last_operation
-        if stop is spent and self.end.reason in self._endings:
-            self._endings.remove(self.end.reason)
+        if stop is spent and (earlier := [e for e in self._endings if _same_ending(e, end)]):
+            self._endings.remove(earlier[0])
             behind = True
-        if isinstance(last, End) and (last.status, last.reason) == (
-            self.end.status,
-            self.end.reason,
-        ):
+        if isinstance(last, End) and _same_ending(last, end):
             self.journal.announce(last)
         elif behind and self.end.status != "failed":
             self.journal.announce(self.end)
@@ -308,18 +305,39 @@ class Run:
             self.end = self._ending(fault)
             self.journal.announce(self.end, regardless=True)
 
+    @property
+    def _conclusion(self) -> Conclusion:
+        return self.root.stage.result or Conclusion()
+
+    def _stop(self, spent: Suspension | None) -> Suspension | None:
+        """Why the run is quiet. None between two steps."""
+        value, reason, cause = self._conclusion
+        used_up = self.pace.allowance < 1 and not self.unread
+        stop = self.pace.suspension or (spent if used_up else None)
+        if self._error:
+            return _failure(self._error)
+        if self.finished:
+            stop = Suspension("finished", reason or "The protocol came to its end.", cause)
+        last = self.journal.events[-1]
+        # What the log already calls finished is not judged again.
+        settled = isinstance(last, End) and last.status == "finished"
+        if stop and stop.status == "finished" and not settled:
+            return unearned(value, self.journal.events) or stop
+        return stop
+
     def _ending(self, stop: Suspension) -> End:
-        try:
-            result, author, gaps = _result_of(self.root.stage, self.messages)
-        except InputError:
-            result, author, gaps = None, None, []
+        outcome = Outcome()
+        # Whatever a failed run has so far must not pass for its result.
+        if stop.status != "failed":
+            with suppress(InputError):
+                outcome = outcome_of(self._conclusion.value, self.messages)
         return End(
             status=stop.status,
             reason=stop.reason,
             cause=stop.cause,
-            result=result,
-            author=author,
-            gaps=gaps,
+            result=outcome.result,
+            author=outcome.author,
+            gaps=self.gaps.listed(outcome.gaps),
             usage=self.ledger.usage,
             seconds=round(self.ledger.seconds, 3),
         )
@@ -365,26 +383,9 @@ def _failure(error: BaseException) -> Suspension:
     return Suspension("failed", reason, "protocol")
 
 
-def _result_of(
-    stage: Stage, messages: Sequence[Message]
-) -> tuple[Any, str | None, list[dict[str, str]]]:
-    """The result so far, its author and its gaps: what the protocol set, or the last thing said."""
-    value = stage.result[0] if stage.result else None
-    if value is None or (isinstance(value, Event) and not value):
-        value = next((said for said in reversed(messages) if said.origin == "seat"), None)
-    if isinstance(value, End):
-        return value.result, value.author, value.gaps
-    if isinstance(value, Message):
-        return value.content if value.data is None else value.data, value.speaker, _gaps([value])
-    try:
-        result = as_json(value)
-    except TypeError as error:
-        raise InputError(f"a protocol's result must be a Message, text or JSON: {error}") from None
-    # A protocol may give a message's words as its result, alone or among others.
-    cut, text = (said for said in messages if "truncated" in said.flags), encode(result)
-    return result, None, _gaps(m for m in cut if encode(m.content)[1:-1] in text)
-
-
-def _gaps(sources: Iterable[Message]) -> list[dict[str, str]]:
-    cut = dict.fromkeys(said.speaker for said in sources if "truncated" in said.flags)
-    return [{"seat": seat, "cause": "truncated"} for seat in cut]
+def _same_ending(then: End, now: End) -> bool:
+    """Never by its wording, which an upgrade may change. A failure with other words is news."""
+    if then.status == now.status == "finished":
+        return True
+    alike = (then.status, then.cause) == (now.status, now.cause)
+    return alike and (now.status != "failed" or then.reason == now.reason)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from folkmoot.core.codec import valid_text
 from folkmoot.core.events import Answer, Call, Message, Record
 from folkmoot.engine.answers import NoAnswer
+from folkmoot.engine.authorship import quoted
 from folkmoot.engine.loop import call_user
 from folkmoot.engine.memory import Memory
 from folkmoot.engine.sizes import weigh
@@ -44,10 +45,11 @@ class ShortTerm:
             turn.rebuild("", turn.entries(last=self._memory.messages))
         elif chosen := turn.run.journal.find(self._key, Record):
             kept = set(chosen.value["keys"])
-            turn.rebuild(chosen.value["text"], [e for e in turn.entries() if e.message.key in kept])
+            notes = chosen.value["text"] and quoted(chosen.value["text"])
+            turn.rebuild(notes, [e for e in turn.entries() if e.message.key in kept])
         elif folded := turn.run.journal.find(self._key, Answer):
             upto, text = folded.metadata["upto"], _notes(folded, turn.words)
-            turn.rebuild(turn.words("memory.notes", text=text), turn.entries(upto))
+            turn.rebuild(turn.words("memory.notes", text=quoted(text)), turn.entries(upto))
             turn.draft.thread.folded, turn.draft.thread.notes = upto, text
 
     def _due(self) -> Sequence[Entry]:
@@ -69,7 +71,7 @@ class ShortTerm:
             self._key,
             turn.words(f"memory.{self._memory.type}", name=turn.ask.seat),
             [
-                *([turn.words("memory.notes", text=notes)] if notes else []),
+                *([turn.words("memory.notes", text=quoted(notes))] if notes else []),
                 *(e.line for e in older),
             ],
             purpose="summary",

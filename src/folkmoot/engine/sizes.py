@@ -38,8 +38,9 @@ def clip(text: str, room: int, mark: str) -> str:
     clipped, keep = text, len(text)
     while keep and (size := estimate(clipped)) > room:
         keep = max(0, min(keep - 1, keep * room // size))
+        # The rest goes on in the same line, and so stays under its author's mark.
         head = keep * 2 // 3
-        clipped = f"{text[:head]} {mark} {text[len(text) - (keep - head) :]}"
+        clipped = f"{text[:head].rstrip()} {mark} {text[len(text) - (keep - head) :]}"
     return clipped
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from folkmoot.engine.reply_markup import Splitter, split
 from folkmoot.engine.written_calls import bare_calls
@@ -26,24 +26,36 @@ _REPORT = re.compile(
 )
 # Any other heading, or line that ends in a colon, covers only the labelled lines right below it.
 _LEAD_IN = re.compile(r"#+ .*|.*[:：][*_\s]*")
+_HEADING = re.compile(r"[\[【]([^\[\]【】\n]{1,100})[\]】](?![(\[])|(?:#+ |\*\*)([^\n]{1,100})\n")
 _PREFIX = 4
+
+
+class Speaker(Protocol):
+    name: str
+    aliases: tuple[str, ...]
 
 
 class Speech(NamedTuple):
     text: str
-    trimmed: bool
-    """It was cut where it began to speak for another."""
+    trimmed: bool = False
+    """It was a script that opened with its own name, and was cut at the next seat's."""
+    impersonating: bool = False
+    """It has a line in another seat's name, which may be no more than a heading."""
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        return tuple(flag for flag in ("trimmed", "impersonating") if getattr(self, flag))
 
 
 def without_reasoning(raw: str) -> str:
-    return clean(raw, "", (), verbatim=True).text
+    return split(raw).speech.strip()
 
 
-def clean(raw: str, speaker: str, names: Collection[str], *, verbatim: bool) -> Speech:
+def clean(raw: str, speaker: Speaker, names: Collection[str], *, verbatim: bool) -> Speech:
     """`names` holds everyone who can be spoken for, case-folded."""
     speech = split(raw).speech
-    if ":" not in speech and "：" not in speech:
-        return Speech(speech.strip(), False)
+    if ":" not in speech and "：" not in speech and not _HEADING.match(speech.lstrip()):
+        return Speech(speech.strip())
     cleaner = Cleaner(speaker, names, verbatim=verbatim)
     cleaner._pass_on(speech)
     return cleaner._settled()
@@ -52,11 +64,11 @@ def clean(raw: str, speaker: str, names: Collection[str], *, verbatim: bool) -> 
 class Cleaner:
     """Cleans a reply as it streams, holding back only what could still turn out to be unsayable."""
 
-    def __init__(self, speaker: str, names: Collection[str], *, verbatim: bool) -> None:
-        self._speaker = speaker.casefold()
+    def __init__(self, speaker: Speaker, names: Collection[str], *, verbatim: bool) -> None:
+        self._own = {name.strip().casefold() for name in (speaker.name, *speaker.aliases)}
         self._names = names
         self._verbatim = verbatim
-        self._reach = max(len(speaker), 40) + 48
+        self._reach = max(len(speaker.name), 40) + 48
         self._splitter = Splitter()
         self.restarts = 0
         """How often a closing tag has shown that all the text before it was reasoning."""
@@ -88,12 +100,13 @@ class Cleaner:
     def _settled(self) -> Speech:
         if not self._decided and not self._trimmed:
             self._decide()
-        return Speech(self._text.strip("\r\n").rstrip(), self._trimmed)
+        return Speech(self._text.strip("\r\n").rstrip(), self._trimmed, self._impersonating)
 
     def _restart(self) -> None:
         self._text = self._line = ""
         self._shown = 0
         self._decided = self._trimmed = self._in_code = self._in_report = self._in_list = False
+        self._scripted = self._impersonating = False
 
     def _fresh(self) -> str:
         end = len(self._text.rstrip())
@@ -118,21 +131,22 @@ class Cleaner:
         head = self._line.lstrip(_DRESS + "#")[:_PREFIX].casefold()
         if len(head) < _PREFIX or len(self._names) > 200:
             return False
-        return not any(head.startswith(name[:_PREFIX]) for name in (self._speaker, *self._names))
+        return not any(head.startswith(name[:_PREFIX]) for name in (*self._own, *self._names))
 
     def _decide(self) -> None:
         line, self._decided = self._line, True
         name, rest = self._label(line)
         if not self._text:
-            while name == self._speaker:
+            while name in self._own:
                 line = self._line = rest
                 name, rest = self._label(line)
+                self._scripted = True
             line = line.lstrip()
-        speaks_for_another = name is not None and name != self._speaker
         reporting = self._verbatim or self._in_code or self._in_report or self._in_list
-        if speaks_for_another and not reporting:
-            self._trimmed = True
-        else:
+        if name is not None and name not in self._own and not reporting:
+            self._trimmed = self._scripted
+            self._impersonating = not self._scripted
+        if not self._trimmed:
             self._text += line
 
     def _end_line(self) -> None:
@@ -152,9 +166,14 @@ class Cleaner:
             label = line[: colon.start()].strip().casefold()
             bare = label.strip(_DRESS + "#")
             for name in (label, bare, _ASIDE.sub("", bare).strip(_DRESS)):
-                if name and (name == self._speaker or name in self._names):
+                if name and (name in self._own or name in self._names):
                     rest = line[colon.end() :]
                     if label.startswith("*") and not label.endswith("*"):
                         rest = rest.lstrip("*")
                     return name, rest
+        # A name with no colon is a label only in a script, and elsewhere just a heading.
+        if (self._scripted or not self._text) and (found := _HEADING.match(line)):
+            name = (found[1] or found[2]).strip(_DRESS).casefold()
+            if name in self._own or (self._scripted and name in self._names):
+                return name, line[found.end() :]
         return None, line

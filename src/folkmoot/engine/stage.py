@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from folkmoot.core.events import Audience, Event, Message, Pass
 from folkmoot.engine.thread import Thread
@@ -41,6 +41,14 @@ class Ask:
         return self.errand or ("ask" if self.remember else "consult")
 
 
+class Conclusion(NamedTuple):
+    """What a protocol has set as its result, and why it ended."""
+
+    value: Any = None
+    reason: str = ""
+    cause: str = ""
+
+
 @dataclass(slots=True)
 class Stage:
     publish: Callable[[Event], None]
@@ -54,8 +62,7 @@ class Stage:
     state: dict[str, Any] = field(default_factory=dict)
     """Replaced on a change, never edited, so that branches can share it."""
     patches: list[dict[str, Any]] = field(default_factory=list)
-    result: tuple[Any, str] | None = None
-    """What the protocol has set as its result, and why it ended."""
+    result: Conclusion | None = None
 
     def change(self, patch: dict[str, Any]) -> None:
         self.state = patched(self.state, patch)

@@ -7,6 +7,7 @@ from itertools import groupby
 from folkmoot.core.events import Audience, Message
 from folkmoot.core.model import Image, Role, Turn
 from folkmoot.core.passages import Passage
+from folkmoot.engine.authorship import quoted
 from folkmoot.engine.frame import Frame
 from folkmoot.engine.sizes import (
     IMAGE_SIZE,
@@ -129,7 +130,7 @@ class Thread:
         notice = wording("cut.history")
         if self.notes:
             notes = clip(self.notes, keep // 2, wording("cut.middle"))
-            notice = f"{wording('memory.notes', text=notes)}\n\n{notice}"
+            notice = f"{wording('memory.notes', text=quoted(notes))}\n\n{notice}"
         spoken = [turn for at, turn in enumerate(self.turns) if at and at not in self.traffic]
         past: list[tuple[Role, str]] = [
             *((turn.role, part) for turn in spoken for part in turn.parts),

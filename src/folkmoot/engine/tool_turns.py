@@ -1,6 +1,7 @@
 """How tools appear in a prompt: as the service's own calls, or as typed answers and plain text."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -8,10 +9,12 @@ from folkmoot.core.codec import as_json, encode
 from folkmoot.core.events import Call, ToolResult
 from folkmoot.core.model import Model, ToolCall, ToolSpec, Turn
 from folkmoot.core.passages import Passage
+from folkmoot.engine.authorship import continued, defused, one_line, quoted
 from folkmoot.engine.typed import object_schema, objects_in
 from folkmoot.engine.wording import Wording
 
 NO_TOOL = "none"
+_LABEL = re.compile(r"^\s*\[S\d+\]", re.MULTILINE)
 
 
 def lay_out(
@@ -50,10 +53,13 @@ def labelled(passages: Sequence[Passage], sources: dict[str, Passage]) -> list[t
 
 
 def _shown(result: ToolResult, sources: dict[str, Passage], model: Model, words: Wording) -> str:
-    parts = [words("tool.error", text=result.text) if result.error else result.text]
+    # In a turn of its own, a tool's text stays as it is, so that a seat can write it back.
+    apart = model.takes_tools and not result.passages and not _LABEL.search(result.text)
+    text = result.text and (defused if apart else quoted)(result.text)
+    parts = [words("tool.error", text=continued(result.text)) if result.error else text]
     for label, passage in labelled(result.passages, sources):
         origin = ", ".join(filter(None, (passage.source, passage.location)))
-        parts.append(f"[{label}] {origin}\n{passage.text}")
+        parts.append(f"[{label}] {one_line(origin)}\n{quoted(passage.text)}")
     if result.images and not model.takes_images:
         parts.append(words("tool.unseen", count=len(result.images)))
     return "\n\n".join(filter(None, parts)) or words("tool.nothing")

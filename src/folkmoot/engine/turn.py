@@ -13,6 +13,7 @@ from folkmoot.core.events import (
     Event,
     Message,
     Pass,
+    Question,
     Record,
     Reopen,
     Response,
@@ -104,10 +105,15 @@ class SeatTurn:
         return any(each.speaker == self.ask.seat and "picked" in each.flags for each in said)
 
     @property
+    def lost(self) -> Pass | None:
+        """The pass that it has just come to, which is not final until it is published."""
+        passed = self.outcome
+        return passed if isinstance(passed, Pass) and not passed.seq else None
+
+    @property
     def failed(self) -> bool:
         """Whether it has just passed for a fault, as opposed to by choice or by bad form."""
-        passed = self.outcome if isinstance(self.outcome, Pass) else None
-        return passed is not None and not passed.seq and passed.cause not in _NO_FAULT
+        return self.lost is not None and self.lost.cause not in _NO_FAULT
 
     def restore(self) -> None:
         """Take the outcome from the log, and leave the seat as the turn left it."""
@@ -161,6 +167,8 @@ class SeatTurn:
             return job.recorded or None
         job._begin()
         await job._answer()
+        if (lost := job.lost) is not None and self.run.waits_out(lost.cause):
+            raise NoAnswer(lost.cause, lost.reason)
         if job.outcome:
             job.outcome = replace(job.outcome, metadata=metadata or {})
         elif job.outcome is not None:
@@ -175,9 +183,11 @@ class SeatTurn:
 
     def reopen(self) -> None:
         """Give up this outcome, so that a resume asks again. Tools that have run stay run."""
-        calls = (event for event in self.run.journal.at(self.key) if isinstance(event, Call))
-        kept = [call.step + 1 for call in calls if recorded_results(self, call.step)]
-        self.run.journal.add(Reopen(key=self.key, op=self.ask.op, step=max(kept, default=0)))
+        # Nothing was wrong with the calls before an outage, so they all stand.
+        if self.lost is None or self.lost.cause != "outage":
+            calls = (event for event in self.run.journal.at(self.key) if isinstance(event, Call))
+            kept = [call.step + 1 for call in calls if recorded_results(self, call.step)]
+            self.run.journal.add(Reopen(key=self.key, op=self.ask.op, step=max(kept, default=0)))
         self.outcome = None
         self._undo_state()
 
@@ -278,7 +288,8 @@ class SeatTurn:
             await run.equipment.list_for(seat)
             self._begin()
         if self.agent.evidence == "required" and not (self.toolset and self.toolset.citing):
-            run.warn(f"{seat} must give evidence, but has no documents or search to find it in.")
+            lack = f"{seat} must give evidence, but has no documents or search to find it in."
+            run.warn(lack, (seat, "no_sources"))
         if run.interpreter:
             kept = self.stage.threads.get(seat)
             await run.interpreter.prepare(
@@ -291,6 +302,8 @@ class SeatTurn:
 
     async def _answer(self) -> None:
         try:
+            if self.agent.absent and not self.ask.errand:
+                self._excuse()
             message = from_person(self) if self.agent.human else await self._work_it_out()
             self.outcome = edited(self.run.cast, self.ask, message)
         except NoAnswer as failure:
@@ -299,6 +312,12 @@ class SeatTurn:
             self.outcome = Pass(
                 **self.stamp, cause=failure.cause, reason=reason, prose=failure.prose
             )
+
+    def _excuse(self) -> None:
+        self.run.go_live()
+        if self.run.journal.find(self.key, Question):
+            self.run.journal.add(Reopen(key=self.key, op=self.ask.op))
+        raise NoAnswer("absent", "It is set to be absent.")
 
     async def _work_it_out(self) -> Message:
         if not self.ask.fresh:
@@ -343,7 +362,7 @@ class SeatTurn:
         return outcome
 
 
-_NO_FAULT = ("unreadable", "dropped", "declined")
+_NO_FAULT = ("unreadable", "dropped", "declined", "absent")
 _SAID = ("content", "metadata", "data", "flags")
 
 

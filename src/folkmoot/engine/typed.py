@@ -52,7 +52,7 @@ class Shape:
 
     def read(self, text: str, aliases: Mapping[str, str]) -> Any:
         """The value in `text`. Raises Unreadable."""
-        problem = None
+        problem, fitting = None, list[Any]()
         for candidate in self._candidates(text, aliases):
             try:
                 value = as_json(self._mend(candidate, self._needed, aliases))
@@ -63,9 +63,15 @@ class Shape:
             except (TypeError, RecursionError):
                 continue
             if error is None:
-                return value[_WRAPPER] if self._wrapped else value
+                fitting.append(value)
+                continue
             where = ".".join(map(str, error.absolute_path))
             problem = problem or f"{where}{': ' * bool(where)}{error.message:.200}"
+        if any(value != fitting[0] for value in fitting):
+            # One may be an example, a draft or another seat's answer, and nothing says which.
+            raise Unreadable("it holds more than one answer")
+        if fitting:
+            return fitting[0][_WRAPPER] if self._wrapped else fitting[0]
         raise Unreadable(problem or "it holds no complete JSON object")
 
     def salvage(self, text: str, aliases: Mapping[str, str]) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from folkmoot.core.events import Call, End, Event, Message
 from folkmoot.core.usage import Usage
+from folkmoot.engine.authorship import labelled
 
 
 class Entry(NamedTuple):
@@ -23,7 +24,7 @@ _position = attrgetter("position")
 
 
 def line_of(message: Message) -> str:
-    return f"{message.speaker}: {message.content}"
+    return labelled(message.speaker, message.content)
 
 
 class Transcript:
@@ -74,7 +75,8 @@ def known_to(seat: str, events: Iterable[Event]) -> Iterator[Event]:
         if isinstance(event, End):
             # The result and the reason may quote what this seat never heard, and the run's totals
             # would tell how much was said out of its hearing.
-            yield replace(event, result=None, author=None, reason="", usage=used)
+            own = [gap for gap in event.gaps if gap["seat"] == seat]
+            yield replace(event, result=None, author=None, reason="", gaps=own, usage=used)
         elif event.audience is None or seat in event.audience:
             if isinstance(event, Call):
                 used += event.usage

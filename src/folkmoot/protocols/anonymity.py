@@ -3,8 +3,21 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 
+from folkmoot.core.events import Message
+from folkmoot.engine.agent import Agent
 from folkmoot.engine.floor import Floor
 from folkmoot.engine.names import bounded
+
+_CODE = re.compile(r"(```(?s:.*?)(?:```|\Z)|`[^`\n]+`)")
+_INTRODUCTION = (
+    r"(?i:\b(?:I am|I['’]m|I,|me,|this is|my name is|(?:speaking|writing) as|signed,?|regards,"
+    r"|(?:proposal|answer|proposed|submitted|written) (?:from|by|of)) )|\bAs "
+    r"|我是|我叫|作为|身为|本人|我，?"
+)
+_SPEAKING = (
+    r" (?:here|speaking|says|thinks|believes|proposes|suggests|recommends|argues)\b"
+    r"|['’]s (?:proposal|answer|view|opinion|plan)|认为|建议|提议|主张|的(?:提案|方案|看法|意见)"
+)
 
 
 def letter(number: int) -> str:
@@ -16,17 +29,51 @@ def letter(number: int) -> str:
 def masker(floor: Floor, aliases: Mapping[str, str]) -> Callable[[str], str]:
     """Replaces the names of the seats in `aliases`, except where that would change the matter.
 
-    A single letter is more often an answer than a name, and a word of the topic is its subject.
+    A single letter is more often an answer than a name, a word of the topic is its subject, and
+    code is left as it is.
     """
-    return replacer(
+    swap = replacer(
         {
             name: aliases[agent.name]
             for agent in floor.agents
             if agent.name in aliases
-            for name in (agent.name, *agent.aliases)
-            if not (len(name) == 1 and name.isascii()) and not re.search(bounded(name), floor.topic)
+            for name in _telling_names(floor, agent)
         }
     )
+    return lambda text: _outside_code(text, swap)
+
+
+def unsigned(floor: Floor, said: Message) -> str:
+    """Words written blind, less their author's name where that is plainly the author.
+
+    Anywhere else the name may be the matter itself, as in "Use Redis" from a seat called Redis.
+    """
+    agent = floor.agents[floor.seats.index(said.speaker)]
+    names = "|".join(map(bounded, sorted(_telling_names(floor, agent), key=len, reverse=True)))
+    if not names:
+        return said.content
+    signature = re.compile(
+        rf"(?P<lead>{_INTRODUCTION})(?:{names})|(?:{names})(?={_SPEAKING})"
+        rf"|(?P<dash>(?:\A(?=.*\n)|\n|[—–]|\s-)[^\w\n]*)(?:{names})(?=[^\w\n]*$)",
+        re.MULTILINE,
+    )
+
+    def swap(found: re.Match[str]) -> str:
+        return (found["lead"] or found["dash"] or "") + floor.prompt("someone")
+
+    return _outside_code(said.content, lambda prose: signature.sub(swap, prose))
+
+
+def _telling_names(floor: Floor, agent: Agent) -> list[str]:
+    return [
+        name
+        for name in (agent.name, *agent.aliases)
+        if not (len(name) == 1 and name.isascii()) and not re.search(bounded(name), floor.topic)
+    ]
+
+
+def _outside_code(text: str, change: Callable[[str], str]) -> str:
+    return "".join(part if at % 2 else change(part) for at, part in enumerate(_CODE.split(text)))
 
 
 def unnamed(floor: Floor, seats: Iterable[str]) -> dict[str, str]:

@@ -67,6 +67,7 @@ class Talk:
     def __init__(self, floor: Floor, conduct: Conduct, speakers: Sequence[str]) -> None:
         self.ended = ""
         """Why the talk should stop, once it should."""
+        self.stalled = False
         self.findings: dict[str, Message] = {}
         """The fact-checker's, by the key of the speech."""
         self._floor, self._conduct, self._speakers = floor, conduct, speakers
@@ -78,15 +79,13 @@ class Talk:
         self._latest: dict[str, Message] = {}
         self._read = 0
         self._redirected = False
-        self._unheard: Sequence[Message] = ()
+        self._special: dict[str, Any] = {}
 
-    async def speak(
-        self, seat: str, cue: str | None = None, unheard: Sequence[Message] = ()
-    ) -> Message | None:
-        """`unheard` is what the seat hears only after it has spoken."""
-        self._unheard = unheard
+    async def speak(self, seat: str, cue: str | None = None, **special: Any) -> Message | None:
+        """`special` is for `Floor.ask_all`, such as `unheard` or `required`."""
+        self._special = special
         answers = await self.speak_all([seat], {seat: cue})
-        self._unheard = ()
+        self._special = {}
         return (answers[0] or None) if answers else None
 
     async def speak_all(
@@ -121,11 +120,12 @@ class Talk:
     def change_subject(self) -> None:
         """The same words on another matter are no repeat, and a stall on the last is over."""
         self._staleness = Staleness(self._floor.seats[:100])
-        self.ended = "" if self.ended == _STALLED else self.ended
+        if self.stalled:
+            self.ended, self.stalled = "", False
 
     def finish(self, result: Any = None) -> None:
         """Hand the run its result, with the reason if the talk was cut short."""
-        self._floor.set_result(result, reason=self.ended)
+        self._floor.set_result(result, reason=self.ended, cause="stalled" if self.stalled else "")
 
     async def _ask(self, seats: Sequence[str], cues: Mapping[str, str]) -> list[Message | Pass]:
         return await self._ask_for_speech(seats, cues, {})
@@ -141,7 +141,7 @@ class Talk:
             check=self._repeat_in if self._conduct.no_repeats else None,
             lenient=True,
             max_words=self._conduct.max_words,
-            unheard=self._unheard,
+            **self._special,
         )
 
     def _situation(self, seat: str) -> list[str]:
@@ -208,8 +208,12 @@ class Talk:
             self._redirected = True
             self._staleness.reset()
             await self._floor.tell(self._floor.prompt("guard.redirect"))
-        else:
-            self.ended = _STALLED
+        elif not self._more_is_scheduled():
+            self.ended, self.stalled = _STALLED, True
+
+    def _more_is_scheduled(self) -> bool:
+        """Whether something is still to happen that a stall must not skip."""
+        return False
 
     async def _rate(self, latest: Mapping[str, Message]) -> None:
         rooms: dict[Any, dict[str, str]] = defaultdict(dict)
@@ -224,6 +228,7 @@ class Talk:
                     exclude={speaker: [speaker] for speaker in statements},
                     method="score",
                     tie="none",
+                    required=False,
                 )
 
 

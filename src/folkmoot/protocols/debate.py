@@ -1,13 +1,14 @@
 """A debate: the chair opens, the sides speak, the chair closes, and the judges score."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal, NamedTuple
 
 from annotated_types import MinLen
 
-from folkmoot.core.errors import InputError
-from folkmoot.core.events import Message
+from folkmoot.core.errors import InputError, RunError
+from folkmoot.core.events import Message, Pass
 from folkmoot.core.options import Count, Text
 from folkmoot.engine.agent import Agent
 from folkmoot.engine.floor import Floor
@@ -31,6 +32,7 @@ class Debate(Conduct):
     """The result is the verdict, or else the chair's closing, or else the last speech."""
 
     kind = "debate"
+    revision = 2
 
     rounds: Count = 2
     """How many times each debater speaks. With phases, how many rounds of rebuttal."""
@@ -45,28 +47,18 @@ class Debate(Conduct):
 
     async def __call__(self, floor: Floor) -> None:
         debaters, sides = self._debaters(floor.agents), self._sides(floor.agents)
-        talk, rounds = Talk(floor, self, debaters), list[list[Speech]]()
+        talk = Talk(floor, self, debaters)
         if self.chair:
             await floor.ask(self.chair, _introduction(floor, debaters))
-        programme = list(self._rounds(floor, debaters, sides))
-        for turns in programme:
-            # Whoever opens after hearing another tends to copy them. Later rounds answer it all.
-            blind = turns[0].phase == "opening" and turns is not programme[-1]
-            rounds.append(await _hold(floor, talk, turns, sides, blind=blind))
-            if talk.ended:
-                break
-            await talk.close_round()
-        speeches = [speech.message for said in rounds for speech in said]
-        result: Message | None = speeches[-1] if speeches else None
+        proceedings = _Proceedings(talk, sides, least=2 if self._jurors else 1)
+        rounds = await proceedings.hold(list(self._rounds(floor, debaters, sides)))
+        result: Message | Pass = [speech.message for said in rounds for speech in said][-1]
         if self.chair:
-            cue = floor.prompt("debate.close")
-            result = await floor.ask(self.chair, cue, verbatim=True, max_words=0) or result
-        spoke = {speech.speaker for speech in speeches}
-        if self._jurors and sum(not spoke.isdisjoint(side) for side in sides) < 2:
-            talk.ended = "Fewer than two sides spoke, so there was nothing to judge."
-        elif self._jurors:
-            jury = Jury(floor, self._jurors, sides, self.rubric)
-            result = await jury.verdict(rounds, talk.findings)
+            cue, final = floor.prompt("debate.close"), not self._jurors
+            result = await floor.ask(self.chair, cue, verbatim=True, max_words=0, required=final)
+        if self._jurors:
+            jury = Jury(floor, self._jurors, sides, self.rubric, talk.findings)
+            result = await jury.verdict(rounds)
         talk.finish(result)
 
     def _rounds(self, floor: Floor, debaters: Sequence[str], sides: Sides) -> Iterator[list[_Turn]]:
@@ -149,20 +141,53 @@ def _introduction(floor: Floor, debaters: Sequence[str]) -> str:
     return floor.prompt("debate.open", names=debaters, positions="\n".join(lines))
 
 
-async def _hold(
-    floor: Floor, talk: Talk, turns: Sequence[_Turn], sides: Sides, *, blind: bool
-) -> list[Speech]:
-    """One round. If it is `blind`, each side hears the others only after it has spoken."""
-    speeches: list[Speech] = []
-    for seat, phase, cue in turns:
-        held: list[Message] = []
-        if blind:
-            allies = next(side for side in sides if seat in side)
-            held = [s.message for s in speeches if s.message.speaker not in allies]
-            held += [talk.findings[said.key] for said in held if said.key in talk.findings]
-        if not talk.ended and (message := await talk.speak(seat, cue, held)):
-            speeches.append(Speech(message, phase))
-    return speeches
+class _Proceedings:
+    """The debaters' speeches. At `least` so many sides must be heard for there to be a result."""
+
+    def __init__(self, talk: Talk, sides: Sides, *, least: int) -> None:
+        self._talk, self._least = talk, least
+        self._side = {seat: number for number, side in enumerate(sides) for seat in side}
+        self._turns_left = Counter[int]()
+        self._heard: set[int] = set()
+
+    async def hold(self, programme: Sequence[Sequence[_Turn]]) -> list[list[Speech]]:
+        talk, rounds, phase = self._talk, list[list[Speech]](), ""
+        self._turns_left.update(self._side[turn.seat] for turns in programme for turn in turns)
+        for turns in programme:
+            # A stall ends the rounds of one phase, and never skips a later phase.
+            if talk.stalled and turns[0].phase != phase:
+                talk.change_subject()
+            phase = turns[0].phase
+            if not talk.ended:
+                # Whoever opens after hearing another tends to copy them. Later rounds answer it.
+                blind = phase == "opening" and turns is not programme[-1]
+                rounds.append(await self._round(turns, blind=blind))
+            if not talk.ended:
+                await talk.close_round()
+        if len(self._heard) < self._least:
+            raise RunError(f"Too few sides spoke for there to be a result. {talk.ended}".strip())
+        return rounds
+
+    async def _round(self, turns: Sequence[_Turn], *, blind: bool) -> list[Speech]:
+        """If it is `blind`, each side hears the others only after it has spoken."""
+        talk, speeches = self._talk, list[Speech]()
+        for seat, phase, cue in turns:
+            side, held = self._side[seat], list[Message]()
+            if blind:
+                held = [s.message for s in speeches if self._side[s.message.speaker] != side]
+                held += [talk.findings[said.key] for said in held if said.key in talk.findings]
+            self._turns_left[side] -= 1
+            if talk.ended:
+                break
+            if said := await talk.speak(seat, cue, unheard=held, required=self._last_chance()):
+                self._heard.add(side)
+                speeches.append(Speech(said, phase))
+        return speeches
+
+    def _last_chance(self) -> bool:
+        """Whether too few sides will have been heard, unless this turn gives a speech."""
+        short = len(self._heard) < self._least
+        return short and len(self._heard | set(+self._turns_left)) < self._least
 
 
 def _opponents(sides: Sides) -> dict[str, str]:

@@ -1,10 +1,12 @@
 """A seat that decides what comes of the actions that code does not settle."""
 
+import copy
 import json
 from typing import Any
 
 from folkmoot.core.codec import as_json, encode
 from folkmoot.core.events import Message
+from folkmoot.engine.authorship import Framed, continued
 from folkmoot.engine.floor import Floor
 from folkmoot.engine.typed import object_schema
 from folkmoot.protocols.scene import Scene
@@ -24,14 +26,23 @@ _RULING = object_schema(
 
 async def adjudicate(floor: Floor, scene: Scene, master: str, attempt: Message) -> None:
     """It rules from the state and this attempt alone, so it has nothing else to let slip."""
+
+    def misfits(ruling: Message) -> str | None:
+        trial = copy.copy(scene)
+        trial.state = as_json(scene.state)
+        paths = [repr(c["path"]) for c in ruling.data.get("changes", ()) if not _change(trial, **c)]
+        return floor.prompt("master.unfit", paths=paths) if paths else None
+
     ruling = await floor.ask(
         master,
-        floor.prompt("master.rule", name=attempt.speaker, attempt=attempt.content),
+        floor.prompt("master.rule", name=attempt.speaker, attempt=continued(attempt.content)),
         schema=_RULING,
         remember=False,
-        exhibits=[floor.prompt("master.state", state=encode(scene.state))],
+        exhibits=[Framed(floor.prompt("master.state", state=continued(encode(scene.state))))],
         fresh=True,
         purpose="ruling",
+        check=misfits,
+        required=True,
     )
     if not ruling:
         await floor.note(f"{master} gave no ruling, so nothing came of the attempt.", warning=True)
@@ -39,7 +50,8 @@ async def adjudicate(floor: Floor, scene: Scene, master: str, attempt: Message) 
     for change in ruling.data.get("changes", ()):
         if not _change(scene, change["path"], change["value"]):
             await floor.note(
-                f"{master}'s change to {change['path']!r} fits nothing, and was left out."
+                f"{master}'s change to {change['path']!r} fits nothing, and was left out.",
+                gap=(master, "dropped"),
             )
     if outcome := ruling.data["outcome"].strip():
         scene.tell(outcome, attempt.audience, master)

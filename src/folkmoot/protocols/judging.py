@@ -1,13 +1,13 @@
 """Judges score the sides unnamed and in both orders, and code finds the winner."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import count
 from statistics import fmean
 from typing import NamedTuple
 
 from folkmoot.core.events import Message
+from folkmoot.engine.authorship import Framed, continued, one_line
 from folkmoot.engine.floor import Floor
 from folkmoot.engine.typed import REASON, object_schema
 from folkmoot.protocols.announcing import citation_note
@@ -46,24 +46,25 @@ class Jury:
         jurors: Sequence[str],
         sides: Sequence[Sequence[str]],
         rubric: Mapping[str, str] | None,
+        findings: Mapping[str, Message],
     ) -> None:
-        self._floor, self._jurors = floor, jurors
+        """`findings` are the fact-checker's, by the key of the speech."""
+        self._floor, self._jurors, self._findings = floor, jurors, findings
         self._sides = {" & ".join(members): members for members in sides}
         self._rubric = rubric or {name: floor.prompt(f"rubric.{name}") for name in _CRITERIA}
 
-    async def verdict(
-        self, rounds: Sequence[Sequence[Speech]], findings: Mapping[str, Message]
-    ) -> Message:
+    async def verdict(self, rounds: Sequence[Sequence[Speech]]) -> Message:
         floor, sides, numbers = self._floor, list(self._sides), count(1)
-        exchanges = [
-            _exchanges((next(numbers), self._annotated(speech, findings)) for speech in speeches)
-            for speeches in rounds
-        ]
+        exchanges = [_exchanges((next(numbers), each) for each in held) for held in rounds]
         cards: dict[str, list[Scorecard]] = defaultdict(list)
+        present = {agent.name for agent in floor.agents if not agent.absent}
+        jurors, majority = self._jurors, len(present.intersection(self._jurors)) // 2 + 1
         for step in (1, -1):
             reading = [each for held in exchanges for exchange in held[::step] for each in exchange]
-            for juror, card in (await self._score(sides[::step], reading)).items():
+            scored = await self._score(jurors, majority, sides[::step], reading)
+            for juror, card in scored.items():
                 cards[juror].append(card)
+            jurors = list(scored)
         ballots = {juror: _choice(cards[juror]) for juror in self._jurors}
         tally = await floor.count(ballots, sides, floor.prompt("judge.question"), tie="none")
         every = [card for juror in self._jurors for card in cards[juror]]
@@ -91,14 +92,17 @@ class Jury:
             metadata={"winner": tally.winner, "scores": means, "judges": ballots},
         )
 
-    def _annotated(self, speech: Speech, findings: Mapping[str, Message]) -> Speech:
-        said, finding = speech.message, findings.get(speech.message.key)
-        checked = self._floor.prompt("judge.finding", text=finding.content) if finding else ""
+    def _shown(self, said: Message, mask: Callable[[str], str]) -> str:
+        """A speech with the checks on it, which alone are not marked as someone's words."""
+        floor, finding = self._floor, self._findings.get(said.key)
+        checked = finding and floor.prompt("judge.finding", text=continued(mask(finding.content)))
         # The note on citations comes first, where condensing leaves it alone.
-        parts = citation_note(self._floor, said), said.content, checked
-        return Speech(replace(said, content="\n".join(filter(None, parts))), speech.phase)
+        parts = citation_note(floor, said), floor.quote(mask(said.content)), checked
+        return "\n".join(filter(None, parts))
 
-    async def _score(self, order: Sequence[str], reading: Exchange) -> dict[str, Scorecard]:
+    async def _score(
+        self, jurors: Sequence[str], required: int, order: Sequence[str], reading: Exchange
+    ) -> dict[str, Scorecard]:
         """The letters follow the order too, so that a liking for "A" also cancels out."""
         floor = self._floor
         labels = {
@@ -118,7 +122,7 @@ class Jury:
                 side=sides[said.speaker],
                 number=number,
                 phase=floor.prompt(f"phase.{phase}"),
-                text=mask(said.content),
+                text=self._shown(said, mask),
             )
             for number, (said, phase) in reading
         ]
@@ -126,19 +130,20 @@ class Jury:
         points = object_schema(dict.fromkeys(self._rubric, _POINTS))
         fields = {"reason": REASON} | dict.fromkeys(labels.values(), points)
         answers = await floor.ask_all(
-            self._jurors,
+            jurors,
             floor.prompt("judge.score", rubric=rubric, sides=list(labels.values())),
             schema=object_schema(fields),
             remember=False,
-            exhibits=exhibits,
+            exhibits=list(map(Framed, exhibits)),
             fresh=True,
             purpose="judging",
+            required=required,
         )
         unmask = replacer({label: side for side, label in labels.items()})
         return {
             answer.speaker: Scorecard(
                 {side: answer.data[label] for side, label in labels.items()},
-                unmask(answer.data.get("reason", "")),
+                unmask(one_line(answer.data.get("reason", ""))),
             )
             for answer in answers
             if answer

@@ -10,6 +10,7 @@ from folkmoot.core.events import Message
 from folkmoot.core.model import BRIEF_TEXT
 from folkmoot.core.options import Count, Text
 from folkmoot.engine.agent import Agent
+from folkmoot.engine.authorship import continued, one_line
 from folkmoot.engine.floor import Floor
 from folkmoot.engine.typed import object_schema
 from folkmoot.protocols.bundled import Forecast, others, require_seats
@@ -89,11 +90,9 @@ class _Sitting:
         sections = list(meeting.output) or floor.prompt("meeting.sections").splitlines()
         cue = floor.prompt("meeting.document", sections="\n".join(f"- {s}" for s in sections))
         document = await floor.ask(
-            self._chair, cue, reminders=self._minutes, verbatim=True, max_words=0
+            self._chair, cue, reminders=self._minutes, verbatim=True, max_words=0, required=True
         )
-        if not document:
-            self._talk.ended = f"{self._chair} wrote no document, so the result is the minutes."
-        self._talk.finish(document or self._minutes_so_far())
+        self._talk.finish(document)
 
     def _minutes_so_far(self) -> str:
         return "\n\n".join(minute.content for minute in self._minutes)
@@ -104,11 +103,14 @@ class _Sitting:
         cue = floor.prompt("meeting.agenda", limit=most)
         answer = await floor.ask(self._chair, cue, schema=schema, remember=False, purpose="agenda")
         drawn = answer.data["items"] if answer else _LISTED.findall(answer.prose)
-        if not (agenda := [item.strip() for item in drawn if item.strip()][:most]):
+        drawn = [item for item in map(one_line, drawn) if item]
+        if not (agenda := drawn[:most]):
             await floor.note(f"{self._chair} drew up no agenda, so the topic is it.", warning=True)
             agenda = [floor.topic]
         items = "\n".join(f"{number}. {item}" for number, item in enumerate(agenda, 1))
         told = floor.prompt("meeting.announce", items=items)
+        if left_over := drawn[most:]:
+            told += "\n" + floor.prompt("meeting.left_over", items="; ".join(left_over))
         await floor.tell(told, speaker=self._chair, metadata={"agenda": agenda})
         return agenda
 
@@ -124,7 +126,7 @@ class _Sitting:
                 break
             await floor.ask(self._chair, floor.prompt("meeting.probe", item=item))
         if minute.get("then") == "rule":
-            cue = floor.prompt("meeting.rule", item=item, decision=minute["decision"])
+            cue = floor.prompt("meeting.rule", item=item, decision=continued(minute["decision"]))
             await floor.ask(self._chair, cue, verbatim=True)
         recorded = {key: str(minute.get(key, "")).strip() for key in _RECORDED}
         if recorded["disagreement"] in (recorded["agreement"], recorded["decision"]):
@@ -189,5 +191,5 @@ class _Sitting:
             reminders=self._minutes,
             purpose="agenda",
         )
-        item = answer.data.get("item", "").strip() if answer and answer.data["more"] else ""
+        item = one_line(answer.data.get("item", "")) if answer and answer.data["more"] else ""
         return [item] if item else []

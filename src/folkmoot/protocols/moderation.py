@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from folkmoot.core.events import Message
 from folkmoot.engine.agent import is_model
+from folkmoot.engine.authorship import one_line
 from folkmoot.engine.floor import Floor
 from folkmoot.engine.names import read_option
 from folkmoot.engine.typed import object_schema
@@ -24,7 +25,10 @@ _MOTION = object_schema(
     {
         "question": _TEXT,
         "options": {"type": "array", "items": _TEXT, "minItems": 2, "maxItems": 6},
-    }
+        "to_finish": _YES_NO,
+    },
+    "question",
+    "options",
 )
 
 
@@ -73,8 +77,9 @@ class Moderation:
         ruling = await self._decide(eligible)
         if ruling.get("step_in"):
             await floor.ask(moderator, floor.prompt("moderator.step_in"))
-        if ruling.get("call_vote"):
-            await self._hold_vote()
+        if ruling.get("call_vote") and await self._hold_vote():
+            await self._close("The seats voted to finish.")
+            return
         if ruling.get("end"):
             await self._close(f"{moderator} ended the talk.")
             return
@@ -129,7 +134,7 @@ class Moderation:
             answer = await floor.ask(seat, cue, schema=schema, remember=False, purpose="request")
             wishes = answer.data if answer else {}
         self._in_a_row = self._in_a_row + 1 if seat == self._asker else 1
-        self._asker, self._question = seat, str(wishes.get("question") or "").strip()
+        self._asker, self._question = seat, one_line(str(wishes.get("question") or ""))
         self._wanted = read_option(str(wishes.get("call_on") or ""), rest, self._aliases) or ""
         self._waiting = [s for s in self._waiting if s != seat] + [seat] * (not wishes.get("done"))
         raised = wishes.get("hand") or seat in self._talk.scene.state.get("hands", ())
@@ -146,21 +151,29 @@ class Moderation:
         )
         self._hands += [answer.speaker for answer in answers if answer and answer.data["hand"]]
 
-    async def _hold_vote(self) -> None:
+    async def _hold_vote(self) -> bool:
+        """True if it was a vote to finish, and was carried."""
         floor, cue = self._floor, self._floor.prompt("moderator.motion")
         motion = await floor.ask(
             self._moderator, cue, schema=_MOTION, remember=False, purpose="motion"
         )
+        if motion and motion.data.get("to_finish"):
+            # In words of its own, so that the seats vote on exactly what will happen.
+            question = floor.prompt("moderator.finish")
+            options = [floor.prompt("moderator.finish_yes"), floor.prompt("moderator.finish_no")]
+            tally = await floor.vote(options, question, voters=self._seats, tie="none")
+            await announce(floor, tally)
+            return tally.winner == options[0]
         offered = motion.data["options"] if motion else []
-        options = list(dict.fromkeys(filter(None, map(str.strip, offered))))
+        options = list(dict.fromkeys(filter(None, map(one_line, offered))))
         if not motion or len(options) < 2:
             await floor.note(f"{self._moderator} called a vote but put no motion.", warning=True)
-            return
-        await announce(
-            floor, await floor.vote(options, motion.data["question"], voters=self._seats)
-        )
+            return False
+        question = one_line(motion.data["question"])
+        await announce(floor, await floor.vote(options, question, voters=self._seats))
+        return False
 
     async def _close(self, reason: str) -> None:
         self._talk.ended = reason
         cue = self._floor.prompt("moderator.close")
-        await self._floor.ask(self._moderator, cue, verbatim=True, max_words=0)
+        await self._floor.ask(self._moderator, cue, verbatim=True, max_words=0, required=True)

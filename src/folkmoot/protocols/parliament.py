@@ -6,13 +6,13 @@ from typing import Annotated
 
 from annotated_types import Ge
 
-from folkmoot.core.errors import InputError, RunError
+from folkmoot.core.errors import InputError
 from folkmoot.core.events import Message, Tally
 from folkmoot.engine.agent import Agent
 from folkmoot.engine.ballots import VoteRules
 from folkmoot.engine.floor import Floor
 from folkmoot.protocols.announcing import outcome_of
-from folkmoot.protocols.anonymity import letter, masker, unnamed
+from folkmoot.protocols.anonymity import letter, unsigned
 from folkmoot.protocols.bundled import Bundled, Forecast
 
 Proposals = dict[str, Message]
@@ -38,13 +38,17 @@ class Parliament(VoteRules, Bundled):
 
     async def __call__(self, floor: Floor) -> None:
         answers = await floor.ask_all(
-            floor.seats, floor.prompt("parliament.propose"), audience=(), purpose="proposal"
+            floor.seats,
+            floor.prompt("parliament.propose"),
+            audience=(),
+            purpose="proposal",
+            required="majority",
         )
         made = [answer for answer in answers if answer]
         absent = ", ".join(answer.seat for answer in answers if not answer)
         left_out = f" Left out, having made no proposal: {absent}." if absent else ""
         if not made:
-            raise RunError(f"No member made a proposal.{left_out}")
+            return
         if absent:
             await floor.note(left_out.strip(), warning=True)
         if len(made) == 1:
@@ -69,7 +73,7 @@ class Parliament(VoteRules, Bundled):
         await floor.note(f"The authors were: {revealed}.", {"authors": authors})
 
     async def _discuss(self, floor: Floor, members: list[str], proposals: Proposals) -> list[str]:
-        mask, comments = masker(floor, unnamed(floor, members)), list[str]()
+        comments = list[str]()
         for _ in range(self.discussion):
             answers = await floor.ask_all(
                 members,
@@ -78,9 +82,9 @@ class Parliament(VoteRules, Bundled):
                 exhibits=[*_papers(floor, proposals), *comments],
                 verbatim=True,
             )
-            said = [mask(answer.content) for answer in answers if answer]
+            said = [unsigned(floor, answer) for answer in answers if answer]
             for text in floor.random.sample(said, len(said)):
-                comments.append(floor.prompt("parliament.comment", text=text))
+                comments.append(floor.exhibit("parliament.comment", text))
         return comments
 
     async def _amend(
@@ -102,13 +106,14 @@ class Parliament(VoteRules, Bundled):
     ) -> Tally:
         self_vote = len(proposals) < 3 if self.self_vote is None else self.self_vote
         return await floor.vote(
-            {label: _unsigned(floor, proposal) for label, proposal in proposals.items()},
+            {label: unsigned(floor, proposal) for label, proposal in proposals.items()},
             floor.prompt("parliament.vote"),
             voters=members,
             exclude={} if self_vote else {p.speaker: [label] for label, p in proposals.items()},
             exhibits=comments,
             fresh=True,
             reasons=True,
+            required=None if self.quorum else sum(not a.absent for a in floor.agents) // 2 + 1,
             **{rule.name: getattr(self, rule.name) for rule in fields(VoteRules)},
         )
 
@@ -123,15 +128,8 @@ class Parliament(VoteRules, Bundled):
         return Forecast(len(agents) * (1 + self.discussion + self.amend), len(agents))
 
 
-def _unsigned(floor: Floor, proposal: Message) -> str:
-    """Proposals are written blind, so only the author's own name can give it away."""
-    return masker(floor, unnamed(floor, [proposal.speaker]))(proposal.content)
-
-
 def _papers(floor: Floor, proposals: Proposals) -> list[str]:
-    return [
-        floor.prompt("vote.option", name=k, text=_unsigned(floor, p)) for k, p in proposals.items()
-    ]
+    return [floor.exhibit("vote.option", unsigned(floor, p), name=k) for k, p in proposals.items()]
 
 
 def _reason(tally: Tally, authors: Mapping[str, str]) -> str:

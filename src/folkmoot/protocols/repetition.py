@@ -9,7 +9,10 @@ from typing import NamedTuple
 from folkmoot.core.events import Message, Pass
 from folkmoot.engine.words import words_of
 
-_NUMBER = re.compile(r"\d+")
+_POINT = re.compile(
+    r"\d+|n['’]t\b|\b(?:yes|no|not|never|cannot|against|(?:dis)?agree|approve|accept|reject|refuse"
+    r"|support|oppose|guilty|innocent|true|false)\b|[不没否]|反对|拒绝|赞成|同意|支持"
+)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|[。！？\n]")
 _THANKS = re.compile(r"\b(?:thanks?|welcome|pleasure|goodbye|bye|cheers)\b|谢|客 气|再 见")
 _MAYBE_THANKS = re.compile("thank|welcome|pleasure|bye|cheers|谢|客|再")
@@ -27,18 +30,19 @@ class Print(NamedTuple):
     """Enough of a text to recognise it again."""
 
     pairs: frozenset[tuple[str, str]]
-    numbers: list[str]
+    points: list[str]
+    """Its numbers, and its words for yes and no."""
 
     @classmethod
     def of(cls, text: str, words: list[str]) -> "Print":
         edged = ["", *(words or [text.strip()]), ""]
-        return cls(frozenset(pairwise(edged)), _NUMBER.findall(text))
+        return cls(frozenset(pairwise(edged)), _POINT.findall(text.casefold()))
 
     def matches(self, other: "Print", alike: float = _ALIKE) -> bool:
-        # The same sentence with another number is a new bid, price or count.
+        # The same sentence with another number is a new bid, and with a denial a change of mind.
         shared = len(self.pairs & other.pairs)
         union = len(self.pairs) + len(other.pairs) - shared
-        return shared >= alike * union and self.numbers == other.numbers
+        return shared >= alike * union and self.points == other.points
 
 
 class _Speech:

@@ -46,6 +46,7 @@ class Rounds(Conduct):
     """The seats take turns. The result is the last message."""
 
     kind = "rounds"
+    revision = 2
 
     rounds: Count | None = 3
     """How many rounds. With null, they go on for as long as turns are asked for."""

@@ -14,6 +14,7 @@ from folkmoot.protocols.simulation import Simulation
 
 class Scheduled:
     kind = "scheduler"
+    revision = Rounds.revision
 
     def __init__(self, scheduler: Any, conversation: Callable[[], Any], rounds: Rounds) -> None:
         if not hasattr(scheduler, "get_next_agent") and not callable(scheduler):

@@ -189,6 +189,16 @@ class Simulation(Talk):
         await scene.commit()
         self._mind_the_end()
 
+    def _more_is_scheduled(self) -> bool:
+        options, now = self._options, self.scene.round
+        survey = options.survey
+        # A survey after every round, or whatever a referee has in store, lasts to the final one.
+        if options.rounds and (self._referee or (survey and survey.rounds is None)):
+            return True
+        rounds = [number for interlude in options.interludes for number in interlude.rounds]
+        rounds += (survey and survey.rounds) or ()
+        return max(rounds, default=0) >= now or any(each.round > now for each in options.events)
+
     def _mind_the_end(self) -> None:
         if over := self.scene.state.get("over"):
             self.ended = over if isinstance(over, str) else "The world has ended the run."

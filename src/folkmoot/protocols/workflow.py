@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from annotated_types import MinLen
 
 from folkmoot.core.codec import encode
-from folkmoot.core.errors import InputError, inside, suggest
+from folkmoot.core.errors import InputError, RunError, inside, suggest
 from folkmoot.core.events import Message
 from folkmoot.core.options import Count, Options, Text
 from folkmoot.engine.agent import Agent, is_model
@@ -38,8 +38,9 @@ class Step(Options):
     """The function may safely run again if the process died in the middle of it."""
     next: Text | dict[Text, Text] | None = None
     """A step, `end`, or a mapping from choices to steps. By default, the step listed next."""
-    otherwise: Text = END
-    """Where to go if this step fails, makes no choice, or chooses a step that is used up."""
+    otherwise: Text | None = None
+    """Where to go if this step gives no answer or makes no choice; with none, the run fails. Also
+    where to go if it chooses a step that is used up; with none, to the end."""
     max_visits: Count = 3
     """How many times the step may be taken."""
 
@@ -59,7 +60,7 @@ class Workflow(Bundled):
         steps = {step.name: step for step in self.steps}
         outputs: dict[str, Any] = {"topic": floor.topic}
         visits = Counter[str]()
-        name, reason = self.steps[0].name, ""
+        name, reason, cause = self.steps[0].name, "", ""
         result: Message | str = ""
         while name != END:
             step = steps[name]
@@ -69,18 +70,24 @@ class Workflow(Bundled):
                 outputs[name] = said.content if said.data is None else said.data
                 if not self._results or name in self._results:
                     result = said
+            elif not self._results:
+                result = ""
             floor.set_result(result)
             name, problem = await self._route(floor, step, said)
+            if problem and said and not step.otherwise:
+                raise RunError(f'After the step "{step.name}", {problem}. Give it an "otherwise".')
             if name in steps and visits[name] >= steps[name].max_visits:
                 problem = f'"{name}" has been taken {visits[name]} times, which is its limit'
             if problem:
-                name = step.otherwise
+                name = step.otherwise or END
                 name = END if name in steps and visits[name] >= steps[name].max_visits else name
                 reason = (
                     f'After the step "{step.name}", {problem}, so the workflow went to "{name}".'
                 )
                 await floor.note(reason, warning=True)
-        floor.set_result(result, reason=reason or ("" if result else "No result step was reached."))
+                cause = "cut_short" if name == END else ""
+        reason = reason or ("" if result else "No result step was reached.")
+        floor.set_result(result, reason=reason, cause=cause)
 
     async def _take(self, floor: Floor, step: Step, outputs: Mapping[str, Any]) -> Message | None:
         if step.seat is None:
@@ -92,7 +99,9 @@ class Workflow(Bundled):
         schema = step.reply_schema
         if isinstance(step.next, Mapping) and _agent(floor, step.seat).human:
             schema = schema or {"type": "string", "enum": list(step.next)}
-        return await floor.ask(step.seat, step.ask, schema=schema, verbatim=True) or None
+        needed = not step.otherwise
+        said = await floor.ask(step.seat, step.ask, schema=schema, verbatim=True, required=needed)
+        return said or None
 
     async def _route(self, floor: Floor, step: Step, said: Message | None) -> tuple[str, str]:
         """The next step, or what kept it from being known."""
@@ -107,7 +116,8 @@ class Workflow(Bundled):
             return step.next or self._after(step), ""
         choice = (said.content if said.data is None else str(said.data)).strip()
         if choice not in branches and step.seat and is_model(_agent(floor, step.seat)):
-            choice = await floor.choose(step.seat, branches, floor.prompt("workflow.route")) or ""
+            cue = floor.prompt("workflow.route")
+            choice = await floor.choose(step.seat, branches, cue, required=not step.otherwise) or ""
         if choice not in branches:
             return END, "no branch was chosen"
         await floor.note(f'The step "{step.name}" chose "{choice}".')
@@ -153,7 +163,7 @@ def _check_step(step: Step, agents: Sequence[Agent], names: Sequence[str]) -> No
         raise InputError('"next" has no choices. Add some, or remove it.', "next")
     targets = step.next.values() if isinstance(step.next, Mapping) else [step.next or END]
     _require_steps(list(targets), names, "next")
-    _require_steps([step.otherwise], names, "otherwise")
+    _require_steps([step.otherwise or END], names, "otherwise")
     require_schema(step.reply_schema, "reply_schema")
 
 

@@ -101,6 +101,9 @@ _BRIEF = 240
 _FLAGS = {
     "truncated": "truncated by max_tokens",
     "trimmed": "trimmed where it spoke for another seat",
+    "impersonating": "has a line in another seat's name",
+    "unreadable": "does not have the shape that was asked for",
+    "shortened": "had room to read only a part of what it was given",
     "breach": "breach of a speaking rule",
     "uncited": "cites no source, though evidence is required",
     "picked": "its quotation was picked from a list of sentences",
@@ -172,7 +175,7 @@ def _pass(passed: Pass) -> Remark:
         return Remark(f"{passed.seat} loses the turn. {passed.reason}", "warning")
     if passed.op == "ask":
         text = f"{passed.seat} passes. {passed.reason}"
-        return Remark(text) if passed.cause == "declined" else Remark(text, "warning")
+        return Remark(text) if passed.cause in ("declined", "absent") else Remark(text, "warning")
     # The complaint about an unreadable ballot may quote it.
     reason = (
         "Its answer could not be read."

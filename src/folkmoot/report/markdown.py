@@ -39,12 +39,11 @@ def _paragraphs(view: View) -> Iterator[str]:
     yield "## Transcript"
     for _, block in view.blocks():
         yield from _drawn(block)
+    yield f"## {_literal(result_title(view.end))}" if view.end and view.result else "## End"
+    yield from (f"**Incomplete:** {_literal(line)}" for line in view.caveats)
     if view.end and view.result:
-        yield f"## {_literal(result_title(view.end))}"
         is_text = isinstance(view.end.result, str)
         yield _quoted(view.result) if is_text else _fenced(visible(view.result), "json")
-    else:
-        yield "## End"
     yield _literal(ending_in_words(view.end))
     yield "## Usage"
     yield f"{usage_in_words(view.usage)}."

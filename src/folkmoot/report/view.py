@@ -29,6 +29,7 @@ from folkmoot.engine.journal import Journal
 from folkmoot.engine.questions import open_questions
 from folkmoot.engine.view import known_to
 from folkmoot.report.blocks import Block, block_of, tool_use
+from folkmoot.report.caveats import caveats
 from folkmoot.report.sources import Sources, turn_of
 from folkmoot.report.text import as_text
 
@@ -77,6 +78,10 @@ class View:
     @property
     def result(self) -> str:
         return "" if self.end is None or self.end.result is None else as_text(self.end.result)
+
+    @property
+    def caveats(self) -> list[str]:
+        return caveats(self.end) if self.end else []
 
     @property
     def facts(self) -> list[str]:
@@ -165,8 +170,7 @@ def ending_in_words(end: End | None) -> str:
 
 def result_title(end: End) -> str:
     title = "Result" if end.status == "finished" else "Result so far"
-    title = f"{title}, by {end.author}" if end.author else title
-    return f"{title} (cut short by max_tokens)" if end.gaps else title
+    return f"{title}, by {end.author}" if end.author else title
 
 
 def local_time(seconds: float) -> str:

@@ -114,7 +114,9 @@ class Seat(Options):
     human: bool = False
     """A person fills the seat."""
     verbatim: bool = False
-    """Keep its replies whole, even where they hold lines in another seat's name."""
+    """Its replies may hold lines in another seat's name, as a secretary's do."""
+    absent: bool = False
+    """It passes every turn, so that a run can go on without it."""
     count: Count | None = None
     """Make this many seats. `{n}` in the name, role, stance and aliases counts from 1."""
     personas: Text | Population | None = None

@@ -143,6 +143,8 @@ class Summary(Listed):
     reason: str
     cause: str
     """As in the `end` event."""
+    gaps: list[dict[str, str]]
+    """What the result lacks, as in the `end` event."""
     result: Any
     result_html: str
     author: str | None

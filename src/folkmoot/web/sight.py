@@ -73,6 +73,7 @@ class Sight:
             status="running" if running else "failed" if fault else standing(end),
             reason=(fault or (end.reason if end else "")) if own else "",
             cause=end.cause if end and own and not fault else "",
+            gaps=end.gaps if end and own else [],
             result=result,
             result_html=_rendered(result),
             author=end.author if end and own else None,

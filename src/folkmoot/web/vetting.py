@@ -194,7 +194,7 @@ _PROTOCOLS = {
 }
 _SEAT = _keys(
     "name stance aliases temperature max_tokens top_p presence_penalty frequency_penalty stop "
-    "max_words reasoning evidence language traits template human verbatim count",
+    "max_words reasoning evidence language traits template human verbatim absent count",
     role=_keys("generate"),
     model=_model,
     tools=_tools,

@@ -8,6 +8,7 @@ from typing import Any
 from folkmoot.bench.wording import words
 from folkmoot.core.errors import RunError
 from folkmoot.core.events import Pass
+from folkmoot.engine.authorship import Framed, quoted
 from folkmoot.engine.floor import Floor
 from folkmoot.engine.typed import object_schema
 
@@ -15,8 +16,8 @@ from folkmoot.engine.typed import object_schema
 async def rubric(
     floor: Floor, language: str, answer: str, criteria: Sequence[str], reference: str = ""
 ) -> dict[str, Any]:
-    shown = [words(language, "judge.reference", text=reference)] if reference else []
-    shown.append(words(language, "judge.answer", text=answer))
+    shown = [_shown(language, "reference", reference)] if reference else []
+    shown.append(_shown(language, "answer", answer))
     cue = words(language, "judge.rubric", criteria="; ".join(criteria))
     scale = {"type": "integer", "minimum": 1, "maximum": 5}
     marks = await _asked(floor, cue, shown, dict.fromkeys(criteria, scale))
@@ -30,8 +31,7 @@ async def pairwise(floor: Floor, language: str, answer: str, reference: str) -> 
     """Asked in both orders, so that a judge who favours a position gives a draw."""
 
     async def compare(first: str, second: str, branch: Floor) -> str:
-        shown = [words(language, "judge.first", text=first)]
-        shown.append(words(language, "judge.second", text=second))
+        shown = [_shown(language, "first", first), _shown(language, "second", second)]
         better = {"better": {"type": "string", "enum": ["A", "B", "tie"]}}
         return str(
             (await _asked(branch, words(language, "judge.pairwise"), shown, better))["better"]
@@ -43,6 +43,10 @@ async def pairwise(floor: Floor, language: str, answer: str, reference: str) -> 
     points = [{"A": 1, "B": 0}.get(ahead, 0.5), {"A": 0, "B": 1}.get(behind, 0.5)]
     first, second = ({1.0: "won", 0.0: "lost"}.get(each, "tied") for each in points)
     return {"score": fmean(points), "detail": f"It {first} shown first, and {second} shown second."}
+
+
+def _shown(language: str, heading: str, text: str) -> str:
+    return Framed(words(language, f"judge.{heading}", text=quoted(text)))
 
 
 async def _asked(floor: Floor, cue: str, shown: Sequence[str], properties: dict[str, Any]) -> Any:

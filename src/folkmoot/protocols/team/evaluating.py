@@ -52,6 +52,8 @@ async def rubric(work: Work) -> Verdict:
     await floor.tell(text, speaker=seat, metadata={"scores": given_scores})
     if low := [name for name, score in given_scores.items() if score < mark]:
         return Verdict(False, text, f"{seat} scored it below {mark} on {', '.join(low)}")
+    if "shortened" in said.flags:
+        return Verdict(False, text, f"{seat} had room to read only a part of it")
     return Verdict(True, text, _with_execution(work, f"{seat} gave no score below {mark}"))
 
 

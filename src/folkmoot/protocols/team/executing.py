@@ -31,7 +31,8 @@ async def tools(work: Work) -> Verdict:
     """What came of a plan answers the task, so the report takes the plan's place."""
     floor, seat = work.floor, work.roster.executor
     cue = work.cue(seat, floor.prompt("team.carry_out"))
-    if not (report := await floor.ask(seat, cue, exhibits=work.exhibits(), verbatim=True)):
+    report = await floor.ask(seat, cue, exhibits=work.exhibits(), verbatim=True, required=True)
+    if not report:
         return Verdict(False, why=f"{seat} did not carry out the plan")
     work.propose(report)
     return Verdict(None)
@@ -85,7 +86,9 @@ def _write(folder: Path, name: str, text: str) -> str:
 
 async def _report(work: Work, found: dict[str, Any]) -> Verdict:
     status, held, detail = found["status"], found.get("held", 0), found.get("detail", "").strip()
-    text = work.floor.prompt(f"team.tests_{status}", count=held, detail=detail[-_SHOWN:])
+    text = work.floor.prompt(
+        f"team.tests_{status}", count=held, detail=work.floor.quote(detail[-_SHOWN:])
+    )
     await work.floor.tell(text, metadata={"tests": status, "held": held})
     why = _WHY[status].format(held=held, cause=detail.rpartition("\n")[2][:200])
     return Verdict(status == "passed", text, why)

@@ -6,6 +6,7 @@ from typing import Any
 
 from folkmoot.core.errors import RunError, suggest
 from folkmoot.core.events import Message, Pass
+from folkmoot.engine.authorship import one_line
 from folkmoot.protocols.team.recruiting import line_up
 from folkmoot.protocols.team.work import Verdict, Work
 
@@ -33,8 +34,9 @@ async def solve(
         await floor.note(told, {"round": work.round, "accepted": accepted})
     if verdict.passed:
         await floor.update({"accepted": True})
+    cause = "not_accepted" if verdict.passed is False else ""
     files = f" The files are in {floor.workspace}" if work.files else ""
-    floor.set_result(work.answer or "", reason=told + files)
+    floor.set_result(work.answer or "", reason=told + files, cause=cause)
 
 
 async def _call(stage: Stage, work: Work) -> Any:
@@ -52,7 +54,7 @@ async def _assign(work: Work, given: object) -> None:
             raise RunError(
                 f'"recruit" named "{seat}", who has no seat. {suggest(str(seat), seats)}'
             )
-    roles = work.roles | {seat: role.strip() for seat, role in given.items() if role.strip()}
+    roles = work.roles | {seat: one_line(role) for seat, role in given.items() if role.strip()}
     if roles != work.roles:
         work.roles = roles
         speaker = work.roster.recruiter or None

@@ -13,7 +13,7 @@ async def experts(work: Work) -> dict[str, str]:
     again = bool(work.roles and work.advice)
     if work.roles and not again:
         return {}
-    shown = [line_up(work), floor.prompt("team.advice", text=work.advice)]
+    shown = [line_up(work), floor.exhibit("team.advice", work.advice)]
     said = await floor.ask(
         recruiter,
         floor.prompt(

@@ -85,7 +85,9 @@ class Work:
         words = words or floor.prompt("team.revise" if self.answer else "team.solve")
         if self.team.execute == "tests":
             words = floor.prompt("team.as_code", cue=words)
-        said = await floor.ask(self.solver, self.cue(self.solver, words), verbatim=True)
+        said = await floor.ask(
+            self.solver, self.cue(self.solver, words), verbatim=True, required=True
+        )
         if said:
             self.propose(said)
         return said or None
@@ -105,7 +107,8 @@ class Work:
             purpose="review",
         )
         for seat, said in zip(asked, answers, strict=True):
-            if said:
+            # To agree with a part of the answer is not to agree with it.
+            if said and not (said.data["agree"] and "shortened" in said.flags):
                 agree, review = said.data["agree"], said.data.get("review", "").strip()
                 text = floor.prompt("team.agree" if agree else "team.object", review=review)
                 self.reviews[seat] = agree, text
@@ -114,7 +117,7 @@ class Work:
 
     def exhibits(self) -> Sequence[str]:
         """The answer, and what came of it, for a seat whose memory may hold neither."""
-        shown = [self.floor.prompt("team.answer", text=self.text)]
+        shown = [self.floor.exhibit("team.answer", self.text)]
         if self.execution.text:
-            shown.append(self.floor.prompt("team.outcome", text=self.execution.text))
+            shown.append(self.floor.exhibit("team.outcome", self.execution.text))
         return shown

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from folkmoot.core.events import Message
+from folkmoot.engine.authorship import continued, one_line
 from folkmoot.engine.floor import Floor
 from folkmoot.scenario.agentverse.parts import Keeping, Part
 from folkmoot.scenario.agentverse.wording import Words, filled
@@ -20,7 +21,7 @@ class Memory:
 
     def add(self, text: str, sender: str = "") -> None:
         if self._keeping.memory_type != "sde_team":
-            self.lines.append(f"[{sender}]: {text}" if sender else text)
+            self.lines.append(f"[{one_line(sender)}]: {continued(text)}" if sender else text)
         elif sender == _CODERS[0]:
             self.lines = [text]
         elif sender in _CODERS:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from folkmoot.core.events import Message
+from folkmoot.engine.authorship import continued, one_line
 from folkmoot.protocols.team.work import Work
 from folkmoot.scenario.agentverse.labels import Reading
 from folkmoot.scenario.agentverse.tool_names import DESCRIBED
@@ -76,7 +77,8 @@ class Panel:
             return given if reading.text.strip() else "Its answer was empty."
 
         seat = self.work.solver
-        said = (await self.troupe.ask({seat: await self.prompt(seat, **own)}, deliver))[seat]
+        prompts = {seat: await self.prompt(seat, **own)}
+        said = (await self.troupe.ask(prompts, deliver, required=True))[seat]
         if said:
             self.work.propose(said)
         return said or None
@@ -104,7 +106,8 @@ class Panel:
             await self.troupe.tell(review.speaker, Delivery(review.content, [seat]))
 
     def quoted(self, reviews: Sequence[Message]) -> str:
-        return "\n".join(f"[{self.troupe.names[r.speaker]}]: {r.content}" for r in reviews)
+        names = self.troupe.names
+        return "\n".join(f"[{one_line(names[r.speaker])}]: {continued(r.content)}" for r in reviews)
 
 
 def objections(reviews: Sequence[Message]) -> list[Message]:

@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 _Values = Mapping[str, Mapping[str, str]]
 _NO_TOOLS = dict.fromkeys(("tools", "tool_names", "tool_observation"), "")
-_USING = "It first uses the tool "
 
 
 class Steps:
@@ -89,11 +88,18 @@ class Steps:
             new = await self._troupe.ask(prompts, self._deliver, unread=unread)
             answers, seats = answers | new, []
             for seat, answer in new.items():
-                if isinstance(answer, Pass) and answer.reason.startswith(_USING):
-                    call = self._troupe.read(seat, answer.prose)
+                if isinstance(answer, Pass) and (call := self._call_in(answer)):
                     await self._toolboxes[seat].use(answer.prose, call.tool, call.text)
                     seats.append(seat)
         return answers
+
+    def _call_in(self, passed: Pass) -> Reading | None:
+        """The tool call that a seat has put off its speech for."""
+        toolbox = self._toolboxes.get(passed.seat)
+        if passed.cause != "declined" or not (passed.prose and toolbox):
+            return None
+        reading = self._troupe.read(passed.seat, passed.prose)
+        return reading if reading.tool and toolbox.calls < MOST_CALLS else None
 
     def _prompt(self, seat: str, values: Mapping[str, str]) -> str:
         tools = self._toolboxes[seat].values if seat in self._toolboxes else {}
@@ -111,7 +117,7 @@ class Steps:
                 raise Unreadable("action", actions="Speak")
             if self._toolboxes[seat].calls >= MOST_CALLS:
                 return f"It still called for tools after {MOST_CALLS} uses."
-            return f"{_USING}{reading.tool}."
+            return f"It first uses the tool {reading.tool}."
         if not reading.text.strip():
             return "It keeps quiet."
         if isinstance(kept := self._selector.select(seat, reading), str):

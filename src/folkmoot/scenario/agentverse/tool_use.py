@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from folkmoot.core.tool import Tool, ToolContext, ToolError
+from folkmoot.engine.authorship import continued
 from folkmoot.scenario.agentverse.actions import as_object
 from folkmoot.scenario.agentverse.memories import Memory
 from folkmoot.scenario.agentverse.tool_names import counterparts
@@ -53,7 +54,7 @@ class Toolbox:
             )
         facts = {"seat": self._seat, "tool": name or called, "input": given, "result": result}
         await self._floor.note(f"{self._seat} used {name or called}: {result:.200}", facts)
-        self._observed.append(line := f"{reply}\nObservation: {result}")
+        self._observed.append(line := f"{reply}\nObservation: {continued(result)}")
         self._memory.add(line)
         self.calls += 1
 

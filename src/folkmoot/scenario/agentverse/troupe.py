@@ -56,6 +56,7 @@ class Troupe:
         *,
         wanting: Callable[[Reading], str | None] = lambda reading: None,
         unread: bool = False,
+        required: bool = False,
     ) -> dict[str, Message | Pass]:
         """`wanting` complains of a reply that would do at a pinch. `unread` skips the parsers."""
 
@@ -84,7 +85,9 @@ class Troupe:
             return replace(said, content=given.text, audience=audience, metadata=metadata)
 
         seats = list(prompts)
-        answers = await self.floor.ask_all(seats, prompts, verbatim=True, check=check, edit=edit)
+        answers = await self.floor.ask_all(
+            seats, prompts, verbatim=True, check=check, edit=edit, required=required
+        )
         self._lost -= set(seats)
         self._lost |= {a.seat for a in answers if isinstance(a, Pass) and a.cause == "unreadable"}
         return dict(zip(seats, answers, strict=True))

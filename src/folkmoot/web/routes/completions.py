@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from itertools import starmap
 from typing import Any, Literal
 
 from fastapi import APIRouter, Request
@@ -13,7 +14,8 @@ from pydantic import BaseModel, Field
 from folkmoot.conversation import Conversation
 from folkmoot.core.errors import InputError
 from folkmoot.core.events import End
-from folkmoot.report.text import as_text
+from folkmoot.engine.authorship import labelled
+from folkmoot.report.caveats import caveats, with_caveats
 from folkmoot.web.following import KEEP_ALIVE, QUIET_SECONDS, frame
 from folkmoot.web.house import Here, House
 from folkmoot.web.refusals import Refusal, described
@@ -95,9 +97,10 @@ async def complete_chat(chat: Chat, request: Request, house: Here) -> Response:
         return EventStream(_chunks(sitting, head, counted=counted))
     await sitting.over.wait()
     end = _outcome(sitting)
-    message = {"role": "assistant", "content": as_text(end.result)}
+    message = {"role": "assistant", "content": with_caveats(end)}
     choice = {"index": 0, "message": message, "finish_reason": _finish(end)}
-    return JSONResponse(head | {"object": "chat.completion", "choices": [choice]} | _usage(end))
+    head |= _lacking(end) | {"object": "chat.completion", "choices": [choice]}
+    return JSONResponse(head | _usage(end))
 
 
 def _offered(house: House, name: str) -> Entry:
@@ -118,7 +121,7 @@ def _topic(chat: Chat) -> str:
             said.append((message.role, text))
     if not said:
         raise InputError("the messages hold no text, so there is no topic.")
-    return said[0][1] if len(said) == 1 else "\n\n".join(f"{role}: {text}" for role, text in said)
+    return said[0][1] if len(said) == 1 else "\n\n".join(starmap(labelled, said))
 
 
 async def _stop_if_gone(request: Request, sitting: Sitting) -> None:
@@ -145,7 +148,8 @@ async def _chunks(sitting: Sitting, head: dict[str, Any], *, counted: bool) -> A
     except Refusal as refusal:
         yield frame(described(refusal)[1])
         return
-    yield chunk(content=as_text(end.result)) + chunk(_finish(end))
+    head |= _lacking(end)
+    yield chunk(content=with_caveats(end)) + chunk(_finish(end))
     yield frame(head | {"choices": []} | _usage(end)) * counted + "data: [DONE]\n\n"
 
 
@@ -158,7 +162,13 @@ def _outcome(sitting: Sitting) -> End:
 
 
 def _finish(end: End) -> str:
-    return "length" if end.status == "limit" or end.gaps else "stop"
+    cut = any(gap["cause"] == "truncated" for gap in end.gaps)
+    return "length" if end.status == "limit" or cut else "stop"
+
+
+def _lacking(end: End) -> dict[str, Any]:
+    """For programs, and since a typed result must stay JSON and so cannot say it."""
+    return {"gaps": end.gaps, "caveats": caveats(end)}
 
 
 def _usage(end: End) -> dict[str, Any]:

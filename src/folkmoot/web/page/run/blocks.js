@@ -102,6 +102,15 @@ export function reasonOf({ status, cause, reason, limits, steerable }) {
   return status === "interrupted" && steerable ? t("ending.interrupted") : reason;
 }
 
+/** What the result lacks: a sentence for each cause. */
+function caveats({ gaps, cause }) {
+  const lines = [...Map.groupBy(gaps, (gap) => gap.cause)].map(([why, found]) => {
+    const seats = found.slice(0, 6).map((gap) => gap.seat).join(", ");
+    return t("gap", { seats: found.length > 6 ? `${seats} +${found.length - 6}` : seats, why: named("gap", why) });
+  });
+  return cause === "not_accepted" || cause === "cut_short" ? [...lines, t(`ending.${cause}`)] : lines;
+}
+
 /** Where the run stands, if it stands still and is not waiting for the reader. */
 export function ending(summary, log) {
   const { status, steerable, result, result_html: html, author } = summary;
@@ -112,5 +121,6 @@ export function ending(summary, log) {
   return h(`section.ending.${status}`,
     h("h3.eyebrow", named("status", status)),
     Boolean(reason) && h("p.faint", reason),
+    status !== "failed" && caveats(summary).map((line) => h("p.caveat", h("b", t("incomplete")), " ", line)),
     shown && [h("h4", author ? t("result.by", { seat: author }) : t("result")), prose(html)]);
 }

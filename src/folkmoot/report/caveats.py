@@ -1,0 +1,50 @@
+"""What a reader must know before relying on a result: its gaps, and an end that fell short."""
+
+from folkmoot.core.events import End
+from folkmoot.report.text import as_text, one_line, some_names
+
+_GAPS = {
+    "outage": "{seats} missed a turn: the model could not be reached.",
+    "refused": "{seats} missed a turn: the service refused or filtered it.",
+    "empty": "{seats} missed a turn: the reply was empty.",
+    "capped": "{seats} missed a turn: max_tokens left no room for an answer.",
+    "exception": "{seats} missed a turn: its code raised an error.",
+    "unreadable": "{seats} gave an answer that could not be read.",
+    "dropped": "{seats} gave an answer that the rules did not allow.",
+    "absent": "The run went on without {seats}.",
+    "truncated": "The words of {seats} were cut short by max_tokens.",
+    "shortened": "{seats} had room to read only a part of what was given.",
+    "no_sources": "{seats} had no sources to give evidence from.",
+    "document": "A document for {seats} could not be read, and was left out.",
+}
+
+
+def caveats(end: End) -> list[str]:
+    """A sentence for each. Every medium shows them before the result."""
+    if end.status == "failed":
+        return []
+    seats: dict[str, list[str]] = {}
+    for gap in end.gaps:
+        seats.setdefault(gap["cause"], []).append(gap["seat"])
+    lines = [
+        _GAPS[cause].format(seats=some_names(names))
+        if cause in _GAPS
+        else f"{some_names(names)}: {cause}."
+        for cause, names in seats.items()
+    ]
+    if end.cause == "not_accepted":
+        lines.append("The team did not accept this answer.")
+    elif end.cause == "cut_short":
+        lines.append(end.reason)
+    return list(map(one_line, lines))
+
+
+def with_caveats(end: End, protocol: str = "") -> str:
+    """The result as a text of its own. A typed one stays JSON, and nothing else."""
+    lines = caveats(end)
+    # A run of rounds has no conclusion to fall short of, and its caller chose where it stops.
+    if end.status != "finished" and (protocol, end.cause) != ("rounds", "max_turns"):
+        lines.insert(0, "The run stopped at a limit, and this is only the result so far.")
+    if not lines or not isinstance(end.result, str):
+        return as_text(end.result)
+    return "".join(f"[Incomplete] {line}\n" for line in lines) + f"\n{end.result}"
