@@ -9,6 +9,7 @@ from folkmoot.core.embedder import Embedder
 from folkmoot.core.errors import FolkmootError
 from folkmoot.core.model import Image
 from folkmoot.core.passages import Passage
+from folkmoot.core.privacy import Privacy
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +37,8 @@ class ToolContext:
     """Counted in the run's ledger. None if embeddings are switched off."""
     warn: Callable[[str], None]
     """Tells the user something, once a run. No seat reads it."""
+    privacy: Callable[[], Privacy] = Privacy
+    """Which files the run keeps from its seats. It may read the disk, so call it in a thread."""
 
 
 @dataclass(frozen=True, slots=True)

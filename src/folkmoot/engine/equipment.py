@@ -1,19 +1,23 @@
 """The seats' tools in one run, and what the engine lends them."""
 
+import threading
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from folkmoot.core.codec import as_json, valid_text
 from folkmoot.core.embedder import Embedded, Embedder
-from folkmoot.core.events import Call, Toolset
+from folkmoot.core.events import Call, Setup, Toolset
 from folkmoot.core.model import ToolSpec
+from folkmoot.core.privacy import Privacy
 from folkmoot.core.tool import Tool, ToolContext, ToolError
 from folkmoot.engine.loop import call_user
 from folkmoot.engine.pace import Suspension
 from folkmoot.engine.sizes import weigh
 from folkmoot.models.environment import load_dotenv
+from folkmoot.store import default_path
 
 if TYPE_CHECKING:
     from folkmoot.engine.run import Run
@@ -28,6 +32,8 @@ class Equipment:
     def __init__(self, run: "Run") -> None:
         self._run = run
         self._ready: dict[str, dict[str, Tool]] = {}
+        self._privacy: Privacy | None = None
+        self._gathering = threading.Lock()
 
     def recorded(self, seat: str) -> Toolset | None:
         if not self._run.cast.toolkits.get(seat):
@@ -72,7 +78,27 @@ class Equipment:
         async def call(function: Any, *arguments: Any) -> Any:
             return await call_user(function, *arguments, home=run.home)
 
-        return ToolContext(seat, self._workspace, call, self.embedder(seat), run.warn)
+        return ToolContext(seat, self._workspace, call, self.embedder(seat), run.warn, self.privacy)
+
+    def privacy(self) -> Privacy:
+        """Which files the run keeps from its seats. The first call reads the disk."""
+        from folkmoot.tools.privacy import privacy_of
+
+        with self._gathering:
+            if self._privacy is None:
+                run, plan = self._run, self._run.plan
+                # A folder that the user named is the same whatever the run is called.
+                one, other = (
+                    plan.workspace(replace(run.start, run=name, parent=None)) for name in "ab"
+                )
+                self._privacy = privacy_of(
+                    {name: agent.role for name, agent in run.cast.agents.items()},
+                    run.cast.toolkits,
+                    [e for e in (*run.journal.events, *run.preface) if isinstance(e, Setup)],
+                    stores=[default_path(), getattr(plan.store, "path", default_path())],
+                    workspaces=[one] if one == other else [],
+                )
+            return self._privacy
 
     def embedder(self, seat: str) -> Embedder | None:
         embedder = self._run.cast.embedder

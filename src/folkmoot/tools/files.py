@@ -60,7 +60,10 @@ async def write_file(context: ToolContext, path: str, content: str) -> Output:
 
 async def _on_disk(context: ToolContext, work: Callable[[Workspace], _T]) -> _T:
     try:
-        return await asyncio.to_thread(work, Workspace(context.workspace()))
+        root = context.workspace()
+        return await asyncio.to_thread(
+            lambda: work(Workspace(root, context.privacy(), context.seat))
+        )
     except OSError as error:
         raise ToolError(f"That did not work: {error.strerror}.") from error
 

@@ -3,10 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from folkmoot.core.errors import InputError
-from folkmoot.core.options import Path
+from folkmoot.core.errors import InputError, inside
 from folkmoot.core.tool import Toolkit
-from folkmoot.tools.documents import open_documents
+from folkmoot.tools.documents.toolkit import Documents, open_documents
 from folkmoot.tools.opening import open_toolkit
 
 
@@ -14,26 +13,33 @@ def toolkits_for(seats: Sequence[tuple[str, Any, Any]], shared: Any) -> dict[str
     """`seats` holds each one's name, tools and documents. Those with none are left out."""
     opened: dict[tuple[object, ...], Toolkit] = {}
 
-    def once(opener: Callable[[Any], Toolkit], entry: Any, path: Path, *same: object) -> Toolkit:
+    def once(opener: Callable[[Any], Toolkit], entry: Any, *path: str | int) -> Toolkit:
         # A crowd of seats usually has the very same entries.
-        if (key := (opener, *map(id, same))) not in opened:
-            try:
+        if (key := (opener, id(entry))) not in opened:
+            with inside(*path):
                 opened[key] = opener(entry)
-            except InputError as error:
-                inner = error.path[1:] if opener is open_documents else error.path
-                raise InputError(str(error), *path, *inner) from None
         return opened[key]
 
-    common = [once(open_documents, [shared], ("documents",))] if shared else []
+    def own(entry: Any) -> Toolkit:
+        return _documents(entry).for_one_seat(common)
+
+    with inside("documents"):
+        common = _documents(shared).for_everyone() if shared else Documents([])
     toolkits = {}
     for index, (name, tools, documents) in enumerate(seats):
         entries = tools if isinstance(tools, list | tuple) else [tools] if tools else []
-        kits = [
-            once(open_toolkit, e, ("agents", index, "tools", n), e) for n, e in enumerate(entries)
-        ]
+        kits = [once(open_toolkit, e, "agents", index, "tools", n) for n, e in enumerate(entries)]
         if documents:
-            both = [documents, shared] if shared else [documents]
-            kits.append(once(open_documents, both, ("agents", index, "documents"), documents))
-        if kits := kits + common * (not documents):
+            kits.append(once(own, documents, "agents", index, "documents"))
+        elif shared:
+            kits.append(common)
+        if kits:
             toolkits[name] = kits
     return toolkits
+
+
+def _documents(entry: Any) -> Documents:
+    try:
+        return open_documents([entry])
+    except InputError as error:
+        raise InputError(str(error), *error.path[1:]) from None

@@ -1,4 +1,4 @@
-"""One folder, and no way out of it."""
+"""One folder, with no way out of it, and no way to what the run keeps from a seat."""
 
 import os
 import re
@@ -8,6 +8,7 @@ import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
+from folkmoot.core.privacy import Privacy, is_hidden
 from folkmoot.core.tool import ToolError
 
 MOST_READ = 5_000_000
@@ -26,26 +27,30 @@ _writing = threading.Lock()
 
 
 class Workspace:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, privacy: Privacy | None = None, seat: str = "") -> None:
         self._root = root.resolve()
+        self._withheld = (privacy or Privacy()).workspace_filter(seat, root)
 
     def files(self, folder: str = "") -> Iterator[tuple[str, int]]:
-        """The path and size of each file, in order. Links are left out."""
+        """The path and size of each file, in order. Links and what is withheld are left out."""
         start = self._place(folder)
+        # A folder that holds only what is withheld is listed as empty.
         if not start.is_dir() and start != self._root:
             raise ToolError(f'There is no folder "{folder}".')
         for parent, folders, names in os.walk(start):
-            folders[:] = sorted(name for name in folders if not _is_link(Path(parent, name)))
-            for path in (Path(parent, name) for name in sorted(names)):
+            folders[:] = sorted(
+                name for name in folders if not (is_hidden(name) or _is_link(Path(parent, name)))
+            )
+            for path in (Path(parent, name) for name in sorted(names) if not is_hidden(name)):
                 try:
                     facts = path.lstat()
                 except FileNotFoundError:
                     continue
-                if stat.S_ISREG(facts.st_mode):
+                if stat.S_ISREG(facts.st_mode) and not self._withheld(path):
                     yield path.relative_to(self._root).as_posix(), facts.st_size
 
     def read(self, name: str) -> bytes:
-        path = self._place(name)
+        path = self._file(name)
         if not path.is_file():
             raise ToolError(f'There is no file "{name}".')
         with path.open("rb") as file:
@@ -56,7 +61,7 @@ class Workspace:
 
     def write(self, name: str, data: bytes) -> None:
         """A reader, or a crash, finds the old file or the new one and never a mixture."""
-        path = self._place(name)
+        path = self._file(name)
         if path.is_dir() or path == self._root:
             raise ToolError(f'"{name}" is a folder. Name a file.')
         if len(data) > MOST_WRITTEN:
@@ -76,6 +81,14 @@ class Workspace:
             finally:
                 draft.unlink(missing_ok=True)
 
+    def _file(self, name: str) -> Path:
+        if self._withheld(path := self._place(name)):
+            raise ToolError(
+                f'"{name}" is out of reach: it is part of the scenario, of the store or of '
+                "another seat's documents. Use another file."
+            )
+        return path
+
     def _place(self, name: str) -> Path:
         steps = [step for step in re.split(r"[/\\]", name) if step not in ("", ".")]
         if re.match(r"[/\\]|[A-Za-z]:|~[/\\]", name) or ".." in steps:
@@ -86,6 +99,8 @@ class Workspace:
         for step in steps:
             if _UNPORTABLE.search(step):
                 raise ToolError(f"{step!r:.80} is not a name that every system allows. Change it.")
+            if is_hidden(step):
+                raise ToolError(f'"{step}" is hidden, and so out of reach. Use another name.')
             path /= step
             if _is_link(path):
                 raise ToolError(f'"{step}" is a link, and links are not followed.')

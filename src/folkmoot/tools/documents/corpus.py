@@ -14,6 +14,7 @@ import platformdirs
 
 from folkmoot.core.embedder import Embedder
 from folkmoot.core.model import ModelFault
+from folkmoot.core.privacy import Privacy
 from folkmoot.core.tool import ToolContext, ToolError
 from folkmoot.tools.documents.cache import Damaged, Vectors
 from folkmoot.tools.documents.index import Index
@@ -45,8 +46,8 @@ class Loaded:
 
 
 class Corpus:
-    def __init__(self, recipe: Recipe, folder: Path) -> None:
-        self._recipe, self._folder = recipe, folder
+    def __init__(self, recipe: Recipe, privacy: Privacy, folder: Path) -> None:
+        self._recipe, self._privacy, self._folder = recipe, privacy, folder
         self._turn = asyncio.Lock()
         self._passes = 0
         self._loaded: Loaded | None = None
@@ -73,9 +74,12 @@ class Corpus:
             Vectors(self._folder, embedder.name).discard()
         self._loaded = None
 
+    def _list(self) -> Listing:
+        return list_files(self._recipe.places, self._privacy.document_filter())
+
     async def _refresh(self, context: ToolContext, embedder: Embedder | None) -> None:
         # Unlike an executor's threads, call_user's do not hold up Ctrl-C during a long PDF.
-        listing = await context.call_user(list_files, self._recipe.places)
+        listing = await context.call_user(self._list)
         if self._loaded and self._loaded.listing == listing:
             return
         try:
@@ -111,9 +115,9 @@ class Corpus:
 _in_use: "WeakValueDictionary[object, Corpus]" = WeakValueDictionary()
 
 
-def corpus_for(recipe: Recipe) -> Corpus:
+def corpus_for(recipe: Recipe, privacy: Privacy) -> Corpus:
     folder = platformdirs.user_cache_path("folkmoot", appauthor=False) / "documents"
-    key = asyncio.get_running_loop(), folder, recipe
+    key = asyncio.get_running_loop(), folder, recipe, privacy
     if (corpus := _in_use.get(key)) is None:
-        corpus = _in_use[key] = Corpus(recipe, folder)
+        corpus = _in_use[key] = Corpus(recipe, privacy, folder)
     return corpus

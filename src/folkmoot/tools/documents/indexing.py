@@ -14,11 +14,12 @@ from filelock import FileLock, Timeout
 from folkmoot.core.embedder import Embedder
 from folkmoot.core.model import ModelFault
 from folkmoot.core.passages import Passage
+from folkmoot.core.privacy import Place
 from folkmoot.core.tool import ToolError
 from folkmoot.tools.documents.cache import Damaged, Passages, Record, Vectors, digest, prune
 from folkmoot.tools.documents.document import Document
 from folkmoot.tools.documents.index import Floats, Index
-from folkmoot.tools.documents.listing import File, Listing, Place, cannot_open
+from folkmoot.tools.documents.listing import File, Listing, cannot_open
 from folkmoot.tools.documents.progress import progress
 from folkmoot.tools.documents.reading import check_file, read_bytes
 from folkmoot.tools.documents.splitting import passages_of, passages_within

@@ -4,25 +4,17 @@ import os
 import re
 import stat
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from folkmoot.core.errors import InputError, suggest
+from folkmoot.core.privacy import Place, is_hidden
 from folkmoot.core.tool import ToolError
 
 MOST_FILES = 20_000
 
 _WILDCARD = re.compile(r"[*?[]")
-_LITTER = ("Thumbs.db", "desktop.ini", "__MACOSX", "__pycache__")
-
-
-@dataclass(frozen=True, order=True, slots=True)
-class Place:
-    """A file or a folder, or the folder in which a pattern starts."""
-
-    path: Path
-    pattern: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +31,8 @@ class Listing:
     files: dict[str, File] = field(default_factory=dict)
     """By absolute path."""
     problems: dict[str, str] = field(default_factory=dict)
+    withheld: bool = False
+    """Some files were left out, as the run's own or another seat's."""
 
 
 def find_place(written: str) -> Place:
@@ -66,7 +60,9 @@ def find_place(written: str) -> Place:
     raise InputError(f'there is no file or folder "{path}". {hint}')
 
 
-def list_files(places: Sequence[Place]) -> Listing:
+def list_files(
+    places: Sequence[Place], withheld: Callable[[Place, Path], bool] | None = None
+) -> Listing:
     listing = Listing()
     for place in places:
         folder = place.path if place.path.is_dir() else place.path.parent
@@ -74,16 +70,15 @@ def list_files(places: Sequence[Place]) -> Listing:
             if place.pattern and _hidden_by_wildcard(match.relative_to(folder), place.pattern):
                 continue
             for path in _walk(match, listing) if match.is_dir() else [match]:
-                _add(listing, path, path.relative_to(folder).as_posix())
+                if withheld and withheld(place, path):
+                    listing.withheld = True
+                else:
+                    _add(listing, path, path.relative_to(folder).as_posix())
     return listing
 
 
-def _is_hidden(name: str) -> bool:
-    return name.startswith((".", "~$")) or name in _LITTER
-
-
 def _hidden_by_wildcard(match: Path, pattern: str) -> bool:
-    return any(_is_hidden(part) and part not in Path(pattern).parts for part in match.parts)
+    return any(is_hidden(part) and part not in Path(pattern).parts for part in match.parts)
 
 
 def _walk(top: Path, listing: Listing) -> Iterator[Path]:
@@ -91,10 +86,10 @@ def _walk(top: Path, listing: Listing) -> Iterator[Path]:
         listing.problems[str(error.filename)] = cannot_open(error)
 
     for folder, folders, names in os.walk(top, onerror=refused):
-        folders[:] = sorted(name for name in folders if not _is_hidden(name))
+        folders[:] = sorted(name for name in folders if not is_hidden(name))
         for link in filter(Path.is_symlink, (Path(folder, name) for name in folders)):
             listing.problems[str(link)] = "is a link to a folder. Add it to the paths."
-        yield from (Path(folder, name) for name in sorted(names) if not _is_hidden(name))
+        yield from (Path(folder, name) for name in sorted(names) if not is_hidden(name))
 
 
 def _add(listing: Listing, path: Path, name: str) -> None:

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from folkmoot.core.embedder import Embedder
 from folkmoot.core.model import ModelFault
 from folkmoot.core.passages import Passage
+from folkmoot.core.privacy import Place
 from folkmoot.core.tool import ToolContext, ToolError
 from folkmoot.tools.documents.corpus import Corpus, Loaded, corpus_for
 from folkmoot.tools.documents.index import Floats, Index, best_passages, cosines, keyword_scores
 from folkmoot.tools.documents.indexing import Recipe, embed
-from folkmoot.tools.documents.listing import Place, distinct_names, printable
+from folkmoot.tools.documents.listing import distinct_names, printable
 from folkmoot.tools.documents.options import DocumentOptions
 
 _KEYWORDS_ONLY = "Documents are searched by keywords alone"
@@ -25,6 +26,8 @@ class Library:
     names: dict[str, str]
 
     async def search(self, query: str, limit: int, context: ToolContext) -> list[Passage]:
+        if not self.indexes:
+            return []
         # The keywords are scored while the embedding model is at work.
         keywords = asyncio.ensure_future(context.call_user(keyword_scores, self.indexes, query))
         try:
@@ -75,13 +78,20 @@ async def _open(
 ) -> Library:
     corpora: dict[Corpus, Index] = {}
     names: dict[str, str] = {}
+    privacy = await context.call_user(context.privacy)
     for options, places in entries:
         overlap = options.size // 8 if options.overlap is None else options.overlap
         fitted_to = (embedder.name, embedder.window) if embedder else None
-        corpus = corpus_for(Recipe(places, options.size, overlap, fitted_to))
+        corpus = corpus_for(Recipe(places, options.size, overlap, fitted_to), privacy)
         loaded = await corpus.load(context, embedder)
         for warning in loaded.warnings():
             context.warn(warning)
+        if not len(loaded.index) and loaded.listing.withheld:
+            context.warn(
+                f"There is nothing to search in {_named(places)} but the scenario's own files and "
+                "seats' private documents. To share one of those, name it in the documents."
+            )
+            continue
         if not len(loaded.index):
             raise ToolError(_nothing_readable(places, loaded))
         corpora[corpus] = loaded.index
@@ -90,9 +100,12 @@ async def _open(
     return Library(list(corpora), list(corpora.values()), names)
 
 
+def _named(places: Sequence[Place]) -> str:
+    return printable(", ".join(place.pattern or place.path.name for place in places[:5]))
+
+
 def _nothing_readable(places: Sequence[Place], loaded: Loaded) -> str:
-    where = ", ".join(place.pattern or place.path.name for place in places[:5])
     files = loaded.listing.files
     causes = [f"{files[at].name} {cause}" for at, cause in loaded.problems.items() if at in files]
     advice = " ".join(causes[:3]) or "Put some files there."
-    return printable(f"There is no readable document in {where}. {advice}")
+    return printable(f"There is no readable document in {_named(places)}. {advice}")

@@ -7,9 +7,10 @@ from os import PathLike
 
 from folkmoot.core.errors import inside
 from folkmoot.core.passages import Passage
-from folkmoot.core.tool import Output, Tool, ToolContext, ToolError, Toolkit
+from folkmoot.core.privacy import Place
+from folkmoot.core.tool import Output, Tool, ToolContext, ToolError
 from folkmoot.tools.descriptions import built_in, note
-from folkmoot.tools.documents.listing import Place, find_place, printable
+from folkmoot.tools.documents.listing import find_place, printable
 from folkmoot.tools.documents.options import DocumentOptions, read_entry
 from folkmoot.tools.documents.retrievers import retrieve
 
@@ -17,12 +18,12 @@ _RESULTS = 5
 _LONGEST_QUERY = 2000
 
 
-def open_documents(entries: Sequence[object]) -> Toolkit:
+def open_documents(entries: Sequence[object]) -> "Documents":
     """Each entry is DocumentOptions, their mapping, a path, a retriever, or a list of those.
 
     Raises InputError, whose path starts with the entry's number. No file is read yet.
     """
-    return _Documents(list(_each(entries if isinstance(entries, list | tuple) else [entries])))
+    return Documents(list(_each(entries if isinstance(entries, list | tuple) else [entries])))
 
 
 def _each(entries: Sequence[object]) -> Iterator[tuple[DocumentOptions, tuple[Place, ...]]]:
@@ -48,8 +49,23 @@ def _places(options: DocumentOptions) -> tuple[Place, ...]:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class _Documents:
+class Documents:
+    """The toolkit of a seat that has documents."""
+
     entries: Sequence[tuple[DocumentOptions, tuple[Place, ...]]]
+    private: Sequence[Place] = ()
+    shared: Sequence[Place] = ()
+
+    def for_everyone(self) -> "Documents":
+        return replace(self, shared=self._places)
+
+    def for_one_seat(self, common: "Documents") -> "Documents":
+        """These as a seat's own, searched together with those that all seats have."""
+        return Documents([*self.entries, *common.entries], self._places, common.shared)
+
+    @property
+    def _places(self) -> list[Place]:
+        return [place for _, places in self.entries for place in places]
 
     async def __call__(self, context: ToolContext) -> Sequence[Tool]:
         if not self.entries:
