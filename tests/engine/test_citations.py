@@ -29,9 +29,9 @@ def statuses(text, sources=SOURCES):
 
 
 def test_a_citation_says_what_was_quoted_and_where_it_is():
-    start = AUDIT.index(TRUE)
+    span = AUDIT.index(TRUE), AUDIT.index(TRUE) + len(TRUE)
     assert check_citations(f'So "{TRUE}" [S1].', SOURCES) == (
-        Citation("S1", "verified", TRUE, "audit.pdf", "p. 3", (start, start + len(TRUE))),
+        Citation("S1", "verified", TRUE, "audit.pdf", "p. 3", span, AUDIT.partition("\n")[0]),
     )
 
 

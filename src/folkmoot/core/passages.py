@@ -20,7 +20,7 @@ class Passage:
 @dataclass(frozen=True, slots=True)
 class Citation:
     source: str
-    """The label as cited, such as `S1`."""
+    """The label as cited, such as `S1`; another seat's is `Ada/S1`."""
     status: Literal["verified", "paraphrased", "misquoted", "unknown"]
     quote: str | None = None
     document: str | None = None
@@ -28,3 +28,5 @@ class Citation:
     location: str = ""
     span: tuple[int, int] | None = None
     """Where in the passage's text the quotation was found."""
+    sentence: str = ""
+    """The source's whole sentences around the quotation, or the nearest to a misquotation."""

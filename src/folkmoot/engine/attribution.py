@@ -204,6 +204,10 @@ class Reading:
         brief = length <= 3 and re.search(f"[{UNSPACED}]", inner)
         return Tie.NEAR if brief or (length <= 5 and _DETERMINER.search(lead)) else Tie.FIRM
 
+    def disowns(self, quote: Span) -> bool:
+        """Whether it is given as an opponent's words."""
+        return bool(_OPPONENT.search(self._lead(quote)))
+
     def _gap(self, start: int, end: int) -> str | None:
         if not 0 <= end - start <= _REACH or LABEL in (gap := self.text[start:end]):
             return None

@@ -1,27 +1,21 @@
 """Checks each source that a message cites against what its speaker was shown."""
 
 import re
-import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from folkmoot.core.passages import Citation, Passage
 from folkmoot.engine.attribution import LABEL, Reading, Tie, quotations
+from folkmoot.engine.denials import is_denied, is_denied_after
+from folkmoot.engine.labels import groups_in, without_code
 from folkmoot.engine.quotes import Folded, Quotation, Span, fold_source
+from folkmoot.engine.sentences import sentence_ends
 
-_ANY_LABEL = re.compile(r"[SsＳｓ] ?\d")
-_BRACKETS = re.compile(r"\\?[\[【［〔(（]([^\[\]【】［］〔〕()（）\n]{2,200})[\]】］〕)）]")
-_ITEM = r"S ?(\d{1,6})(?: ?[-–—~] ?S?(\d{1,6}))?(?![\dA-Za-z])"
-_PAGE = r"(?:pp?\.? ?|pages? |rows? |lines? )\d[-–\d]{0,12}|\d\d?:[\d:]{2,5}|第\d{1,5}[页頁]"
-_LIST = re.compile(
-    rf"[\s^*]*(?:(?:see|cf\.|sources?|来源|见|출처):? ?)?{_ITEM}"
-    rf"(?:(?:[\s,;、&/*和]|and)*+(?:{_ITEM}|{_PAGE}))*+[\s*\\]*",
-    re.I,
-)
-_FENCE = re.compile(r"[ \t>]*(`{3,}(?=[^`]*$)|~{3,})")
-_INLINE_CODE = re.compile(r"(?<!`)(`{1,2})[^`\n]{1,500}\1(?!`)")
-_WIDEST_RANGE = 30
+_BLOCK_END = re.compile(r"\n\s*\n|\n(?=[ \t]*[-*•|#])|^#.*$", re.MULTILINE)
+_MOST_AROUND = 600
+"""Characters of a sentence that are kept on each side of a quotation."""
 _LONGEST_SERIES = 4
 _WIDEST_BORDER = 2
 """Characters of white space that splitting drops between two passages."""
@@ -37,13 +31,22 @@ class _Reference:
     ties: dict[Span, Tie] = field(default_factory=dict)
 
 
-def check_citations(text: str, sources: Mapping[str, Passage]) -> tuple[Citation, ...]:
-    """One Citation for each label in `text`. `sources` holds what the speaker was shown."""
-    if not _ANY_LABEL.search(text):
-        return ()
-    prose = _without_code(text)
+def check_citations(
+    text: str,
+    sources: Mapping[str, Passage],
+    speaker: str = "",
+    seats: Mapping[str, str] | None = None,
+) -> tuple[Citation, ...]:
+    """One Citation for each label in `text`. `sources` holds what the speaker was shown.
+
+    A label that the text gives to another of the `seats`, by name or alias, is unknown.
+    """
+    prose = without_code(text)
     # Where nobody has sources, `(S1)` is a heart sound or a railway line.
-    references = _references(prose, parentheses=bool(sources))
+    references = [
+        _Reference(start, end, [name for label in labels for name in label.names])
+        for start, end, labels in groups_in(prose, speaker, seats or {}, parentheses=bool(sources))
+    ]
     if not references or not sources:
         return tuple(Citation(label, "unknown") for each in references for label in each.labels)
     _tie(references, _mask(prose, references))
@@ -71,57 +74,17 @@ def _verdict(
     for quote, tie in ties.items():
         if found[quote] or quote in settled:
             continue
-        if tie is Tie.FIRM or (tie is Tie.NEAR and evidence.resembles(quote, label)):
-            return Citation(label, "misquoted", evidence.quotation(quote).text, *where)
-    for quote, span in found.items():
-        if span:
-            return Citation(label, "verified", evidence.quotation(quote).text, *where, span)
+        if (
+            tie is Tie.FIRM
+            or evidence.drops_a_denial(quote, label)
+            or (tie is Tie.NEAR and evidence.resembles(quote, label))
+        ):
+            words, sentence = evidence.quotation(quote).text, evidence.context([quote], label)
+            return Citation(label, "misquoted", words, *where, None, sentence)
+    if held := [quote for quote in found if found[quote]]:
+        words, sentence = evidence.quotation(held[0]).text, evidence.context(held, label)
+        return Citation(label, "verified", words, *where, found[held[0]], sentence)
     return Citation(label, "paraphrased", None, *where)
-
-
-def _without_code(text: str) -> str:
-    """The same length of text, with code blanked out."""
-    lines, fence = [], ""
-    for line in text.splitlines(keepends=True):
-        mark = _FENCE.match(line)
-        if fence or mark:
-            lines.append("\n" * len(line))
-        else:
-            lines.append(_INLINE_CODE.sub(lambda code: "x" * len(code[0]), line))
-        if mark and not fence:
-            fence = mark[1]
-        elif mark and mark[1].startswith(fence):
-            fence = ""
-    return "".join(lines)
-
-
-def _references(text: str, parentheses: bool) -> list[_Reference]:
-    found: list[_Reference] = []
-    for match in _BRACKETS.finditer(text):
-        inner = unicodedata.normalize("NFKC", match[1])
-        if not (listed := _LIST.match(inner)):
-            continue
-        rest = inner[listed.end() :]
-        if match[0][-1] in ")）":
-            if rest or not parentheses or "S" not in inner:
-                continue
-        elif rest and rest[0] not in ",:;|†":
-            continue
-        labels = list(_labels(listed[0]))
-        last = found[-1] if found else None
-        if last and re.fullmatch(r"[ ,、，]{0,3}| and |和", text[last.end : match.start()]):
-            last.end = match.end()
-            last.labels += labels
-        else:
-            found.append(_Reference(match.start(), match.end(), labels))
-    return found
-
-
-def _labels(listed: str) -> Iterator[str]:
-    for item in re.finditer(rf"(?<![a-z]){_ITEM}", listed, re.I):
-        first, last = int(item[1]), int(item[2] or item[1])
-        numbers = range(first, last + 1) if 0 <= last - first < _WIDEST_RANGE else (first, last)
-        yield from (f"S{number}" for number in numbers)
 
 
 def _mask(text: str, references: list[_Reference]) -> str:
@@ -179,7 +142,7 @@ class _Evidence:
         self._text = text
         self._quotations: dict[Span, Quotation] = {}
         self._surroundings: dict[str, tuple[list[Folded], int]] = {}
-        self._found: dict[tuple[Span, str], Span | None] = {}
+        self._found: dict[tuple[Span, str], tuple[Span, bool] | None] = {}
 
     def quotation(self, quote: Span) -> Quotation:
         if quote not in self._quotations:
@@ -188,9 +151,35 @@ class _Evidence:
         return self._quotations[quote]
 
     def find(self, quote: Span, label: str) -> Span | None:
-        if label in self.sources and (quote, label) not in self._found:
-            self._found[quote, label] = self._search(self.quotation(quote), label)
-        return self._found.get((quote, label))
+        """Where in the passage it is, unless it is not there or drops a denial."""
+        if not (found := self._locate(quote, label)) or not found[1]:
+            return None
+        (start, end), shift = found[0], self._around(label)[1]
+        return max(start - shift, 0), min(end - shift, len(self.sources[label].text))
+
+    def drops_a_denial(self, quote: Span, label: str) -> bool:
+        found = self._locate(quote, label)
+        return bool(found and not found[1]) and not Reading(self._text).disowns(quote)
+
+    def context(self, quotes: list[Span], label: str) -> str:
+        """The source's whole sentences that hold these quotations, or are most like them."""
+        (whole, *_), shift = self._around(label)
+        text, pieces = whole.text, []
+        ends = sorted(
+            {0, len(text), *sentence_ends(text), *(at.end() for at in _BLOCK_END.finditer(text))}
+        )
+        for quote in sorted(quotes):
+            if found := self._locate(quote, label):
+                start, end = found[0]
+            else:
+                last, like = shift + len(self.sources[label].text), self.quotation(quote).likeness
+                own = [(a, b) for a, b in pairwise(ends) if b > shift and a < last]
+                start, end = max(own, key=lambda at: like(text[slice(*at)]), default=(0, 0))
+                end = min(end, start + 2 * _MOST_AROUND)
+            first, last = ends[bisect_right(ends, start) - 1], ends[bisect_left(ends, end)]
+            start, end = max(first, start - _MOST_AROUND), min(last, end + _MOST_AROUND)
+            pieces.append("…" * (start > first) + text[start:end] + "…" * (end < last))
+        return " ".join(" ".join(dict.fromkeys(pieces)).split())
 
     def resembles(self, quote: Span, label: str) -> bool:
         """Whether it looks like this source's words, or is another's."""
@@ -198,13 +187,26 @@ class _Evidence:
             return True
         return any(self.find(quote, other) for other in self.sources)
 
-    def _search(self, quotation: Quotation, label: str) -> Span | None:
+    def _locate(self, quote: Span, label: str) -> tuple[Span, bool] | None:
+        """Its place among the passage and its neighbours, and whether it is fairly quoted."""
+        if label in self.sources and (quote, label) not in self._found:
+            self._found[quote, label] = self._search(quote, label)
+        return self._found.get((quote, label))
+
+    def _search(self, quote: Span, label: str) -> tuple[Span, bool] | None:
         versions, shift = self._around(label)
-        length = len(self.sources[label].text)
+        passage, unfair = (shift, shift + len(self.sources[label].text)), None
         for version in versions:
-            if span := quotation.find(version, (shift, shift + length)):
-                return max(span[0] - shift, 0), min(span[1] - shift, length)
-        return None
+            for start, end in self.quotation(quote).places(version, passage):
+                # The last version has no links or footnote marks to come between two words.
+                if not _denied(versions[-1].text, start, end) or self._denies_too(quote):
+                    return (start, end), True
+                unfair = unfair or ((start, end), False)
+        return unfair
+
+    def _denies_too(self, quote: Span) -> bool:
+        """Whether the speaker keeps the denial outside the marks, as in `It is not "safe"`."""
+        return _denied(self._text, *quote)
 
     def _around(self, label: str) -> tuple[list[Folded], int]:
         """A passage with the neighbours that were also shown, and its offset among them."""
@@ -217,6 +219,13 @@ class _Evidence:
             shift = (passage.start or 0) - (whole.start or 0)
             self._surroundings[label] = fold_source(whole.text), shift
         return self._surroundings[label]
+
+
+def _denied(text: str, start: int, end: int) -> bool:
+    # After `[A]`, a quotation begins within a word.
+    while start and text[start - 1 : start + 1].isascii() and text[start - 1 : start + 1].isalpha():
+        start -= 1
+    return is_denied(text, start) or is_denied_after(text, end)
 
 
 def _joined(first: Passage, second: Passage) -> Passage | None:

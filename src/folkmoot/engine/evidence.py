@@ -18,7 +18,11 @@ _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 
 
 def examined(
-    message: Message, text: str, sources: Mapping[str, Passage], results: Sequence[ToolResult]
+    message: Message,
+    text: str,
+    sources: Mapping[str, Passage],
+    results: Sequence[ToolResult],
+    seats: Mapping[str, str],
 ) -> Message:
     """The message with the citations in `text` checked, and flagged if it makes up a result."""
     flags = message.flags
@@ -27,7 +31,8 @@ def examined(
         known = " ".join(given)
         if not known or not all(_is_backed(claim, known) for claim in claims):
             flags += ("invented",)
-    return replace(message, citations=check_citations(text, sources), flags=flags)
+    citations = check_citations(text, sources, message.speaker, seats)
+    return replace(message, citations=citations, flags=flags)
 
 
 def _is_backed(claim: str, known: str) -> bool:

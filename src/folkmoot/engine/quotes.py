@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, pairwise
 
+from folkmoot.engine import denials
+
 Span = tuple[int, int]
 
 UNSPACED = "\u0e00-\u0e7f\u2e80-\u2fdf\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f"
@@ -23,12 +25,6 @@ _NOT_PROSE = re.compile(r"\]\((?:https?:|[/#.])[^()\s]{0,500}\)|\[\d{1,3}\]")
 _EDITS = re.compile(
     r"[\[(]?(?:\.(?: ?\.){2,5}|[…⋯]{1,2}|。{3,6})[\])]?|[\[［]([^\[\]［］]{0,80})[\]］]"
 )
-_DENIAL = (
-    r"(?:\b(?:not|no|never|cannot|neither|nor|without|hardly)\b|n['’]t\b|[不未无無非没沒않못]有?)"
-)
-_DENIES = re.compile(_DENIAL, re.I)
-_DENIES_WHAT_FOLLOWS = re.compile(rf"{_DENIAL}\s*(?:[a-z]+\s*|[会會能再是曾])?$", re.I)
-_CLAUSE_BREAK = re.compile(r"[.,;:!?。，；：！？]")
 _MOST_PARTS = 24
 _MOST_PLACES = 16
 _LONGEST_REPLACED = 80
@@ -55,7 +51,7 @@ class Folded:
                 continue
             before = text[last] if last >= 0 else ""
             mark, joined = _link(before, text[last + 1 : at], text[at : at + 4])
-            if joined or text[max(last - 2, 0) : at].lower() == "non-":
+            if joined:
                 self._inside.add(len(letters))
             self._inside.update(range(len(letters) + 1, len(letters) + len(folded) + len(mark)))
             if mark and before.isdigit() and not joined:
@@ -69,10 +65,22 @@ class Folded:
         at = -1
         while (at := self.letters.find(part.letters, at + 1)) >= 0:
             end = at + len(part.letters)
-            if (part.open_start or at not in self._inside) and (
-                part.open_end or end not in self._inside
+            span = self._offsets[at], self._offsets[end - 1] + 1
+            if (at not in self._inside or self._may_begin(part, span[0])) and (
+                end not in self._inside or self._may_end(part, span[1])
             ):
-                yield self._offsets[at], self._offsets[end - 1] + 1
+                yield span
+
+    def _may_begin(self, part: "_Part", at: int) -> bool:
+        left_off = re.split(r"\W", self.text[max(at - 40, 0) : at])[-1]
+        negative = denials.is_negative_affix(left_off, part.insertion or "", prefix=True)
+        return part.open_start and not negative
+
+    def _may_end(self, part: "_Part", at: int) -> bool:
+        left_off = re.split(r"[^\w'’]", self.text[at : at + 40])[0]
+        return part.ending is not None and not denials.is_negative_affix(
+            left_off, part.ending, prefix=False
+        )
 
 
 def fold_source(text: str) -> list[Folded]:
@@ -130,20 +138,25 @@ class _Part:
     """What stands in square brackets before it. None after an ellipsis."""
     open_start: bool = False
     """It may begin within a word, as after `[T]`."""
-    open_end: bool = False
+    ending: str | None = None
+    """What stands in square brackets within its last word, which may then be unfinished."""
 
 
 class Quotation:
     def __init__(self, text: str) -> None:
         self.text = text
 
-    def find(self, source: Folded, touching: Span) -> Span | None:
+    def places(self, source: Folded, touching: Span) -> Iterator[Span]:
         """Where it stands in the source, at least partly within `touching`."""
         for parts in self._readings:
             for start, end in _matches(parts, source):
                 if start < touching[1] and end > touching[0]:
-                    return start, end
-        return None
+                    yield start, end
+
+    def likeness(self, text: str) -> int:
+        """How many of its words, and pairs of them, are in `text`."""
+        letters = "".join(map(_fold, text))
+        return sum(piece in letters for piece in (*self._words, *self._pairs))
 
     def resembles(self, source: Folded) -> bool:
         """Whether most of its words are the source's, in runs."""
@@ -167,7 +180,7 @@ class Quotation:
         whole = Folded(self.text).letters
         edits = list(_EDITS.finditer(self.text))
         readings = [[_Part(whole)]] if whole else []
-        if not 0 < len(edits) < _MOST_PARTS or any(_DENIES.search(e[1] or "") for e in edits):
+        if not 0 < len(edits) < _MOST_PARTS or any(denials.denies(e[1] or "") for e in edits):
             return readings
         parts: list[_Part] = []
         for before, after in pairwise([None, *edits, None]):
@@ -175,8 +188,8 @@ class Quotation:
             if letters := Folded(piece).letters:
                 insertion = before[1] if before else None
                 open_start = insertion is not None and piece[0].isalpha()
-                open_end = after is not None and after[1] is not None and piece[-1].isalpha()
-                parts.append(_Part(letters, insertion, open_start, open_end))
+                ending = after[1] if after and piece[-1].isalpha() else None
+                parts.append(_Part(letters, insertion, open_start, ending))
         return [*readings, parts] if parts else readings
 
 
@@ -189,20 +202,19 @@ def _matches(parts: list[_Part], source: Folded) -> list[Span]:
         ahead = (place for place in source.places(part) if place[0] >= reached[0][1])
         for start, end in islice(ahead, _MOST_PLACES):
             for first, last in reversed(reached):
-                if last <= start and _may_omit(source.text[last:start], part.insertion):
+                if last <= start and _may_omit(source.text, last, start, part.insertion):
                     further.append((first, end))
                     break
         reached = further
     return reached
 
 
-def _may_omit(omitted: str, insertion: str | None) -> bool:
+def _may_omit(text: str, start: int, end: int, insertion: str | None) -> bool:
     """An ellipsis or brackets may shorten or explain, but not drop a denial or swap a number."""
-    if _DENIES_WHAT_FOLLOWS.search(omitted[-40:]):
-        return False
-    if _DENIES.match(omitted.lstrip()) and not _CLAUSE_BREAK.search(omitted):
+    if denials.hides_a_denial(text, start, end):
         return False
     if insertion is None:
         return True
-    theirs, ours = (set(re.findall(r"\d+", text)) for text in (omitted, insertion))
+    omitted = text[start:end]
+    theirs, ours = (set(re.findall(r"\d+", each)) for each in (omitted, insertion))
     return len(omitted) <= _LONGEST_REPLACED and (not theirs or ours <= theirs)

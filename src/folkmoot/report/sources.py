@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from folkmoot.core.events import Message, ToolResult
 from folkmoot.core.passages import Citation, Passage
+from folkmoot.engine.labels import own_label, qualified_label
 from folkmoot.engine.tool_turns import labelled
 
 
@@ -31,11 +32,17 @@ class Sources:
         return ordered
 
     def found_by(self, result: ToolResult) -> list[tuple[str, Passage]]:
-        return self._found.get(result.seq, [])
+        """Each passage with its label as others read it, such as `Ada/S1`."""
+        found = self._found.get(result.seq, [])
+        return [(qualified_label(label, result.seat), passage) for label, passage in found]
+
+    def has_any(self, seat: str) -> bool:
+        return any(given and owner == seat for (owner, _), given in self._given.items())
 
     def cited(self, message: Message, citation: Citation) -> Passage | None:
         """None for a label that its speaker was not given, or whose result was not taken in."""
-        passage = self._known(message.speaker, _parent(message.key)).get(citation.source)
+        label = own_label(citation.source, message.speaker)
+        passage = self._known(message.speaker, _parent(message.key)).get(label)
         place = passage and (passage.source, passage.location)
         return passage if place == (citation.document, citation.location) else None
 

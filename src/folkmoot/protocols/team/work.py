@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from folkmoot.core.events import Message
 from folkmoot.engine.floor import Floor
+from folkmoot.engine.labels import qualified, qualified_text
 from folkmoot.engine.typed import object_schema
 
 if TYPE_CHECKING:
@@ -107,6 +108,7 @@ class Work:
         for seat, said in zip(asked, answers, strict=True):
             if said:
                 agree, review = said.data["agree"], said.data.get("review", "").strip()
+                review = qualified_text(review, seat, {name: name for name in floor.seats})
                 text = floor.prompt("team.agree" if agree else "team.object", review=review)
                 self.reviews[seat] = agree, text
                 await floor.tell(text, speaker=seat, metadata={"agree": agree})
@@ -114,7 +116,8 @@ class Work:
 
     def exhibits(self) -> Sequence[str]:
         """The answer, and what came of it, for a seat whose memory may hold neither."""
-        shown = [self.floor.prompt("team.answer", text=self.text)]
+        text = qualified(self.answer) if self.answer else ""
+        shown = [self.floor.prompt("team.answer", text=text)]
         if self.execution.text:
             shown.append(self.floor.prompt("team.outcome", text=self.execution.text))
         return shown
