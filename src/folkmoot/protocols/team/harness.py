@@ -1,15 +1,24 @@
 """Joins a model's code and tests into one program that counts the assertions that held.
 
-A sandbox takes one file, and Monty has no test runner. The code is only parsed here, never run.
+The code is only parsed here, and runs in the sandbox.
 """
 
 import ast
+import hashlib
 import re
 import sys
 import textwrap
 import warnings
-from collections.abc import Iterator
 from typing import Any, Literal
+
+from folkmoot.protocols.team.counting import (
+    RUNNER,
+    Function,
+    counted,
+    holds_tests,
+    is_assertion,
+    is_test,
+)
 
 SOLUTION, TESTS = "solution.py", "test_solution.py"
 _MODULES = ("solution", "main", "tmp.main")
@@ -18,32 +27,11 @@ _FENCED = re.compile(
     r"^([ \t]*+)[^`\n]*+```+[ \t]*+(\w*+)[^`\n]*+\n(.*?)(?:^\1 ?```|\Z)", re.M | re.S
 )
 _DEFINES = re.compile(r"^(?:(?:async )?def \w+\(|class \w+[(:])", re.M)
-_ASSERTS = re.compile(r"^\s*(?:assert\b|def test|class Test)|\.assert[A-Z]", re.M)
+_ASSERTS = re.compile(r"^\s*(?:assert\b|(?:async )?def test|class Test)|\.assert[A-Z]", re.M)
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
-_PRELUDE = """
-_fm_held = []
-_fm_failed = []
-def _fm_check(holds, source, counts):
-    if not holds:
-        _fm_failed.append(source)
-        raise AssertionError(source)
-    _fm_held.extend([1] * counts)
-def _fm_equal(left, right, source, counts):
-    holds = left == right
-    if not holds:
-        source = source + "  # " + repr(left)[:200] + " != " + repr(right)[:200]
-    _fm_check(holds, source, counts)
-def _fm_run(test):
-    before = len(_fm_failed)
-    try:
-        test()
-    except AssertionError as error:
-        if len(_fm_failed) == before:
-            _fm_failed.append("AssertionError: " + str(error))
-"""
 # The verdict is the last line's value, so nothing that the program prints can pass for it.
-_VERDICT = "[len(_fm_held), [line[:500] for line in _fm_failed[:10]]]"
+_VERDICT = "[{!r}, len(_fm_held), [line[:500] for line in _fm_failed[:10]], sorted(_fm_reached)]"
 
 
 def code_in(text: str) -> str:
@@ -93,17 +81,24 @@ async def run_tests(
     checks = _prepared(checks, names)
     if not any(isinstance(node, ast.Name) and node.id in names for node in ast.walk(checks)):
         return {"status": "unchecked"}
-    outcome = await run_python(_program(solution, checks), sandbox=sandbox, seconds=seconds)
+    source, owed = counted(checks)
+    # Code cannot hold its own digest, so a report that it wrote out beforehand will not match.
+    seal = hashlib.sha256(code.encode(errors="replace")).hexdigest()[:16]
+    program = "\n".join([_program(solution), RUNNER, source, _VERDICT.format(seal)])
+    outcome = await run_python(program, sandbox=sandbox, seconds=seconds, characters=100_000)
     if outcome.status != "ok":
         ending = "failed" if outcome.status == "error" else outcome.status
         return {"status": ending, "detail": outcome.error}
     try:
-        held, failed = ast.literal_eval(outcome.value or "")
+        sealed, held, failed, reached = ast.literal_eval(outcome.value or "")
     except (ValueError, SyntaxError, TypeError):
         # The program left before its last line.
         return {"status": "unchecked"}
-    status = "failed" if failed else "passed" if held else "unchecked"
-    return {"status": status, "held": held, "detail": "\n".join(failed)}
+    if sealed != seal or "_fm_" in code:
+        return {"status": "unchecked"}
+    missed = [owed[mark][:500] for mark in sorted(owed.keys() - set(reached))[:10]]
+    status = "failed" if failed else "passed" if held and not missed else "unchecked"
+    return {"status": status, "held": held, "detail": "\n".join(failed or missed)}
 
 
 def _parsed(source: str) -> ast.Module | str:
@@ -131,54 +126,46 @@ def _is_main(node: ast.stmt) -> bool:
     return isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'"
 
 
-def _is_test(node: ast.stmt) -> bool:
-    return isinstance(node, ast.FunctionDef) and node.name.startswith("test")
-
-
 def _prepared(checks: ast.Module, names: set[str]) -> ast.Module:
     """Models often paste a copy of the code among its tests, which would then test the copy."""
     body: list[ast.stmt] = []
+    helpers = {node.name for node in checks.body if isinstance(node, Function) and _helps(node)}
     for node in checks.body:
         if isinstance(node, ast.If) and _is_main(node):
-            body += [inner for inner in node.body if _asserts(inner)]
-        elif _is_test(node) or not (isinstance(node, _Definition) and node.name in names):
+            # What merely starts the tests is left out, since they are all run in any case.
+            needed = [at for at, each in enumerate(node.body, 1) if _checks(each, helpers)]
+            body += node.body[: max(needed, default=0)]
+        elif not _is_copy(node, names):
             body.append(node)
     tree: ast.Module = _Unimporting(names).visit(ast.Module(body, []))
     tree.body = [node for node in tree.body if not isinstance(node, ast.Pass)]
     return ast.fix_missing_locations(tree)
 
 
-def _asserts(node: ast.AST) -> bool:
-    return any(isinstance(inner, ast.Assert) for inner in ast.walk(node))
+def _helps(function: Function) -> bool:
+    """Whether it checks something, and runs only if the tests call it themselves."""
+    return bool(function.args.args) if is_test(function) else _checks(function, set())
 
 
-def _program(solution: ast.Module, checks: ast.Module) -> str:
-    future = [
-        n for n in solution.body if isinstance(n, ast.ImportFrom) and n.module == "__future__"
-    ]
-    code = [node for node in solution.body if not _is_main(node) and node not in future]
-    called = {ast.unparse(node.func) for node in ast.walk(checks) if isinstance(node, ast.Call)}
-    calls = [f"_fm_run({test})" for test in _tests(checks) if test not in called]
-    counted = ast.fix_missing_locations(_Counting().visit(checks))
-    parts = [*map(ast.unparse, future), _PRELUDE, *map(ast.unparse, [*code, counted])]
-    return "\n".join([*parts, *calls, _VERDICT])
+def _checks(node: ast.AST, helpers: set[str]) -> bool:
+    return any(
+        is_assertion(inner)
+        or is_test(inner)
+        or (isinstance(inner, ast.Call) and ast.unparse(inner.func) in helpers)
+        for inner in ast.walk(node)
+    )
 
 
-def _tests(checks: ast.Module) -> Iterator[str]:
-    for node in checks.body:
-        if isinstance(node, ast.FunctionDef) and _is_test(node):
-            yield node.name
-        elif isinstance(node, ast.AsyncFunctionDef) and node.name.startswith("test"):
-            yield f"lambda: __import__('asyncio').run({node.name}())"
-        elif isinstance(node, ast.ClassDef) and _holds_tests(node):
-            methods = [each.name for each in node.body if isinstance(each, ast.FunctionDef)]
-            prepare = "case.setUp()" if "setUp" in methods else "None"
-            for name in (name for name in methods if name.startswith("test")):
-                yield f"lambda case={node.name}(): [{prepare}, case.{name}()]"
+def _is_copy(node: ast.stmt, names: set[str]) -> bool:
+    if isinstance(node, ast.Assign) and isinstance(node.value, ast.Lambda):
+        return ast.unparse(node.targets[0]) in names
+    if not isinstance(node, _Definition) or is_test(node) or holds_tests(node):
+        return False
+    return node.name in names and not (node.name == "main" and _checks(node, set()))
 
 
-def _holds_tests(node: ast.ClassDef) -> bool:
-    return node.name.startswith("Test") or any("TestCase" in ast.unparse(b) for b in node.bases)
+def _program(solution: ast.Module) -> str:
+    return "\n".join(ast.unparse(node) for node in solution.body if not _is_main(node))
 
 
 class _Unimporting(ast.NodeTransformer):
@@ -200,12 +187,15 @@ class _Unimporting(ast.NodeTransformer):
         foreign = module.partition(".")[0] not in sys.stdlib_module_names
         own = foreign and any(each.name in self._names for each in node.names)
         if module not in (*_MODULES, "__future__") and not own:
-            return node
+            # `from operator import add` would test the library.
+            node.names = [e for e in node.names if (e.asname or e.name) not in self._names]
+            return node if node.names else ast.Pass()
         aliases = [f"{each.asname} = {each.name}" for each in node.names if each.asname]
         return ast.parse("\n".join(aliases) or "pass").body
 
     def visit_Expr(self, node: ast.Expr) -> ast.AST:
-        return ast.Pass() if ast.unparse(node).startswith("sys.path.") else self.generic_visit(node)
+        needless = ast.unparse(node).startswith(("sys.path.", "unittest.main("))
+        return ast.Pass() if needless else self.generic_visit(node)
 
     def visit_Name(self, node: ast.Name) -> ast.AST:
         reads_file = node.id == "__file__" and isinstance(node.ctx, ast.Load)
@@ -215,25 +205,3 @@ class _Unimporting(ast.NodeTransformer):
         if ast.unparse(node.value) in self._modules:
             return ast.Name(node.attr, node.ctx)
         return self.generic_visit(node)
-
-
-class _Counting(ast.NodeTransformer):
-    """A failure is noted before it is raised, so a test that swallows it still fails."""
-
-    def visit_Expr(self, node: ast.Expr) -> list[ast.stmt]:
-        """unittest's own assertions raise if they fail, so one that returns has held."""
-        call = node.value
-        if not (isinstance(call, ast.Call) and ast.unparse(call.func).startswith("self.assert")):
-            return [node]
-        counts = any(isinstance(n, ast.Name) for given in call.args for n in ast.walk(given))
-        return [node, *ast.parse(f"_fm_check(True, '', {int(counts)})").body]
-
-    def visit_Assert(self, node: ast.Assert) -> ast.AST:
-        test = node.test
-        # `assert True` and `assert 1 == 1` say nothing about the code.
-        counts = any(isinstance(inner, ast.Name) for inner in ast.walk(test))
-        name, values = "_fm_check", [test]
-        if isinstance(test, ast.Compare) and [type(op) for op in test.ops] == [ast.Eq]:
-            name, values = "_fm_equal", [test.left, *test.comparators]
-        values += [ast.Constant(ast.unparse(node)), ast.Constant(int(counts))]
-        return ast.Expr(ast.Call(ast.Name(name, ast.Load()), values, []))
