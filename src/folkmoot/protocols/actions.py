@@ -35,6 +35,13 @@ _NEXT_LABEL = re.compile(
     "\n" + _LABEL.format("thought|observation|action|思考|想法|观察|行动|动作"),
     re.IGNORECASE | re.MULTILINE,
 )
+_NOT_PLAIN = re.compile(
+    _LABEL.format(
+        "thoughts?|reasoning|observation|action[ _]input|思考|想法|观察|行动输入|动作输入"
+    )
+    + r"|\bAction[*_]*[:：]|[\"']action[\"']\s*:",
+    re.IGNORECASE | re.MULTILINE,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -161,12 +168,15 @@ class Repertoire:
         self._actors[name] = set(rule.among(agents))
 
 
-def labelled(text: str) -> dict[str, str] | None:
-    """Reads `Action: Speak` and `Action Input: Hello`, wherever they stand."""
-    if not (name := _NAME.search(text)):
-        return None
+def labelled(text: str) -> dict[str, str] | str | None:
+    """Reads `Action: Speak` and `Action Input: Hello`, wherever they stand. Plain words are speech.
+
+    A reply with a thought and no action, or in JSON, was not meant to be heard as it is.
+    """
     given = _INPUT.search(text)
     values = _NEXT_LABEL.split(given[1])[0].strip() if given else ""
+    if not (name := _NAME.search(text)):
+        return values or (None if _NOT_PLAIN.search(text) else text)
     return {"action": name[1].strip(" *_`."), "input": values}
 
 

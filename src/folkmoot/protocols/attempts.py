@@ -72,6 +72,8 @@ class Attempts:
                 said = parser(message.content)
             except ValueError:
                 said = None
+            if isinstance(said, str) and "speak" not in self.repertoire.offered(self.scene, seat):
+                said = None
         else:
             said = message.data if self.typed else message.content
         if not said:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 _MARKS = r"[*_`#> \t]{0,12}"
 _NUMBER = r"\d{1,3}[.)、](?!\d)"
@@ -27,6 +27,8 @@ class Reading:
     accepted: bool = False
     doubt: str = ""
     """It will do, but is worth asking for once more, with this prompt under `again`."""
+    metadata: Mapping[str, Any] = field(default_factory=dict)
+    """What a user's parser adds to the message."""
 
 
 class Turn(NamedTuple):

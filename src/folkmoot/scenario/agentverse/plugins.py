@@ -10,10 +10,12 @@ import json
 import logging
 import re
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
+from folkmoot.core.codec import as_json
 from folkmoot.core.errors import InputError
 from folkmoot.scenario.agentverse.labels import Reading, Turn, Unreadable
 from folkmoot.scenario.agentverse.parsers import PASS_MARK, Options
@@ -21,6 +23,10 @@ from folkmoot.scenario.references import module_of
 
 _NAMES = "_parser_names"
 _LARGEST = 1_000_000
+_UNIMPORTED = (
+    *("output_parser_registry", "OutputParser", "OutputParserError", "LLMResult"),
+    *("AgentAction", "AgentFinish"),
+)
 
 
 class _Parser:
@@ -29,14 +35,17 @@ class _Parser:
 
 
 class _Reply(str):
-    """Some parsers take the text, and some an object that holds it."""
+    """Some parsers take the text, and some an object that holds it, which they may edit."""
 
+    content: Any
+    metadata: dict[str, Any]
     function_name = ""
     function_arguments = None
 
-    @property
-    def content(self) -> str:
-        return str(self)
+    def __new__(cls, content: str = "", **fields: Any) -> "_Reply":
+        reply = super().__new__(cls, content)
+        vars(reply).update({"content": str(content), "metadata": {}} | fields)
+        return reply
 
 
 class _Finish(NamedTuple):
@@ -105,7 +114,9 @@ def find(name: str, folder: Path) -> str | None:
 
 def loaded(reference: str, folder: Path) -> Callable[[str, Options, Turn], Reading]:
     file, _, name = reference.partition(".py:")
-    scope = {"__builtins__": vars(builtins) | {"__import__": _import}}
+    scope: dict[str, Any] = {"__builtins__": vars(builtins) | {"__import__": _import}}
+    # Tutorials use these without importing them.
+    scope |= {key: getattr(_OFFERED, key) for key in _UNIMPORTED}
     defined = vars(module_of(f"{file}.py", folder, scope))
     marked = (v for v in defined.values() if name in getattr(v, "__dict__", {}).get(_NAMES, ()))
     if not callable(found := next(marked, defined.get(name))):
@@ -118,7 +129,10 @@ def loaded(reference: str, folder: Path) -> Callable[[str, Options, Turn], Readi
             parse = found(**options).parse if isinstance(found, type) else found
             # The prisoners' form takes the agent and the environment first.
             three = len(inspect.signature(parse).parameters) == 3
-            return _reading(parse(*[turn, turn] * three, _Reply(text)), text)
+            reply = _Reply(text)
+            parsed = parse(*[turn, turn] * three, reply)
+            added = (parsed if isinstance(parsed, _Reply) else reply).metadata
+            return replace(_reading(parsed, text), metadata=as_json(dict(added)))
         except Exception as error:
             raise Unreadable("own", problem=f"{type(error).__name__}: {error!s:.120}") from None
 
@@ -127,6 +141,8 @@ def loaded(reference: str, folder: Path) -> Callable[[str, Options, Turn], Readi
 
 def _reading(parsed: object, text: str) -> Reading:
     match parsed:
+        case _Reply():
+            return Reading(str(parsed.content or ""))
         case None | str():
             return Reading(str(parsed or ""))
         case _Finish(values) | (Mapping() as values) if isinstance(values, Mapping):
