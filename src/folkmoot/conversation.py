@@ -378,6 +378,8 @@ class Conversation:
             return self._of(with_overrides(self._scenario, overrides, model=model), **kept)
         if overrides:
             raise InputError("overrides change a scenario, and this conversation came from none.")
+        # A fork works in a copy, whose files are as private as those that they were copied from.
+        kept["workspace"] = self._workspace
         return Conversation(**self._options | self._pristine.copies(model) | kept)
 
     def _require_fit(self, events: Sequence[Event]) -> None:

@@ -12,6 +12,7 @@ from folkmoot.core.codec import as_json, valid_text
 from folkmoot.core.errors import InputError, RunError
 from folkmoot.core.events import Call, Change, Event, Measure, Message, Note, Pass, Tally
 from folkmoot.core.options import parse
+from folkmoot.core.privacy import Privacy
 from folkmoot.engine.agent import Agent, checked_count, checked_name, is_model
 from folkmoot.engine.arguments import (
     checked_exhibits,
@@ -83,6 +84,10 @@ class Floor:
     def workspace(self) -> Path:
         """The run's folder for files, which may not exist yet. A fork has a copy of its own."""
         return self._run.plan.workspace(self._run.start)
+
+    def privacy(self) -> Privacy:
+        """Which files the run keeps from its seats, for a protocol that writes for one."""
+        return self._run.equipment.privacy()
 
     @cached_property
     def random(self) -> random.Random:

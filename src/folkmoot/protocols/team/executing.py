@@ -1,9 +1,9 @@
 """Tries the answer out: not at all, against tests, or with a seat's tools."""
 
 from functools import partial
-from pathlib import Path
 from typing import Any
 
+from folkmoot.engine.floor import Floor
 from folkmoot.protocols.team import harness
 from folkmoot.protocols.team.work import Verdict, Work
 
@@ -70,16 +70,16 @@ async def _tests_for(work: Work) -> str:
 
 
 async def save(work: Work, name: str, text: str) -> None:
-    write = partial(_write, work.floor.workspace, name, text)
+    write = partial(_write, work.floor, work.solver, name, text)
     await work.floor.record(f"write {name}", write, idempotent=True)
     if name not in work.files:
         work.files.append(name)
 
 
-def _write(folder: Path, name: str, text: str) -> str:
+def _write(floor: Floor, seat: str, name: str, text: str) -> str:
     from folkmoot.tools.workspace import Workspace
 
-    Workspace(folder).write(name, f"{text.rstrip()}\n".encode())
+    Workspace(floor.workspace, floor.privacy(), seat).write(name, f"{text.rstrip()}\n".encode())
     return name
 
 

@@ -87,7 +87,8 @@ class Toolbox:
 
     def _context(self) -> ToolContext:
         # The engine lists the same tools, and has passed on their warnings.
-        return ToolContext(self._seat, self._workspace, _call, None, lambda warning: None)
+        privacy = self._floor.privacy
+        return ToolContext(self._seat, self._workspace, _call, None, lambda warning: None, privacy)
 
     def _workspace(self) -> Path:
         self._floor.workspace.mkdir(parents=True, exist_ok=True)
