@@ -107,7 +107,9 @@ def _judged(turn: "SeatTurn", ask: Ask, message: Message, breach: str) -> tuple[
         from folkmoot.engine.evidence import examined
 
         text = _words_in(heard.data) if ask.shape and not ask.edit and heard.data else heard.content
-        message = examined(message, text, turn.draft.thread.sources, turn.results)
+        message = examined(
+            message, text, turn.draft.thread.sources, turn.results, turn.run.cast.aliases
+        )
     breach = breach or (ask.check(message) if ask.check else "") or ""
     standalone = not breach
     if not breach and ask.max_words and (count := count_words(heard.content)) > ask.max_words:

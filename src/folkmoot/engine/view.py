@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from folkmoot.core.events import Call, End, Event, Message
 from folkmoot.core.usage import Usage
+from folkmoot.engine.labels import qualified
 
 
 class Entry(NamedTuple):
@@ -23,7 +24,7 @@ _position = attrgetter("position")
 
 
 def line_of(message: Message) -> str:
-    return f"{message.speaker}: {message.content}"
+    return f"{message.speaker}: {qualified(message)}"
 
 
 class Transcript:
@@ -78,4 +79,9 @@ def known_to(seat: str, events: Iterable[Event]) -> Iterator[Event]:
         elif event.audience is None or seat in event.audience:
             if isinstance(event, Call):
                 used += event.usage
-            yield event
+            if isinstance(event, Message) and event.citations and event.speaker != seat:
+                # The rest of a quoted sentence may be from the speaker's private documents.
+                cited = tuple(replace(citation, sentence="") for citation in event.citations)
+                yield replace(event, citations=cited)
+            else:
+                yield event

@@ -1,4 +1,4 @@
-"""Puts what code has found, a vote's outcome or a citation's status, into words for the seats."""
+"""Puts what code has found, a vote's outcome, into words for the seats."""
 
 from folkmoot.core.events import Message, Tally
 from folkmoot.engine.floor import Floor
@@ -18,11 +18,3 @@ def outcome_of(floor: Floor, tally: Tally) -> str:
         abstained=tally.abstained,
         outcome=outcome,
     )
-
-
-def citation_note(floor: Floor, speech: Message) -> str:
-    """What became of a speech's citations, for those who weigh it."""
-    found = [f"{c.source} {floor.prompt(f'citation.{c.status}')}" for c in speech.citations]
-    flags = (flag for flag in ("invented", "uncited", "picked") if flag in speech.flags)
-    found += [floor.prompt(f"citation.{flag}") for flag in flags]
-    return floor.prompt("citation.note", found="; ".join(found)) if found else ""

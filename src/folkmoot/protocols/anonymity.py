@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 
 from folkmoot.engine.floor import Floor
+from folkmoot.engine.labels import SOMEONE, Rename
 from folkmoot.engine.names import bounded
 
 
@@ -27,6 +28,13 @@ def masker(floor: Floor, aliases: Mapping[str, str]) -> Callable[[str], str]:
             if not (len(name) == 1 and name.isascii()) and not re.search(bounded(name), floor.topic)
         }
     )
+
+
+def numbered(floor: Floor, first: Iterable[str]) -> Rename:
+    """Calls the owners of citations' labels #1, #2 and so on, beginning with these seats."""
+    places = {seat: n for n, seat in enumerate(dict.fromkeys([*first, *floor.seats]), 1)}
+    tags = {name: f"#{places[a.name]}" for a in floor.agents for name in (a.name, *a.aliases)}
+    return lambda name: tags.get(name, SOMEONE)
 
 
 def unnamed(floor: Floor, seats: Iterable[str]) -> dict[str, str]:

@@ -9,9 +9,10 @@ from typing import Any, Literal
 from folkmoot.core.events import Message, Pass
 from folkmoot.core.options import Count, Text
 from folkmoot.engine.agent import Agent
+from folkmoot.engine.citation_note import note_on
 from folkmoot.engine.floor import Floor
+from folkmoot.engine.labels import qualified
 from folkmoot.engine.typed import object_schema
-from folkmoot.protocols.announcing import citation_note
 from folkmoot.protocols.bundled import Bundled, require_seats
 from folkmoot.protocols.fields import require_schema
 from folkmoot.protocols.repetition import Print, Staleness, points_of
@@ -191,7 +192,7 @@ class Talk:
         for speech in said:
             if checker in (speech.audience or (checker,)):
                 cue = floor.prompt(
-                    "guard.fact_check", name=speech.speaker, citations=citation_note(floor, speech)
+                    "guard.fact_check", name=speech.speaker, citations=note_on(speech, floor.prompt)
                 )
                 # What it finds would give away what was said, so it has the same audience.
                 finding = await floor.ask(
@@ -214,7 +215,7 @@ class Talk:
     async def _rate(self, latest: Mapping[str, Message]) -> None:
         rooms: dict[Any, dict[str, str]] = defaultdict(dict)
         for speaker, message in latest.items():
-            rooms[self._room(message)][speaker] = message.content
+            rooms[self._room(message)][speaker] = qualified(message)
         for statements in rooms.values():
             if len(statements) > 1:
                 await self._floor.vote(

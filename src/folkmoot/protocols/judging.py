@@ -2,16 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from itertools import count
 from statistics import fmean
 from typing import NamedTuple
 
 from folkmoot.core.events import Message
+from folkmoot.engine.citation_note import note_on
 from folkmoot.engine.floor import Floor
+from folkmoot.engine.labels import Rename, qualified
 from folkmoot.engine.typed import REASON, object_schema
-from folkmoot.protocols.announcing import citation_note
-from folkmoot.protocols.anonymity import letter, masker, replacer, unnamed
+from folkmoot.protocols.anonymity import letter, masker, numbered, replacer, unnamed
 
 _CRITERIA = ("logic", "evidence", "rebuttal")
 _POINTS = {"type": "integer", "minimum": 1, "maximum": 10}
@@ -56,13 +56,12 @@ class Jury:
     ) -> Message:
         floor, sides, numbers = self._floor, list(self._sides), count(1)
         exchanges = [
-            _exchanges((next(numbers), self._annotated(speech, findings)) for speech in speeches)
-            for speeches in rounds
+            _exchanges((next(numbers), speech) for speech in speeches) for speeches in rounds
         ]
         cards: dict[str, list[Scorecard]] = defaultdict(list)
         for step in (1, -1):
             reading = [each for held in exchanges for exchange in held[::step] for each in exchange]
-            for juror, card in (await self._score(sides[::step], reading)).items():
+            for juror, card in (await self._score(sides[::step], reading, findings)).items():
                 cards[juror].append(card)
         ballots = {juror: _choice(cards[juror]) for juror in self._jurors}
         tally = await floor.count(ballots, sides, floor.prompt("judge.question"), tie="none")
@@ -91,14 +90,16 @@ class Jury:
             metadata={"winner": tally.winner, "scores": means, "judges": ballots},
         )
 
-    def _annotated(self, speech: Speech, findings: Mapping[str, Message]) -> Speech:
-        said, finding = speech.message, findings.get(speech.message.key)
-        checked = self._floor.prompt("judge.finding", text=finding.content) if finding else ""
+    def _annotated(self, said: Message, findings: Mapping[str, Message], rename: Rename) -> str:
+        floor, finding = self._floor, findings.get(said.key)
+        checked = floor.prompt("judge.finding", text=qualified(finding, rename)) if finding else ""
         # The note on citations comes first, where condensing leaves it alone.
-        parts = citation_note(self._floor, said), said.content, checked
-        return Speech(replace(said, content="\n".join(filter(None, parts))), speech.phase)
+        parts = note_on(said, floor.prompt, rename), qualified(said, rename), checked
+        return "\n".join(filter(None, parts))
 
-    async def _score(self, order: Sequence[str], reading: Exchange) -> dict[str, Scorecard]:
+    async def _score(
+        self, order: Sequence[str], reading: Exchange, findings: Mapping[str, Message]
+    ) -> dict[str, Scorecard]:
         """The letters follow the order too, so that a liking for "A" also cancels out."""
         floor = self._floor
         labels = {
@@ -106,6 +107,7 @@ class Jury:
         }
         sides = {seat: labels[side] for side in order for seat in self._sides[side]}
         mask = masker(floor, unnamed(floor, floor.seats) | sides)
+        rename = numbered(floor, [seat for side in order for seat in self._sides[side]])
         stances = {agent.name: agent.stance for agent in floor.agents}
         exhibits = [
             floor.prompt("debate.argues", name=labels[side], stance=mask(stance))
@@ -118,7 +120,7 @@ class Jury:
                 side=sides[said.speaker],
                 number=number,
                 phase=floor.prompt(f"phase.{phase}"),
-                text=mask(said.content),
+                text=mask(self._annotated(said, findings, rename)),
             )
             for number, (said, phase) in reading
         ]

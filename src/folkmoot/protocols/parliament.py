@@ -11,8 +11,9 @@ from folkmoot.core.events import Message, Tally
 from folkmoot.engine.agent import Agent
 from folkmoot.engine.ballots import VoteRules
 from folkmoot.engine.floor import Floor
+from folkmoot.engine.labels import Rename, qualified
 from folkmoot.protocols.announcing import outcome_of
-from folkmoot.protocols.anonymity import letter, masker, unnamed
+from folkmoot.protocols.anonymity import letter, masker, numbered, unnamed
 from folkmoot.protocols.bundled import Bundled, Forecast
 
 Proposals = dict[str, Message]
@@ -78,7 +79,9 @@ class Parliament(VoteRules, Bundled):
                 exhibits=[*_papers(floor, proposals), *comments],
                 verbatim=True,
             )
-            said = [mask(answer.content) for answer in answers if answer]
+            said = [
+                mask(qualified(answer, _owners(floor, proposals))) for answer in answers if answer
+            ]
             for text in floor.random.sample(said, len(said)):
                 comments.append(floor.prompt("parliament.comment", text=text))
         return comments
@@ -102,7 +105,7 @@ class Parliament(VoteRules, Bundled):
     ) -> Tally:
         self_vote = len(proposals) < 3 if self.self_vote is None else self.self_vote
         return await floor.vote(
-            {label: _unsigned(floor, proposal) for label, proposal in proposals.items()},
+            {label: _unsigned(floor, proposal, proposals) for label, proposal in proposals.items()},
             floor.prompt("parliament.vote"),
             voters=members,
             exclude={} if self_vote else {p.speaker: [label] for label, p in proposals.items()},
@@ -123,14 +126,23 @@ class Parliament(VoteRules, Bundled):
         return Forecast(len(agents) * (1 + self.discussion + self.amend), len(agents))
 
 
-def _unsigned(floor: Floor, proposal: Message) -> str:
+def _owners(floor: Floor, proposals: Proposals) -> Rename:
+    """In the order of the proposals, which is shuffled."""
+    return numbered(floor, [proposal.speaker for proposal in proposals.values()])
+
+
+def _unsigned(floor: Floor, proposal: Message, proposals: Proposals) -> str:
     """Proposals are written blind, so only the author's own name can give it away."""
-    return masker(floor, unnamed(floor, [proposal.speaker]))(proposal.content)
+    text = (
+        qualified(proposal, _owners(floor, proposals)) if proposal.citations else proposal.content
+    )
+    return masker(floor, unnamed(floor, [proposal.speaker]))(text)
 
 
 def _papers(floor: Floor, proposals: Proposals) -> list[str]:
     return [
-        floor.prompt("vote.option", name=k, text=_unsigned(floor, p)) for k, p in proposals.items()
+        floor.prompt("vote.option", name=k, text=_unsigned(floor, p, proposals))
+        for k, p in proposals.items()
     ]
 
 
