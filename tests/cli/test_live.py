@@ -97,8 +97,8 @@ def test_whispers_flags_and_citations_are_marked():
         "Ada (whispers to Bo)",
         "  Psst.",
         "  [breach of a speaking rule]",
-        "  [S1 verified: a.md]",
-        "  [S9 unknown]",
+        "  [Ada/S1 verified: a.md]",
+        "  [Ada/S9 unknown]",
     ]
 
 

@@ -52,11 +52,22 @@ def last_command(outcome):
 def test_calls_are_shown_in_their_order_live_and_afterwards_but_not_to_others(cli, using):
     live = cli("run", using("kit.py:find", call("find", word="slow"), call("find", word="快")))
     assert (
-        '> Ada calls find {"word": "slow"}\n    [S1] slow.txt, p. 3\n'
-        '> Ada calls find {"word": "快"}\n    [S2] 快.txt, p. 3\n\nAda\n'
+        '> Ada calls find {"word": "slow"}\n    [Ada/S1] slow.txt, p. 3\n'
+        '> Ada calls find {"word": "快"}\n    [Ada/S2] 快.txt, p. 3\n\nAda\n'
     ) in live.out
-    assert re.findall(r"\[S\d] \w+", cli("show", "last").out) == ["[S1] slow", "[S2] 快"]
+    assert re.findall(r"Ada/S\d] (\w+)", cli("show", "last").out) == ["slow", "快"]
     assert "find" not in cli("show", "last", "--as", "Bo").out
+
+
+def test_a_streamed_label_is_shown_with_its_owner_and_the_speech_once(cli, using, service):
+    file = using("kit.py:find")
+    service.script = [
+        Say(calls=[call("find", word="red")]),
+        "It runs [S1], unlike Bo's [S1].",
+        "Ok.",
+    ]
+    out = cli("run", file).out
+    assert ("It runs [Ada/S1], unlike Bo's [Bo/S1]." in out, out.count("It runs")) == (True, 1)
 
 
 def test_a_prompt_is_shown_with_its_tools_calls_results_and_images(cli, using):

@@ -36,7 +36,7 @@ def log():
 
 def test_labels_follow_the_order_of_the_calls_and_not_of_their_results(log):
     assert "slow" in [event for event in log if event.type == "tool"][-1].arguments
-    found = re.findall(r"Found \\\[(S\d)\\\] (.*)", to_markdown(log))
+    found = re.findall(r"Found \\\[Ann/(S\d)\\\] (.*)", to_markdown(log))
     assert found == [("S1", "slow.txt, p. 3"), ("S2", "quick.txt, p. 3")]
 
 

@@ -20,6 +20,7 @@ from folkmoot.core.events import (
     Token,
     ToolResult,
 )
+from folkmoot.engine.labels import settled
 from folkmoot.engine.reply_markup import calls_in
 from folkmoot.report.blocks import Block, Remark, Speech, aside_for, block_of, tool_use
 from folkmoot.report.sources import Sources, turn_of
@@ -33,8 +34,11 @@ class _Open:
     """The speech that is being streamed."""
 
     key: str
+    seat: str
     paragraph: Paragraph
     text: str = ""
+    held: str = ""
+    """What may be the start of a label, which is shown with its owner once it is whole."""
 
 
 class Live:
@@ -136,11 +140,14 @@ class Live:
             return
         seat = tokens[0].seat
         paragraph = self.transcript.begin_speech(seat, aside_for(seat, tokens[0].audience))
-        self._open = _Open(key, paragraph)
+        self._open = _Open(key, seat, paragraph)
         self._stream(self._open, "".join(token.text for token in tokens))
 
     def _stream(self, speech: _Open, text: str) -> None:
         text = text if speech.text else text.lstrip()
+        if self._sources.has_any(speech.seat):
+            seats = self.transcript.seats
+            text, speech.held = settled(speech.text, speech.held + text, speech.seat, seats)
         speech.text += text
         speech.paragraph.write(text)
 

@@ -31,6 +31,7 @@ class Transcript:
     def __init__(self, screen: Screen, view: View) -> None:
         """Begins with the run's heading."""
         start, self.screen = view.start, screen
+        self.seats = {seat: seat for seat in start.agents}
         self._colours = Colours(start.agents)
         self._last: Speech | None = None
         self._previous = ""
@@ -82,7 +83,7 @@ class Transcript:
             return
         text, title = as_text(end.result), result_title(end)
         worth_repeating = self._previous != "speech" and len(text) <= _REPEATED
-        above = self._last and self._last.text == text and not worth_repeating
+        above = self._last and self._last.written == text and not worth_repeating
         self.gap("result")
         self.screen.write(title, "bold")
         self.screen.line(": the last message, above." if above else "")

@@ -6,7 +6,7 @@ all of them, add a row to `_RENDERERS`.
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal, NamedTuple
 
 from folkmoot.core.events import (
@@ -26,6 +26,7 @@ from folkmoot.core.events import (
     ToolResult,
 )
 from folkmoot.core.passages import Citation, Passage
+from folkmoot.engine.labels import qualified, qualified_label
 from folkmoot.report.measures import series
 from folkmoot.report.sources import Sources
 from folkmoot.report.text import as_text, brief, one_line, some_names
@@ -40,6 +41,8 @@ class Speech:
     """How it was said, if not openly from a seat: `whispers to Bo`."""
     marks: tuple[str, ...] = ()
     citations: tuple[Citation, ...] = ()
+    written: str = field(default="", compare=False)
+    """`text`, without the owners of its labels."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,7 +94,7 @@ class ToolUse:
     """The start of the result or the error. Empty if it only found passages."""
     error: bool
     found: tuple[tuple[str, Passage], ...]
-    """Each passage with the label that the seat knows it by."""
+    """Each passage with its label."""
 
 
 Block = Speech | Remark | Shift | Count | ToolUse
@@ -156,7 +159,12 @@ def _readable(arguments: str) -> str:
 def _message(message: Message) -> Speech:
     outside = "from outside" if message.origin == "outside" else ""
     aside = ", ".join(filter(None, (outside, aside_for(message.speaker, message.audience))))
-    return Speech(message.speaker, message.content, aside, _marks(message), message.citations)
+    cited = (
+        replace(c, source=qualified_label(c.source, message.speaker)) for c in message.citations
+    )
+    return Speech(
+        message.speaker, qualified(message), aside, _marks(message), tuple(cited), message.content
+    )
 
 
 def _answer(answer: Answer) -> Speech:

@@ -6,10 +6,12 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, cast
 
 from folkmoot.core.events import Event, Message, ToolResult
+from folkmoot.engine.labels import qualified_label
 from folkmoot.report.blocks import citation_in_words, passage_in_words
 from folkmoot.report.measures import label_of, rows
 from folkmoot.report.text import visible
@@ -81,7 +83,8 @@ def _row(event: Message | ToolResult, view: View) -> list[str | int]:
         found = "; ".join(passage_in_words(*each) for each in view.sources.found_by(event))
         what = [event.seat, audience, event.text, "error" * event.error, found, ""]
         return [event.run, event.seq, when, *what, event.type, event.name, event.arguments]
-    cited = "; ".join(map(citation_in_words, event.citations))
+    owned = (replace(c, source=qualified_label(c.source, event.speaker)) for c in event.citations)
+    cited = "; ".join(map(citation_in_words, owned))
     metadata = json.dumps(event.metadata, ensure_ascii=False) if event.metadata else ""
     what = [event.speaker, audience, event.content, ", ".join(event.flags), cited, metadata]
     return [event.run, event.seq, when, *what, event.type, "", ""]

@@ -1,4 +1,5 @@
 import json
+import re
 
 from fake_service import Say, delta, events, failure, text_of
 from web_site import PAIR, Held
@@ -115,7 +116,7 @@ def test_a_citation_opens_its_passage_by_keyboard(visit, expect, site, service):
     service.script = [search, 'We know "ridership rose by a third" [S1]. Costs fell [S7].']
     page = visit(site.start(scenario="own.json"))
     expect(page.locator(".tool summary")).to_contain_text("document_search")
-    expect(page.locator(".cite.unknown")).to_have_text("S7")
+    expect(page.locator(".cite.unknown")).to_have_text(re.compile(r"^\w+/S7$"))
 
     page.locator(".cite.verified").press("Enter")
     expect(page.locator("dialog mark")).to_have_text("ridership rose by a third")

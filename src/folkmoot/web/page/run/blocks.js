@@ -4,7 +4,7 @@ import { guarded, iconButton } from "../controls.js";
 import { h, icon } from "../dom.js";
 import { tallyBars } from "../draw/bars.js";
 import { asText, named, someNames, t } from "../words/index.js";
-import { linkCitations, prose } from "./prose.js";
+import { linkCitations, owned, prose } from "./prose.js";
 
 /** `inspect` may have `citation`, `prompt` and `fork`. What it lacks is not offered. */
 export function rowOf(events, log, inspect) {
@@ -21,11 +21,11 @@ function speech(event, log, inspect) {
   const body = prose(event.html, event.content);
   const citations = event.citations ?? [];
   const open = (index) => guarded(() => inspect.citation(event, index));
-  if (citations.length) linkCitations(body, citations, open);
+  if (citations.length) linkCitations(body, event, open);
   const marks = [
     ...citations.map(({ source, status, document }, index) =>
       h(`button.chip.${status}`, { type: "button", onclick: open(index) },
-        [source, named("citation", status), document].filter(Boolean).join(" · "))),
+        [owned(source, event.speaker), named("citation", status), document].filter(Boolean).join(" · "))),
     ...(event.flags ?? []).map((flag) => h("span.chip.flag", named("flag", flag))),
   ];
   const kind = [log.colour(speaker), event.audience && "private", event.origin].filter(Boolean);

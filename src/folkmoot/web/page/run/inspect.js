@@ -5,11 +5,12 @@ import { dialog, field, guarded, textarea } from "../controls.js";
 import { h } from "../dom.js";
 import { go } from "../places.js";
 import { named, number, t } from "../words/index.js";
+import { owned } from "./prose.js";
 
 /** What a transcript may offer. A player is given citations alone. */
 export function inspector(run, { as = null, owner }) {
   const citation = async (message, index) =>
-    showCitation((await get(runPath(run, "citations", message.seq), { as }))[index]);
+    showCitation((await get(runPath(run, "citations", message.seq), { as }))[index], message.speaker);
   if (!owner) return { citation };
   return {
     citation,
@@ -18,8 +19,8 @@ export function inspector(run, { as = null, owner }) {
   };
 }
 
-function showCitation({ citation: { source, status, quote }, passage, parts }) {
-  const where = [source, passage?.source, passage?.location].filter(Boolean).join(" · ");
+function showCitation({ citation: { source, status, quote }, passage, parts }, speaker) {
+  const where = [owned(source, speaker), passage?.source, passage?.location].filter(Boolean).join(" · ");
   const box = dialog(where, [
     h("p.faint", h(`span.chip.${status}`, named("citation", status)), " ", named("cited", status)),
     status === "misquoted" && h("p", h("q", quote)),

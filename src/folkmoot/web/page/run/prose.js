@@ -3,7 +3,7 @@
 import { h } from "../dom.js";
 import { named } from "../words/index.js";
 
-const LABELS = /\[\s*S\d+(?:\s*[,;、]\s*S\d+)*\s*\]/g;
+const LABELS = /\[\s*(?:[^[\],;、/\n]{1,100}\/)?S\d+(?:\s*[,;、]\s*(?:[^[\],;、/\n]{1,100}\/)?S\d+)*\s*\]/g;
 
 export function prose(html, text) {
   if (typeof html !== "string") return h("div.prose.plain", text);
@@ -15,21 +15,26 @@ export function prose(html, text) {
   return body;
 }
 
+/** Every seat counts from S1, so a label is shown with its owner, as in `Ada/S1`. */
+export const owned = (source, speaker) => (source.includes("/") ? source : `${speaker}/${source}`);
+
 /** Turns each `[S1]` in `body` into a button. The nth use of a label is its nth citation. */
-export function linkCitations(body, citations, open) {
+export function linkCitations(body, { citations, speaker }, open) {
   const unused = new Set(citations.keys());
-  const marker = (label) => {
-    const index = [...unused].find((n) => citations[n].source === label);
-    if (index === undefined) return `[${label}]`;
+  const marker = (written) => {
+    const bare = (source) => source.split("/").at(-1);
+    const index = [...unused].find((n) => bare(citations[n].source) === bare(written));
+    if (index === undefined) return `[${written}]`;
     unused.delete(index);
-    const { status } = citations[index];
+    const { source, status } = citations[index];
+    const label = owned(source, speaker);
     const title = `${label}: ${named("citation", status)}`;
     return h(`button.cite.${status}`, { type: "button", title, onclick: open(index) }, label);
   };
   for (const node of textsOutsideCode(body)) {
     const labels = node.data.match(LABELS) ?? [];
     const parts = node.data.split(LABELS).flatMap((between, n) =>
-      [between, ...(labels[n]?.match(/S\d+/g).map(marker) ?? [])]);
+      [between, ...(labels[n]?.slice(1, -1).split(/[,;、]/).map((each) => marker(each.trim())) ?? [])]);
     if (labels.length) node.replaceWith(...parts);
   }
 }
