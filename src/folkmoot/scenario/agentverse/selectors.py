@@ -141,6 +141,8 @@ class _Coding(Selector):
                 failed.append(
                     f"{test}  # {detail.removeprefix(test).strip(' #') or found['status']}"
                 )
+        if self.code and (unrun := len(self.tests[_MOST_TESTS:])):
+            failed.append(f"# {unrun} not run: the limit is {_MOST_TESTS} tests")
         passing = bool(passed) and not failed
         missing = troupe.floor.prompt("team.tests_no_tests" if self.code else "team.tests_no_code")
         feedback = {"passed": passed, "failed": failed} if passed or failed else missing

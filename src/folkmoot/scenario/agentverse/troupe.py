@@ -73,7 +73,7 @@ class Troupe:
 
         def edit(said: Message) -> Message | Pass:
             try:
-                given = rule(said, read(said))
+                given = rule(said, reading := read(said))
             except Unreadable as problem:
                 why = f" ({problem.values['problem']})" if problem.form == "own" else ""
                 reason = f"Its reply is not in the form that its prompt asks for{why}."
@@ -81,6 +81,7 @@ class Troupe:
             if isinstance(given, str):
                 return Pass(seat=said.speaker, cause="declined", reason=given)
             audience, metadata = self._addressed(said.speaker, given)
+            metadata = {**reading.metadata, **metadata}
             return replace(said, content=given.text, audience=audience, metadata=metadata)
 
         seats = list(prompts)
