@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from folkmoot.core.events import Message
 from folkmoot.engine.agent import Agent
 from folkmoot.engine.floor import Floor
+from folkmoot.engine.labels import SOMEONE, Rename, qualified
 from folkmoot.engine.names import bounded
 
 _CODE = re.compile(r"(```(?s:.*?)(?:```|\Z)|`[^`\n]+`)")
@@ -43,15 +44,16 @@ def masker(floor: Floor, aliases: Mapping[str, str]) -> Callable[[str], str]:
     return lambda text: _outside_code(text, swap)
 
 
-def unsigned(floor: Floor, said: Message) -> str:
+def unsigned(floor: Floor, said: Message, rename: Rename) -> str:
     """Words written blind, less their author's name where that is plainly the author.
 
     Anywhere else the name may be the matter itself, as in "Use Redis" from a seat called Redis.
     """
     agent = floor.agents[floor.seats.index(said.speaker)]
     names = "|".join(map(bounded, sorted(_telling_names(floor, agent), key=len, reverse=True)))
+    text = qualified(said, rename)
     if not names:
-        return said.content
+        return text
     signature = re.compile(
         rf"(?P<lead>{_INTRODUCTION})(?:{names})|(?:{names})(?={_SPEAKING})"
         rf"|(?P<dash>(?:\A(?=.*\n)|\n|[—–]|\s-)[^\w\n]*)(?:{names})(?=[^\w\n]*$)",
@@ -61,7 +63,7 @@ def unsigned(floor: Floor, said: Message) -> str:
     def swap(found: re.Match[str]) -> str:
         return (found["lead"] or found["dash"] or "") + floor.prompt("someone")
 
-    return _outside_code(said.content, lambda prose: signature.sub(swap, prose))
+    return _outside_code(text, lambda prose: signature.sub(swap, prose))
 
 
 def _telling_names(floor: Floor, agent: Agent) -> list[str]:
@@ -74,6 +76,13 @@ def _telling_names(floor: Floor, agent: Agent) -> list[str]:
 
 def _outside_code(text: str, change: Callable[[str], str]) -> str:
     return "".join(part if at % 2 else change(part) for at, part in enumerate(_CODE.split(text)))
+
+
+def numbered(floor: Floor, first: Iterable[str]) -> Rename:
+    """Calls the owners of citations' labels #1, #2 and so on, beginning with these seats."""
+    places = {seat: n for n, seat in enumerate(dict.fromkeys([*first, *floor.seats]), 1)}
+    tags = {name: f"#{places[a.name]}" for a in floor.agents for name in (a.name, *a.aliases)}
+    return lambda name: tags.get(name, SOMEONE)
 
 
 def unnamed(floor: Floor, seats: Iterable[str]) -> dict[str, str]:

@@ -8,6 +8,7 @@ from folkmoot.core.codec import as_json, encode
 from folkmoot.core.events import Message
 from folkmoot.engine.authorship import Framed, continued
 from folkmoot.engine.floor import Floor
+from folkmoot.engine.labels import qualified
 from folkmoot.engine.typed import object_schema
 from folkmoot.protocols.scene import Scene
 from folkmoot.protocols.world import BY_SEAT
@@ -35,7 +36,7 @@ async def adjudicate(floor: Floor, scene: Scene, master: str, attempt: Message) 
 
     ruling = await floor.ask(
         master,
-        floor.prompt("master.rule", name=attempt.speaker, attempt=continued(attempt.content)),
+        floor.prompt("master.rule", name=attempt.speaker, attempt=continued(qualified(attempt))),
         schema=_RULING,
         remember=False,
         exhibits=[Framed(floor.prompt("master.state", state=continued(encode(scene.state))))],

@@ -1,17 +1,18 @@
 """Judges score the sides unnamed and in both orders, and code finds the winner."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
 from statistics import fmean
 from typing import NamedTuple
 
 from folkmoot.core.events import Message
 from folkmoot.engine.authorship import Framed, continued, one_line
+from folkmoot.engine.citation_note import note_on
 from folkmoot.engine.floor import Floor
+from folkmoot.engine.labels import Rename, qualified
 from folkmoot.engine.typed import REASON, object_schema
-from folkmoot.protocols.announcing import citation_note
-from folkmoot.protocols.anonymity import letter, masker, replacer, unnamed
+from folkmoot.protocols.anonymity import letter, masker, numbered, replacer, unnamed
 
 _CRITERIA = ("logic", "evidence", "rebuttal")
 _POINTS = {"type": "integer", "minimum": 1, "maximum": 10}
@@ -92,12 +93,14 @@ class Jury:
             metadata={"winner": tally.winner, "scores": means, "judges": ballots},
         )
 
-    def _shown(self, said: Message, mask: Callable[[str], str]) -> str:
+    def _shown(self, said: Message, rename: Rename) -> str:
         """A speech with the checks on it, which alone are not marked as someone's words."""
         floor, finding = self._floor, self._findings.get(said.key)
-        checked = finding and floor.prompt("judge.finding", text=continued(mask(finding.content)))
+        checked = finding and floor.prompt(
+            "judge.finding", text=continued(qualified(finding, rename))
+        )
         # The note on citations comes first, where condensing leaves it alone.
-        parts = citation_note(floor, said), floor.quote(mask(said.content)), checked
+        parts = note_on(said, floor.prompt, rename), floor.quote(qualified(said, rename)), checked
         return "\n".join(filter(None, parts))
 
     async def _score(
@@ -110,6 +113,7 @@ class Jury:
         }
         sides = {seat: labels[side] for side in order for seat in self._sides[side]}
         mask = masker(floor, unnamed(floor, floor.seats) | sides)
+        rename = numbered(floor, [seat for side in order for seat in self._sides[side]])
         stances = {agent.name: agent.stance for agent in floor.agents}
         exhibits = [
             floor.prompt("debate.argues", name=labels[side], stance=mask(stance))
@@ -122,7 +126,7 @@ class Jury:
                 side=sides[said.speaker],
                 number=number,
                 phase=floor.prompt(f"phase.{phase}"),
-                text=self._shown(said, mask),
+                text=mask(self._shown(said, rename)),
             )
             for number, (said, phase) in reading
         ]

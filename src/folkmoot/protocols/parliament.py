@@ -12,7 +12,7 @@ from folkmoot.engine.agent import Agent
 from folkmoot.engine.ballots import VoteRules
 from folkmoot.engine.floor import Floor
 from folkmoot.protocols.announcing import outcome_of
-from folkmoot.protocols.anonymity import letter, unsigned
+from folkmoot.protocols.anonymity import letter, numbered, unsigned
 from folkmoot.protocols.bundled import Bundled, Forecast
 
 Proposals = dict[str, Message]
@@ -82,7 +82,7 @@ class Parliament(VoteRules, Bundled):
                 exhibits=[*_papers(floor, proposals), *comments],
                 verbatim=True,
             )
-            said = [unsigned(floor, answer) for answer in answers if answer]
+            said = [_unsigned(floor, answer, proposals) for answer in answers if answer]
             for text in floor.random.sample(said, len(said)):
                 comments.append(floor.exhibit("parliament.comment", text))
         return comments
@@ -106,7 +106,7 @@ class Parliament(VoteRules, Bundled):
     ) -> Tally:
         self_vote = len(proposals) < 3 if self.self_vote is None else self.self_vote
         return await floor.vote(
-            {label: unsigned(floor, proposal) for label, proposal in proposals.items()},
+            {label: _unsigned(floor, proposal, proposals) for label, proposal in proposals.items()},
             floor.prompt("parliament.vote"),
             voters=members,
             exclude={} if self_vote else {p.speaker: [label] for label, p in proposals.items()},
@@ -128,8 +128,18 @@ class Parliament(VoteRules, Bundled):
         return Forecast(len(agents) * (1 + self.discussion + self.amend), len(agents))
 
 
+def _unsigned(floor: Floor, said: Message, proposals: Proposals) -> str:
+    """The owners of its citations are numbered in the order of the proposals, which is shuffled."""
+    if not said.citations:
+        return unsigned(floor, said, str)
+    return unsigned(floor, said, numbered(floor, [each.speaker for each in proposals.values()]))
+
+
 def _papers(floor: Floor, proposals: Proposals) -> list[str]:
-    return [floor.exhibit("vote.option", unsigned(floor, p), name=k) for k, p in proposals.items()]
+    return [
+        floor.exhibit("vote.option", _unsigned(floor, p, proposals), name=k)
+        for k, p in proposals.items()
+    ]
 
 
 def _reason(tally: Tally, authors: Mapping[str, str]) -> str:

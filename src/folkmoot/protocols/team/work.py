@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from folkmoot.core.events import Message
 from folkmoot.engine.floor import Floor
+from folkmoot.engine.labels import qualified
 from folkmoot.engine.typed import object_schema
 
 if TYPE_CHECKING:
@@ -117,7 +118,7 @@ class Work:
 
     def exhibits(self) -> Sequence[str]:
         """The answer, and what came of it, for a seat whose memory may hold neither."""
-        shown = [self.floor.exhibit("team.answer", self.text)]
+        shown = [self.floor.exhibit("team.answer", qualified(self.answer) if self.answer else "")]
         if self.execution.text:
             shown.append(self.floor.exhibit("team.outcome", self.execution.text))
         return shown

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from folkmoot.core.events import Message
 from folkmoot.engine.authorship import continued, one_line
 from folkmoot.engine.floor import Floor
+from folkmoot.engine.labels import qualified
 from folkmoot.scenario.agentverse.parts import Keeping, Part
 from folkmoot.scenario.agentverse.wording import Words, filled
 
@@ -31,7 +32,7 @@ class Memory:
         if message.origin == "outside" and self._keeping.memory_type == "sde_team":
             self.lines.append(message.content)
         elif self._seat not in message.metadata.get("forgotten_by", ()):
-            self.add(message.content, message.metadata.get("label", message.speaker))
+            self.add(qualified(message), message.metadata.get("label", message.speaker))
 
     def clear(self) -> None:
         self.lines, self._summary = [], ""
