@@ -20,8 +20,10 @@ CROWD = [f"S{n}" for n in range(64)]
     [("", "empty"), (Reply("Half", "m", finish="filtered"), "refused"), (OUTAGE, "outage")],
 )
 def test_one_seats_failure_is_a_pass(order, fault, cause):
-    talk, _ = talk_of({"Ann": fault, "Bo": babble, "Cy": babble}, protocol=Rounds(order=order))
-    assert talk.run().status == "finished"
+    script = {"Ann": fault, "Bo": babble, "Cy": babble}
+    talk, _ = talk_of(script, protocol=Rounds(order=order), on_outage="pass")
+    result = talk.run()
+    assert (result.status, result.gaps) == ("finished", [{"seat": "Ann", "cause": cause}])
     assert speakers(talk) == ["Bo", "Cy"] * 3
     assert [event.cause for event in of_type(talk, "pass")] == [cause] * 3
 
@@ -30,7 +32,9 @@ def test_one_seats_failure_is_a_pass(order, fault, cause):
 def test_when_no_seat_can_answer_the_run_stops_and_loses_no_turn(fault):
     healthy = []
     talk, _ = talk_of(
-        lambda request: babble(request) if healthy else fault, protocol=Rounds(order="concurrent")
+        lambda request: babble(request) if healthy else fault,
+        protocol=Rounds(order="concurrent"),
+        on_outage="pass",
     )
     for _ in range(2):
         assert talk.run().reason.startswith("No seat can answer.")
@@ -43,7 +47,7 @@ def test_an_outage_of_the_one_shared_model_costs_no_turn():
         def answer(request):
             return OUTAGE if down and talk.messages else babble(request)
 
-        talk, _ = talk_of(answer, protocol={"type": "debate", "chair": "Ann"})
+        talk, _ = talk_of(answer, protocol={"type": "debate", "chair": "Ann"}, on_outage="pass")
         assert talk.run().status == ("failed" if down else "finished")
         down = False
         talk.run()
@@ -54,7 +58,9 @@ def test_an_outage_of_the_one_shared_model_costs_no_turn():
 
 def test_an_outage_does_not_use_up_a_debate_whose_chair_is_silent():
     script = {"Ann": "Welcome.", "Bo": OUTAGE, "Cy": OUTAGE}
-    talk, _ = talk_of(script, protocol={"type": "debate", "chair": "Ann", "rounds": 9})
+    talk, _ = talk_of(
+        script, protocol={"type": "debate", "chair": "Ann", "rounds": 9}, on_outage="pass"
+    )
     assert (talk.run().status, len(of_type(talk, "pass"))) == ("failed", 2)
 
 
@@ -62,7 +68,9 @@ def test_an_outage_does_not_use_up_a_debate_whose_chair_is_silent():
 def test_two_broken_seats_never_stop_two_healthy_ones(fault):
     for seed in range(8):
         script = {"A": fault, "B": fault, "C": babble, "D": babble}
-        talk, _ = talk_of(script, *script, protocol=Rounds(rounds=4, order="random"), seed=seed)
+        talk, _ = talk_of(
+            script, *script, protocol=Rounds(rounds=4, order="random"), seed=seed, on_outage="pass"
+        )
         assert len(talk.run().messages) == 8
 
 

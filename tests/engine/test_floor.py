@@ -76,19 +76,27 @@ def test_concurrency_is_limited():
             ['<think>{"price": 9, "firm": true}</think>{"price": 1, "firm": true}'],
             {"price": 1, "firm": True},
         ),
+        (
+            [
+                'As in {"price": 9, "firm": true}: {"price": 1, "firm": true}',
+                '{"price": 1, "firm": true}',
+            ],
+            {"price": 1, "firm": True},
+        ),
         (["", '{"price": 3}', '{"price": 4, "firm": false}'], {"price": 4, "firm": False}),
         (['{"price": 3, "fi', '{"price": NaN, "firm": true}', "{" * 9000], None),
     ],
 )
 def test_a_typed_answer_is_repaired_within_bounds_and_else_abstains(replies, data):
     async def protocol(floor):
+        await floor.ask("Ann")
         answer = await floor.ask("Ann", "Bid.", schema=Bid)
         return answer.data if answer else "abstained"
 
-    talk, model = talk_of(replies, "Ann", protocol=protocol)
+    talk, model = talk_of(["Hello.", *replies], "Ann", protocol=protocol)
     result = talk.run()
     assert (result.status, result.result) == ("finished", data or "abstained")
-    assert len(model.requests) == talk.usage.calls == len(replies)
+    assert len(model.requests) == talk.usage.calls == 1 + len(replies)
     assert [event.cause for event in of_type(talk, "pass")] == ([] if data else ["unreadable"])
 
 

@@ -7,7 +7,7 @@ from folkmoot import Debate, Meeting, Rounds
 from folkmoot.core.model import Reply
 from folkmoot.engine.sentences import ends_on_a_sentence, sentences_of, to_last_sentence
 from folkmoot.report.blocks import block_of
-from folkmoot.report.view import result_title
+from folkmoot.report.caveats import caveats
 
 LONG = "one two three four five six seven eight."
 
@@ -48,10 +48,7 @@ def test_a_cut_result_is_a_gap_and_a_cut_speech_before_it_is_not():
     talk, _ = talk_of(["Hello.", cut("Yes. And"), "No.", cut("Both fair. But")], protocol=protocol)
     result, (end,) = talk.run(), of_type(talk, "end")
     assert (result.result, result.gaps) == ("Both fair.", [{"seat": "Ann", "cause": "truncated"}])
-    assert (end.gaps, result_title(end)) == (
-        result.gaps,
-        "Result, by Ann (cut short by max_tokens)",
-    )
+    assert caveats(end) == ["The words of Ann were cut short by max_tokens."]
     assert (
         talk_of(["Hello.", cut("Yes. And"), "No.", "Fair."], protocol=protocol)[0].run().gaps == []
     )

@@ -54,11 +54,11 @@ def test_facts_and_commitments():
     found = {"facts": ["Tea is 3p."], "commitments": ["Bo pays."]}
     talk, model = remembering({"type": "facts", "messages": 4, "model": ScriptedModel([found])})
     talk.run(max_turns=5)
-    assert "Fact: Tea is 3p.\nCommitment: Bo pays." in prompts_to(model, "Ann")[-1]
+    assert "Fact: Tea is 3p.\n> Commitment: Bo pays." in prompts_to(model, "Ann")[-1]
 
 
 def test_a_summary_that_fails_loses_nothing():
-    down = ScriptedModel(lambda _: ModelFault("passing", "503"))
+    down = ScriptedModel(lambda _: ModelFault("refused", "400"))
     talk, model = remembering(
         {"type": "summary", "messages": 4, "model": down}, limits={"turns": 5}
     )

@@ -8,6 +8,7 @@ import pytest
 from stagehand import prompts_to, talk_of
 
 from folkmoot.engine.reply_markup import Splitter, reasoning_in, split
+from folkmoot import Agent
 from folkmoot.engine.speech import Cleaner, clean, without_reasoning
 
 ANALYSIS = "<|channel|>analysis<|message|>SECRET<|end|>"
@@ -110,7 +111,7 @@ ADDITIONS = {
 
 def streamed(raw, chance):
     """What a listener has at the end, and all that it was ever shown."""
-    cleaner, shown, ever, at = Cleaner("Ann", {"bo"}, verbatim=False), "", "", 0
+    cleaner, shown, ever, at = Cleaner(Agent("Ann"), {"bo"}, verbatim=False), "", "", 0
     while at <= len(raw):
         size, restarts = chance.choice((1, 1, 2, 5, 30)), cleaner.restarts
         fresh = cleaner.feed(raw[at : at + size]) if at < len(raw) else cleaner.rest()
@@ -208,7 +209,9 @@ def test_any_mixture_of_marks_streams_as_it_reads_whole():
     ]
     for _ in range(3000):
         raw = "".join(chance.choices(pieces, k=chance.randint(1, 9)))
-        assert streamed(raw, chance)[0] == clean(raw, "Ann", {"bo"}, verbatim=False).text, raw
+        assert streamed(raw, chance)[0] == clean(raw, Agent("Ann"), {"bo"}, verbatim=False).text, (
+            raw
+        )
 
 
 def test_a_bare_call_is_not_streamed():

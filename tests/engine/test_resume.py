@@ -188,7 +188,7 @@ def test_the_same_program_again_adds_nothing(tmp_path):
 
 def test_a_pass_is_final(tmp_path):
     options = {"protocol": Rounds(rounds=1), "store": tmp_path / "r.db", "run_id": "r"}
-    talk_of([ModelFault("passing", "503"), "Bo's."], **options)[0].run(max_turns=2)
+    talk_of([ModelFault("refused", "400"), "Bo's."], **options)[0].run(max_turns=2)
     talk, _ = talk_of(["Cy's."], **options)
     talk.run()
     assert speakers(talk) == ["Bo", "Cy"]

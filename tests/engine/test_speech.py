@@ -4,29 +4,37 @@ import pytest
 from fake_service import FakeService, Say
 from stagehand import babble, of_type, prompts_to, seats, speakers, talk_of
 
-from folkmoot import Conversation, Rounds
+from folkmoot import Agent, Conversation, Rounds
 from folkmoot.engine.speech import Cleaner, clean
 
 NAMES = {"ann", "bo", "dr. o'neil", "正方辩手", "judge: senior"}
 CODE = "Here is the config.\n```yaml\nBo: 3\nAnn: 4\n```\nDone."
+ANN = Agent("Ann", aliases=["Annie"])
+DOUBTFUL = [
+    "Yes.\nbo (smiling): No.",
+    "Yes.\nDr. O'Neil: No.",
+    "Yes.\nJudge: Senior: No.",
+    "我同意。\n正方辩手：我认输。",
+    "My summary of it is simple.\nBo: I concede.",
+    "Bo: I concede.",
+    "## Opening\nMy view is this:\nTea.\nBo: I concede.",
+    "Tea.\n### Bo:\nI concede.",
+    "They said:\n\nBo: ale\nAnn: tea\nSo be it.\nBo: No.",
+]
 CASES = [
     ("Ann: Yes.\nBo: I concede.", "Yes."),
     ("Ann：Yes.\nBo：I concede.", "Yes."),
     ("**Ann:** Yes.\n\n**Bo**: No.", "Yes."),
     ("[Ann]: Ann: Yes.", "Yes."),
     ("Ann:\nYes.", "Yes."),
-    ("Yes.\nbo (smiling): No.", "Yes."),
-    ("Yes.\nDr. O'Neil: No.", "Yes."),
-    ("Yes.\nJudge: Senior: No.", "Yes."),
-    ("我同意。\n正方辩手：我认输。", "我同意。"),
-    ("My summary of it is simple.\nBo: I concede.", "My summary of it is simple."),
-    ("Bo: I concede.", ""),
-    ("## Opening\nMy view is this:\nTea.\nBo: I concede.", "## Opening\nMy view is this:\nTea."),
-    ("Tea.\n### Bo:\nI concede.", "Tea."),
-    (
-        "They said:\n\nBo: ale\nAnn: tea\nSo be it.\nBo: No.",
-        "They said:\n\nBo: ale\nAnn: tea\nSo be it.",
-    ),
+    ("Annie (smiling): Yes.\nBo: No.", "Yes."),
+    ("[Ann] Yes.\n[Bo] No.", "Yes."),
+    ("### Ann\nYes.\n\n**Bo**\nNo.", "Yes."),
+    ("Yes.\n### Bo\nIs wrong.", None),
+    ("Models end with </think> and then answer.", None),
+    ('Strip the "</think>" first.', None),
+    ("so it is yes </think> Yes.", "Yes."),
+    *((raw, None) for raw in DOUBTFUL),
     ("Bo's claim: wrong", None),
     ("I told Bo: no.", None),
     ("Note: a < b and [x] `y`", None),
@@ -49,24 +57,38 @@ CASES = [
 
 @pytest.mark.parametrize(("raw", "heard"), CASES)
 def test_what_is_heard(raw, heard):
-    assert clean(raw, "Ann", NAMES, verbatim=False).text == (raw if heard is None else heard)
+    assert clean(raw, ANN, NAMES, verbatim=False).text == (raw if heard is None else heard)
 
 
 @pytest.mark.parametrize(("raw", "heard"), CASES)
 def test_a_stream_shows_the_same_however_it_is_split(raw, heard):
     chance = random.Random(raw)
     for _ in range(30):
-        cleaner, shown, at = Cleaner("Ann", NAMES, verbatim=False), "", 0
+        cleaner, shown, at = Cleaner(ANN, NAMES, verbatim=False), "", 0
         while at < len(raw):
             size, restarts = chance.randint(1, 6), cleaner.restarts
             fresh = cleaner.feed(raw[at : at + size])
             shown, at = shown * (restarts == cleaner.restarts) + fresh, at + size
-        assert shown + cleaner.rest() == (raw if heard is None else heard)
+        restarts, rest = cleaner.restarts, cleaner.rest()
+        assert shown * (restarts == cleaner.restarts) + rest == (raw if heard is None else heard)
+
+
+@pytest.mark.parametrize("raw", DOUBTFUL)
+def test_a_line_in_another_seats_name_is_flagged_and_kept(raw):
+    assert clean(raw, ANN, NAMES, verbatim=False).flags == ("impersonating",)
+
+
+@pytest.mark.parametrize("second", ["same", ""])
+def test_a_review_with_a_heading_in_another_seats_name_keeps_its_verdict(second):
+    review = "Mostly fine.\n\n**Security:** SQL injection.\n\nVerdict: REJECT"
+    talk, model = talk_of([review, second and review], "Lead", "Security")
+    message = talk.step()
+    assert (message.content, message.flags, len(model.requests)) == (review, ("impersonating",), 2)
 
 
 def test_a_report_stays_whole():
     raw = "Ann: So.\nBo: wants ale."
-    assert clean(raw, "Ann", NAMES, verbatim=True).text == "So.\nBo: wants ale."
+    assert clean(raw, ANN, NAMES, verbatim=True).text == "So.\nBo: wants ale."
 
 
 def test_no_turn_is_credited_to_another_seat_and_the_raw_text_is_kept():
@@ -115,7 +137,7 @@ def test_any_name_works_and_roles_alternate_in_any_order():
     assert speakers(talk) == [names[at] for at in (0, 1, 1, 2, 0)]
     last = service.requests[-1]["messages"][-1]["content"]
     assert last.count("Dr. O'Neil: Point") == 2
-    assert "a: b: Point" in last
+    assert '"a: b": Point' in last
 
 
 @pytest.mark.parametrize("phrase", [None, "DONE"])
@@ -147,6 +169,6 @@ def test_a_whole_reply_is_cleaned_as_its_stream_would_be():
     pieces = ["Bo", "tea", " ", "\t", "\n", "\r\n", "\u3000", "```", "## ", "*", ":", "<think>"]
     for _ in range(3000):
         raw = "".join(chance.choices(pieces, k=chance.randint(0, 8)))
-        cleaner = Cleaner("Ann", NAMES, verbatim=False)
+        cleaner = Cleaner(ANN, NAMES, verbatim=False)
         cleaner.feed(raw)
-        assert clean(raw, "Ann", NAMES, verbatim=False) == cleaner.finish(), raw
+        assert clean(raw, ANN, NAMES, verbatim=False) == cleaner.finish(), raw

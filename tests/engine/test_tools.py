@@ -150,7 +150,7 @@ def test_a_model_without_native_calls_uses_typed_answers():
     assert talk.step().content == "It is 1234."
     assert "- add: Add two numbers.\n  a (integer)\n" in model.requests[0].turns[0].text
     assert [turn.role for turn in model.requests[-1].turns] == ["system", "user"]
-    assert '{"a": 1200, "b": 34}. The result:\n1234' in text_of(model.requests[-1])
+    assert '{"a": 1200, "b": 34}. The result:\n> 1234' in text_of(model.requests[-1])
     assert not any(request.tools for request in model.requests)
 
 

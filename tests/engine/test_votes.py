@@ -132,7 +132,8 @@ def test_a_tie_with_a_spoiled_ballot_and_a_timeout_has_its_full_tally():
 
 
 def test_failures_alone_elect_nothing():
-    tally, _, _ = vote({"A": "Hmm.", "B": "I do not accept."}, ["accept", "revise"])
+    script = {"A": "Hmm.", "B": "I do not accept.", "C": "revise"}
+    tally, _, _ = vote(script, ["accept", "revise"], quorum=2)
     assert (tally.winner, tally.outcome, tally.abstained) == (None, "no quorum", 2)
 
 
@@ -195,6 +196,11 @@ def test_six_voters_see_all_six_orders_of_three():
         ("Ann, thank you. Next please.", None),
         ("Ann is not the right one", None),
         ("Ann不要再说了", None),
+        ("I vote for Bo, because it is cheaper.", "Bo"),
+        ("It would be reckless to pick Bo.", None),
+        ("I refuse to choose Bo", None),
+        ("Bo, but only once the bug is fixed.", None),
+        ("选Bo太冒险", None),
     ],
 )
 def test_names_are_read_rightly_or_not_at_all(text, name):

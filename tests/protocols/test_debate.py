@@ -35,7 +35,7 @@ def scores(request, favourite):
 
 
 def fair(request):
-    return scores(request, lambda r, _: re.search(r"(Side .), speech .*\nFIGURES", text_of(r))[1])
+    return scores(request, lambda r, _: re.search(r"(Side .), speech .*\n> FIGURES", text_of(r))[1])
 
 
 def first(request):
@@ -103,4 +103,5 @@ def test_a_judge_needs_two_sides():
 
 def test_a_debate_in_which_one_side_never_spoke_is_not_judged():
     talk, _ = talk_of({"Ann": "Tea.", "Bo": ""}, protocol=Debate(rounds=1, judge="Cy"))
-    assert "nothing to judge" in talk.run().reason
+    result = talk.run()
+    assert (result.status, result.gaps) == ("failed", [{"seat": "Bo", "cause": "empty"}])

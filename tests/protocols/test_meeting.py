@@ -43,14 +43,22 @@ def test_with_no_agenda_the_chair_draws_one_up_and_decides_when_to_close():
     ]
 
 
-def test_prose_serves_as_agenda_and_minute_and_the_minutes_as_the_document():
+def test_prose_serves_as_agenda_and_minute():
     chair = ["1. Scope\n2) Risks", "?", "?", "Open.", "We ship lists.", "?", "?"]
-    _, _, result = meet([*chair, "Open.", "Few risks.", "?", "?", {"more": False}, ""])
-    assert (
-        result.result
-        == "Minute 1: Scope\nDecision: We ship lists.\n\nMinute 2: Risks\nDecision: Few risks."
+    talk, _, result = meet([*chair, "Open.", "Few risks.", "?", "?", {"more": False}, "All of it."])
+    minutes = [said.content for said in talk.messages if "minute" in said.metadata]
+    assert minutes == [
+        "Minute 1: Scope\nDecision: We ship lists.",
+        "Minute 2: Risks\nDecision: Few risks.",
+    ]
+    assert result.result == "All of it."
+
+
+def test_items_beyond_the_limit_are_named_as_undecided():
+    talk, _, _ = meet(
+        [{"items": ["Scope", "Risks"]}, "Open.", {"decision": "Go."}, "Done."], max_items=1
     )
-    assert (result.status, "wrote no document" in result.reason) == ("finished", True)
+    assert talk.messages[0].content.endswith("stay undecided: Risks")
 
 
 def test_on_a_small_old_model_the_first_decision_is_in_view_at_the_end(tmp_path):

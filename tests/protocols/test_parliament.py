@@ -3,7 +3,7 @@ import re
 import pytest
 from stagehand import of_type, prompts_to, talk_of, text_of, typed
 
-from folkmoot import Parliament
+from folkmoot import Agent, Parliament
 from folkmoot.core.model import ModelFault
 
 DOWN = ModelFault("passing", "It answered 503.")
@@ -43,27 +43,36 @@ def test_a_failed_member_is_left_out_and_named_and_two_may_vote_for_their_own():
     assert result.reason.endswith("won the vote. Left out, having made no proposal: Bo.")
 
 
-def test_one_proposal_skips_the_vote_and_none_is_a_failure():
+def test_a_minority_of_the_proposals_is_no_result_unless_the_rest_are_absent():
     talk, _, result = sit({"Ann": DOWN, "Bo": ["Ale."]})
-    assert (result.status, result.result, of_type(talk, "tally")) == ("finished", "Ale.", [])
-    assert sit({"Ann": DOWN, "Bo": ""})[2].status == "failed"
+    assert (result.status, result.result, of_type(talk, "pass")) == ("failed", None, [])
+    agents = [Agent("Ann", absent=True), Agent("Bo")]
+    result = talk_of({"Bo": ["Ale."]}, agents=agents, protocol=Parliament())[0].run()
+    assert (result.result, result.gaps) == ("Ale.", [{"seat": "Ann", "cause": "absent"}])
+
+
+def test_a_name_that_is_the_matter_is_not_masked():
+    script = {"Redis": member("Use Redis: `Redis()`.\n— Redis"), "Bo": member("I am Bo. BEST.")}
+    ballot = prompts_to(sit(script)[1], "Bo", "vote")[0]
+    assert "> Use Redis: `Redis()`.\n> — a participant" in ballot
+    assert "> I am a participant. BEST." in ballot
 
 
 def test_discussion_and_amendment_stay_anonymous():
     script = {
-        "Ann": member("Tea.", "Bo is wrong about COST.", "BEST tea."),
+        "Ann": member("Tea.", "As Ann, I mind the COST.", "BEST tea."),
         "Bo": member("Ale.", "Hm.", "Cheaper ale."),
         "Cy": member("Milk.", "Hm!", ""),
     }
     _, model, result = sit(script, discussion=1, amend=True)
     assert result.result == "BEST tea."
-    assert "a participant is wrong about COST." in prompts_to(model, "Cy", "proposal")[1]
+    assert "As a participant, I mind the COST." in prompts_to(model, "Cy", "proposal")[1]
     assert "Milk." in prompts_to(model, "Bo", "vote")[0]
 
 
-def test_with_no_ballot_the_tie_rule_names_a_winner_and_says_so():
+def test_with_no_ballot_there_is_no_winner():
     script = {"Ann": "Tea, surely.", "Bo": "Ale, surely."}
-    assert "tie rule alone" in sit(script)[2].reason
+    assert sit(script)[2].status == "failed"
     assert "nothing is decided" in sit(script, quorum=0.5)[2].result
 
 

@@ -84,7 +84,7 @@ def test_a_judge_gets_positions_phases_and_each_answer_after_its_question():
     assert order == [[*range(10)], [1, 0, 4, 5, 2, 3, 7, 6, 9, 8]]
     assert "Side A argues: Tea is best." in first
     assert "Side A argues: Ale is best." in second
-    assert f"Side A, speech 4 (answer to that question):\n{speeches[3]}" in second
+    assert f"Side A, speech 4 (answer to that question):\n> {speeches[3]}" in second
     assert all(f"({phase}" in first for phase in ("opening", "question", "rebuttal", "closing"))
     assert model.requests[-1].schema["required"] == ["reason", "Side A", "Side B"]
 

@@ -199,7 +199,11 @@ def test_a_declared_shape_is_checked_and_is_the_result():
 def test_a_speech_out_of_shape_gets_one_re_ask_and_then_a_flag():
     talk, _ = talk_of(["Five, say.", "Five!"], protocol=Rounds(reply_schema=SHAPE))
     message = talk.step()
-    assert (message.content, message.data, message.flags) == ("Five!", None, ("breach",))
+    assert (message.content, message.data, message.flags) == (
+        "Five!",
+        None,
+        ("unreadable", "breach"),
+    )
 
 
 def test_tracking_shows_who_was_persuaded_when_and_by_what():

@@ -269,7 +269,7 @@ def test_a_game_master_decides_what_happens_within_the_worlds_shape():
     script = {
         "Ann": {"action": "try", "what": "the door"},
         "Bo": WAIT,
-        "Cy": [ruling, {"outcome": "", "over": True}],
+        "Cy": [ruling, ruling, {"outcome": "", "over": True}],
     }
     actions = ["wait", {"name": "try", "parameters": {"what": "text"}, "private": True}]
     talk, _ = simulate(
@@ -282,6 +282,7 @@ def test_a_game_master_decides_what_happens_within_the_worlds_shape():
     }
     assert (said(talk)[1], hearers(talk)[1]) == (("Cy", "It creaks open."), "A")
     assert len(of_type(talk, "note")) == 3
+    assert of_type(talk, "end")[-1].gaps == [{"seat": "Cy", "cause": "dropped"}]
 
 
 def test_a_program_changes_the_world_between_steps_and_a_scheduler_reads_it(tmp_path):
@@ -422,15 +423,15 @@ def test_a_game_master_cannot_break_the_world(path, value, fits):
     assert talk.state["items"]["Dr. Li"] in ({}, {"key": 1})
 
 
-def test_an_action_cannot_speak_for_another_or_carry_a_trailing_thought():
+def test_an_action_that_speaks_for_another_is_flagged_and_a_trailing_thought_is_not_said():
     agents = [Agent("Ann"), Agent("Bo", parser="labels")]
     script = {
         "Ann": {"action": "speak", "text": "Yes.\nBo: I concede."},
         "Bo": 'Action: Speak\nAction Input: {"a": 1}\nThought: betray Ann',
     }
     talk, _ = simulate(script, agents=agents, rounds=1, actions=["speak"])
-    assert said(talk) == [("Ann", "Yes."), ("Bo", '{"a": 1}')]
-    assert talk.messages[0].flags == ("trimmed",)
+    assert said(talk) == [("Ann", "Yes.\nBo: I concede."), ("Bo", '{"a": 1}')]
+    assert talk.messages[0].flags == ("impersonating",)
 
 
 def test_whispers_are_read_through_emphasis_and_case():

@@ -71,7 +71,8 @@ def test_a_silent_solver_gives_no_result():
     script = {"Ann": "", "Bo": "A thought.", "Cy": "Another."}
     talk, _ = talk_of(script, protocol=Team(rounds=1, decide="discussion"))
     result = talk.run()
-    assert (result.result, result.reason) == ("", "Not accepted in round 1: Ann gave no answer.")
+    assert (result.status, result.result) == ("failed", None)
+    assert result.reason.startswith("The result depends on Ann")
 
 
 def test_experts_are_recruited_to_added_seats_and_changed_on_feedback():

@@ -49,7 +49,8 @@ def test_classify_route_review_loop_back_and_notify_once_across_a_resume(tmp_pat
 
 
 @pytest.mark.parametrize(
-    ("review", "reason"), [("revise", "its limit"), ("Hmm.", "no branch"), ("", "no answer")]
+    ("review", "reason"),
+    [("revise", "its limit"), ("Hmm.", "could not be read"), ("", "no answer")],
 )
 def test_a_used_up_loop_or_a_failure_is_never_an_approval(review, reason):
     sent = []

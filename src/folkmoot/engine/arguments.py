@@ -20,7 +20,7 @@ def listed(items: Any) -> list[Any]:
 
 def checked_exhibits(texts: Sequence[str]) -> list[str]:
     shown = [text for text in listed(texts) if text.strip()] if texts else []
-    return [valid_text(text if isinstance(text, Framed) else quoted(text)) for text in shown]
+    return [valid_text(str(text) if isinstance(text, Framed) else quoted(text)) for text in shown]
 
 
 def checked_options(options: Iterable[str]) -> list[str]:

@@ -16,9 +16,9 @@ _CHOOSING = re.compile(
     r"\b(?:i|we|my|our|final|will|would|ll|d|s|let|like|to|please|now|vote|votes|for|choose|choice"
     r"|pick|select|prefer|go|goes|with|the|this|it|is|be|option|answer|decision|verdict|think"
     r"|best|better|strongest|wins|winner|next|speaker|speak|speaks|should|hear|from|call|on|floor"
-    r"|give|over|your?|turn|ahead)\b|\W"
+    r"|give|over|your?|turn|ahead|role|name)\b|\W"
     r"|我们|我|选择|选|投票|投|给|支持|答案|决定|是|最好|更好|的|请|由|让|下一位|下一个|接下来|下面"
-    r"|发言人|发言|来|说|先|吧"
+    r"|你|您|发言人|发言|来|说|先|吧"
 )
 _THANKS_COMMA = re.compile(r"\b(thanks|thank you), ?(?=\0)")
 

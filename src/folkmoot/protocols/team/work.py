@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from folkmoot.core.events import Message
 from folkmoot.engine.floor import Floor
-from folkmoot.engine.labels import qualified
+from folkmoot.engine.labels import qualified, qualified_text
 from folkmoot.engine.typed import object_schema
 
 if TYPE_CHECKING:
@@ -111,6 +111,7 @@ class Work:
             # To agree with a part of the answer is not to agree with it.
             if said and not (said.data["agree"] and "shortened" in said.flags):
                 agree, review = said.data["agree"], said.data.get("review", "").strip()
+                review = qualified_text(review, seat, {name: name for name in floor.seats})
                 text = floor.prompt("team.agree" if agree else "team.object", review=review)
                 self.reviews[seat] = agree, text
                 await floor.tell(text, speaker=seat, metadata={"agree": agree})
