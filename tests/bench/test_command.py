@@ -266,7 +266,7 @@ def test_pairwise_is_blind_and_in_both_orders(bench, service, fair, score, row):
         if "You are Judge" not in (prompt := prompt_of(body)):
             return "A dull reply." if "You are Solver" in prompt else "A fine reply."
         assert not re.search("team|solo|Ada", prompt)
-        return {"better": "A" if not fair or "Answer A:\nA fine" in prompt else "B"}
+        return {"better": "A" if not fair or "Answer A:\n> A fine" in prompt else "B"}
 
     service.script = script
     flags = "--scorer", "pairwise", "--baselines", "solo"

@@ -160,7 +160,8 @@ def test_a_piped_run_is_plain_and_ends_with_result_and_usage(cli, scenario, serv
     service.script = [Say("A first idea.", usage=(100, 5)), Say("Cut sh", "length", usage=(50, 5))]
     out = cli("run", scenario(protocol={"rounds": 1}), *flags).out
     assert "\nAda\n  A first idea.\n\nBo\n  Cut sh\n  [truncated by max_tokens]\n" in out
-    assert "Result, by Bo (cut short by max_tokens): the last message, above.\n\nFinished" in out
+    gap = "Incomplete: The words of Bo were cut short by max_tokens."
+    assert f"{gap}\n\nResult, by Bo: the last message, above.\n\nFinished" in out
     assert re.search(r"\n2 calls, 150 tokens in.*unknown", out)
     assert "\x1b" not in out
     assert all(bool(body.get("stream")) != bool(flags) for body in service.requests)

@@ -28,7 +28,7 @@ def test_a_server_that_is_not_running(taken, tmp_path, capsys):
     keys = {"topic": "Buses", "model": model, "agents": [{"name": "Ada"}, {"name": "Bo"}]}
     (tmp_path / "down.json").write_text(json.dumps(keys))
     assert main(["run", str(tmp_path / "down.json")]) == 1
-    assert quoted("Failed. No seat").replace("11434", port) in capsys.readouterr().err
+    assert quoted("Failed. Ada's model").replace("11434", port) in capsys.readouterr().err
 
 
 def test_a_port_in_use(taken, capsys):

@@ -4,6 +4,7 @@ import random
 from collections import Counter
 
 import pytest
+from stagehand import babble
 
 from folkmoot import Conversation
 from folkmoot.scenario import load
@@ -163,7 +164,7 @@ def test_each_side_of_the_evidence_debate_finds_only_its_own_documents():
 
     def reply(request):
         if request.seat == "Judge":
-            return "No ruling."
+            return babble(request)
         if request.tools and request.turns[-1].role != "tool":
             return call("document_search", query="doctors posts")
         return f'"{quotes[request.seat]}" [S1].'

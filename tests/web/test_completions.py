@@ -92,3 +92,14 @@ def test_a_client_that_leaves_stops_the_spending(client, site, service, stream):
     until(lambda: not service.in_flight)
     run = f"/api/runs/{site.get('/api/runs').json()[0]['run']}"
     assert (site.rest(run)["status"], len(service.requests)) == ("interrupted", 1)
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_reply_opens_with_its_gaps(client, service, stream):
+    service.script = ["One.", "Two.", "Three.", Say("", "content_filter")]
+    reply = client.chat.completions.create(**ASKED, stream=stream)
+    last = (chunks := list(reply))[-1] if stream else reply
+    text = "".join(c.choices[0].delta.content or "" for c in chunks) if stream else None
+    gap = "[Incomplete] Bo missed a turn: the service refused or filtered it."
+    assert (text or reply.choices[0].message.content) == f"{gap}\n\nThree."
+    assert last.gaps == [{"seat": "Bo", "cause": "refused"}]

@@ -43,7 +43,7 @@ Branch: model limits max_turns at content say
 Chat: model messages stream stream_options seed n
 ChatMessage: role content
 Check: errors scenario estimate models warnings
-Citation: source status quote document location span
+Citation: source status quote document location span sentence
 Cited: citation passage parts
 Draft: model limits scenario text upload topic seats seed
 Entry: name source language description topic protocol seats needs_person
@@ -69,7 +69,7 @@ Said: content speaker audience metadata
 Session: version role run seat model
 StreamOptions: include_usage
 Summary: run time topic protocol parent status messages usage agents people language reason cause
-    result result_html author questions seq steerable limits
+    gaps result result_html author questions seq steerable limits
 Told: run seq type
 Update: patch
 Upload: id files

@@ -26,11 +26,12 @@ class VoteRules(Options):
     secret: bool = False
     """Keep who voted for what out of the tally."""
     quorum: Annotated[float, Ge(0)] | None = None
-    """Ballots needed: a share of the voters up to 1, or a number above 1. By default, one."""
+    """Ballots needed: a share of the voters up to 1, or a number above 1. With none, the run
+    stops unless more than half give a ballot."""
     threshold: Annotated[float, Ge(0), Le(1)] = 0
     """The share of support that the winner needs."""
     abstain: bool = False
-    """Offer voters the choice to abstain. A failed or unreadable ballot always abstains."""
+    """Offer voters the choice to abstain. The tally also counts a missing ballot as one."""
     tie: Literal["lot", "first", "none"] = "lot"
     """A tie goes by a seeded `lot`, to the option listed `first`, or to `none`."""
 

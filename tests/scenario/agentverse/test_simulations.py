@@ -160,8 +160,9 @@ def test_a_tool_that_is_called_in_text_runs_and_is_remembered(play, simulation):
 
 
 def test_the_tool_loop_ends(play, simulation):
-    run = play(simulation([tool_user()], 1, "db_diag"), do("probe", "x"))
-    assert len(run.asked) == 6
+    script = {"A": do("probe", "x"), "B": do("Speak", "Hello.")}
+    run = play(simulation([tool_user(), "B"], 2, "db_diag"), script)
+    assert run.asked.count("A") == 6
     assert run.prompts("A")[-1].count("There is no tool called probe") == 5
 
 

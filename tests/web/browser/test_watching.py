@@ -184,3 +184,11 @@ def test_a_long_run_keeps_few_elements_and_fits_a_phone(visit, expect, site):
     assert page.locator("main").evaluate("main => main.scrollWidth") == 360
     press(page, "Overview")
     expect(page.get_by_role("img", name="Who hears whom")).to_be_visible()
+
+
+def test_the_ending_names_the_gaps(visit, expect, site, service):
+    service.script = ["One.", "Two.", "Three.", Say("", "content_filter")]
+    page = visit(site.start())
+    expect(page.locator(".ending .caveat")).to_have_text(
+        "Incomplete: Bo: missed a turn, which the service refused or filtered."
+    )
