@@ -28,19 +28,18 @@ def path(tmp_path):
 
 
 def test_a_run_is_found_by_id_prefix_or_last(path):
-    store = open_store(path)
-    store.append(log("abd2"))
-    assert [store.find(name) for name in ("abc1", "abc", "last")] == ["abc1", "abc1", "abd2"]
+    store, one, two = open_store(path), "abd000000001", "abe000000002"
+    store.append(log(one) + log(two))
+    assert [store.find(name) for name in ("abc1", "abd", "last")] == ["abc1", one, two]
     assert store.events("abc1") == log("abc1")
     assert [(s.start.run, s.messages, s.status) for s in store.summaries()] == [
-        ("abd2", 1, "interrupted"),
-        ("abc1", 1, "interrupted"),
+        (run, 1, "interrupted") for run in (two, one, "abc1")
     ]
     for name, complaint in (("ab", "several runs"), ("%", "no run"), ("", "no run")):
         with pytest.raises(InputError, match=complaint):
             store.find(name)
-    store.delete("abd2")
-    assert store.find("last") == "abc1"
+    store.delete(two)
+    assert store.find("last") == one
 
 
 @pytest.mark.parametrize(

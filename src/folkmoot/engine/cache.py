@@ -6,15 +6,15 @@ from dataclasses import replace
 
 import msgspec
 
-from folkmoot.core.codec import encode
+from folkmoot.core.codec import as_json, encode
 from folkmoot.core.errors import StoreError
 from folkmoot.core.model import Model, Reply, Request
 from folkmoot.core.store import Store
 
 
 class ReplyCache:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, run: str) -> None:
+        self._store, self._run = store, run
 
     @staticmethod
     def key(model: Model, options: str, request: Request) -> str:
@@ -35,4 +35,5 @@ class ReplyCache:
     def put(self, key: str, reply: Reply) -> None:
         # A store that cannot be written is reported by the log, which matters more.
         with suppress(StoreError):
-            self._store.keep(key, encode(reply))
+            # The run is named so that deleting it deletes the reply.
+            self._store.keep(key, encode(as_json(reply) | {"run": self._run}))

@@ -1,10 +1,16 @@
 """The database's tables, and the steps that bring an older file up to date."""
 
+import os
+import shutil
 import sqlite3
+import tempfile
 import time
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 from folkmoot.core.errors import StoreError
+from folkmoot.core.files import make_private_file, make_private_folder
+from folkmoot.store.places import close_to_others, log_index_of, log_of
 
 APPLICATION_ID = 0x464B4D54
 BUSY_SECONDS = 30
@@ -26,11 +32,15 @@ MIGRATIONS: list[tuple[str, ...]] = [
 
 def connect(path: Path) -> sqlite3.Connection:
     """Open a store, creating or migrating it. A file that is not ours is never written to."""
+    make_private_folder(path.parent)
+    # SQLite gives its other files the mode of this one.
+    make_private_file(path)
     database = sqlite3.connect(
         path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
     )
     try:
         behind = _version(database, path) < len(MIGRATIONS)
+        close_to_others(path)
         _use_wal(database)
         # In WAL mode a commit then survives the death of the process without waiting for the disk.
         database.execute("PRAGMA synchronous = NORMAL")
@@ -39,6 +49,30 @@ def connect(path: Path) -> sqlite3.Connection:
     except BaseException:
         database.close()
         raise
+    return database
+
+
+def is_read_only(path: Path) -> bool:
+    return path.is_file() and not (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK))
+
+
+def connect_to_read(path: Path, cleanup: ExitStack) -> sqlite3.Connection:
+    """Open a store that cannot be written to, and create nothing beside it."""
+    if not log_of(path).exists():
+        address = f"{path.as_uri()}?mode=ro&immutable=1"
+    elif log_index_of(path).exists():
+        address = f"{path.as_uri()}?mode=ro"
+    else:
+        # The log holds the latest events, and SQLite reads it only where it can build an index.
+        copy = Path(cleanup.enter_context(tempfile.TemporaryDirectory()), path.name)
+        shutil.copyfile(path, copy)
+        shutil.copyfile(log_of(path), log_of(copy))
+        address = f"{copy.as_uri()}?mode=ro"
+    database = sqlite3.connect(
+        address, uri=True, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
+    )
+    cleanup.enter_context(closing(database))
+    _version(database, path)
     return database
 
 

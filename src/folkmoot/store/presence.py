@@ -6,6 +6,8 @@ dies, so a killed run can be resumed at once, with no lease to wait out.
 
 import os
 import secrets
+import stat
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,7 +19,9 @@ class Presence:
         self.token = secrets.token_hex(8)
         self._process = os.getpid()
         self._file = _lock_file(store, self.token)
-        self._lock = FileLock(self._file, thread_local=False)
+        self._lock = FileLock(
+            self._file, mode=stat.S_IMODE(store.stat().st_mode), thread_local=False
+        )
         self._lock.acquire(timeout=0)
 
     def leave(self) -> None:
@@ -34,7 +38,23 @@ def is_present(store: Path, token: str) -> bool:
             pass
     except Timeout:
         return True
+    except OSError:
+        return _is_locked(file)
     _remove(file)
+    return False
+
+
+def _is_locked(file: Path) -> bool:
+    """The same test for a file that cannot be written to, as FileLock needs."""
+    if sys.platform == "win32":
+        return False
+    import fcntl
+
+    try:
+        with file.open("rb") as stream:
+            fcntl.flock(stream, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return not isinstance(error, FileNotFoundError)
     return False
 
 

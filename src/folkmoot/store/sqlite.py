@@ -15,8 +15,12 @@ from folkmoot.core.codec import decode_event, encode
 from folkmoot.core.errors import InputError, StoreError
 from folkmoot.core.events import FORMAT, End, Event, Start
 from folkmoot.core.recollections import Recollection
-from folkmoot.store.layout import connect
+from folkmoot.store import erasing
+from folkmoot.store.layout import connect, connect_to_read, is_read_only
+from folkmoot.store.places import log_of
 from folkmoot.store.presence import Presence, is_present
+from folkmoot.store.run_ids import abbreviates
+from folkmoot.store.syncing import Syncer
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,27 +66,37 @@ class SqliteStore:
         self._presence: Presence | None = None
         self._claimed: set[str] = set()
         self._cleanup = ExitStack()
-        with self._guarded():
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            self._database = connect(self.path)
-            self._identity = self.path.stat().st_ino
-        self._cleanup.callback(self._database.close)
+        self._syncer = Syncer(log_of(self.path))
+        self._read_only = False
         weakref.finalize(self, self._cleanup.close)
+        with self._guarded():
+            self._read_only = is_read_only(self.path)
+            if self._read_only:
+                self._database = connect_to_read(self.path, self._cleanup)
+            else:
+                self._database = connect(self.path)
+                self._cleanup.callback(self._database.close)
+                self._cleanup.callback(self._syncer.finish)
+            self._identity = self.path.stat().st_ino
 
     def is_current(self) -> bool:
-        """False once the file has been deleted or replaced."""
+        """False once the file has been deleted or replaced, or if it may be out of date."""
         try:
-            return self.path.stat().st_ino == self._identity
+            return self.path.stat().st_ino == self._identity and not self._read_only
         except OSError:
             return False
 
     def append(self, events: Sequence[Event]) -> None:
+        """An `end` is on the disk when this returns, and any other event a second later."""
         rows = [(event.run, event.seq, event.type, encode(event)) for event in events]
         if 0 < len(rows) <= _IN_ONE_STATEMENT:
             self._query(_INSERT + ", (?, ?, ?, ?)" * (len(rows) - 1), *chain.from_iterable(rows))
+            self._syncer.soon()
         else:
             with self._writing() as database:
                 database.executemany(_INSERT, rows)
+        if End in map(type, events):
+            self._syncer.now()
 
     def lines(self, run: str) -> list[str]:
         """A run's events as stored, with any fields that a later version added."""
@@ -116,19 +130,15 @@ class SqliteStore:
         return [self._decode(kind, body) for kind, body in self._query(later, run, seq)]
 
     def find(self, run: str) -> str:
-        """The id that `run` stands for: an id, a unique prefix, or `last`."""
+        """The id that `run` stands for: itself, else `last`, else the start of one that we made."""
         if self.length(run):
             return run
         if run == "last":
-            found = self._query("SELECT run FROM events ORDER BY rowid DESC LIMIT 1")
+            latest = self._query("SELECT run FROM events ORDER BY rowid DESC LIMIT 1")
+            names = [str(name) for (name,) in latest]
         else:
-            found = self._query(
-                "SELECT run FROM events WHERE run >= ?1 AND run < ?1 || char(1114111) AND seq = 1"
-                " LIMIT 6",
-                run,
-            )
-        names = [str(name) for (name,) in found]
-        if not names or not run:
+            names = [name for (name,) in self._query(_STARTING, run) if abbreviates(run, name)][:6]
+        if not names:
             raise InputError(f'There is no run "{run}" in {self.path}. `folkmoot runs` lists them.')
         if len(names) > 1:
             raise InputError(
@@ -144,11 +154,25 @@ class SqliteStore:
         )
         return [self._summary(str(run)) for (run,) in self._query(newest, limit, offset, holding)]
 
-    def delete(self, run: str) -> None:
+    def forks(self, run: str) -> list[str]:
+        return [str(name) for (name,) in self._query(_FORKS, run)]
+
+    def delete(self, run: str) -> int:
+        """Remove a run with its cached replies and long-term memories, and count the latter."""
         with self._writing() as database:
             self._refuse_if_live(run)
-            database.execute("DELETE FROM events WHERE run = ?", (run,))
-            database.execute("DELETE FROM claims WHERE run = ?", (run,))
+            return erasing.delete_rows(database, run) if self.length(run) else 0
+
+    def scrub(self) -> None:
+        """Leave no trace in the store's files of what has been deleted."""
+        try:
+            with self._lock:
+                erasing.scrub(self._database)
+        except sqlite3.Error as error:
+            raise StoreError(
+                f"Traces of its words may remain in {self.path} ({error}). Once that is mended, "
+                "deleting any run clears them."
+            ) from None
 
     def claim(self, run: str, length: int) -> None:
         with self._lock:
@@ -250,6 +274,7 @@ class SqliteStore:
         with self._guarded(), self._database as database:
             database.execute("BEGIN IMMEDIATE")
             yield database
+        self._syncer.soon()
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:
@@ -260,8 +285,14 @@ class SqliteStore:
             raise self._trouble(error) from None
 
     def _trouble(self, error: Exception) -> StoreError:
-        if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code in _DAMAGE:
             return self._damaged(str(error))
+        if self._read_only and code == sqlite3.SQLITE_READONLY:
+            return StoreError(
+                f"Cannot use the store {self.path} for this: it or its folder is read-only. "
+                "Make both writable, or work on a copy."
+            )
         return StoreError(
             f"Cannot use the store {self.path}: {error}. Check that its disk has free space "
             "and that you may write to its folder, then try again."
@@ -280,6 +311,14 @@ _IN_ONE_STATEMENT = 8
 """One statement is a transaction by itself, and cheaper than a BEGIN and a COMMIT."""
 _KINDS = "SELECT type FROM events WHERE run = ? ORDER BY seq"
 _ONE = "SELECT type, body FROM events WHERE run = ? AND seq = ?"
+_STARTING = (
+    "SELECT run FROM events WHERE run >= ?1 AND run < ?1 || char(1114111) AND seq = 1"
+    " AND json_extract(body, '$.named') IS NOT 1"
+)
+_FORKS = (
+    "SELECT run FROM events WHERE CASE WHEN seq = 1 AND json_valid(body)"
+    " THEN json_extract(body, '$.parent') = ? END"
+)
 _HOLDING = (
     "SELECT run FROM events WHERE type IN ('start', 'message') AND instr(lower(coalesce("
     "json_extract(body, '$.content'), json_extract(body, '$.topic'))), lower(?3))"

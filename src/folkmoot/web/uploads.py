@@ -10,6 +10,7 @@ from collections.abc import AsyncIterable, Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from folkmoot.core.files import make_private_file, make_private_folder
 from folkmoot.web.refusals import Refusal
 from folkmoot.web.settings import Settings
 from folkmoot.web.shapes import Upload, UploadedFile
@@ -37,7 +38,7 @@ class Uploads:
 
     def create(self) -> Upload:
         name = secrets.token_hex(8)
-        (self._root / name).mkdir(parents=True)
+        make_private_folder(self._root / name)
         return Upload(id=name, files=[])
 
     def folder(self, upload: str) -> Path:
@@ -47,7 +48,7 @@ class Uploads:
 
     def nowhere(self) -> Path:
         """The folder of a scenario that came with no files."""
-        (folder := self._root / "none").mkdir(parents=True, exist_ok=True)
+        make_private_folder(folder := self._root / "none")
         return folder.resolve()
 
     def describe(self, upload: str) -> Upload:
@@ -61,7 +62,8 @@ class Uploads:
         # Written beside the folder and then moved in, so that no run reads half a file.
         partial, size = self._root / f"{secrets.token_hex(8)}.part", 0
         try:
-            with partial.open("xb") as file:
+            make_private_file(partial)
+            with partial.open("wb") as file:
                 async for chunk in body:
                     size += await asyncio.to_thread(file.write, chunk)
             added = UploadedFile(name=safe_name(name), size=size)

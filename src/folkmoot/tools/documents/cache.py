@@ -9,22 +9,31 @@ import os
 import sqlite3
 import time
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import platformdirs
+from filelock import FileLock
+
+from folkmoot.core.files import PRIVATE_FILE, make_private, make_private_file
 from folkmoot.core.passages import Passage
 from folkmoot.tools.documents.terms import TOKENIZER, terms_of
 
 KEPT_DAYS = 30
 MOST_BYTES = 2_000_000_000
 _DAY = 86_400
+_WAIT_SECONDS = 60
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR", "SQLITE_CONSTRAINT", "SQLITE_TOOBIG")
 
 
 class Damaged(Exception):
     """A file of the cache was unusable, and has been removed."""
+
+
+def index_folder() -> Path:
+    return platformdirs.user_cache_path("folkmoot", appauthor=False) / "documents"
 
 
 def digest(data: bytes) -> bytes:
@@ -53,8 +62,10 @@ class _Database:
 
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
+        make_private_file(self.path)
+        make_private(self.path)
         try:
-            with closing(sqlite3.connect(self.path, timeout=60)) as database:
+            with closing(sqlite3.connect(self.path, timeout=_WAIT_SECONDS)) as database:
                 # A killed process loses nothing. A power cut may cost a rebuild.
                 database.executescript(
                     f"PRAGMA synchronous = OFF; PRAGMA auto_vacuum = FULL; {self._schema}"
@@ -177,6 +188,38 @@ class Vectors(_Database):
         rows = [(key, vector, zlib.crc32(key + vector)) for key, vector in vectors.items()]
         with self._open() as database:
             database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", rows)
+
+
+def forget(folder: Path, is_unwanted: Callable[[Path], bool]) -> None:
+    """Delete the passages and vectors of some documents. Raises OSError or sqlite3.Error.
+
+    An index that holds one goes whole, since its word lists would keep traces. What else it held
+    is read again when it is next needed, and is not embedded again.
+    """
+    unwanted, wanted = set[bytes](), set[bytes]()
+    for path in folder.glob("passages-*.sqlite"):
+        with closing(sqlite3.connect(path, timeout=_WAIT_SECONDS)) as database:
+            try:
+                rows = database.execute(
+                    "SELECT CAST(path AS BLOB), digest FROM passages"
+                ).fetchall()
+            except sqlite3.DatabaseError as error:
+                if not error.sqlite_errorname.startswith(_DAMAGE):
+                    raise
+                continue
+        gone = {file for file in {file for file, _ in rows} if is_unwanted(Path(os.fsdecode(file)))}
+        for file, key in rows:
+            (unwanted if file in gone else wanted).add(key)
+        if gone:
+            with FileLock(path.with_suffix(".lock"), _WAIT_SECONDS, PRIVATE_FILE):
+                for suffix in (".sqlite-journal", ".sqlite"):
+                    path.with_suffix(suffix).unlink(missing_ok=True)
+    keys = [(key,) for key in unwanted - wanted]
+    for path in folder.glob("vectors-*.sqlite") if keys else ():
+        with closing(sqlite3.connect(path, timeout=_WAIT_SECONDS)) as database, database:
+            database.execute("PRAGMA secure_delete = ON")
+            database.executemany("DELETE FROM vectors WHERE digest = ?", keys)
+            database.executemany("DELETE FROM used WHERE digest = ?", keys)
 
 
 def prune(folder: Path) -> None:

@@ -1,0 +1,109 @@
+"""Deletes a run, and all that Folkmoot keeps for it alone."""
+
+import json
+import os
+import re
+import shutil
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from folkmoot.core.codec import decode_event
+from folkmoot.core.errors import FolkmootError, StoreError
+from folkmoot.core.events import Event, Setup, Start
+from folkmoot.report.text import counted, some_names
+from folkmoot.scenario.inputs import document_places
+from folkmoot.store import SqliteStore
+from folkmoot.store.places import web_folder_of
+from folkmoot.store.workspaces import workspace_of
+from folkmoot.tools.documents.cache import forget, index_folder
+
+_UPLOAD = re.compile("[0-9a-f]{16}")
+
+
+def delete_run(store: SqliteStore, run: str) -> list[str]:
+    """Returns what to tell the user. A part that cannot be removed does not spare the others."""
+    events = store.events(run)
+    setups = [event for event in events if isinstance(event, Setup)]
+    memories, troubles = store.delete(run), list[str]()
+    others = store.setups()
+    folders = [*_own_workspace(store, events[0], setups), *_own_uploads(store, setups, others)]
+    for folder in folders:
+        with _noting(troubles, f"its files in {folder}"):
+            shutil.rmtree(folder)
+    with _noting(troubles, "its players' links"):
+        _dismiss_players(store, run)
+    with _noting(troubles, f"its documents' passages in {index_folder()}"):
+        _forget_documents(setups, others)
+    try:
+        store.scrub()
+    except StoreError as error:
+        troubles.append(str(error))
+    noun = "memory" if memories == 1 else "memories"
+    files = f" and its files in {', '.join(map(str, folders))}" if folders and not troubles else ""
+    lines = [f"Deleted run {run}{files}, with {memories:,} long-term {noun}."]
+    if forks := store.forks(run):
+        lines.append(
+            f"What it said is still in {counted(len(forks), 'fork')}: {some_names(forks)}."
+        )
+    if troubles:
+        raise FolkmootError(" ".join([*lines, *troubles]))
+    return lines
+
+
+@contextmanager
+def _noting(troubles: list[str], what: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, sqlite3.Error) as error:
+        troubles.append(f"Not all of {what} could be removed: {error}. Delete them yourself.")
+
+
+def _own_workspace(store: SqliteStore, start: Event, setups: Sequence[Setup]) -> list[Path]:
+    """A folder that the user chose always stays."""
+    assert isinstance(start, Start)
+    folder = workspace_of(start, store=store, chosen=None)
+    chosen = (
+        Path(setup.folder, os.path.expanduser(named)).resolve()  # noqa: PTH111
+        for setup in setups
+        if (named := setup.scenario.get("workspace"))
+    )
+    if folder.is_symlink() or not folder.is_dir():
+        return []
+    return [] if any(each.is_relative_to(folder.resolve()) for each in chosen) else [folder]
+
+
+def _own_uploads(store: SqliteStore, setups: Sequence[Setup], others: Sequence[str]) -> list[Path]:
+    names = set(_UPLOAD.findall(repr(setups))).difference(*map(_UPLOAD.findall, others))
+    folders = (web_folder_of(store.path) / "uploads" / name for name in sorted(names))
+    return [folder for folder in folders if folder.is_dir()]
+
+
+def _dismiss_players(store: SqliteStore, run: str) -> None:
+    """Their links would open a later run of the same name."""
+    for file in (web_folder_of(store.path) / "players").glob("*"):
+        with suppress(FileNotFoundError, ValueError, KeyError):
+            if json.loads(file.read_bytes())["run"] == run:
+                file.unlink()
+
+
+def _forget_documents(setups: Sequence[Setup], others: Sequence[str]) -> None:
+    if own := _places(setups):
+        shared = _places(_readable(others))
+        forget(index_folder(), lambda file: _within(file, own) and not _within(file, shared))
+
+
+def _readable(setups: Iterable[str]) -> Iterator[Setup]:
+    for line in setups:
+        with suppress(ValueError):
+            if isinstance(event := decode_event("setup", line), Setup):
+                yield event
+
+
+def _places(setups: Iterable[Setup]) -> set[Path]:
+    return {place for e in setups for place in document_places(e.scenario, Path(e.folder))}
+
+
+def _within(file: Path, places: set[Path]) -> bool:
+    return not places.isdisjoint([file, *file.parents])
