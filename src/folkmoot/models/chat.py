@@ -7,10 +7,11 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from folkmoot.core.model import ModelFault, Reply, Request
+from folkmoot.core.model import Reply, Request
 from folkmoot.models.chat_reader import ChatReader
 from folkmoot.models.dialect import Dialect, blames_one_schema
-from folkmoot.models.exchange import LARGEST_RESPONSE, Interrupted, Line, address, fetch
+from folkmoot.models.endless import LARGEST_RESPONSE, StreamWatch, too_large
+from folkmoot.models.exchange import Interrupted, Line, address, fetch
 from folkmoot.models.faults import Complaint
 from folkmoot.models.fitting import Fitting
 from folkmoot.models.served import ServedModel
@@ -96,7 +97,7 @@ class ChatModel(ServedModel):
         return self._line
 
     async def _ask(self, line: Line, dialect: Dialect, request: Request) -> Reply | Complaint:
-        reader = ChatReader(line.route, request)
+        reader = ChatReader(line.route, request, StreamWatch(self.name, self._spec.timeout))
         body = dialect.encode(request, line.route)
         try:
             if complaint := await line.send(body, partial(self._listen, reader)):
@@ -116,9 +117,7 @@ class ChatModel(ServedModel):
         while data := await content.readany():
             size += len(data)
             if size > LARGEST_RESPONSE:
-                raise ModelFault(
-                    "refused", f'The reply of {self.name} has no end in sight. Set "max_tokens".'
-                )
+                raise too_large(self.name)
             if reader.feed(data) and not deadline.expired():
                 wait = min(timeout, LINGER_SECONDS) if reader.complete else timeout
                 deadline.reschedule(now() + wait)

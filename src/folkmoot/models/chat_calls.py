@@ -31,6 +31,8 @@ class CallReader:
     def __init__(self) -> None:
         self.pieces = 0
         """How many it has read, which tells a stream that advances from one that only pings."""
+        self.filled = 0
+        """How many of them held more than white space."""
         self._drafts: list[_Draft] = []
         self._reasoning_field = ""
         self._details: list[dict[str, Any]] = []
@@ -83,6 +85,7 @@ class CallReader:
         draft.arguments.append(arguments)
         draft.extra = piece.get("extra_content") or draft.extra
         self.pieces += bool(new.name or arguments)
+        self.filled += bool(new.name or arguments.strip())
 
     def _continued(self, new: _Draft, arguments: str) -> _Draft | None:
         """The call that a piece belongs to, or None if it begins one."""
@@ -102,6 +105,7 @@ class CallReader:
     def _read_detail(self, detail: dict[str, Any], streamed: bool) -> None:
         """OpenRouter streams a block's text in pieces, and wants it back whole and signed."""
         self.pieces += 1
+        self.filled += any(str(detail.get(part) or "").strip() for part in ("data", "signature"))
         last = self._details[-1] if streamed and self._details else {}
         same = last and all(last.get(key) == detail.get(key) for key in ("type", "index"))
         if not same or "data" in detail or last.get("signature"):

@@ -8,6 +8,7 @@ import msgspec
 from folkmoot.core.codec import valid_text
 from folkmoot.core.model import ModelFault, Reply, Request
 from folkmoot.models.chat_calls import CallReader
+from folkmoot.models.endless import StreamWatch
 from folkmoot.models.faults import Complaint, cut_short
 from folkmoot.models.price_list import Tokens
 from folkmoot.models.prices import Tariff
@@ -34,7 +35,8 @@ class ChatReader:
     mislabel what they send.
     """
 
-    def __init__(self, route: Route, request: Request) -> None:
+    def __init__(self, route: Route, request: Request, watch: StreamWatch) -> None:
+        self._watch, self._advances = watch, 0
         self._route, self._request, self._on_text = route, request, request.on_text
         self._calls = CallReader()
         self._streamed: bool | None = None
@@ -56,7 +58,7 @@ class ChatReader:
         return self._done or bool(self._finish)
 
     def feed(self, data: bytes) -> bool:
-        """Whether the reply advanced: a server that only pings must still time out."""
+        """Whether the reply advanced: a server that only pings or pads must still time out."""
         self._buffer += data
         if self._streamed is None:
             self._buffer = self._buffer.removeprefix(_BOM).lstrip()
@@ -97,7 +99,7 @@ class ChatReader:
         )
 
     def _progress(self) -> tuple[int, ...]:
-        return len(self._text), len(self._reasoning), self._calls.pieces, self.complete
+        return self._advances, self.complete
 
     def _read_line(self, line: bytes) -> None:
         if self._done:
@@ -158,7 +160,12 @@ class ChatReader:
         if thought := _words(thought or message.get("reasoning_details") or ""):
             self._reasoning.append(thought)
         self._declined |= bool(message.get("refusal"))
+        pieces, filled = self._calls.pieces, self._calls.filled
         self._calls.read(message, streamed=bool(self._streamed))
+        # What follows the end is no advance, or it could hold the connection for ever.
+        if self._streamed and (content or thought or self._calls.pieces > pieces):
+            blank = not (f"{content}{thought}".strip() or self._calls.filled > filled)
+            self._advances += self._watch.advance(blank=blank) and not self.complete
 
     def _show(self) -> None:
         if self._on_text is None or self._shown == len(self._text):

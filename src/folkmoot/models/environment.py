@@ -1,7 +1,10 @@
 """Keys and settings from the environment, or from a `.env` file."""
 
 import io
+import logging
 import os
+import stat
+import sys
 from functools import cache
 from pathlib import Path
 
@@ -13,7 +16,8 @@ from folkmoot.models.providers import known_providers
 def load_dotenv() -> Path | None:
     """Add the nearest `.env` to the environment, once, and return its path.
 
-    A variable that is already set keeps its value.
+    A variable that is already set keeps its value. A file that another user could have written
+    is passed over with a warning, since it could send a key to any address.
     """
     try:
         here = Path.cwd()
@@ -41,4 +45,19 @@ def found_keys() -> list[tuple[str, str]]:
 
 def _is_usable(path: Path) -> bool:
     # A virtual environment is often a folder named .env.
-    return os.access(path, os.R_OK) and path.is_file()
+    if not (os.access(path, os.R_OK) and path.is_file()):
+        return False
+    if doubt := _doubt_about(path):
+        logging.getLogger("folkmoot").warning("%s is ignored: %s", path, doubt)
+    return not doubt
+
+
+def _doubt_about(path: Path) -> str:
+    if sys.platform == "win32":
+        return ""
+    file, link = path.stat(), path.lstat()
+    if not {file.st_uid, link.st_uid} <= {os.geteuid(), 0}:
+        return "it belongs to another user. If you trust it, make a copy of your own."
+    if file.st_mode & stat.S_IWOTH:
+        return "any user can write to it. Read it over, then run chmod 600 on it."
+    return ""

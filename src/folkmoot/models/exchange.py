@@ -8,6 +8,7 @@ from urllib.parse import quote, urlencode
 from folkmoot.core.model import ModelFault
 from folkmoot.core.network import proxy_for
 from folkmoot.models import faults
+from folkmoot.models.endless import LARGEST_RESPONSE
 from folkmoot.models.faults import Complaint
 from folkmoot.models.route import Route
 
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
 
     from folkmoot.models.wire import Wire
 
-LARGEST_RESPONSE = 64 * 2**20
 LARGEST_ERROR = 2**16
 
 _T = TypeVar("_T")

@@ -18,6 +18,7 @@ from folkmoot.models.providers import CHAT, Provider, find_provider, for_embeddi
 from folkmoot.models.spec import ModelSpec
 
 _LONGEST_QUOTE = 400
+_TOKEN_IN_A_PATH = re.compile(r"[^/]{20,}")
 
 
 @dataclass(slots=True)
@@ -78,6 +79,24 @@ class Router:
         except ModelFault:
             address = None
         return self._base(address) if address else self.spec.name.partition(":")[0]
+
+    def foreign_address(self) -> str | None:
+        """Where calls go, safe to show, unless that is the provider's own or usual address."""
+        route = Route(self.spec.name, self.model, self.provider)
+        try:
+            address = self._address(route.secrets)
+        except ModelFault:
+            return None
+        home = _split(self.provider.base_url)
+        if (
+            not address
+            or self._is_official(address)
+            or (home and _origin(home) == _origin(address))
+        ):
+            return None
+        base = urlsplit(self._base(address))
+        path = _TOKEN_IN_A_PATH.sub("[hidden]", route.quote(base.path))
+        return f"{base.scheme}://{base.netloc}{path}"
 
     def route(self) -> Route:
         """Raises a lasting ModelFault if an address, a key or a variable is missing."""

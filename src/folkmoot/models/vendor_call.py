@@ -3,7 +3,7 @@
 import asyncio
 import inspect
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import replace
 from typing import Any, Literal
 from urllib.parse import parse_qsl
@@ -22,6 +22,7 @@ from folkmoot.core.model import ModelFault, Reply, Request
 from folkmoot.core.network import proxy_for, tls_context
 from folkmoot.models import connections, faults
 from folkmoot.models.dialect import blames_format, blames_one_schema
+from folkmoot.models.endless import LARGEST_RESPONSE, StreamWatch, too_large
 from folkmoot.models.faults import Complaint
 from folkmoot.models.fitting import Fitting
 from folkmoot.models.price_list import Tokens
@@ -44,6 +45,32 @@ _untyped: set[tuple[str, str, bool]] = set()
 
 class _ListenerError(Exception):
     """Carries an exception from `on_text` past the code that judges the service's."""
+
+
+class _TooLarge(Exception):
+    pass
+
+
+class _Limited(httpx2.AsyncByteStream):
+    """A response's body, which an SDK would otherwise read to any length."""
+
+    def __init__(self, body: httpx2.AsyncByteStream) -> None:
+        self._body = body
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        size = 0
+        async for data in self._body:
+            if (size := size + len(data)) > LARGEST_RESPONSE:
+                raise _TooLarge
+            yield data
+
+    async def aclose(self) -> None:
+        await self._body.aclose()
+
+
+async def _limit(response: httpx2.Response) -> None:
+    if isinstance(response.stream, httpx2.AsyncByteStream):
+        response.stream = _Limited(response.stream)
 
 
 async def call_vendor(spec: ModelSpec, route: Route, request: Request, tariff: Tariff) -> Reply:
@@ -75,6 +102,7 @@ async def _model(route: Route, proxy: str | None, timeout: float) -> SdkModel:
             timeout=_timeout(timeout),
             limits=httpx2.Limits(max_connections=None),
             follow_redirects=False,
+            event_hooks={"response": [_limit]},
         ),
         httpx2.AsyncClient.aclose,
     )
@@ -192,14 +220,28 @@ async def _ask(
         if request.on_text is None:
             return await direct.model_request(model, prompt, **options)
         async with direct.model_request_stream(model, prompt, **options) as stream:
+            watch = StreamWatch(route.name, spec.timeout)
             async for event in stream:
-                if not deadline.expired():
+                added = _added_by(event)
+                if added and watch.advance(blank=added.isspace()) and not deadline.expired():
                     deadline.reschedule(asyncio.get_running_loop().time() + spec.timeout)
                 _show(event, request.on_text)
             response = stream.get()
     if not (response.finish_reason or "finish_reason" in (response.provider_details or {})):
         raise faults.cut_short(route)
     return response
+
+
+def _added_by(event: object) -> str:
+    """The text that an event adds or, for any other kind of advance, a mark."""
+    match event:
+        case messages.PartDeltaEvent(
+            delta=messages.TextPartDelta(content_delta=text)
+            | messages.ThinkingPartDelta(content_delta=str(text))
+            | messages.ToolCallPartDelta(args_delta=str(text))
+        ):
+            return text
+    return "+"
 
 
 def _show(event: object, on_text: Callable[[str], None]) -> None:
@@ -241,6 +283,8 @@ def _reply(
 
 
 def _fault(error: Exception, route: Route, proxy: str | None, timeout: float) -> ModelFault:
+    if any(isinstance(cause, _TooLarge) for cause in _causes(error)):
+        return too_large(route.name)
     if isinstance(error, exceptions.ModelHTTPError):
         fault = Complaint(error.status_code, error.body, error.headers).fault(route)
         return _second_opinion(error, fault)

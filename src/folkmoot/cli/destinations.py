@@ -1,0 +1,27 @@
+"""Says, before any call is made, which `.env` and which addresses a command will use."""
+
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+from folkmoot.cli.screen import Screen
+from folkmoot.engine.memory import Memory
+from folkmoot.models.destinations import destinations
+from folkmoot.scenario import Scenario
+
+
+def name_destinations(scenarios: Iterable[Scenario], *others: str | None) -> None:
+    """`others` are models beside the scenarios' own. None is the default model."""
+    models, embedders = list[Any](others), list[Any]()
+    for keys in (scenario.keys for scenario in scenarios):
+        for seat in keys.agents:
+            if not seat.human:
+                models.append(seat.model or keys.model)
+            if isinstance(seat.memory, Memory) and seat.memory.model:
+                models.append(seat.memory.model)
+        # Seats that the protocol adds use the shared model.
+        models += [keys.model] if keys.model else []
+        embedders += [keys.embeddings] if keys.embeddings else []
+    errors = Screen(sys.stderr)
+    for line in destinations({repr(model): model for model in models}.values(), embedders):
+        errors.line(line, "dim")
