@@ -57,7 +57,7 @@ def test_a_study_that_measures_nothing_says_so(bench, service):
     service.script = "Hello."
     done = bench(scenario("Ada"), "--repeats", 2)
     assert (done.status, done.arms["team"]["items"], done.arms["team"]["score"]) == (0, 2, None)
-    assert done.err.startswith("This will measure only usage.")
+    assert "This will measure only usage." in done.err
     assert "Nothing was measured" in done.out
 
 

@@ -3,6 +3,7 @@
 import itertools
 import json
 import logging
+import math
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -13,6 +14,7 @@ from folkmoot.scenario.overriding import Overlay, Setting
 from folkmoot.scenario.scenario import with_overrides
 
 TEAM = "team"
+MOST_ARMS = 1000
 _VALUE = re.compile(r"""(?:"(?:[^"\\]|\\.)*"|\[[^\]]*\]|\{[^}]*\}|[^,])+""")
 
 
@@ -33,7 +35,13 @@ def variants(
         return with_overrides(source, shared, model=model, condition=condition)
 
     found = {TEAM: arm({}, model)} if own or not (conditions or vary) else {}
-    combinations = list(itertools.product(*map(_values, vary)))
+    values = [*map(_values, vary)]
+    if (arms := math.prod(map(len, values)) * max(1, len(conditions))) > MOST_ARMS:
+        raise InputError(
+            f"the conditions and --vary come to {arms:,} arms, and the limit is {MOST_ARMS:,}. "
+            "Vary fewer keys or values at once."
+        )
+    combinations = list(itertools.product(*values))
     _guard_differences(scenario, {key: value for _, key, value in combinations[0]})
     for (name, keys), picks in itertools.product((conditions or {"": {}}).items(), combinations):
         if label := ", ".join(filter(None, [name, *(shown for shown, _, _ in picks)])):

@@ -13,11 +13,12 @@ from filelock import FileLock, Timeout
 
 from folkmoot.bench.plan import Plan
 from folkmoot.bench.results import Result
-from folkmoot.bench.sources import python_files, readable_files
 from folkmoot.core.codec import encode
 from folkmoot.core.errors import InputError, RunError
+from folkmoot.core.files import append_whole, write_whole
 from folkmoot.models.opening import default_name
 from folkmoot.report.text import safe_json
+from folkmoot.scenario.inputs import python_files, readable_files
 from folkmoot.store import SqliteStore
 
 FORMAT = 1
@@ -25,6 +26,8 @@ FORMAT = 1
 _MANIFEST, _RESULTS = "bench.json", "results.jsonl"
 SUMMARY, REPORT, OBSERVATIONS = "summary.json", "report.html", "observations.csv"
 _WRITTEN = (_RESULTS, SUMMARY, REPORT, OBSERVATIONS)
+_LOCK = ".lock"
+OWN_FILES = (*_WRITTEN, _MANIFEST, _LOCK)
 _ANEW = "Name another --out, or add --overwrite to start again."
 _PARTS = {
     "scenario": "the scenario",
@@ -80,8 +83,8 @@ class Folder:
                 )
 
     def add(self, results: Iterable[Result]) -> None:
-        with self._writing(), (self.path / _RESULTS).open("ab") as file:
-            file.write(_lines(results).encode())
+        with self._writing():
+            append_whole(self.path / _RESULTS, _lines(results).encode())
 
     def keep_only(self, results: Iterable[Result]) -> None:
         self.write(_RESULTS, _lines(results))
@@ -92,9 +95,7 @@ class Folder:
 
     def write(self, name: str, text: str) -> None:
         with self._writing():
-            draft = self.path / f".{name}.new"
-            draft.write_bytes(text.encode())
-            draft.replace(self.path / name)
+            write_whole(self.path / name, text.encode())
 
     def _held(self) -> _Manifest | None:
         try:
@@ -135,7 +136,7 @@ class Folder:
 def claimed(path: Path) -> Iterator[None]:
     try:
         path.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(path / ".lock")
+        lock = FileLock(path / _LOCK)
         lock.acquire(timeout=0)
     except Timeout:
         raise InputError(f"another bench is writing to {path}. Wait for it, or stop it.") from None
@@ -155,7 +156,7 @@ def _fingerprint(plan: Plan) -> dict[str, str]:
         "scenario": [[name, _essence(each.data)] for name, each in plan.scenarios.items()],
         "model": [each.data.get("model") or default_name() for each in scenarios],
         "python": [_contents(python_files(s.data, s.folder)) for s in scenarios],
-        "documents": [_contents(readable_files(s)) for s in scenarios],
+        "documents": [_contents(readable_files(s.data, s.folder)) for s in scenarios],
         "data": [row.fields for row in plan.data.rows],
         "fields": [plan.data.input, plan.data.target],
         "scorer": [scorer, wishes.judge, _contents(python_files(wishes.scorer, Path.cwd()))],

@@ -14,15 +14,16 @@ from folkmoot.bench.data import DataSet, Row, listed, read_data
 from folkmoot.bench.jobs import Job, assembled
 from folkmoot.bench.scoring import programs
 from folkmoot.bench.scoring.scorers import Scorer, scorer_for, scorer_named
-from folkmoot.bench.sources import python_files, readable_files
 from folkmoot.bench.wording import words
 from folkmoot.core.errors import InputError, suggest
 from folkmoot.engine.ledger import Limits
 from folkmoot.engine.wording import language_of
 from folkmoot.scenario import Scenario, restore
+from folkmoot.scenario.inputs import python_files, readable_files
 from folkmoot.scenario.overriding import Setting
 from folkmoot.scenario.references import located
 
+MOST_RUNS = 1_000_000
 _ROWS_AT_ONCE = 32
 _GOLDEN = 0.618034
 
@@ -77,13 +78,22 @@ class Plan:
 
     @property
     def units(self) -> list[Unit]:
-        repeats = range(1, self.wishes.repeats + 1)
-        return [Unit(row, n) for row in self.data.rows[: self.wishes.limit] for n in repeats]
+        return [*map(self.unit, range(self.size))]
+
+    @property
+    def size(self) -> int:
+        """How many units there are."""
+        rows = len(self.data.rows)
+        return min(rows, self.wishes.limit or rows) * self.wishes.repeats
 
     @property
     def runs(self) -> int:
         """Not counting a judge's."""
-        return len(self.units) * len(self.arms)
+        return self.size * len(self.arms)
+
+    def unit(self, index: int) -> Unit:
+        row, repeat = divmod(index, self.wishes.repeats)
+        return Unit(self.data.rows[row], repeat + 1)
 
     @property
     def may_measure(self) -> bool:
@@ -175,13 +185,18 @@ def planned(wishes: Wishes) -> Plan:
         _refuse_people(each)
         # A scenario that is made for data may have no topic of its own.
         _check(each.amended(topic=data.rows[0].input) if wishes.data else each, limits)
-        if wishes.data and wishes.data.resolve() in readable_files(each):
+        if wishes.data and wishes.data.resolve() in readable_files(each.data, each.folder):
             raise InputError(
                 f"the seats could read the answers in {wishes.data}, which is among the "
                 "scenario's documents or in its workspace. Move it elsewhere."
             )
     plan = Plan(wishes, scenarios, data, scorer, solver_of(first), limits, seed)
-    unit = plan.units[0]
+    if plan.runs > MOST_RUNS:
+        raise InputError(
+            f"rows, repeats and arms come to {plan.runs:,} runs, and a bench's limit is "
+            f"{MOST_RUNS:,}. Lower --repeats or --limit, or have fewer arms."
+        )
+    unit = plan.unit(0)
     jobs = [plan.job(arm, unit) for arm in wishes.baselines]
     for job in [*jobs, plan.judging(TEAM, unit, "-")] if scorer and scorer.judged else jobs:
         _check(restore(job.scenario, job.folder), limits)

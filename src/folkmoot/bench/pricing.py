@@ -16,13 +16,13 @@ _SAMPLE = 8
 
 def priced(plan: Plan) -> dict[str, Usage | None]:
     """For each arm, and any judge. None where the protocol is the user's own."""
-    units = plan.units
-    sample, prices = units[:: -(-len(units) // _SAMPLE)], dict[str, Usage]()
+    sample = [*map(plan.unit, range(0, plan.size, -(-plan.size // _SAMPLE)))]
+    prices = dict[str, Usage]()
     for arm in plan.scenarios:
-        prices[arm] = _scaled([_one(plan.job(arm, unit)) for unit in sample], len(units))
+        prices[arm] = _scaled([_one(plan.job(arm, unit)) for unit in sample], plan.size)
     for arm in plan.wishes.baselines:
         alone = [_one(_once(plan.job("solo", unit))) for unit in sample]
-        prices[arm] = _scaled(alone, len(units))
+        prices[arm] = _scaled(alone, plan.size)
         if arm in MATCHED:
             team, solo = prices[TEAM].tokens, prices[arm].tokens
             times = max(1, team / solo) if team and solo else 1

@@ -12,6 +12,8 @@ from folkmoot.core.errors import InputError
 from folkmoot.tools.documents.document import Unreadable
 from folkmoot.tools.documents.tables import header_row, numbered_rows
 
+MOST_BYTES = 200_000_000
+
 Record = tuple[int, dict[str, Any]]
 
 
@@ -23,7 +25,12 @@ def plain(field: str) -> str:
 def read_records(file: Path, expected: Collection[str]) -> list[Record]:
     """`expected` are the names by which a table's header is known."""
     try:
-        raw = file.read_bytes()
+        with file.open("rb") as stream:
+            raw = stream.read(MOST_BYTES + 1)
+        if len(raw) > MOST_BYTES:
+            raise Unreadable(
+                f"is larger than {MOST_BYTES // 10**6} MB, which is the limit. Split it."
+            )
         if raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
             raise Unreadable('is a workbook or an archive. Give JSONL, or "CSV UTF-8".')
         text = decoded(raw)

@@ -4,16 +4,20 @@ import contextlib
 import json
 import sys
 from pathlib import Path
-from typing import Annotated, TextIO
+from typing import Annotated
 
 from typer import Argument, Option, Typer
 
 from folkmoot.cli import flags, running, serve
+from folkmoot.cli.destinations import name_destinations
 from folkmoot.cli.files import create
 from folkmoot.cli.onward import command
+from folkmoot.cli.outputs import spare_inputs
 from folkmoot.cli.screen import Screen
 from folkmoot.conversation import Conversation
 from folkmoot.core.errors import InputError, RunError
+from folkmoot.core.events import Setup
+from folkmoot.core.files import append_whole, write_whole
 from folkmoot.report.text import as_text
 from folkmoot.scenario import Scenario, load
 from folkmoot.scenario.agentverse.converting import converted
@@ -125,21 +129,26 @@ def benchmark(
     Conversation.from_file(scenario)
     folder = output_path or Path("results", task.lstrip("/\\"))
     results, copy = folder / "results.jsonl", folder / "config.yaml"
+    written = [results] if copy.exists() and copy.samefile(file) else [results, copy]
+    setup = Setup(scenario=scenario.data, folder=str(scenario.folder))
+    # The copy of the config that an earlier command left would pass for the config itself.
+    spare_inputs(written, [], [file, dataset_path], flag="--output_path")
+    spare_inputs([results], [setup], flag="--output_path")
+    name_destinations([scenario])
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        if not (copy.exists() and copy.samefile(file)):
-            copy.write_bytes(file.read_bytes())
+        if copy in written:
+            write_whole(copy, file.read_bytes())
         done = 0 if overwrite else rows_done(results)
-        lines = results.open("w" if overwrite else "a", encoding="utf-8", errors="replace")
+        append_whole(results, b"")
     except OSError as error:
         raise InputError(f"{folder} cannot be written: {error.strerror}.") from None
-    with lines:
-        _solve_rows(scenario, rows, done, lines)
+    _solve_rows(scenario, rows, done, results)
     earlier = f", {min(done, len(rows))} of them from before" * bool(done)
     Screen(sys.stdout).line(f"{results} holds all {len(rows)} row(s){earlier}.")
 
 
-def _solve_rows(scenario: Scenario, rows: list[Row], done: int, lines: TextIO) -> None:
+def _solve_rows(scenario: Scenario, rows: list[Row], done: int, results: Path) -> None:
     """A failed row is written only once another has worked, since a written row is never redone."""
     held, any_worked, reason = list[str](), bool(done), ""
     for number, row in enumerate(rows[done:], done + 1):
@@ -154,8 +163,8 @@ def _solve_rows(scenario: Scenario, rows: list[Row], done: int, lines: TextIO) -
         Screen(sys.stderr).line(f"Row {number} of {len(rows)}, run {ended.run_id}: {reason}")
         any_worked |= not failed
         if not failed or (any_worked and number == len(rows) and len(held) < _FAILURES):
-            lines.writelines(held)
-            lines.flush()
+            # With --overwrite, the old results stay until there is a new one.
+            _write(results, held, afresh=len(held) == number)
             held.clear()
         elif len(held) >= _FAILURES:
             break
@@ -164,6 +173,15 @@ def _solve_rows(scenario: Scenario, rows: list[Row], done: int, lines: TextIO) -
             f"{len(held)} row(s) in a row failed, and are not written. {reason} Mend that, and "
             "give the same command to go on."
         )
+
+
+def _write(results: Path, lines: list[str], *, afresh: bool) -> None:
+    try:
+        (write_whole if afresh else append_whole)(results, "".join(lines).encode())
+    except OSError as error:
+        raise RunError(
+            f"{results} cannot be written: {error.strerror}. Mend that, and give the same command."
+        ) from None
 
 
 def _file_of(task: str, folder: Path | None) -> Path:

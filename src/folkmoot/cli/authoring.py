@@ -9,6 +9,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from folkmoot.cli import flags
+from folkmoot.cli.destinations import name_destinations
 from folkmoot.cli.files import create
 from folkmoot.cli.onward import command
 from folkmoot.cli.paragraph import Paragraph
@@ -48,6 +49,7 @@ def check(
     lines += ["It has no topic, so run it with --topic TEXT."] if loaded.lacks_topic else []
     for line in (*lines, *_forecast(estimate(loaded))):
         Paragraph(screen, "", 0).close(line)
+    name_destinations([loaded])
     for warning in ready.warnings:
         Screen(sys.stderr).line(f"Warning: {warning}", "yellow")
 

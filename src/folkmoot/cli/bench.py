@@ -12,10 +12,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from folkmoot.cli import flags
+from folkmoot.cli.destinations import name_destinations
 from folkmoot.cli.interrupts import run_to_interrupt
+from folkmoot.cli.outputs import set_files, spare_inputs
 from folkmoot.cli.screen import PipeClosed, Screen
 from folkmoot.cli.settings import settings_of
 from folkmoot.core.errors import InputError, RunError, suggest
+from folkmoot.core.events import Setup
 from folkmoot.core.options import parse
 from folkmoot.core.usage import Usage
 from folkmoot.engine.ledger import Limits
@@ -95,11 +98,25 @@ def bench(
         seed=seed,
         budget=_budget(budget),
     )
-    if dry_run:
-        return _price(planned(wishes))
-    if out is None:
+    if out is None and not dry_run:
         raise InputError("a bench needs a folder for its results. Add --out DIR.")
-    return _carry_out(planned(wishes), out, cluster, overwrite=overwrite, cache=cache)
+    plan = planned(wishes)
+    name_destinations(plan.scenarios.values(), *filter(None, [judge]))
+    if out is None or dry_run:
+        return _price(plan)
+    _spare_inputs(plan, out, changes)
+    return _carry_out(plan, out, cluster, overwrite=overwrite, cache=cache)
+
+
+def _spare_inputs(plan: "Plan", out: Path, changes: list[str] | None) -> None:
+    from folkmoot.bench.folder import OWN_FILES
+    from folkmoot.scenario.inputs import python_files
+
+    wishes, scenarios = plan.wishes, plan.scenarios.values()
+    setups = [Setup(scenario=each.data, folder=str(each.folder)) for each in scenarios]
+    named = [Path(wishes.scenario), *filter(None, [wishes.data]), *set_files(changes)]
+    scoring = python_files(wishes.scorer, Path.cwd())
+    spare_inputs([out / name for name in OWN_FILES], setups, [*named, *scoring])
 
 
 def _cluster(engine: str, address: str | None, *, cache: bool) -> str | None:

@@ -6,20 +6,23 @@ from collections.abc import Sequence
 from contextlib import aclosing, suppress
 from importlib import import_module
 
+from folkmoot.cli.destinations import name_destinations
 from folkmoot.cli.ending import conclude
 from folkmoot.cli.interrupts import give_up, on_interrupt, run_to_interrupt
 from folkmoot.cli.live import Live
 from folkmoot.cli.manner import Manner
 from folkmoot.cli.onward import command
+from folkmoot.cli.outputs import require_writable
 from folkmoot.cli.progress import CROWD, Progress
 from folkmoot.cli.screen import PipeClosed
 from folkmoot.cli.telemetry import send_spans
 from folkmoot.cli.transcript import Transcript
-from folkmoot.conversation import Conversation
+from folkmoot.conversation import Conversation, scenario_of
 from folkmoot.core.codec import encode
-from folkmoot.core.events import STORED, End, Event, Message, Pass, Question
+from folkmoot.core.events import STORED, End, Event, Message, Pass, Question, Setup
 from folkmoot.report.blocks import Remark, block_of
 from folkmoot.report.view import View
+from folkmoot.store import default_path
 
 _ASIDES = {
     "turn": "your turn; an empty line passes",
@@ -34,6 +37,10 @@ class Drive:
         self, talk: Conversation, manner: Manner, *, known: int = 0, copied: bool = False
     ) -> None:
         """The first `known` events were there before this command. A fork has `copied` them."""
+        if scenario := scenario_of(talk):
+            setup = Setup(scenario=scenario.data, folder=str(scenario.folder))
+            require_writable(manner.out, default_path(), events=[*talk.events, setup])
+            name_destinations([scenario])
         self._talk, self._manner = talk, manner
         self._known, self._copied = known, copied
         self._taken = 0 if copied and manner.json else known

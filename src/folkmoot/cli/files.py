@@ -1,14 +1,12 @@
-"""The store that a command reads, and the files that it writes or removes."""
+"""The store that a command reads, and the files that it writes."""
 
 import os
-import shutil
 from pathlib import Path
 
 from folkmoot.core.codec import valid_text
 from folkmoot.core.errors import FolkmootError, InputError
-from folkmoot.core.events import Setup, Start
+from folkmoot.core.files import write_whole
 from folkmoot.store import SqliteStore, default_path, open_store
-from folkmoot.store.workspaces import workspace_of
 
 
 def existing_store(given: Path | None) -> SqliteStore | None:
@@ -31,55 +29,23 @@ def find_run(run: str, given: Path | None) -> tuple[SqliteStore, str]:
     return store, store.find(valid_text(run))
 
 
-def delete_run(store: SqliteStore, run: str) -> Path | None:
-    """Returns the workspace that went with it. A folder that the user chose always stays."""
-    events = store.events(run)
-    store.delete(run)
-    if not events or not isinstance(start := events[0], Start):
-        return None
-    folder = workspace_of(start, store=store, chosen=None)
-    chosen = (
-        Path(event.folder, os.path.expanduser(named)).resolve()  # noqa: PTH111
-        for event in events
-        if isinstance(event, Setup) and (named := event.scenario.get("workspace"))
-    )
-    if folder.is_symlink() or not folder.is_dir():
-        return None
-    if any(each.is_relative_to(folder.resolve()) for each in chosen):
-        return None
-    try:
-        shutil.rmtree(folder)
-    except OSError as error:
-        raise FolkmootError(
-            f"Run {run} is deleted, but not all of its files in {folder}: {error.strerror}."
-        ) from None
-    return folder
-
-
-def require_writable(file: Path | None, store: Path) -> None:
-    """Checked beforehand, so that a typing mistake does not cost a run."""
-    if file is None:
-        return
-    if file.is_dir() or not file.parent.is_dir():
-        why = "it is a folder" if file.is_dir() else f"there is no folder {file.parent}"
-        raise InputError(f"--out cannot write {file}: {why}.")
-    if file.resolve() == store.resolve():
-        raise InputError(f"--out would overwrite the store, {file}. Name another file.")
-    if not os.access(file if file.exists() else file.parent, os.W_OK):
-        raise InputError(f"--out cannot write {file}: you lack the permission.")
-
-
 def save(file: Path, text: str) -> None:
     try:
-        file.write_bytes(text.encode())
+        write_whole(file, text.encode())
     except OSError as error:
-        raise FolkmootError(f"{file} cannot be written: {error.strerror}.") from None
+        raise FolkmootError(
+            f"{file} cannot be written, and is left as it was: {error.strerror}."
+        ) from None
 
 
 def create(file: Path, text: str) -> None:
     try:
-        with file.open("x", encoding="utf-8") as created:
-            created.write(text)
+        file.touch(exist_ok=False)
+        try:
+            write_whole(file, text.encode())
+        except BaseException:
+            file.unlink()
+            raise
     except FileExistsError:
         raise InputError(f"{file} exists, and is left as it is. Name another file.") from None
     except OSError as error:

@@ -8,9 +8,10 @@ from typing import Annotated
 from typer import Option
 
 from folkmoot.cli import flags
-from folkmoot.cli.files import delete_run, existing_store, find_run, require_writable, save
+from folkmoot.cli.files import existing_store, find_run, save
 from folkmoot.cli.manner import Manner
 from folkmoot.cli.onward import command, onward
+from folkmoot.cli.outputs import require_writable
 from folkmoot.cli.paragraph import Paragraph
 from folkmoot.cli.prompts import exchange_as_json, print_exchange
 from folkmoot.cli.screen import Screen
@@ -42,9 +43,10 @@ def runs(
 ) -> None:
     manner = Manner(json)
     if delete is not None:
-        holder, run = find_run(delete, store)
-        folder = delete_run(holder, run)
-        manner.notices.line(f"Deleted run {run}{f' and its files in {folder}' if folder else ''}.")
+        from folkmoot.cli.deleting import delete_run
+
+        for line in delete_run(*find_run(delete, store)):
+            manner.notices.line(line)
         return
     kept = existing_store(store)
     summaries = kept.summaries() if kept else []
@@ -143,8 +145,8 @@ def export(
     if form is None:
         raise InputError(f"export needs --format. Choose from: {', '.join(Format)}.")
     kept, run = find_run(run, store)
-    require_writable(out, kept.path)
     events = kept.events(run)
+    require_writable(out, kept.path, events=events)
     if measures:
         if not any(isinstance(event, Measure) for event in events):
             raise InputError(f'run {run} has no measures. A "survey" or scores would give it some.')

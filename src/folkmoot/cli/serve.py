@@ -10,6 +10,7 @@ from typing import Annotated
 from typer import Option
 
 from folkmoot.cli import flags
+from folkmoot.cli.destinations import name_destinations
 from folkmoot.cli.screen import Screen
 from folkmoot.core.errors import InputError
 from folkmoot.models import open_model, problems
@@ -64,6 +65,7 @@ def serve(
                 notices.line("In a browser, add /?token= and the value of FOLKMOOT_TOKEN.")
             if settings.exposed:
                 notices.line("Other computers can connect, and nothing is encrypted.", "yellow")
+            name_destinations([], model)
             for problem in problems(model) if model else ():
                 notices.line(f"Warning: {problem}", "yellow")
             notices.line("Ctrl-C stops it. Runs can be resumed later.")

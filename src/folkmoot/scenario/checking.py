@@ -14,6 +14,9 @@ from folkmoot.scenario import importing
 from folkmoot.scenario.conforming import conformed
 from folkmoot.scenario.keys import Keys, Seat
 
+MOST_SURVEYED_ROUNDS = 1_000_000
+LARGEST_COUNT = 10**12
+_COUNTS = ("rounds", "revisions", "discussion", "max_items", "max_turns", "max_turn")
 _HOMES: dict[str, tuple[Any, ...]] = {
     'under "protocol"': tuple(PROTOCOLS.values()),
     'to a seat, under "agents"': (Seat,),
@@ -37,6 +40,19 @@ def checked(written: object) -> tuple[dict[str, Any], Keys]:
         data["conditions"] = {name: {} if c is None else c for name, c in conditions.items()}
     _refuse_misplaced(data)
     return data, parse(Keys, data)
+
+
+def check_length(data: Mapping[str, Any]) -> None:
+    """Refuse a bundled protocol of absurd length. A stored run is not held to this."""
+    protocol = data.get("protocol")
+    if not isinstance(protocol, Mapping) or ".py" in str(protocol.get("type")).lower():
+        return
+    for key in _COUNTS:
+        surveyed = key == "rounds" and protocol.get("survey")
+        most = MOST_SURVEYED_ROUNDS if surveyed else LARGEST_COUNT
+        if isinstance(count := protocol.get(key), int | float) and count > most:
+            which = f'"{key}" with a survey' if surveyed else f'"{key}"'
+            raise InputError(f"the limit on {which} is {most:,}. Lower it.", "protocol", key)
 
 
 def _is_ignored(key: str) -> bool:
