@@ -109,7 +109,7 @@ class Conversation:
         if run_id is None or self._store is None:
             self._attach(_new_id(), [])
         else:
-            self._attach(checked_name(run_id, "run_id"), self._store.events(run_id))
+            self._attach(checked_name(run_id, "run_id"), self._store.events(run_id), named=True)
 
     @classmethod
     def from_file(
@@ -153,7 +153,8 @@ class Conversation:
     ) -> Self:
         """A stored run that holds its scenario, ready to go on from where it stopped.
 
-        `run` is an id, a unique prefix or `last`. The store is by default the command line's.
+        `run` is an id, a unique prefix of one that Folkmoot made, or `last`. The store is by
+        default the command line's.
         `overrides` changes keys as in `from_file`, and is stored with the run once that goes on.
         Raises InputError for a change that the log cannot take, such as another topic.
         """
@@ -401,8 +402,11 @@ class Conversation:
         if cause := block_on(trial.misfit(), "asyncio.to_thread(...)"):
             raise fault_with(settings, cause)
 
-    def _attach(self, run_id: str, events: Sequence[Event], *, skipping: bool = False) -> None:
+    def _attach(
+        self, run_id: str, events: Sequence[Event], *, skipping: bool = False, named: bool = False
+    ) -> None:
         start = starting(self._assembly, run_id, self._seed, _last(Start, events[:1]))
+        start = start if events else replace(start, named=named)
         plan = self._assembly.plan(self._store, self._workspace, cache=self._cache)
         preface = [*([] if events else [start]), *self._setup(events)]
         self._driver = Driver(Run(plan, start, events, preface, skipping=skipping))
@@ -435,6 +439,11 @@ class Conversation:
             _log.warning("Run %s failed: %s", run.start.run, end.reason)
         ending = end.result, end.status, end.reason, end.usage, end.author
         return Result(run.said(), *ending, run.start.run, end.gaps)
+
+
+def scenario_of(talk: Conversation) -> "Scenario | None":
+    """The scenario that a conversation was loaded from, with its overrides."""
+    return talk._scenario
 
 
 def _new_id() -> str:

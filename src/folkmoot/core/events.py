@@ -45,6 +45,8 @@ class Start(Event):
     """The run that this one was forked from."""
     date: str = field(default="", compare=False)
     """The day that it began, where it began, as in 2026-12-31."""
+    named: bool = field(default=False, compare=False)
+    """The user chose its id, which no prefix then stands for."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

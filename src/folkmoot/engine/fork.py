@@ -12,7 +12,7 @@ def forked(events: Sequence[Event], at: int, run: str, content: str | None = Non
     if not 1 <= at <= len(events):
         raise InputError(f"the run has events 1 to {len(events)}, so it cannot fork at {at}.")
     kept = [
-        replace(event, run=run, parent=event.run)
+        replace(event, run=run, parent=event.run, named=False)
         if isinstance(event, Start)
         else replace(event, run=run)
         for event in events[:at]

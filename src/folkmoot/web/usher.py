@@ -192,6 +192,8 @@ class Usher:
                 return kept
             if kept:
                 kept.close()
+            # Only a whole id has a log, where `open` would also take a prefix.
+            self._logs.read(run)
             return Conversation.open(run, store=store.path, model=model, limits=limits)
 
         return await asyncio.to_thread(current)
