@@ -10,9 +10,10 @@ from typer import Argument, Option
 from folkmoot.cli import flags
 from folkmoot.cli.driving import Drive
 from folkmoot.cli.ending import restate
-from folkmoot.cli.files import find_run, require_writable
+from folkmoot.cli.files import find_run
 from folkmoot.cli.manner import Manner
 from folkmoot.cli.onward import command
+from folkmoot.cli.outputs import require_writable
 from folkmoot.cli.reading import print_run
 from folkmoot.cli.screen import PipeClosed
 from folkmoot.cli.settings import settings_of
@@ -49,7 +50,7 @@ def run(
     verbose: flags.Verbose = False,
 ) -> int:
     manner = Manner(json, not no_stream, verbose, max_turns, out, cache=cache)
-    require_writable(out, default_path())
+    require_writable(out, default_path(), changes, scenario=scenario)
     with manner.guarding_output():
         talk = Conversation.from_file(
             scenario,
@@ -127,8 +128,8 @@ def resume(
     if addressed and say is None:
         raise InputError("--as and --to tell whose answer --say is. Add --say TEXT.")
     kept, run = find_run(run, store)
-    require_writable(out, kept.path)
     view = View(events := kept.events(run))
+    require_writable(out, kept.path, changes, events)
     with manner.guarding_output():
         if view.end and view.end.status == "finished":
             fork = command("fork", run, *manner.store_flag)
@@ -180,7 +181,7 @@ def fork(
 ) -> int:
     manner = Manner(json, not no_stream, verbose, max_turns, out, store, cache)
     kept, run = find_run(run, store)
-    require_writable(out, kept.path)
+    require_writable(out, kept.path, changes, kept.events(run) if out else ())
     # The fork is stored as it is made, so a mistake found later would leave a stray run.
     if seat is not None:
         if say is None:
