@@ -78,7 +78,7 @@ class Run:
         self.prompts = PromptIndex(self.journal.events)
         self.ledger = Ledger(plan.limits, recorded, plan.cast.model_of)
         self.health = Health(self)
-        self.cache = ReplyCache(plan.store) if plan.cache and plan.store else None
+        self.cache = ReplyCache(plan.store, start.run) if plan.cache and plan.store else None
         self.slots = asyncio.Semaphore(plan.limits.concurrency)
         self.root = Place(Stage(self._publish))
         self.posts = Posts(self.journal, self.root.stage, matching=not skipping)
