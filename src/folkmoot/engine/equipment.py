@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from folkmoot.core.codec import as_json, valid_text
 from folkmoot.core.embedder import Embedded, Embedder
 from folkmoot.core.events import Call, Toolset
+from folkmoot.core.files import make_private_folder
 from folkmoot.core.model import ToolSpec
 from folkmoot.core.tool import Tool, ToolContext, ToolError
 from folkmoot.engine.loop import call_user
@@ -80,7 +81,7 @@ class Equipment:
 
     def _workspace(self) -> Path:
         folder = self._run.plan.workspace(self._run.start)
-        folder.mkdir(parents=True, exist_ok=True)
+        make_private_folder(folder)
         return folder
 
 

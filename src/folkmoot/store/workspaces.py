@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from folkmoot.core.errors import StoreError
 from folkmoot.core.events import Start
+from folkmoot.core.files import make_private, make_private_folder
 from folkmoot.store.sqlite import SqliteStore
 
 
@@ -25,6 +26,8 @@ def copy_workspace(source: Path, target: Path) -> None:
         if source.is_dir():
             # The target lies inside the source when the store is kept in the workspace.
             skip = shutil.ignore_patterns(target.name)
+            make_private_folder(target)
             shutil.copytree(source, target, symlinks=True, ignore=skip, dirs_exist_ok=True)
+            make_private(target)
     except OSError as error:
         raise StoreError(f"Cannot copy the workspace {source} for the fork: {error}") from None

@@ -7,6 +7,7 @@ import secrets
 from contextlib import suppress
 from dataclasses import dataclass
 
+from folkmoot.core.files import make_private_folder
 from folkmoot.web.settings import Settings
 
 
@@ -53,7 +54,7 @@ class Access:
 
     def invite(self, run: str, seat: str) -> str:
         token = secrets.token_urlsafe(24)
-        self._folder.mkdir(parents=True, exist_ok=True)
+        make_private_folder(self._folder)
         (self._folder / _digest(token)).write_text(json.dumps({"run": run, "seat": seat}))
         return token
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from folkmoot.store.places import web_folder_of
+
 PAGE = Path(__file__).parent / "page"
 
 
@@ -37,4 +39,4 @@ class Settings:
     @property
     def home(self) -> Path:
         """For uploads and players' links, which last as long as the runs do."""
-        return self.store.with_name(f"{self.store.name}-web")
+        return web_folder_of(self.store)

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from folkmoot.core.files import make_private_folder
 from folkmoot.core.tool import Tool, ToolContext, ToolError
 from folkmoot.scenario.agentverse.actions import as_object
 from folkmoot.scenario.agentverse.memories import Memory
@@ -90,7 +91,7 @@ class Toolbox:
         return ToolContext(self._seat, self._workspace, _call, None, lambda warning: None)
 
     def _workspace(self) -> Path:
-        self._floor.workspace.mkdir(parents=True, exist_ok=True)
+        make_private_folder(self._floor.workspace)
         return self._floor.workspace
 
 

@@ -10,12 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from weakref import WeakValueDictionary
 
-import platformdirs
-
 from folkmoot.core.embedder import Embedder
 from folkmoot.core.model import ModelFault
 from folkmoot.core.tool import ToolContext, ToolError
-from folkmoot.tools.documents.cache import Damaged, Vectors
+from folkmoot.tools.documents.cache import Damaged, Vectors, index_folder
 from folkmoot.tools.documents.index import Index
 from folkmoot.tools.documents.indexing import Indexing, Recipe
 from folkmoot.tools.documents.listing import Listing, list_files, printable
@@ -112,7 +110,7 @@ _in_use: "WeakValueDictionary[object, Corpus]" = WeakValueDictionary()
 
 
 def corpus_for(recipe: Recipe) -> Corpus:
-    folder = platformdirs.user_cache_path("folkmoot", appauthor=False) / "documents"
+    folder = index_folder()
     key = asyncio.get_running_loop(), folder, recipe
     if (corpus := _in_use.get(key)) is None:
         corpus = _in_use[key] = Corpus(recipe, folder)

@@ -184,7 +184,7 @@ async def _alone(path: Path) -> AsyncIterator[None]:
     """Wait for any other process that is indexing the same corpus. Its death frees the lock."""
     # Passages are the user's documents, which others on this computer may have no right to.
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    lock = FileLock(path, thread_local=False)
+    lock = FileLock(path, mode=0o600, thread_local=False)
     if not _take(lock):
         with progress("Waiting for another run to index", 1) as advance:
             while not _take(lock):
