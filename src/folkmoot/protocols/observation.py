@@ -69,6 +69,10 @@ class Survey(Options):
             }
         )
 
+    def times(self, rounds: int) -> int:
+        """How often it is taken in so many rounds."""
+        return 1 + (rounds if self.rounds is None else sum(n <= rounds for n in set(self.rounds)))
+
     def is_due(self, after: int) -> bool:
         return after == 0 or self.rounds is None or after in self.rounds
 

@@ -146,7 +146,7 @@ class Rounds(Conduct):
         seats, rounds = self._players(agents), self.rounds or 3
         turns = max(1, round(len(seats) * (self.sample or 1))) * rounds
         each_turn = 1 + self.requests + len(seats) * (self.order == "hands")
-        surveys = sum(map(self.survey.is_due, range(rounds + 1))) if self.survey else 0
+        surveys = self.survey.times(rounds) if self.survey else 0
         questions = self.oversight(len(seats), rounds) + surveys * len(seats)
         questions += turns * (each_turn * self._moderated + bool(self.game_master))
         visibility, traits = visibility_from(self.visibility), {a.name: a.traits for a in agents}

@@ -18,7 +18,7 @@ from folkmoot.engine.agent import Agent
 from folkmoot.engine.memory import Memory
 from folkmoot.models import ModelSpec
 from folkmoot.scenario.building import agents_of, arguments_of, maker_of, protocol_of, shared_by
-from folkmoot.scenario.checking import checked
+from folkmoot.scenario.checking import check_length, checked
 from folkmoot.scenario.importing import recognises, warn_once
 from folkmoot.scenario.keys import NO_TOPIC, Keys, Population, Seat
 from folkmoot.scenario.linking import anchored
@@ -61,6 +61,7 @@ class Scenario:
                     maker_of(seat, folder)
                     arguments_of(seat, folder)
             if new:
+                check_length(data)
                 _check_conditions(data, keys)
         except InputError as error:
             raise (document.blame_shape(error) if document else error) from None
@@ -204,6 +205,7 @@ def with_overrides(
         amended += (("agents",),)
     try:
         made = restore(overlay.data, folder)
+        check_length(made.data)
         _check_conditions(made.data, made.keys)
     except InputError as error:
         raise _blamed(error, error.path, document, amended, overlay.origins) from None
@@ -271,7 +273,7 @@ def fault_with(settings: Mapping[KeyPath, Setting], cause: object) -> InputError
 def _check_conditions(data: Mapping[str, Any], keys: Keys) -> None:
     for name, overrides in keys.conditions.items():
         with inside("conditions", name), _overlaid(data, overrides) as overlay:
-            checked(overlay.data)
+            check_length(checked(overlay.data)[0])
 
 
 @contextmanager
