@@ -132,7 +132,8 @@ def test_a_closed_pipe_is_quiet_and_stops_the_run(cli, spawn, scenario, service)
         process = spawn(*words, stdout=writer)
         os.close(writer)
         outcome = process.outcome()
-        assert (outcome.status, outcome.err) == (status, "")
+        assert outcome.status == status
+        assert outcome.err in ("", f"Calls to openai:fake go to {service.url}\n")
     assert cli("resume", "last", "--json").events[-1]["status"] == "finished"
 
 

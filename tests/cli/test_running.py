@@ -19,7 +19,7 @@ def next_command(text):
 
 def test_json_is_exactly_the_stored_log(cli, scenario, service):
     ran = cli("run", scenario(), "--json", "--topic", "Trams", "--seed", 7)
-    assert (ran.status, ran.err) == (0, "")
+    assert (ran.status, ran.err) == (0, f"Calls to openai:fake go to {service.url}\n")
     assert ran.out == cli("show", "last", "--json").out
     assert (ran.events[0]["topic"], ran.events[0]["seed"]) == ("Trams", 7)
     assert [speaker for speaker, _ in ran.said] == ["Ada", "Bo"] * 2

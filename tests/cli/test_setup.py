@@ -18,7 +18,8 @@ def no_runtime_probe(monkeypatch):
 
 def test_check_estimates_and_calls_no_model(cli, scenario, service):
     checked = cli("check", scenario())
-    assert (checked.status, checked.err, service.seen) == (0, "", [])
+    assert (checked.status, service.seen) == (0, [])
+    assert checked.err == f"Calls to openai:fake go to {service.url}\n"
     assert "It runs on openai:fake." in checked.out
     assert re.search(r"about 4 calls, [\d,]+ tokens in .* cost unknown", checked.out)
     assert not default_path().exists()
