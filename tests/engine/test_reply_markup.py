@@ -7,8 +7,8 @@ import time
 import pytest
 from stagehand import prompts_to, talk_of
 
-from folkmoot.engine.reply_markup import Splitter, reasoning_in, split
 from folkmoot import Agent
+from folkmoot.engine.reply_markup import Splitter, reasoning_in, split
 from folkmoot.engine.speech import Cleaner, clean, without_reasoning
 
 ANALYSIS = "<|channel|>analysis<|message|>SECRET<|end|>"

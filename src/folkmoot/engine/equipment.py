@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from folkmoot.core.codec import as_json, valid_text
 from folkmoot.core.embedder import Embedded, Embedder
 from folkmoot.core.events import Call, Setup, Toolset
+from folkmoot.core.files import make_private_folder
 from folkmoot.core.model import ToolSpec
 from folkmoot.core.privacy import Privacy
 from folkmoot.core.tool import Tool, ToolContext, ToolError
@@ -106,7 +107,7 @@ class Equipment:
 
     def _workspace(self) -> Path:
         folder = self._run.plan.workspace(self._run.start)
-        folder.mkdir(parents=True, exist_ok=True)
+        make_private_folder(folder)
         return folder
 
 

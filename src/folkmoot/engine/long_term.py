@@ -9,6 +9,7 @@ from folkmoot.core.errors import StoreError
 from folkmoot.core.events import Answer, Call, Message, Record
 from folkmoot.core.model import ModelFault
 from folkmoot.core.recollections import Recollection
+from folkmoot.engine.authorship import continued, quoted
 from folkmoot.engine.memory import Memory
 from folkmoot.engine.pace import Suspension
 from folkmoot.engine.sizes import clip
@@ -111,7 +112,7 @@ class LongTerm:
     def apply(self) -> None:
         turn = self._turn
         if (recalled := turn.run.journal.find(self._key, Record)) and recalled.value:
-            listed = "\n".join(f"- {text}" for text in recalled.value)
+            listed = "\n".join(f"- {continued(text)}" for text in recalled.value)
             turn.draft.recalled = turn.words("memory.recalled", text=listed)
 
     async def _rate(self, shelf: Shelf) -> None:
@@ -129,7 +130,7 @@ class LongTerm:
         answer = await turn.errand(
             f"{turn.key}/importance",
             turn.words("memory.rate", name=turn.ask.seat),
-            [f"{number}. {memory.text}" for number, memory in enumerate(unrated, 1)],
+            [f"{number}. {continued(memory.text)}" for number, memory in enumerate(unrated, 1)],
             purpose="memory",
             shape=Shape(object_schema({"importance": scores})),
             metadata={"run": turn.run.start.run, "ids": [memory.id for memory in unrated]},
@@ -149,7 +150,7 @@ class LongTerm:
         answer = await turn.errand(
             f"{turn.key}/reflection",
             turn.words("memory.reflect", name=turn.ask.seat),
-            [memory.text for memory in recent[-50:]],
+            [quoted(memory.text) for memory in recent[-50:]],
             purpose="memory",
             shape=Shape(object_schema({"insights": insights})),
         )
@@ -158,13 +159,15 @@ class LongTerm:
 
     async def _recall(self, shelf: Shelf) -> list[str]:
         turn, thread, mark = self._turn, self._turn.draft.thread, self._turn.words("cut.middle")
-        in_view = "\n".join([*(past.text for past in thread.turns), *thread.heard])
+        # A memory holds the seat's own words as others heard them.
+        past = (continued(t.text) if t.role == "assistant" else t.text for t in thread.turns)
+        in_view = "\n".join([*past, *thread.heard])
         own = f"{turn.ask.seat}: "
         memories = [
             memory
             for memory in {memory.text: memory for memory in shelf.all()}.values()
             if memory.text.removeprefix(own) not in in_view
-            and clip(memory.text, 150, mark) not in in_view
+            and continued(clip(memory.text, 150, mark)) not in in_view
         ]
         if not memories:
             return []
