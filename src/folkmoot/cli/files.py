@@ -8,7 +8,7 @@ from folkmoot.core.codec import valid_text
 from folkmoot.core.errors import FolkmootError, InputError
 from folkmoot.core.events import Setup, Start
 from folkmoot.store import SqliteStore, default_path, open_store
-from folkmoot.store.workspaces import workspace_of
+from folkmoot.store.workspaces import delete_history, workspace_of
 
 
 def existing_store(given: Path | None) -> SqliteStore | None:
@@ -37,6 +37,7 @@ def delete_run(store: SqliteStore, run: str) -> Path | None:
     store.delete(run)
     if not events or not isinstance(start := events[0], Start):
         return None
+    delete_history(run, store)
     folder = workspace_of(start, store=store, chosen=None)
     chosen = (
         Path(event.folder, os.path.expanduser(named)).resolve()  # noqa: PTH111

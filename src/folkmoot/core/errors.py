@@ -22,6 +22,15 @@ class InputError(FolkmootError, ValueError):
         return InputError(str(self), *path, *self.path)
 
 
+class FilesChangedError(InputError):
+    """A run's code, documents or workspace are not as it left them."""
+
+    code = "files_changed"
+
+
+HOW_TO_ACCEPT = "--accept-changes (`accept_changes` in Python and over HTTP)"
+
+
 @contextmanager
 def inside(*path: str | int) -> Iterator[None]:
     """Places any InputError from this block under `path`."""

@@ -23,6 +23,7 @@ from folkmoot.engine.arguments import (
 from folkmoot.engine.ballots import Poll, VoteRules, choice_schema
 from folkmoot.engine.branches import Branches
 from folkmoot.engine.effects import record
+from folkmoot.engine.replay import compare_step
 from folkmoot.engine.revisions import Step
 from folkmoot.engine.round import Round
 from folkmoot.engine.stage import Ask, Place
@@ -300,8 +301,6 @@ class Floor:
         )
         with await self._operation("tell", said) as key:
             message = self._run.journal.find(key, Message) or replace(said, key=key)
-            if self._run.replaying and message.content != said.content:
-                message = replace(said, key=key)
             self._stage.publish(message)
             self._stage.transcript.add(message)
         return message
@@ -389,6 +388,9 @@ class Floor:
             await run.revisions.align(place, name, seats, step)
         else:
             run.journal.expect(place.key, name, seats)
+            run.journal.expect_no_gap(place.key, name, seats)
+        if run.replaying and isinstance(step, Event):
+            compare_step(run.journal.find(place.key, type(step)), step)
         return place
 
     async def _declare(self, counted: Tally) -> Tally:

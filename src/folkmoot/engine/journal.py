@@ -112,6 +112,15 @@ class Journal:
                 if then != seat:
                     raise Mismatch(f"at step {turn} the log has {then}, and now it is {seat}")
 
+    def expect_no_gap(self, key: str, operation: str, seats: Sequence[str]) -> None:
+        """Check that nothing new is done at a step that the log has gone past."""
+        if operation in ("ready", "parallel") or int(key.partition(".")[0]) >= self.last_operation:
+            return
+        if key not in self._operations:
+            raise Mismatch(f'at step {key} the log has nothing, and now it is "{operation}"')
+        if seats and f"{key}#{len(seats) - 1}" not in self._by_key:
+            raise Mismatch(f"at step {key} the log asks fewer seats than are asked now")
+
     def _show(self, stored: Sequence[Event]) -> None:
         self.stored += len(stored)
         if self.listener:

@@ -7,7 +7,6 @@ from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import date
-from pathlib import Path
 from typing import Any
 
 from folkmoot.core.codec import as_json, encode
@@ -17,6 +16,7 @@ from folkmoot.core.recollections import Archive
 from folkmoot.core.store import Store
 from folkmoot.engine.cache import ReplyCache
 from folkmoot.engine.cast import Cast
+from folkmoot.engine.checkpoints import Checkpoints
 from folkmoot.engine.crowding import crowd_on
 from folkmoot.engine.endings import OnOutage
 from folkmoot.engine.equipment import Equipment
@@ -35,6 +35,7 @@ from folkmoot.engine.revisions import Revisions
 from folkmoot.engine.stage import Place, Stage
 from folkmoot.engine.states import States
 from folkmoot.engine.tracebacks import describe
+from folkmoot.store.workspaces import Workspaces
 
 Procedure = Callable[[Floor], Awaitable[Any]]
 _log = logging.getLogger("folkmoot")
@@ -52,7 +53,7 @@ class Plan:
     on_outage: OnOutage
     store: Store | None
     cache: bool
-    workspace: Callable[[Start], Path]
+    workspace: Workspaces
     archive: Callable[[], Archive]
 
 
@@ -86,6 +87,7 @@ class Run:
         self.unread: deque[Message] = deque()
         """Messages that `step` has yet to hand out."""
         self.equipment = Equipment(self)
+        self.checkpoints = Checkpoints(self)
         self.interpreter = Interpreter(self) if plan.cast.multilingual else None
         self.effects: dict[str, asyncio.Task[Suspension | None]] = {}
         """Outside work that is running, by key."""
@@ -224,7 +226,7 @@ class Run:
             self.pace.quiet.set()
         elif self._task is None:
             self.pace.add_strands(1)
-            self._task = asyncio.create_task(self._conduct())
+            self._task = self.pace.start_strand(self._conduct())
 
     async def _conduct(self) -> None:
         stage = self.root.stage

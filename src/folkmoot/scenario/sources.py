@@ -14,7 +14,7 @@ from folkmoot.scenario.scenario import Scenario
 
 PathLike = str | os.PathLike[str]
 
-_BUNDLED = Path(__file__).resolve().parent / "bundled"
+BUNDLED = Path(__file__).resolve().parent / "bundled"
 _SUFFIXES = (".yaml", ".yml", ".json")
 _USUAL = [stem + suffix for stem in ("scenario", "config") for suffix in _SUFFIXES]
 
@@ -39,7 +39,7 @@ def document_of(source: PathLike) -> tuple[Document, Path]:
         file = _find(os.fspath(source))
     except OSError as error:
         raise InputError(f"{source}: cannot be read: {error.strerror}.") from None
-    return read(file, file.name if file.parent == _BUNDLED else str(file)), file.parent.resolve()
+    return read(file, file.name if file.parent == BUNDLED else str(file)), file.parent.resolve()
 
 
 def from_data(data: Mapping[str, Any], folder: PathLike | None = None) -> Scenario:
@@ -49,9 +49,13 @@ def from_data(data: Mapping[str, Any], folder: PathLike | None = None) -> Scenar
 
 def restore(data: Mapping[str, Any], folder: PathLike) -> Scenario:
     """The scenario that a run holds."""
-    # The package may have been moved or reinstalled since. This class reads either separator.
-    was_bundled = PureWindowsPath(folder).parts[-3:] == _BUNDLED.parts[-3:]
-    return Scenario.of(data, _BUNDLED if was_bundled else Path(folder), new=False)
+    return Scenario.of(data, folder_now(folder), new=False)
+
+
+def folder_now(folder: PathLike) -> Path:
+    """A run's folder. If it is in the package, that may have been moved or reinstalled since."""
+    # This class reads either separator.
+    return BUNDLED if PureWindowsPath(folder).parts[-3:] == BUNDLED.parts[-3:] else Path(folder)
 
 
 def bundled() -> list[Listing]:
@@ -66,11 +70,11 @@ def starter(language: str = "en") -> str:
     """A commented file to begin from."""
     if language not in LANGUAGES:
         raise InputError(f'there is no starter in "{language}". {suggest(language, LANGUAGES)}')
-    return (_BUNDLED.parent / "starters" / f"{language}.yaml").read_text(encoding="utf-8")
+    return (BUNDLED.parent / "starters" / f"{language}.yaml").read_text(encoding="utf-8")
 
 
 def _bundled_files() -> dict[str, Path]:
-    return dict(sorted((file.stem, file) for file in _BUNDLED.glob("*.yaml")))
+    return dict(sorted((file.stem, file) for file in BUNDLED.glob("*.yaml")))
 
 
 def _find(source: str) -> Path:
