@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache as cached
-from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
@@ -25,7 +24,7 @@ from folkmoot.engine.wording import Wording, language_of
 from folkmoot.protocols import Bundled, Rounds, protocol_from
 from folkmoot.protocols.scheduled import Scheduled
 from folkmoot.store import SqliteStore, default_path, open_store
-from folkmoot.store.workspaces import workspace_of
+from folkmoot.store.workspaces import Workspaces
 
 _BARE_ROUNDS = 3
 _ENDLESS_TURNS = 1000
@@ -43,7 +42,7 @@ class Assembly:
     on_outage: OnOutage
 
     def plan(self, store: SqliteStore | None, workspace: Path | None, *, cache: bool) -> Plan:
-        folder = partial(workspace_of, store=store, chosen=workspace)
+        folder = Workspaces(store, workspace)
         archive = (lambda: store) if store else cached(lambda: open_store(default_path()))
         parts = self.cast, self.protocol, self.limits, self.on_outage
         return Plan(*parts, store, cache, folder, archive)

@@ -6,32 +6,28 @@ import logging
 import os
 import secrets
 import weakref
-from collections.abc import AsyncGenerator, Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import AsyncGenerator, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from folkmoot.assembly import Assembly, assemble, starting
+from folkmoot.assembly import assemble
+from folkmoot.attachment import Attachment
 from folkmoot.core.codec import valid_text
 from folkmoot.core.errors import InputError, RunError
-from folkmoot.core.events import End, Event, Message, Post, Question, Setup, Start, Status
+from folkmoot.core.events import End, Event, Message, Post, Question, Status
 from folkmoot.core.usage import Usage
 from folkmoot.engine.agent import Agent, ModelChoice, checked_name
 from folkmoot.engine.arguments import checked_json
-from folkmoot.engine.driver import Driver
 from folkmoot.engine.endings import OnOutage
 from folkmoot.engine.feed import Feed
-from folkmoot.engine.fork import forked
-from folkmoot.engine.ledger import Limits
+from folkmoot.engine.fork import forked, worked_after
 from folkmoot.engine.loop import at_once, block_on, current_loop, engine_loop, on_engine
 from folkmoot.engine.pace import Suspension
 from folkmoot.engine.pristine import Pristine
 from folkmoot.engine.questions import open_questions, question_for
-from folkmoot.engine.replay import first_difference
 from folkmoot.engine.run import Procedure, Run
-from folkmoot.engine.trial_run import TrialRun
 from folkmoot.store import default_path, open_store
-from folkmoot.store.workspaces import copy_workspace
 
 if TYPE_CHECKING:
     from folkmoot.scenario import Scenario
@@ -97,19 +93,17 @@ class Conversation:
             "images": images,
             "on_outage": on_outage,
         }
-        self._workspace = None if workspace is None else Path(workspace).expanduser().absolute()
-        self._assembly: Assembly = assemble(weakref.ref(self), **self._options)
+        folder = None if workspace is None else Path(workspace).expanduser().absolute()
+        assembly = assemble(weakref.ref(self), **self._options)
         if (run_id is not None or cache) and store is None:
             raise InputError("run_id and cache need somewhere to keep things. Pass store=PATH too.")
-        self._store = None if store is None else open_store(store)
-        self._seed = 0 if seed is None and cache else seed
-        self._cache = cache
-        self._scenario: Scenario | None = None
-        self._pristine = Pristine(self._options["agents"], scheduler)
-        if run_id is None or self._store is None:
-            self._attach(_new_id(), [])
+        kept = None if store is None else open_store(store)
+        pristine = Pristine(self._options["agents"], scheduler, protocol)
+        self._held = Attachment(assembly, pristine, kept, folder, seed=seed, cache=cache)
+        if run_id is None or kept is None:
+            self._held.attach(_new_id(), [])
         else:
-            self._attach(checked_name(run_id, "run_id"), self._store.events(run_id))
+            self._held.attach(checked_name(run_id, "run_id"), kept.events(run_id))
 
     @classmethod
     def from_file(
@@ -124,6 +118,8 @@ class Conversation:
         store: PathLike | None = None,
         run_id: str | None = None,
         cache: bool = False,
+        accept_changes: bool = False,
+        outputs: Iterable[PathLike] = (),
     ) -> Self:
         """Load a scenario: a file, a folder holding one, a bundled name, or a Scenario.
 
@@ -131,13 +127,15 @@ class Conversation:
         any keys, in order, as in `{"agents.Ada.temperature": 0.9, "protocol.rounds": 2}`. None
         removes a key, `*` is every seat, and paths start from the current folder. A `model`
         that is an object, such as a ScriptedModel, fills every seat whatever `overrides` says.
+        `accept_changes` and `outputs` are as in `open`.
         """
         from folkmoot.scenario.scenario import with_overrides
 
         scenario = with_overrides(path, overrides, topic=topic, model=model, limits=limits)
         seed = None if ("seed",) in scenario.settings else seed
-        talk = cls._of(scenario, seed=seed, store=store, run_id=run_id, cache=cache)
-        talk._run.preface += talk._setup(talk.events)
+        talk = cls._of(scenario, outputs, seed=seed, store=store, run_id=run_id, cache=cache)
+        talk._held.accepting = accept_changes
+        talk._held.attach(talk.run_id, talk.events)
         return talk
 
     @classmethod
@@ -150,29 +148,32 @@ class Conversation:
         limits: Mapping[str, Any] | None = None,
         overrides: "Overrides | None" = None,
         cache: bool = False,
+        accept_changes: bool = False,
+        folder: PathLike | None = None,
+        outputs: Iterable[PathLike] = (),
     ) -> Self:
         """A stored run that holds its scenario, ready to go on from where it stopped.
 
         `run` is an id, a unique prefix or `last`. The store is by default the command line's.
         `overrides` changes keys as in `from_file`, and is stored with the run once that goes on.
         Raises InputError for a change that the log cannot take, such as another topic.
+
+        If its code, documents or pictures have changed, it can be read and replayed, but goes on
+        only with `accept_changes`. `outputs` are files that you will write among its documents,
+        and do not count. `folder` is where the scenario's folder has been moved to.
         """
-        from folkmoot.scenario.scenario import with_overrides
+        from folkmoot.provenance import stored_scenario
 
         kept = open_store(store or default_path())
         events = kept.events(run_id := kept.find(run))
-        if (setup := _last(Setup, events)) is None:
-            raise InputError(
-                f"Run {run_id} was made by a Python program and holds no scenario. To go on, run "
-                f'that program again with store= and run_id="{run_id}".'
-            )
-        if overrides and (end := _last(End, events[setup.seq :])) and end.status == "finished":
-            raise InputError(f"Run {run_id} has finished. Fork it, and give the fork `overrides`.")
-        scenario = with_overrides(setup, overrides, model=model, limits=limits)
-        talk = cls._of(scenario, store=kept.path, cache=cache)
+        scenario = stored_scenario(
+            events, kept.path, folder, overrides, accept=accept_changes, model=model, limits=limits
+        )
+        talk = cls._of(scenario, outputs, store=kept.path, cache=cache)
+        talk._held.accepting = accept_changes
         if overrides:
-            talk._require_fit(events)
-        talk._attach(run_id, events, skipping=True)
+            talk._held.require_fit(events)
+        talk._held.attach(run_id, events, skipping=True)
         return talk
 
     @property
@@ -181,7 +182,7 @@ class Conversation:
 
     @property
     def agents(self) -> list[Agent]:
-        return list(self._assembly.cast.agents.values())
+        return list(self._held.assembly.cast.agents.values())
 
     @property
     def run_id(self) -> str:
@@ -200,7 +201,7 @@ class Conversation:
     @property
     def events(self) -> list[Event]:
         """The run's whole log."""
-        return self._run.journal.events[: self._run.journal.stored]
+        return self._held.events
 
     @property
     def state(self) -> dict[str, Any]:
@@ -214,7 +215,7 @@ class Conversation:
     @property
     def status(self) -> Status | None:
         """Why the run last stopped, or None if it is under way or between steps."""
-        return self._run.end.status if self._run.end and not self._driver.busy else None
+        return self._run.end.status if self._run.end and not self._held.driver.busy else None
 
     @property
     def questions(self) -> list[Question]:
@@ -236,15 +237,15 @@ class Conversation:
             speaker=checked_name(speaker, "speaker"),
             content=valid_text(content),
             metadata=checked_json(dict(metadata or {}), "metadata"),
-            to=self._assembly.cast.audience(audience),
+            to=self._held.assembly.cast.audience(audience),
             before=0,
         )
-        at_once(lambda: self._run.post(post))
+        at_once(lambda: self._held.onward().run.post(post))
 
     def update(self, patch: Mapping[str, Any]) -> None:
         """Change the world from outside, as `Floor.update` does from inside."""
         post = Post(speaker="", content="", before=0, patch=checked_json(dict(patch), "an update"))
-        at_once(lambda: self._run.post(post))
+        at_once(lambda: self._held.onward().run.post(post))
 
     def answer(self, text: str, *, seat: str | None = None, question: int | None = None) -> bool:
         """Answer for a person; then step or run again. An empty answer passes.
@@ -255,26 +256,23 @@ class Conversation:
 
         def respond() -> bool:
             if asked := question_for(self._run.journal, seat, question):
-                self._run.respond(asked, valid_text(text))
+                self._held.onward().run.respond(asked, valid_text(text))
             return asked is not None
 
         return at_once(respond)
 
     def set_limits(self, limits: Mapping[str, Any]) -> None:
         """Change some of the limits, so that a run that reached one can go on."""
-        merged = asdict(self._assembly.limits) | dict(limits)
-        self._assembly = self._assembly.limited(merged)
+        merged = asdict(self._held.assembly.limits) | dict(limits)
+        self._held.set_limits(merged, limits)
         self._options["limits"] = merged
-        self._scenario = self._scenario and self._scenario.amended(limits=limits)
-        at_once(lambda: self._run.set_limits(self._assembly.limits))
-        self._run.preface += self._setup(self.events)
 
     async def astep(self) -> Message | None:
         """The next message, or None if the run has ended or is waiting. Raises if it failed."""
-        return await on_engine(self._driver.step(current_loop()))
+        return await on_engine(self._held.onward().step(current_loop()))
 
     def step(self) -> Message | None:
-        return block_on(self._driver.step(None), "talk.astep()")
+        return block_on(self._held.onward().step(None), "talk.astep()")
 
     async def arun(self, max_turns: int | None = None) -> Result:
         """Go on to the end, or for at most `max_turns` more turns."""
@@ -290,7 +288,7 @@ class Conversation:
 
         The next operation starts only when every event so far has been taken.
         """
-        driver, feed = self._driver, Feed(tokens=tokens)
+        driver, feed = self._held.onward(), Feed(tokens=tokens)
         try:
             await on_engine(driver.open_stream(current_loop(), *self._allowance(max_turns), feed))
             while events := await feed.take():
@@ -310,44 +308,46 @@ class Conversation:
         model: ModelChoice | None = None,
         content: str | None = None,
         overrides: "Overrides | None" = None,
+        accept_changes: bool = False,
     ) -> "Conversation":
         """A new run that keeps this one's events up to and including the one numbered `at`.
 
-        `content` is new words for the message there. `overrides` changes keys as in `open`.
+        `content` is new words for the message there. The rest are as in `open`.
         """
-        events = forked(self.events, at, _new_id(), content)
-        twin = self._twin(model, overrides)
+        log = self.events
+        events = forked(log, at, _new_id(), content)
+        unchanged = content is None and not self._held.driver.busy and not worked_after(log, at)
+        twin = self._twin(model, overrides, as_now=unchanged)
+        twin._held.accepting = accept_changes or self._held.accepting
         if overrides:
-            twin._require_fit(events)
-        if scenario := twin._setup(events):
-            events.append(replace(scenario[0], run=events[0].run, seq=len(events) + 1))
-        twin._attach(events[0].run, events, skipping=True)
-        copy_workspace(self.workspace, twin.workspace)
-        if self._store:
-            self._store.append(events)
+            twin._held.require_fit(events)
+        twin._held.fork_from(self._held, events, at)
         return twin
 
     def replay(self) -> str | None:
-        """Rerun the protocol against the log, with no request. The first difference, if any."""
+        """Rerun the protocol against the log, with no request.
+
+        Gives the first difference, and names any files that have changed. None if all is the same.
+        """
         twin = self._twin(None)
-        if not (events := self.events):
-            return None
-        plan = twin._assembly.plan(None, None, cache=False)
-        rerun = Run(plan, self._run.start, events, skipping=True, replaying=True)
-        twin._driver = Driver(rerun)
-        return block_on(first_difference(rerun), "asyncio.to_thread(talk.replay)")
+        return twin._held.replay(self._held) if self.events else None
+
+    def check_files(self) -> None:
+        """Raise InputError if the run's code, documents or workspace have changed under it."""
+        self._held.check_files()
 
     def reset(self) -> None:
         """Start a new run with the same seats. The old one stays in the store."""
         self.close()
-        self._pristine.restore()
-        self._attach(_new_id(), [])
+        self._held.pristine.restore()
+        self._held.provenance = self._held.provenance and self._held.provenance.again(code=False)
+        self._held.attach(_new_id(), [])
 
     def close(self) -> None:
         """Stop anything in flight, and free the paused protocol."""
         if current_loop() is not engine_loop():
-            block_on(self._driver.stop(), "")
-        self._release()
+            block_on(self._held.driver.stop(), "")
+        self._held.release()
 
     def __enter__(self) -> Self:
         return self
@@ -357,69 +357,45 @@ class Conversation:
 
     @property
     def _run(self) -> Run:
-        return self._driver.run
+        return self._held.run
 
     @classmethod
-    def _of(cls, scenario: "Scenario", **options: Any) -> Self:
+    def _of(cls, scenario: "Scenario", outputs: Iterable[PathLike], **options: Any) -> Self:
+        from folkmoot.provenance import Provenance
+
         with scenario.locating():
             given = {key: value for key, value in options.items() if value is not None}
             talk = cls(**scenario.options() | given)
-        talk._scenario = scenario
+        talk._held.provenance = Provenance(scenario, talk._held.store, outputs)
         return talk
 
     def _twin(
-        self, model: ModelChoice | None, overrides: "Overrides | None" = None
+        self,
+        model: ModelChoice | None,
+        overrides: "Overrides | None" = None,
+        *,
+        as_now: bool = False,
     ) -> "Conversation":
         """The same conversation as it was before it began, with seats of its own."""
-        kept: dict[str, Any] = {"store": self._store and self._store.path, "cache": self._cache}
-        if self._scenario:
+        store = self._held.store
+        kept: dict[str, Any] = {"store": store and store.path, "cache": self._held.cache}
+        if source := self._held.provenance:
             from folkmoot.scenario.scenario import with_overrides
 
-            return self._of(with_overrides(self._scenario, overrides, model=model), **kept)
+            changed = with_overrides(source.scenario, overrides, model=model)
+            return self._of(changed, source.outputs, **kept)
         if overrides:
             raise InputError("overrides change a scenario, and this conversation came from none.")
-        return Conversation(**self._options | self._pristine.copies(model) | kept)
-
-    def _require_fit(self, events: Sequence[Event]) -> None:
-        """Raise InputError unless this conversation, with its overrides, can go on from the log."""
-        from folkmoot.scenario.scenario import fault_with
-
-        assert self._scenario
-        settings, then, now = self._scenario.settings, _last(Start, events[:1]), self._run.start
-        chosen = ["seed"] if ("seed",) in settings and self._seed is not None else []
-        for key in ("topic", "agents", "protocol", *chosen):
-            if (was := getattr(then, key)) != getattr(now, key):
-                raise fault_with(
-                    settings,
-                    f"the run began with the {key} {was!r:.80}, and a resume or fork cannot change "
-                    "that. Leave it out, or start a new run with it.",
-                )
-        twin = self._twin(None)
-        plan = replace(twin._assembly.plan(None, None, cache=False), limits=Limits())
-        trial = TrialRun(plan, then, events, skipping=True)
-        twin._driver = Driver(trial)
-        if cause := block_on(trial.misfit(), "asyncio.to_thread(...)"):
-            raise fault_with(settings, cause)
-
-    def _attach(self, run_id: str, events: Sequence[Event], *, skipping: bool = False) -> None:
-        start = starting(self._assembly, run_id, self._seed, _last(Start, events[:1]))
-        plan = self._assembly.plan(self._store, self._workspace, cache=self._cache)
-        preface = [*([] if events else [start]), *self._setup(events)]
-        self._driver = Driver(Run(plan, start, events, preface, skipping=skipping))
-        self._release: Callable[[], object] = weakref.finalize(self, _abandon, self._run)
-
-    def _setup(self, events: Sequence[Event]) -> list[Setup]:
-        """The scenario as an event, unless the log already ends with the same one."""
-        if self._scenario is None:
-            return []
-        held, data = _last(Setup, events), self._scenario.data
-        if held and held.scenario == data:
-            return []
-        return [Setup(scenario=data, folder=str(self._scenario.folder))]
+        # A fork works in a copy, whose files are as private as those that they were copied from.
+        kept["workspace"] = self._held.workspace
+        copies, pristine = self._held.pristine.copies(model, as_now=as_now)
+        twin = Conversation(**self._options | copies | kept)
+        twin._held.pristine = pristine
+        return twin
 
     def _allowance(self, max_turns: int | None) -> tuple[int | None, Suspension]:
         if max_turns is None:
-            return self._assembly.allowance
+            return self._held.assembly.allowance
         if not isinstance(max_turns, int) or max_turns < 0:
             raise InputError(f"max_turns must be a whole number from 0 up, not {max_turns!r}.")
         return max_turns, Suspension(
@@ -428,7 +404,7 @@ class Conversation:
 
     async def _stretch(self, home: asyncio.AbstractEventLoop | None, turns: int | None) -> Result:
         run = self._run
-        await self._driver.stretch(home, *self._allowance(turns))
+        await self._held.onward().stretch(home, *self._allowance(turns))
         if not isinstance(end := run.end, End):
             raise RunError("The run was closed while it was going.")
         if end.status == "failed":
@@ -439,12 +415,3 @@ class Conversation:
 
 def _new_id() -> str:
     return secrets.token_hex(6)
-
-
-def _last(kind: Any, events: Sequence[Event]) -> Any:
-    return next((event for event in reversed(events) if isinstance(event, kind)), None)
-
-
-def _abandon(run: Run) -> None:
-    if run.begun:
-        engine_loop().call_soon_threadsafe(run.abandon)

@@ -53,6 +53,13 @@ Set = Annotated[
         "Repeatable.",
     ),
 ]
+AcceptChanges = Annotated[
+    bool,
+    Option("--accept-changes", help="Go on though code, documents or pictures have changed."),
+]
+Folder = Annotated[
+    Path | None, Option("--folder", metavar="PATH", help="Where the scenario's folder now is.")
+]
 Viewer = Annotated[str | None, Option("--as", metavar="SEAT", help="Only what this seat knew.")]
 
 

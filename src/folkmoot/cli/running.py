@@ -2,6 +2,7 @@
 
 from collections import Counter
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -60,6 +61,7 @@ def run(
             seed=seed,
             store=default_path(),
             cache=cache,
+            outputs=_outputs(out),
         )
         return Drive(talk, manner).go_on()
 
@@ -121,6 +123,8 @@ def resume(
     json: flags.Json = False,
     verbose: flags.Verbose = False,
     store: flags.Store = None,
+    accept_changes: flags.AcceptChanges = False,
+    folder: flags.Folder = None,
 ) -> int:
     manner = Manner(json, not no_stream, verbose, max_turns, out, store, cache)
     addressed, limits = seat is not None or to is not None, flags.limits_of(budget)
@@ -148,8 +152,17 @@ def resume(
             return 0
         settings = settings_of(changes)
         talk = Conversation.open(
-            run, store=kept.path, model=model, limits=limits, overrides=settings, cache=cache
+            run,
+            store=kept.path,
+            model=model,
+            limits=limits,
+            overrides=settings,
+            cache=cache,
+            accept_changes=accept_changes,
+            folder=folder,
+            outputs=_outputs(out),
         )
+        talk.check_files()
         drive = Drive(talk, manner, known=len(talk.events))
         if say is not None and not (addressed or talk.questions):
             talk.add_message(say)
@@ -177,6 +190,8 @@ def fork(
     json: flags.Json = False,
     verbose: flags.Verbose = False,
     store: flags.Store = None,
+    accept_changes: flags.AcceptChanges = False,
+    folder: flags.Folder = None,
 ) -> int:
     manner = Manner(json, not no_stream, verbose, max_turns, out, store, cache)
     kept, run = find_run(run, store)
@@ -193,16 +208,15 @@ def fork(
     elif say is not None and not say.strip():
         raise InputError("--say needs some text.")
     limits, settings = flags.limits_of(budget), settings_of(changes)
+    opened = partial(Conversation.open, run, store=kept.path, cache=cache, folder=folder)
+    opened = partial(opened, accept_changes=accept_changes, outputs=_outputs(out))
     with manner.guarding_output():
         if settings:
             # All at once, since a limit on cost may need the price that a setting gives.
             caps = [Setting(f"limits.{key}", cap, f"--budget {key}") for key, cap in limits.items()]
-            parent = Conversation.open(run, store=kept.path, cache=cache)
-            talk = parent.fork(at, model=model, overrides=[*caps, *settings])
+            talk = opened().fork(at, model=model, overrides=[*caps, *settings])
         else:
-            talk = Conversation.open(
-                run, store=kept.path, model=model, limits=limits, cache=cache
-            ).fork(at)
+            talk = opened(model=model, limits=limits).fork(at)
         drive = Drive(talk, manner, known=len(talk.events), copied=True)
         if say is not None and seat is not None:
             talk.answer(say, seat=seat)
@@ -219,6 +233,7 @@ def replay(
     ] = None,
     json: flags.Json = False,
     store: flags.Store = None,
+    folder: flags.Folder = None,
 ) -> int:
     manner = Manner(json, store=store)
     kept, run = find_run(run, store)
@@ -226,7 +241,7 @@ def replay(
     with manner.guarding_output():
         try:
             if scenario is None:
-                talk = Conversation.open(run, store=kept.path)
+                talk = Conversation.open(run, store=kept.path, folder=folder, outputs=_outputs())
             else:
                 talk = Conversation.from_file(scenario, store=kept.path, run_id=run)
             difference = talk.replay()
@@ -240,3 +255,9 @@ def replay(
         return 1
     manner.errors.line("The replay matches the log. No request was made.", "green")
     return 0
+
+
+def _outputs(out: Path | None = None) -> list[Path]:
+    """The files that this command writes, by `--out` or, where the system tells, by `>`."""
+    streams = (Path("/dev/fd", number).resolve() for number in "12")
+    return [*filter(None, [out]), *filter(Path.is_file, streams)]

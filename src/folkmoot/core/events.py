@@ -55,6 +55,12 @@ class Setup(Event):
     scenario: dict[str, Any]
     folder: str
     """What the scenario's paths are relative to."""
+    files: dict[str, str] | None = field(default=None, repr=False)
+    """A digest of each code file, document and picture. None leaves an earlier setup's standing."""
+    ignored: tuple[str, ...] = ()
+    """With `files`: those that may change freely, such as the run's own outputs."""
+    revision: int = 1
+    """With `files`: that of the protocol in them."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -276,6 +282,8 @@ class ToolResult(Event):
     passages: tuple[Passage, ...] = ()
     images: tuple[Image, ...] = field(default=(), repr=False)
     error: bool = False
+    files: bool = False
+    """The workspace held files when it ended."""
     seconds: float = field(default=0.0, compare=False)
 
 
@@ -286,6 +294,8 @@ class Record(Event):
     type: str = "record"
     name: str
     value: Any = None
+    files: bool = False
+    """The workspace held files when it ended."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

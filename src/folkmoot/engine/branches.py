@@ -27,7 +27,8 @@ class Branches:
         self._pace.add_strands(len(branches) - 1)
         strands = [self._strand(index, branch) for index, branch in enumerate(branches)]
         # All of them finish before an error is raised, so that timing cannot change what was said.
-        outcomes = await asyncio.gather(*strands)
+        outcomes = await asyncio.gather(*map(self._pace.start_strand, strands))
+        self._pace.follow_caller()
         self._stage.merge(self.stages)
         for _, error in outcomes:
             if error:

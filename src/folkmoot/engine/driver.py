@@ -1,7 +1,7 @@
 """The three ways to move a run on: a step, a stretch of turns, and a stream."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from contextvars import ContextVar
 
@@ -20,8 +20,9 @@ _inside: ContextVar[tuple["Driver", ...]] = ContextVar("folkmoot_inside", defaul
 class Driver:
     """Callers take turns, and a new one takes over from a stream whose reader has walked away."""
 
-    def __init__(self, run: Run) -> None:
-        self.run = run
+    def __init__(self, run: Run, prepare: Callable[[], object] = lambda: None) -> None:
+        """`prepare` is called before each caller's turn."""
+        self.run, self._prepare = run, prepare
         self._turn = asyncio.Lock()
         self._stream: Feed | None = None
         self._told = run.journal.stored
@@ -105,10 +106,13 @@ class Driver:
         await self.close_stream()
         run = self.run
         async with self._turn:
+            self._prepare()
+            run.checkpoints.take_stock()
             run.home = home
             outer = _inside.set((*_inside.get(), self))
             try:
                 yield
+                await run.checkpoints.ready()
             finally:
                 _inside.reset(outer)
                 run.journal.listener = run.pace.brake = None

@@ -3,10 +3,19 @@
 import asyncio
 import json
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from folkmoot.core.codec import as_json
-from folkmoot.core.events import Event, Intent, Question, QuestionKind, Record, Reopen, Response
+from folkmoot.core.events import (
+    Intent,
+    Question,
+    QuestionKind,
+    Record,
+    Reopen,
+    Response,
+    ToolResult,
+)
 from folkmoot.engine.loop import call_user
 from folkmoot.engine.pace import Suspension
 from folkmoot.engine.tracebacks import describe
@@ -14,7 +23,7 @@ from folkmoot.engine.tracebacks import describe
 if TYPE_CHECKING:
     from folkmoot.engine.run import Run
 
-_E = TypeVar("_E", bound=Event)
+_E = TypeVar("_E", Record, ToolResult)
 OPERATOR = "user"
 """Whom a question is put to when it is for the person running the show, and not for a seat."""
 
@@ -25,7 +34,8 @@ class Effect(Generic[_E]):
     """The intent is stored first, so a resume can tell work not begun from work in doubt."""
 
     def __init__(self, run: "Run", intent: Intent, kind: type[_E], *, idempotent: bool) -> None:
-        self._run, self._intent, self._kind, self._idempotent = run, intent, kind, idempotent
+        self._run, self._intent, self._idempotent = run, intent, idempotent
+        self._kind: type[_E] = kind
 
     async def once(self, work: Callable[[], Awaitable[_E]], told: Callable[[str], _E]) -> _E:
         """The event that `work` makes, or that `told` makes of a person's word on how it went."""
@@ -54,8 +64,11 @@ class Effect(Generic[_E]):
         task.add_done_callback(self._ended)
 
     async def _work(self, work: Callable[[], Awaitable[_E]]) -> Suspension | None:
+        run = self._run
         try:
-            self._run.journal.add(await work())
+            async with run.checkpoints.around(self._intent):
+                result = await work()
+            run.journal.add(replace(result, files=run.checkpoints.has_files))
         except Suspension as suspension:
             self._run.journal.add(Reopen(key=self._intent.key, op=self._intent.op))
             return suspension
@@ -117,7 +130,10 @@ async def record(
     while True:
         effect = Effect(run, Intent(key=key, op=op, name=name), Record, idempotent=idempotent)
         try:
-            return as_json((await effect.once(work, told)).value)
+            done = await effect.once(work, told)
         except Suspension as suspension:
             run.pace.suspend(suspension)
             await run.pace.park()
+        else:
+            run.pace.follow_caller()
+            return as_json(done.value)

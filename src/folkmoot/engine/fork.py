@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from folkmoot.core.codec import valid_text
 from folkmoot.core.errors import InputError
-from folkmoot.core.events import Event, Intent, Message, Record, Reopen, Start, ToolResult
+from folkmoot.core.events import Event, Intent, Message, Record, Reopen, Response, Start, ToolResult
 
 
 def forked(events: Sequence[Event], at: int, run: str, content: str | None = None) -> list[Event]:
@@ -31,6 +31,17 @@ def forked(events: Sequence[Event], at: int, run: str, content: str | None = Non
             Reopen(run=run, seq=len(kept) + 1, time=intent.time, key=intent.key, op=intent.op)
         )
     return kept
+
+
+def appended(events: Sequence[Event], more: Sequence[Event]) -> list[Event]:
+    last = events[-1]
+    stamped = (replace(e, run=last.run, seq=last.seq + n) for n, e in enumerate(more, 1))
+    return [*events, *(replace(event, time=last.time) for event in stamped)]
+
+
+def worked_after(events: Sequence[Event], at: int) -> bool:
+    """Whether a tool, a recorded function or a Python agent has run since that event."""
+    return any(isinstance(event, Record | ToolResult | Response) for event in events[at:])
 
 
 def _reworded(said: Event, content: str) -> Message:

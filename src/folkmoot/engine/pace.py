@@ -7,9 +7,11 @@ it can neither notice a suspension nor catch one.
 import asyncio
 import math
 from collections.abc import Awaitable, Callable, Coroutine
+from contextvars import Context, copy_context
 from typing import Any, TypeVar
 
 from folkmoot.core.events import Status
+from folkmoot.engine.caller_context import CallerContext
 
 _T = TypeVar("_T")
 _GRAVITY: list[Status] = ["finished", "waiting", "limit", "failed", "interrupted"]
@@ -40,8 +42,11 @@ class Pace:
         self._awake = 0
         self._parked: list[asyncio.Future[None]] = []
         self._busy: set[asyncio.Task[Any]] = set()
+        self._caller = Context()
+        self._contexts: dict[asyncio.Task[Any] | None, CallerContext] = {}
 
     def resume(self, turns: int | None) -> None:
+        self._caller = copy_context()
         self.allowance = math.inf if turns is None else turns
         self.wanted, self.halted, self.suspension = True, False, None
         self.wake()
@@ -53,6 +58,19 @@ class Pace:
         for strand in parked:
             if not strand.done():
                 strand.set_result(None)
+
+    def start_strand(self, work: Coroutine[Any, Any, _T]) -> "asyncio.Task[_T]":
+        """A task that may outlive its caller, and then runs in the context of the next."""
+        own = CallerContext(self._caller, self._contexts.get(asyncio.current_task()))
+        task = asyncio.create_task(work, context=own.context)
+        self._contexts[task] = own
+        task.add_done_callback(self._contexts.pop)
+        return task
+
+    def follow_caller(self) -> None:
+        """For a strand that has waited, since someone else may be driving by now."""
+        if own := self._contexts.get(asyncio.current_task()):
+            own.follow(self._caller)
 
     def add_strands(self, count: int) -> None:
         self._awake += count
@@ -66,6 +84,7 @@ class Pace:
         self._parked.append(strand)
         self.add_strands(-1)
         await strand
+        self.follow_caller()
 
     async def gate(self) -> None:
         """Wait until another operation is wanted."""
@@ -73,6 +92,7 @@ class Pace:
             if self.brake:
                 await self.brake()
             if self.wanted and self.allowance > 0 and not self.halted:
+                self.follow_caller()
                 return
             await self.park()
 

@@ -48,6 +48,7 @@ class Program:
         """Run `reply`, and record what it returned. Raises NoAnswer."""
         turn, agent = self._turn, self._turn.agent
         run = turn.run
+        await run.checkpoints.ready()
         run.go_live()
         if straggler := run.stragglers.get(agent.name):
             await asyncio.wait([straggler[0]])
@@ -71,6 +72,7 @@ class Program:
                 call.cancel()
         if swallowed:
             raise swallowed
+        await run.checkpoints.take()
         after, change = self._snapshot(), None
         if after is not None and after != before:
             change = run.states.change(agent.name, after, len(run.journal.events) + 1)

@@ -7,15 +7,19 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from folkmoot.core.errors import InputError, inside, suggest
+from folkmoot.scenario.local_imports import with_imports
 
 _lock = threading.RLock()
-_loaded: dict[Path, tuple[bytes, ModuleType]] = {}
+_loaded: dict[Path, tuple[dict[Path, bytes], ModuleType]] = {}
+"""Each named file's module, with the sources that it and its local imports then had."""
+_sources: dict[Path, bytes] = {}
 _folders: list[str] = []
 """Those added to sys.path, the latest first."""
 
@@ -64,14 +68,32 @@ def _module(file: Path, shown: str, scope: Mapping[str, Any]) -> ModuleType:
         raise InputError(f"there is no file {file}. {hint}") from None
     except OSError as error:
         raise InputError(f"{file} cannot be read: {error.strerror}.") from None
-    if file in _loaded and _loaded[file][0] == source:
+    sources = with_imports(file)
+    if file in _loaded and _loaded[file][0] == sources:
         return _loaded[file][1]
+    _forget_if_edited(sources)
     _open_folder(file.parent)
     name = _name_for(file)
     # A sibling may have imported it already.
     module = None if file in _loaded else sys.modules.get(name)
-    _loaded[file] = source, module or _execute(name, file, source, shown, scope)
+    _loaded[file] = sources, module or _execute(name, file, source, shown, scope)
     return _loaded[file][1]
+
+
+def _forget_if_edited(sources: dict[Path, bytes]) -> None:
+    """A server outlives an edit, and `import` alone would go on giving the old module."""
+    edited = {file for file, source in sources.items() if _sources.get(file, source) != source}
+    _sources.update(sources)
+    if not edited or edited == {next(iter(sources))}:
+        return
+    for file in edited:
+        # Compiled code is matched to its source only by size, and by time to the second.
+        with suppress(OSError):
+            Path(importlib.util.cache_from_source(str(file))).unlink()
+    files = {str(file) for file in sources}
+    for name, module in list(sys.modules.items()):
+        if name != "__main__" and getattr(module, "__dict__", {}).get("__file__") in files:
+            del sys.modules[name]
 
 
 def _execute(

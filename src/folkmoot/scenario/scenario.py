@@ -70,6 +70,11 @@ class Scenario:
     def lacks_topic(self) -> bool:
         return self.keys.topic == NO_TOPIC
 
+    @property
+    def file(self) -> Path | None:
+        """The file that it was read from, if that is known."""
+        return self.folder / Path(self._document.name).name if self._document else None
+
     def overridden(self, overrides: Mapping[str, Any]) -> "Scenario":
         """A copy with some keys changed, checked like any scenario.
 

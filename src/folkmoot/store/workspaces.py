@@ -2,19 +2,57 @@
 
 import shutil
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
 from folkmoot.core.errors import StoreError
 from folkmoot.core.events import Start
+from folkmoot.store.file_history import FileHistory
 from folkmoot.store.sqlite import SqliteStore
+
+
+@dataclass(frozen=True, slots=True)
+class Workspaces:
+    """Says where a conversation's runs keep their files, and those files' earlier versions."""
+
+    store: SqliteStore | None
+    chosen: Path | None
+
+    def __call__(self, start: Start) -> Path:
+        return workspace_of(start, store=self.store, chosen=self.chosen)
+
+    def history(self, start: Start) -> FileHistory:
+        own = _own_folder(start.run, self.store)
+        return FileHistory(
+            self(start),
+            _history_of(own),
+            users_own=self(start) != own,
+            store=self.store.path if self.store else None,
+        )
+
+
+def delete_history(run: str, store: SqliteStore) -> None:
+    """Remove the earlier versions of a run's files. They are there whatever its folder."""
+    folder = _history_of(_own_folder(run, store))
+    try:
+        if folder.is_dir():
+            shutil.rmtree(folder)
+    except OSError as error:
+        raise StoreError(f"Cannot delete the run's files in {folder}: {error.strerror}.") from None
 
 
 def workspace_of(start: Start, *, store: SqliteStore | None, chosen: Path | None) -> Path:
     """The folder that the user chose belongs to the original run, and never to a fork."""
-    if chosen and not start.parent:
-        return chosen
-    name = quote(start.run, safe="").replace(".", "%2E")
+    return chosen if chosen and not start.parent else _own_folder(start.run, store)
+
+
+def _history_of(own: Path) -> Path:
+    return own.with_name(f"{own.name}.history")
+
+
+def _own_folder(run: str, store: SqliteStore | None) -> Path:
+    name = quote(run, safe="").replace(".", "%2E")
     if store:
         return store.path.with_name(f"{store.path.stem}-files") / name
     return Path(tempfile.gettempdir()) / f"folkmoot-{name}"

@@ -175,6 +175,8 @@ class Page(Shape):
 class Onward(Changes):
     max_turns: Turns | None = None
     """Pause after this many more turns."""
+    accept_changes: bool = False
+    """Go on though the run's code, documents or pictures have changed. A note records it."""
 
 
 class Said(Shape):

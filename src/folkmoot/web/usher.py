@@ -4,11 +4,11 @@ import asyncio
 import logging
 from collections import OrderedDict
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from weakref import WeakValueDictionary
 
 from folkmoot.conversation import Conversation
-from folkmoot.core.errors import FolkmootError
+from folkmoot.core.errors import FilesChangedError, FolkmootError
 from folkmoot.core.events import Question
 from folkmoot.engine.tracebacks import describe
 from folkmoot.report.view import last_end
@@ -105,6 +105,16 @@ class Usher:
 
     async def answer(self, run: str, seat: str | None, number: int, text: str) -> bool:
         """Answer for anyone, or only for `seat`. False if the question has been answered."""
+        try:
+            return await self._answer(run, seat, number, text)
+        except FilesChangedError:
+            if seat is None:
+                raise
+            # Their names are not for a player to know.
+            message = "The run's files have changed. Ask its owner to resume it."
+            raise Refusal(409, message, FilesChangedError.code) from None
+
+    async def _answer(self, run: str, seat: str | None, number: int, text: str) -> bool:
         async with self._turn(run):
             log = await asyncio.to_thread(self._logs.read, run)
             asked = log.events[number - 1] if 0 < number <= len(log.events) else None
@@ -186,13 +196,21 @@ class Usher:
     async def _open(self, run: str, changes: Onward | None = None) -> Conversation:
         kept, store = self._idle.pop(run, None), self._logs.store
         model, limits = (changes.model, changes.limits) if changes else (None, None)
+        accept = bool(changes and changes.accept_changes)
 
         def current() -> Conversation:
-            if kept and not (model or limits) and len(kept.events) == store.length(run):
-                return kept
+            if kept and not (model or limits or accept) and len(kept.events) == store.length(run):
+                # One that has lost its files is opened afresh, which may find them.
+                with suppress(FilesChangedError):
+                    kept.check_files()
+                    return kept
             if kept:
                 kept.close()
-            return Conversation.open(run, store=store.path, model=model, limits=limits)
+            talk = Conversation.open(
+                run, store=store.path, model=model, limits=limits, accept_changes=accept
+            )
+            talk.check_files()
+            return talk
 
         return await asyncio.to_thread(current)
 

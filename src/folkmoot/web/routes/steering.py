@@ -1,11 +1,13 @@
 """What the owner does to runs."""
 
 import asyncio
+import shutil
 
 from fastapi import APIRouter, Request
 
 from folkmoot.conversation import Conversation
 from folkmoot.core.errors import InputError
+from folkmoot.store.workspaces import delete_history
 from folkmoot.web.house import Here, House
 from folkmoot.web.shapes import Branch, Invitation, Launch, Onward, Player, Said, Summary, Update
 from folkmoot.web.sight import Sight
@@ -87,7 +89,8 @@ async def fork_run(run: str, branch: Branch, house: Here) -> Summary:
 
     def make() -> Conversation:
         store, said = house.settings.store, branch.say
-        with Conversation.open(run, store=store, model=branch.model, limits=branch.limits) as old:
+        changes = branch.model_dump(include={"model", "limits", "accept_changes"})
+        with Conversation.open(run, store=store, **changes) as old:
             # A fork is stored as it is made, so a mistake found later would leave a stray run.
             if said and not said.content.strip():
                 raise InputError("a message must be some text.")
@@ -97,6 +100,8 @@ async def fork_run(run: str, branch: Branch, house: Here) -> Summary:
                 _say(talk, said)
         except InputError:
             house.logs.store.delete(talk.run_id)
+            shutil.rmtree(talk.workspace, ignore_errors=True)
+            delete_history(talk.run_id, house.logs.store)
             raise
         return talk
 
