@@ -14,9 +14,9 @@ UNLISTED = {"--share", "--has_tools", "--tool_tmp_path"}
 PROMISED = {
     "run": f"SCENARIO --topic --seed {DRIVING}",
     "ask": "QUESTION --model --method --seed --out --json",
-    "resume": f"RUN --say --as --to --store {DRIVING}",
-    "fork": f"RUN --at --say --as --store {DRIVING}",
-    "replay": "RUN --scenario --json --store",
+    "resume": f"RUN --say --as --to --store --accept-changes --folder {DRIVING}",
+    "fork": f"RUN --at --say --as --store --accept-changes --folder {DRIVING}",
+    "replay": "RUN --scenario --json --store --folder",
     "runs": "--delete --json --store",
     "show": "RUN --as --prompt --json -v/--verbose --store",
     "export": "RUN --format --as --measures --out --store",

@@ -58,6 +58,7 @@ SOURCES = {
     "`read_page`": "tools.web.page:_SECONDS tools.web.guard:MOST_BYTES MOST_REDIRECTS",
     "A file in the workspace": "tools.workspace:MOST_WRITTEN MOST_READ",
     "The workspace": "tools.workspace:MOST_FILES MOST_BYTES _DEEPEST",
+    "A workspace whose versions are kept": "store.file_history:MOST_FILES MOST_BYTES",
     "A listing of it": "tools.files:_MOST_LISTED",
     "An MCP server's start": "tools.mcp.connection:START_SECONDS",
     "Its list of tools": "tools.mcp.connection:_MOST_PAGES",

@@ -39,7 +39,7 @@ POST /v1/chat/completions
 FIELDS = """
 Asked: seq seat kind cue answer_schema options
 Bench: name time arms report
-Branch: model limits max_turns at content say
+Branch: model limits max_turns accept_changes at content say
 Chat: model messages stream stream_options seed n
 ChatMessage: role content
 Check: errors scenario estimate models warnings
@@ -56,7 +56,7 @@ Launch: model limits scenario text upload topic seats seed max_turns
 Listed: run time topic protocol parent status messages usage
 Offered: id object created owned_by
 Offers: object data
-Onward: model limits max_turns
+Onward: model limits max_turns accept_changes
 Page: events after more
 Part: type text
 Passage: text source location start
