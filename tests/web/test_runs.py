@@ -206,10 +206,9 @@ def test_a_run_that_no_longer_fits_its_log_says_so(site):
     site.rest(run := site.start(scenario="own.json", max_turns=1))
     site.restart()
     (site.folder / "own.py").write_text("async def go(floor):\n    return 'Nothing.'\n")
-    site.post(f"{run}/resume")
-    now = site.rest(run)
-    assert now["status"] == "failed"
-    assert "cannot go on" in now["reason"]
+    refused = site.post(f"{run}/resume", json={"accept_changes": True})
+    assert "gone too far for this change" in refused.json()["error"]["message"]
+    assert site.rest(run)["status"] == "paused"
 
 
 def test_a_fork_can_reword_a_message_or_add_one(site, service):
