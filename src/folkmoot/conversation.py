@@ -360,7 +360,7 @@ class Conversation:
         return self._held.run
 
     @classmethod
-    def _of(cls, scenario: "Scenario", outputs: Iterable[PathLike], **options: Any) -> Self:
+    def _of(cls, scenario: "Scenario", outputs: Iterable[PathLike] = (), **options: Any) -> Self:
         from folkmoot.provenance import Provenance
 
         with scenario.locating():

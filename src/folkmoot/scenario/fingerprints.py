@@ -32,8 +32,10 @@ def fingerprints(data: Mapping[str, Any], folder: Path, store: Path | None) -> d
         place, moves = each.at(folder), each.depends_on(folder) and folder != BUNDLED
         inside = [f"{own}{os.sep}" for own in workspaces if place in own.parents]
         unwanted = (f"{BUNDLED}{os.sep}", *(inside if each.kind == "documents" else ()))
+        # Uploads lie among the store's own files.
+        apart = None if store and is_stores(str(place), store) else store
         for path in _files(each, place):
-            if not path.startswith(unwanted) and not (store and is_stores(path, store)):
+            if not path.startswith(unwanted) and not (apart and is_stores(path, apart)):
                 names[path] = name_of(path, folder) if moves else _printable(path)
     digests = _digests(names, folder)
     return dict(sorted((names[path], digest) for path, digest in digests.items()))

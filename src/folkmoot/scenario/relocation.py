@@ -95,7 +95,7 @@ def uploads_beside(setup: Setup, store: Path) -> Setup:
 
     def now(text: str) -> str:
         found = upload.match(text) if "-web" in text else None
-        if not found or not Path(found[0]).is_absolute() or os.path.exists(found[0]):  # noqa: PTH110
+        if not found or not Path(found[0]).is_absolute() or os.path.exists(text):  # noqa: PTH110
             return text
         return f"{store}-web{text[found.end() :]}"
 

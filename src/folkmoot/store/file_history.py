@@ -141,6 +141,7 @@ class FileHistory:
         """The workspace's files, links and folders as they are now, by name."""
         root, waiting = self.workspace.resolve(), [""]
         store = self._store.resolve() if self._store and self._users_own else None
+        store = None if store and is_stores(str(root), store) else store
         while waiting:
             within = waiting.pop()
             with suppress(FileNotFoundError), os.scandir(root / within) as listing:
