@@ -383,7 +383,9 @@ class Conversation:
             from folkmoot.scenario.scenario import with_overrides
 
             changed = with_overrides(source.scenario, overrides, model=model)
-            return self._of(changed, source.outputs, **kept)
+            made = self._of(changed, source.outputs, **kept)
+            self._held.pristine.lend(made._held.pristine, as_now=as_now and not overrides)
+            return made
         if overrides:
             raise InputError("overrides change a scenario, and this conversation came from none.")
         # A fork works in a copy, whose files are as private as those that they were copied from.

@@ -9,6 +9,7 @@ import pytest
 from stagehand import babble, said, speakers, talk_of
 
 from folkmoot import Agent, Conversation, Rounds
+from folkmoot.scenario import from_data
 from folkmoot.testing import ScriptedModel, call
 
 
@@ -33,6 +34,24 @@ class Gossip(Agent):
                 held.append(text)
             self.last = text
         return f"I know {vars(self) | {'in_class': self.in_class}}"
+
+
+def test_a_scenarios_seats_share_no_list_with_their_forks(tmp_path):
+    (tmp_path / "teller.py").write_text(
+        "from folkmoot import Agent\n"
+        "class Teller(Agent):\n"
+        "    heard = []\n"
+        "    def reply(self, messages):\n"
+        "        self.heard.append(messages[-1].content)\n"
+        "        return str(self.heard)\n"
+    )
+    keys = {"topic": "News?", "agents": [{"name": "Ann", "python": "teller.py:Teller"}]}
+    talk = Conversation.from_file(from_data(keys, tmp_path))
+    talk.add_message("OPEN")
+    fork = talk.fork(talk.step().seq)
+    fork.add_message("SECRET")
+    assert fork.step().content == "['OPEN', 'SECRET']"
+    assert "SECRET" not in talk.step().content
 
 
 @pytest.fixture

@@ -24,7 +24,8 @@ Memo = dict[int, Any]
 _SETTINGS = frozenset(vars(Agent("-"))) - {"state"}
 _FLAT = (set, bytearray, array, random.Random)
 _NESTING = (list, deque, UserList, dict, UserDict)
-_DATA = (*_FLAT, *_NESTING, tuple, frozenset, str, bytes, int, float, type(None), Event)
+_MUTABLE = (*_FLAT, *_NESTING)
+_DATA = (*_MUTABLE, tuple, frozenset, str, bytes, int, float, type(None), Event)
 
 
 class Pristine:
@@ -81,6 +82,26 @@ class Pristine:
                 _set(twin, self._copy(agent, _attributes(agent), own) | {"state": twin.state})
         return {"agents": agents, **rerun}, pristine
 
+    def lend(self, twin: "Pristine", *, as_now: bool) -> None:
+        """Do as `copies` does for seats that a scenario has made anew."""
+        theirs = {(agent.name, type(agent)): agent for agent in twin._agents}
+        pairs = [
+            (each, attributes, theirs[each.name, type(each)])
+            for each, attributes in self.keep()
+            if isinstance(each, Agent) and (each.name, type(each)) in theirs
+        ]
+        memo, own = ({id(agent): new for agent, _, new in pairs} for _ in range(2))
+        for _, attributes, new in pairs:
+            # Only a list in the class's body is not already the new seat's own.
+            shared = (key for key in attributes if isinstance(getattr(type(new), key, 0), _MUTABLE))
+            _set(
+                new, {key: _copied(attributes[key], memo) for key in shared if key not in vars(new)}
+            )
+        twin.keep()
+        for agent, _, new in pairs if as_now else ():
+            data = {k: v for k, v in _attributes(agent).items() if isinstance(v, _DATA)}
+            _set(new, _copied(data, own) | {"state": new.state})
+
     def _put_back(self, source: Any, target: Any, attributes: Attributes, memo: Memo) -> None:
         """A client that was opened or replaced meanwhile stays."""
         attributes = self._copy(source, attributes, memo)
@@ -132,7 +153,7 @@ def _attributes(holder: Any) -> Attributes:
 def _declared(kind: type) -> list[str]:
     """Slots, and the lists that are written in a class's body and filled through `self`."""
     has_dict = any("__dict__" in vars(parent) for parent in kind.__mro__)
-    wanted = (MemberDescriptorType, *((*_FLAT, *_NESTING) if has_dict else ()))
+    wanted = (MemberDescriptorType, *(_MUTABLE if has_dict else ()))
     members = (member for parent in kind.__mro__ for member in vars(parent).items())
     return [key for key, value in members if isinstance(value, wanted) and key[:2] != "__"]
 
@@ -161,7 +182,7 @@ def _copied(value: Any, memo: Memo, *, deep: bool = False) -> Any:
         items = list(map(inner, value))
         same = all(new is old for new, old in zip(items, value, strict=True))
         return value if same else tuple.__new__(type(value), items)
-    if not isinstance(value, (*_FLAT, *_NESTING)):
+    if not isinstance(value, _MUTABLE):
         return _deep_copy(value, memo) if deep and type(value) is not object else value
     made = memo[id(value)] = copy.copy(value)
     # An id stands for an object only while that object lives.
