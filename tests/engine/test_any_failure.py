@@ -53,7 +53,7 @@ MAJORITIES = ("proposal", "vote")
 
 
 class Trial:
-    """A run in which the call numbered `failing`, and every retry of it, fails until it is mended."""
+    """A run in which the call numbered `failing` fails, and fails again, until it is mended."""
 
     def __init__(self, protocol, person, failing=None, fault=None):
         self.failing, self.fault, self.failed, self.numbers = (

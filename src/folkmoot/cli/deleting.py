@@ -16,7 +16,7 @@ from folkmoot.report.text import counted, some_names
 from folkmoot.scenario.inputs import document_places
 from folkmoot.store import SqliteStore
 from folkmoot.store.places import web_folder_of
-from folkmoot.store.workspaces import workspace_of
+from folkmoot.store.workspaces import delete_history, workspace_of
 from folkmoot.tools.documents.cache import forget, index_folder
 
 _UPLOAD = re.compile("[0-9a-f]{16}")
@@ -32,6 +32,8 @@ def delete_run(store: SqliteStore, run: str) -> list[str]:
     for folder in folders:
         with _noting(troubles, f"its files in {folder}"):
             shutil.rmtree(folder)
+    with _noting(troubles, "its files' earlier versions"):
+        delete_history(run, store)
     with _noting(troubles, "its players' links"):
         _dismiss_players(store, run)
     with _noting(troubles, f"its documents' passages in {index_folder()}"):
