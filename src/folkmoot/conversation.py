@@ -418,7 +418,7 @@ class Conversation:
 
 def scenario_of(talk: Conversation) -> "Scenario | None":
     """The scenario that a conversation was loaded from, with its overrides."""
-    return talk._held.provenance and talk._held.provenance.scenario
+    return held.scenario if (held := talk._held.provenance) else None
 
 
 def _new_id() -> str:

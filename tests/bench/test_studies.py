@@ -102,3 +102,13 @@ def test_a_smaller_rerun_keeps_the_finished_rows_in_the_file(bench, service):
     bench(scenario(), *sums(3), "--baselines", "solo")
     again = bench(scenario(), *sums(3), "--limit", 1)
     assert (len(again.results), again.arms["team"]["items"]) == (6, 1)
+
+
+@pytest.mark.parametrize("rounds", [[3], None])
+def test_no_round_stands_in_for_one_that_a_run_never_reached(bench, service, rounds):
+    service.script = lambda body: {"trust": 2} if "response_format" in body else "Remark."
+    protocol = {"rounds": 3, "survey": SURVEY | {"rounds": rounds}}
+    conditions = {"cut": {"limits.turns": 1}, "control": {}}
+    done = bench(scenario("Ada", protocol=protocol, conditions=conditions), "--repeats", 2)
+    assert [*done.summary["measures"][0]["arms"]] == ["control"]
+    assert any(note.startswith("2 of 4 runs stopped before") for note in done.summary["notes"])

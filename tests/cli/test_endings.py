@@ -1,6 +1,7 @@
 """What the command line shows and saves when a run has failed, or has a gap."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -72,5 +73,16 @@ def test_an_outage_saves_nothing_and_the_run_can_go_on(cli, scenario, service, e
     run = cli("run", file, "--out", "verdict.md")
     assert (run.status, Path("verdict.md").read_text()) == (1, "Last week's.")
     assert "Result" not in run.out
+    assert "--set agents.Bo.absent=true" in run.out + run.err
     resumed = cli("resume", "last", "--json", *flags)
     assert (resumed.status, resumed.of("end")[-1]["gaps"]) == (0, gaps)
+
+
+def test_turns_that_were_refused_before_the_run_stopped_can_be_had_again(
+    cli, scenario, service, echo
+):
+    service.script = lambda body: FILTERED if body["model"] == "fake" else echo(body)
+    run = cli("run", scenario("Ada", "Bo", "Cy"))
+    at = re.search(r"fork \w+ --at (\d+) --model MODEL", run.out + run.err)[1]
+    fork = cli("fork", "last", "--at", at, "--model", "openai:other", "--json")
+    assert (run.status, len(fork.said), fork.of("end")[-1]["gaps"]) == (1, 6, [])

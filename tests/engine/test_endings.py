@@ -224,3 +224,13 @@ def test_agreeing_with_a_part_of_an_answer_does_not_accept_it():
         "not_accepted",
         [{"seat": "Bo", "cause": "shortened"}],
     )
+
+
+def test_a_state_that_would_not_resume_stops_a_stored_run(tmp_path):
+    class Counter(Agent):
+        def reply(self, messages):
+            self.state["by_number"] = {1: 2}
+            return "One."
+
+    talk = Conversation([Counter("Ann")], "T", store=tmp_path / "r.db")
+    assert (talk.run().messages, talk.events[-1].cause) == ([], "state")

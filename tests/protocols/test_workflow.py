@@ -94,3 +94,13 @@ def test_a_bad_step_is_refused_at_its_place(step, complaint, path):
     with pytest.raises(InputError, match=complaint) as error:
         talk_of([], protocol={"type": "workflow", "steps": [{"name": "draft", **step}]})
     assert error.value.path == ("protocol", "steps", 0, *path)
+
+
+def test_a_value_that_is_not_json_still_steers():
+    charged = []
+    steps = [
+        {"name": "look", "run": lambda _: {"order": object(), "next_step": "end"}},
+        {"name": "charge", "run": charged.append},
+    ]
+    result = talk_of([], protocol=Workflow(steps=steps))[0].run()
+    assert (result.status, charged) == ("finished", [])

@@ -22,7 +22,7 @@ from folkmoot.report.text import as_text
 from folkmoot.scenario import Scenario, load
 from folkmoot.scenario.agentverse.converting import converted
 from folkmoot.scenario.agentverse.counterparts import task_named
-from folkmoot.scenario.agentverse.results import Row, logs_of, rows_done, rows_in
+from folkmoot.scenario.agentverse.results import Row, holds_rows, logs_of, rows_done, rows_in
 from folkmoot.store import default_path
 
 agentverse = Typer(rich_markup_mode=None, add_completion=False)
@@ -137,9 +137,15 @@ def benchmark(
     name_destinations([scenario])
     try:
         folder.mkdir(parents=True, exist_ok=True)
+        done = 0 if overwrite else rows_done(results)
+        another = copy.exists() and copy.read_bytes() != file.read_bytes()
+        if not overwrite and (another or not holds_rows(results, rows)):
+            raise InputError(
+                f"{folder} holds another config, or the results of another data set. Name another "
+                "--output_path, or add --overwrite to start again."
+            )
         if copy in written:
             write_whole(copy, file.read_bytes())
-        done = 0 if overwrite else rows_done(results)
         append_whole(results, b"")
     except OSError as error:
         raise InputError(f"{folder} cannot be written: {error.strerror}.") from None
@@ -159,9 +165,12 @@ def _solve_rows(scenario: Scenario, rows: list[Row], done: int, results: Path) -
         logs += [{"agent": "system", "content": f"The run failed. {reason}"}] * failed
         response = as_text(ended.result or "")
         record = {"input": row.input, "response": response, "label": row.label, "logs": logs}
+        record |= {"gaps": ended.gaps} if ended.gaps else {}
         held.append(json.dumps(record) + "\n")
         Screen(sys.stderr).line(f"Row {number} of {len(rows)}, run {ended.run_id}: {reason}")
         any_worked |= not failed
+        if ended.status == "failed" and any(gap["cause"] == "outage" for gap in ended.gaps):
+            break
         if not failed or (any_worked and number == len(rows) and len(held) < _FAILURES):
             # With --overwrite, the old results stay until there is a new one.
             _write(results, held, afresh=len(held) == number)

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from folkmoot.core.events import End, Event, Question, Setup
+from folkmoot.core.events import End, Event, Message, Pass, Question, Setup
 
 _LEAST_RISE = {"turns": 1, "tokens": 10_000, "cost": 0.1, "seconds": 60}
 """Doubling a tiny limit would leave no room for even one more call."""
@@ -32,7 +32,36 @@ def onward(
         ]
     if end and end.status == "limit" and end.cause in _LEAST_RISE:
         resume += ["--budget", _raised(end.cause, events)]
+    if end and end.status == "failed":
+        return _after_failure(events, end, kept)
     return [f"Go on with: {command(*resume)}"]
+
+
+def _after_failure(events: Sequence[Event], end: End, kept: Sequence[str]) -> list[str]:
+    run = events[0].run
+    resume = command("resume", run, *kept)
+    # A pass is final, so a resume would not have those turns again.
+    if end.cause in ("seats", "no_result") and (lost := _first_lost_turn(events)):
+        fork = command("fork", run, *kept, "--at", str(lost - 1))
+        again = f"Have the lost turns again with: {fork} --model MODEL"
+        return [again] if end.cause == "no_result" else [f"Go on with: {resume}", again]
+    lines = [f"Go on with: {resume}"]
+    if end.cause in ("outage", "no_answer"):
+        lines.append(f"Or with another model: {resume} --model MODEL")
+        passed = {(e.seat, e.cause) for e in events if isinstance(e, Pass)}
+        seats = [g["seat"] for g in end.gaps if (g["seat"], g["cause"]) not in passed]
+        if len(seats) == 1 and end.cause == "outage":
+            absent = command("resume", run, *kept, "--set", f"agents.{seats[0]}.absent=true")
+            lines.append(f"Or without {seats[0]}: {absent}")
+    return lines
+
+
+def _first_lost_turn(events: Sequence[Event]) -> int:
+    """The number of the event with which the last unbroken series of passes begins, or 0."""
+    answers = (e.seq for e in events if isinstance(e, Message) and e.origin == "seat")
+    since = events[max(answers, default=0) :]
+    lost = {event.key for event in since if isinstance(event, Pass)}
+    return next((event.seq for event in since if event.key in lost), 0)
 
 
 def _answers(question: Question) -> list[tuple[str, str]]:

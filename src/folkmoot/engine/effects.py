@@ -101,6 +101,13 @@ def ask_operator(run: "Run", key: str, op: str, kind: QuestionKind, cue: str) ->
     raise Suspension("waiting", cue)
 
 
+def _json_or_text(value: object) -> Any:
+    try:
+        return as_json(value)
+    except TypeError:
+        return as_json(repr(value))
+
+
 async def record(
     run: "Run", key: str, name: str, function: Callable[[], Any], *, idempotent: bool
 ) -> Any:
@@ -116,8 +123,10 @@ async def record(
         try:
             value = as_json(value)
         except TypeError:
-            run.warn(f'"{name}" returned something that is not JSON, so it is kept as text.')
-            value = as_json(repr(value))
+            run.warn(f'"{name}" returned something that is not JSON, which is kept as text.')
+            # The rest of a mapping may steer the run, and so must stay as it is.
+            parts = value.items() if isinstance(value, dict) else ()
+            value = {str(k): _json_or_text(v) for k, v in parts} or as_json(repr(value))
         return Record(key=key, op=op, name=name, value=value)
 
     def told(text: str) -> Record:

@@ -174,10 +174,14 @@ class Program:
         except TypeError:
             state = None
         if not isinstance(state, dict) or state != agent.state:
-            self._turn.run.warn(
-                f"{agent.name}'s `state` is not a dict of plain JSON values, so a resumed run will "
-                "not get it back as it was. Keep to dicts with text keys, lists, text and numbers."
+            fault = (
+                f"{agent.name}'s `state` is not a dict of plain JSON values, so a resume or fork "
+                "would not get it back as it was. Keep to dicts with text keys, lists, text and "
+                "numbers, or use another attribute."
             )
+            if self._turn.run.plan.store:
+                raise Suspension("failed", fault, "state")
+            self._turn.run.warn(fault)
         return state if isinstance(state, dict) else None
 
 

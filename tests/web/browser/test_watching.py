@@ -192,3 +192,15 @@ def test_the_ending_names_the_gaps(visit, expect, site, service):
     expect(page.locator(".ending .caveat")).to_have_text(
         "Incomplete: Bo: missed a turn, which the service refused or filtered."
     )
+
+
+def test_a_changed_document_is_accepted_before_the_run_goes_on(visit, expect, site, tmp_path):
+    upload = site.post("/api/uploads").json()["id"]
+    site.put(f"/api/uploads/{upload}/tea.txt", content="Green tea is steamed.")
+    site.rest(run := site.start(PAIR | {"embeddings": "none"}, upload=upload, max_turns=1))
+    next(tmp_path.rglob("tea.txt")).write_text("Black tea is not.")
+    page = visit(run)
+    press(page, "Resume")
+    expect(page.locator("dialog")).to_contain_text("tea.txt (edited)")
+    press(page, "Go on with the changed files")
+    expect(page.locator(".title .chip")).to_have_text("Finished")

@@ -18,12 +18,18 @@ def publish(bench: Bench) -> dict[str, Any]:
     counted = {result.run for result in results}
     folder.keep_only([*results, *(r for r in folder.results() if r.run not in counted)])
     by_row = bench.plan.wishes.data is not None
-    observed = [
-        (result, [event for event in bench.store.events(result.run) if isinstance(event, Measure)])
-        for result in results
-        if result.arm in bench.plan.scenarios
-    ]
-    summary["measures"] = study.findings(observed, [*bench.plan.scenarios], by_row=by_row)
+    observed, complete = [], []
+    for result in (each for each in results if each.arm in bench.plan.scenarios):
+        events = bench.store.events(result.run)
+        observed.append((result, [event for event in events if isinstance(event, Measure)]))
+        if not study.fell_short(events):
+            complete.append(observed[-1])
+    summary["measures"] = study.findings(complete, [*bench.plan.scenarios], by_row=by_row)
+    if short := len(observed) - len(complete):
+        summary["notes"].append(
+            f"{short:,} of {len(observed):,} runs stopped before their last measures, and are left "
+            "out of the means."
+        )
     measured = any(events for _, events in observed)
     if measured or not by_row:
         folder.write(OBSERVATIONS, study.observations(observed, by_row=by_row))

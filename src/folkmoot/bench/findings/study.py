@@ -10,7 +10,7 @@ from typing import Any
 from folkmoot.bench.findings.intervals import ALPHA, mean_interval
 from folkmoot.bench.findings.summary import reference_arm
 from folkmoot.bench.results import Result
-from folkmoot.core.events import Measure
+from folkmoot.core.events import End, Event, Measure, Setup
 from folkmoot.report import measures
 from folkmoot.report.measures import figure
 from folkmoot.report.sheet import measured, persona_headings, sheet_of
@@ -34,6 +34,19 @@ def observations(observed: Observed, *, by_row: bool) -> str:
         for result, row in table
     )
     return sheet_of(headings, lines)
+
+
+def fell_short(events: Sequence[Event]) -> bool:
+    """Whether a run stopped before the round whose measures are its outcome."""
+    protocol = next((e.scenario.get("protocol") for e in events if isinstance(e, Setup)), None)
+    if not isinstance(protocol, Mapping) or protocol.get("type", "rounds") != "rounds":
+        return False
+    rounds = {event.round for event in events if isinstance(event, Measure)}
+    if surveyed := (protocol.get("survey") or {}).get("rounds"):
+        return max(rounds, default=0) < max(surveyed)
+    # A game that came to its own end has its outcome, in whichever round that was.
+    finished = isinstance(events[-1], End) and events[-1].status == "finished"
+    return bool(rounds) and max(rounds) < (1 if finished else protocol.get("rounds", 3) or 1)
 
 
 def findings(observed: Observed, arms: Sequence[str], *, by_row: bool) -> list[dict[str, Any]]:

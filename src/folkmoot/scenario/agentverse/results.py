@@ -87,6 +87,16 @@ def _stage(message: Message) -> str:
     return stage or ("decide" if message.origin == "seat" and not message.metadata else "")
 
 
+def holds_rows(file: Path, rows: Sequence[Row]) -> bool:
+    """Whether the results so far, if there are any, are of these rows."""
+    lines = filter(bytes.strip, file.read_bytes().split(b"\n")) if file.exists() else ()
+    try:
+        pairs = zip(lines, rows, strict=False)
+        return all(json.loads(line)["input"] == row.input for line, row in pairs)
+    except (ValueError, TypeError, KeyError):
+        return False
+
+
 def rows_done(file: Path) -> int:
     """How many rows the file holds, once any line that a kill left unfinished is taken off."""
     if not file.exists():

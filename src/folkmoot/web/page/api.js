@@ -20,7 +20,7 @@ async function request(url, options) {
   if (response.ok) return body;
   const { status } = response;
   const message = status === 401 ? t("error.locked.advice") : body?.error?.message;
-  throw Object.assign(new Error(message ?? t("error.status", { status })), { status });
+  throw Object.assign(new Error(message ?? t("error.status", { status })), { status, code: body?.error?.code });
 }
 
 export const get = (path, query) => request(address(path, query));

@@ -11,7 +11,10 @@ const LEAST_RISE = { turns: 1, tokens: 10000, cost: 0.1, seconds: 60 };
 
 /** Gives the element, and a function that fits it to the run's summary. */
 export function steering(feed) {
-  const send = (order, body) => post(runPath(feed.summary.run, order), body);
+  const send = (order, body) => post(runPath(feed.summary.run, order), body).catch((error) => {
+    if (error.code !== "files_changed") throw error;
+    offerToAccept(error.message, () => send(order, { ...body, accept_changes: true }));
+  });
   async function pause() {
     // With a slow model, nothing else would show for some time that the press was heard.
     if ((await send("pause")).status === "running") toast(t("steer.pausing"));
@@ -39,6 +42,16 @@ function ordersFor({ steerable, status }) {
   if (!steerable || status === "finished" || status === "waiting") return [];
   if (status === "running") return ["pause", "stop"];
   return status === "limit" || status === "failed" ? ["resume"] : ["resume", "step"];
+}
+
+function offerToAccept(refusal, accept) {
+  const onsubmit = guarded(async () => {
+    await accept();
+    box.close();
+  });
+  const box = dialog(t("steer.resume"), h("form.stack", { onsubmit },
+    h("p.faint", refusal),
+    h("div.cluster", h("button.primary", t("steer.accept")))));
 }
 
 /** What stopped the run would stop it again, so this is the moment to change it. */

@@ -76,6 +76,7 @@ export default {
   "steer.resume": "Resume",
   "steer.step": "Step",
   "steer.stop": "Stop",
+  "steer.accept": "Go on with the changed files",
   "steer.model": "Name another model for every seat, or leave it empty to try the same again.",
   "limit.turns": "Most turns",
   "limit.tokens": "Most tokens",

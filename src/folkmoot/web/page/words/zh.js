@@ -76,6 +76,7 @@ export default {
   "steer.resume": "继续",
   "steer.step": "单步",
   "steer.stop": "停止",
+  "steer.accept": "接受改动过的文件并继续",
   "steer.model": "为所有席位另选一个模型；留空则用原模型重试。",
   "limit.turns": "发言次数上限",
   "limit.tokens": "词元上限",
