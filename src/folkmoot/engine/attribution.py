@@ -64,9 +64,24 @@ _CONTRAST = re.compile(
     r"|지만|그러나|사실|틀|반면|しかし",
     re.I,
 )
+_SOURCE = r"(?:source|study|survey|audit|paper|article|document|passage|review|memo|report|author)"
 _OPPONENT = re.compile(
-    r"\b(?:you|your|opponents?|colleague|other side|critics?)\b|对方|對方|你|您|[正反]方|상대|당신",
+    rf"\b(?:you|your|opponents?|colleague|other side|critics?)\b"
+    rf"(?!(?:['’]s)?(?: own)? (?:{_SOURCE}s?|evidence|data)\b| opponent['’]s)"
+    r"|(?:对方|對方|你|您|[正反]方)(?!们?(?:自己)?的(?:报告|報告|资料|資料|审计|研究))|상대|당신",
     re.I,
+)
+"""`your own audit` is a source, and no opponent."""
+_GOES_ON = re.compile(
+    rf"(?:\b(?:it|they|and|the same {_SOURCE}|the {_SOURCE}s?(?= (?:also|then|adds?|added|go)))"
+    rf"(?: also| then| further| even| go(?:es)? on to)* (?:{_SAYS}|continue[sd]?)(?: that)?"
+    rf"|(?:它|[该該]?(?:报告|報告|文件|研究))?[还還又也并並](?:{_SAYS_CJK}|补充|補充)道?)[\s,:，：>*_]*\Z",
+    re.I,
+)
+_AND_ALSO = re.compile(r"[ ,，]*(?:and(?: also| adds| added)?(?: that)?|以及|并且|和)[ ,:，]*")
+_QUOTING = re.compile(
+    rf"(?:\b(?:says?|said|state[sd]|writes|wrote|conclude[sd]|reports|finds|found)(?: that)?"
+    rf"(?: it (?:is|was))?|{_SAYS_CJK})[\s,:，：*_]*\Z"
 )
 _NAMING = re.compile(
     r"(?:\b(?:so-called|called|titled|entitled|named|dubbed|termed|term|phrase|slogan|known as)"
@@ -148,9 +163,9 @@ class Reading:
         if not length_in_words(gap):
             begins = closed or _SENTENCE_END.search(gap)
             runs_on = re.match(r" [a-z]" if "\n" not in gap else r"[ :*]{1,4}\S", self._at(label))
-            if is_subject or (begins and runs_on):
-                return Tie.NONE if begins else Tie.LOOSE
-            return Tie.FIRM
+            if begins and (is_subject or runs_on):
+                return Tie.NONE
+            return Tie.LOOSE if is_subject and self._is_answered(quote, label) else Tie.FIRM
         starts_anew = closed and not re.match(r"[\s*_]*(?:[a-z(（—–-]|이?라고)", gap)
         if starts_anew or _SENTENCE_END.search(gap) or _CONTRAST.search(gap):
             return Tie.NONE
@@ -188,15 +203,30 @@ class Reading:
             return Tie.NONE
         if _CONTRAST.search(gap) or _OPPONENT.search(self._lead(first) + gap):
             return Tie.NONE
+        if _AND_ALSO.fullmatch(gap):
+            return Tie.FIRM
         joined = not length_in_words(gap) or _CONJUNCTION.search(gap)
         return Tie.NEAR if joined and _only_attributes(_CONJUNCTION.sub("", gap)) else Tie.LOOSE
+
+    def goes_on(self, end: int, quote: Span) -> bool:
+        """Whether it is more from the source that was cited up to `end`, as in `It adds, "..."`."""
+        gap = self._gap(end, quote[0])
+        if gap is None or "\n\n" in gap or not (cue := _GOES_ON.search(gap)):
+            return False
+        between = gap[: cue.start()]
+        # "It" must open its clause, and have nothing else to stand for.
+        opens = not between.strip() or not between.rstrip()[-1].isalnum()
+        sentences = len(_SENTENCE_END.findall(between.rstrip()))
+        return opens and sentences < 2 and not _OPPONENT.search(between)
 
     def at_most(self, quote: Span) -> Tie:
         """Terms, titles and scare quotes are in quotation marks, but claim no one's words."""
         inner = self.text[quote[0] + 1 : quote[1] - 1].replace(LABEL, "")
         length, lead = length_in_words(inner), self._lead(quote)
         if length <= 2:
-            return Tie.NONE
+            figure = re.match(r"\W*\d", inner) and not _NAMING.search(lead)
+            claimed = (figure or _QUOTING.search(lead)) and not _OPPONENT.search(lead)
+            return Tie.FIRM if claimed and length else Tie.NONE
         long_words = re.findall(r"[^\W\d_]{4,}", inner)
         titled = len(long_words) > 1 and all(word.istitle() for word in long_words)
         if _NAMING.search(lead) or (titled and length <= 12 and not _has_verb(lead[-12:])):
@@ -207,6 +237,13 @@ class Reading:
     def disowns(self, quote: Span) -> bool:
         """Whether it is given as an opponent's words."""
         return bool(_OPPONENT.search(self._lead(quote)))
+
+    def _is_answered(self, quote: Span, label: Span) -> bool:
+        """Whether the label opens a reply to it, as in `Bo said "...", [S1] shows less`."""
+        verb, lead = _SUBJECT.match(self.text, label[1]), self._lead(quote)
+        apart = _CLAUSE_BREAK.search(self.text[quote[1] - 2 : label[0]])
+        anothers = _has_verb(lead) or _OPPONENT.search(lead) or _CONTRAST.search(lead)
+        return bool((verb and _CONTRAST.search(verb[0])) or (apart and anothers))
 
     def _gap(self, start: int, end: int) -> str | None:
         if not 0 <= end - start <= _REACH or LABEL in (gap := self.text[start:end]):

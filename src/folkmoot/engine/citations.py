@@ -118,6 +118,17 @@ def _tie(references: list[_Reference], text: str) -> None:
     owned = {quote for each in references for quote, tie in each.ties.items() if tie is Tie.FIRM}
     for each in references:
         each.ties = {q: tie for q, tie in each.ties.items() if tie is Tie.FIRM or q not in owned}
+    for each in references:
+        done = max([each.end, *(quote[1] for quote, tie in each.ties.items() if tie >= Tie.NEAR)])
+        ahead = bisect_left(by_start, (done, 0))
+        for quote in by_start[ahead : ahead + _LONGEST_SERIES]:
+            if quote[0] < done:
+                continue
+            if quote in owned or not reading.goes_on(done, quote):
+                break
+            if tie := reading.at_most(quote):
+                each.ties[quote] = tie
+            done = quote[1]
 
 
 def _series(reading: Reading, quotes: list[Span], tie: Tie) -> Iterator[tuple[Span, Tie]]:
@@ -222,9 +233,6 @@ class _Evidence:
 
 
 def _denied(text: str, start: int, end: int) -> bool:
-    # After `[A]`, a quotation begins within a word.
-    while start and text[start - 1 : start + 1].isascii() and text[start - 1 : start + 1].isalpha():
-        start -= 1
     return is_denied(text, start) or is_denied_after(text, end)
 
 

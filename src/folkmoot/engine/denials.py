@@ -48,8 +48,6 @@ _REPORTS = re.compile(
 _SUBJECTS = ("no", "none", "neither", "nor", "nobody", "nothing", "nowhere")
 _OPENS_A_CLAUSE = re.compile(r"(?:\A|\b(?:that|under|at|in|by)\b|\))[\W\d_]*\Z", re.I)
 _PREFIX = re.compile(r"\b(?:non\s+|(?:non|un|anti)[-‐‑–]\s*)\Z", re.I)
-_NEGATIVE_START = re.compile(r"un|non|i[nmlr]|dis|anti", re.I)
-_NEGATIVE_END = re.compile(r"less|not\b|n?['’]t\b", re.I)
 _AUXILIARY = re.compile(
     r"\b(?:is|are|was|were|do|does|did|has|have|had|can|could|will|would|should|must|may)\Z", re.I
 )
@@ -87,17 +85,11 @@ def is_denied_after(text: str, end: int) -> bool:
     return bool(_ANSWERED.match(after) or (cut_short and _AUXILIARY.search(text[:end][-8:])))
 
 
-def is_negative_affix(left_off: str, put_in: str, *, prefix: bool) -> bool:
-    """Whether brackets within a word stand for its un- or its -less, as in `[a]pproved`."""
-    affix = _NEGATIVE_START if prefix else _NEGATIVE_END
-    return bool(affix.match(left_off)) and left_off.casefold() != put_in.casefold()
-
-
 def hides_a_denial(text: str, start: int, end: int) -> bool:
     """Whether leaving out the words from `start` to `end` joins what a denial kept apart."""
     if is_denied(text, end, start):
         return True
-    omitted = _without_idioms(text[start:end])
+    omitted = re.sub(r",[^,.;]{1,60},", " ", _without_idioms(text[start:end]))
     if not (broken := _BREAK.search(omitted)):
         return bool(_DENIAL.search(omitted))
     # "is [not cheap, but it is] fast" is fair, and "is [not safe. The old one is] fast" is not.

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, pairwise
 
-from folkmoot.engine import denials
+from folkmoot.engine import quote_edits
 
 Span = tuple[int, int]
 
@@ -20,14 +20,22 @@ _SIGNS = frozenset("%‰+<>=≤≥≠±×÷≈")
 _DASHES = "-‐‑‒–−﹣－"
 _PLAIN = str.maketrans(dict.fromkeys(_DASHES + "—~～", "-") | {"。": ".", "⁄": "/"})
 _WITHIN_A_WORD = re.compile(r"['’\u00ad\u200b-\u200d\u2060]*|[-‐\u00ad] ?\r?\n ?")
-_NOT_PROSE = re.compile(r"\]\((?:https?:|[/#.])[^()\s]{0,500}\)|\[\d{1,3}\]")
-"""The target of a Markdown link, and the mark of a footnote."""
-_EDITS = re.compile(
-    r"[\[(]?(?:\.(?: ?\.){2,5}|[…⋯]{1,2}|。{3,6})[\])]?|[\[［]([^\[\]［］]{0,80})[\]］]"
+_NOT_PROSE = re.compile(r"\]\((?:https?:|[/#.])[^()\s]{0,500}\)|\[\d{1,3}\]|(?m:^>(?! ?\d))")
+"""The target of a Markdown link, the mark of a footnote, and that of a block quotation."""
+_PROMPT_MARK = re.compile(r"(?:\A|(?<=[\n\r\v\f\x85\u2028\u2029])) *>|(?<= )>(?= \D)")
+"""A prompt puts `>` before each line of a passage."""
+_NEGATIVE = re.compile(
+    r"\((?!(?:19|20)\d\d\)|\d\))([$€£¥]?)(\d[\d,.]*)\)|(?<!\S)[-−]([$€£¥])(\d[\d,.]*)"
+)
+"""A loss as accounts write it: `(500)` or `-$500`."""
+_DOTS = r"[\[(]?(?:\.(?: ?\.){2,5}|[…⋯]{1,2}|。{3,6})[\])]?"
+_EDIT = re.compile(rf"{_DOTS}|[\[［]([^\[\]［］]{{0,80}})[\]］]")
+_EDITS = re.compile(rf"(?:(?:{_EDIT.pattern})[\s,.;]*)+")
+_IN_A_WORD = re.compile(
+    r"\[([^\[\]]{0,80} )?([A-Za-z]{1,20})\](?=[A-Za-z])|(?<=[A-Za-z])\[([a-z'’]{1,20})\]"
 )
 _MOST_PARTS = 24
 _MOST_PLACES = 16
-_LONGEST_REPLACED = 80
 
 
 def length_in_words(text: str) -> float:
@@ -46,6 +54,7 @@ class Folded:
         """Places in `letters` that lie within a word or a number."""
         letters: list[str] = []
         last = -1
+        text = _NEGATIVE.sub(lambda loss: loss.expand(r"\1\3-\2\4").ljust(len(loss[0])), text)
         for at, character in enumerate(text):
             if not (folded := _fold(character)):
                 continue
@@ -65,22 +74,15 @@ class Folded:
         at = -1
         while (at := self.letters.find(part.letters, at + 1)) >= 0:
             end = at + len(part.letters)
-            span = self._offsets[at], self._offsets[end - 1] + 1
-            if (at not in self._inside or self._may_begin(part, span[0])) and (
-                end not in self._inside or self._may_end(part, span[1])
-            ):
-                yield span
-
-    def _may_begin(self, part: "_Part", at: int) -> bool:
-        left_off = re.split(r"\W", self.text[max(at - 40, 0) : at])[-1]
-        negative = denials.is_negative_affix(left_off, part.insertion or "", prefix=True)
-        return part.open_start and not negative
-
-    def _may_end(self, part: "_Part", at: int) -> bool:
-        left_off = re.split(r"[^\w'’]", self.text[at : at + 40])[0]
-        return part.ending is not None and not denials.is_negative_affix(
-            left_off, part.ending, prefix=False
-        )
+            first, last = self._offsets[at], self._offsets[end - 1] + 1
+            if at in self._inside:
+                continue
+            if end not in self._inside:
+                yield first, last
+            elif part.inflected:
+                left_off = re.split(r"[^\w'’]", self.text[last : last + 40])[0]
+                if left_off and quote_edits.INFLECTION.fullmatch(left_off):
+                    yield first, last + len(left_off)
 
 
 def fold_source(text: str) -> list[Folded]:
@@ -134,12 +136,22 @@ def _link_digits(between: str, plain: str, after: str) -> tuple[str, bool]:
 @dataclass(frozen=True, slots=True)
 class _Part:
     letters: str
-    insertion: str | None = None
-    """What stands in square brackets before it. None after an ellipsis."""
-    open_start: bool = False
-    """It may begin within a word, as after `[T]`."""
-    ending: str | None = None
-    """What stands in square brackets within its last word, which may then be unfinished."""
+    inflected: bool = False
+    """Its last word has another ending, as in `increas[ed]`."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Gap:
+    insertion: str = ""
+    """What stands in square brackets."""
+    elided: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class _Reading:
+    parts: tuple[_Part, ...]
+    gaps: tuple[_Gap, ...]
+    """One before each part, and one after the last."""
 
 
 class Quotation:
@@ -148,8 +160,8 @@ class Quotation:
 
     def places(self, source: Folded, touching: Span) -> Iterator[Span]:
         """Where it stands in the source, at least partly within `touching`."""
-        for parts in self._readings:
-            for start, end in _matches(parts, source):
+        for reading in self._readings:
+            for start, end in _matches(reading, source):
                 if start < touching[1] and end > touching[0]:
                     yield start, end
 
@@ -175,46 +187,65 @@ class Quotation:
         return [first + second for first, second in pairwise(self._words)]
 
     @cached_property
-    def _readings(self) -> list[list[_Part]]:
-        """Word for word first, since brackets and dots may be the source's own."""
-        whole = Folded(self.text).letters
-        edits = list(_EDITS.finditer(self.text))
-        readings = [[_Part(whole)]] if whole else []
-        if not 0 < len(edits) < _MOST_PARTS or any(denials.denies(e[1] or "") for e in edits):
-            return readings
-        parts: list[_Part] = []
-        for before, after in pairwise([None, *edits, None]):
-            piece = self.text[before.end() if before else 0 : after.start() if after else None]
-            if letters := Folded(piece).letters:
-                insertion = before[1] if before else None
-                open_start = insertion is not None and piece[0].isalpha()
-                ending = after[1] if after and piece[-1].isalpha() else None
-                parts.append(_Part(letters, insertion, open_start, ending))
-        return [*readings, parts] if parts else readings
+    def _readings(self) -> list[_Reading]:
+        """Word for word first, since brackets, dots and `>` may be the source's own."""
+        readings = []
+        for text in dict.fromkeys([self.text, _PROMPT_MARK.sub(" ", self.text)]):
+            readings += [_Reading((_Part(Folded(text).letters),), (_Gap(), _Gap()))]
+            readings += [_edited(text)] if _EDIT.search(text) else []
+        return [each for each in readings if each.parts and each.parts[0].letters]
 
 
-def _matches(parts: list[_Part], source: Folded) -> list[Span]:
-    reached = list(islice(source.places(parts[0]), _MOST_PLACES))
-    for part in parts[1:]:
+def _edited(text: str) -> _Reading:
+    """The parts between ellipses and brackets. With too many of these, there are none."""
+    text = _IN_A_WORD.sub(_whole_word, text)
+    edits, parts, gaps = list(_EDITS.finditer(text)), list[_Part](), [_Gap()]
+    for before, after in pairwise([None, *edits, None]) if len(edits) < _MOST_PARTS else ():
+        piece = text[before.end() if before else 0 : after.start() if after else None]
+        marks = list(_EDIT.finditer(after[0])) if after else []
+        ending = marks[0][1] if marks and piece[-1:].isalpha() else None
+        inflected = ending is not None and bool(quote_edits.INFLECTION.fullmatch(ending))
+        if letters := Folded(piece).letters:
+            parts.append(_Part(letters, inflected))
+            gaps.append(_Gap())
+        words = [gaps[-1].insertion, *(mark[1] or "" for mark in marks[inflected:])]
+        elided = gaps[-1].elided or any(mark[1] is None for mark in marks)
+        gaps[-1] = _Gap(" ".join(words).strip(), elided)
+    return _Reading(tuple(parts), tuple(gaps))
+
+
+def _whole_word(edit: re.Match[str]) -> str:
+    """`[s]ecure` must be the source's "secure", and `harm[less]` its "harmless"."""
+    if edit[2]:
+        return f"[{edit[1]}] {edit[2]}" if edit[1] else edit[2]
+    return edit[0] if edit[3] == "sic" or quote_edits.INFLECTION.fullmatch(edit[3]) else edit[3]
+
+
+def _matches(reading: _Reading, source: Folded) -> list[Span]:
+    text, (opening, *gaps, closing) = source.text, reading.gaps
+    reached = list(islice(source.places(reading.parts[0]), _MOST_PLACES))
+    for gap, part in zip(gaps, reading.parts[1:], strict=True):
         if not reached:
             break
         further = []
         ahead = (place for place in source.places(part) if place[0] >= reached[0][1])
         for start, end in islice(ahead, _MOST_PLACES):
             for first, last in reversed(reached):
-                if last <= start and _may_omit(source.text, last, start, part.insertion):
+                if last <= start and _is_fair(gap, text, last, start):
                     further.append((first, end))
                     break
         reached = further
-    return reached
+    return [
+        (start, end)
+        for start, end in reached
+        if (not opening.insertion or quote_edits.may_open(text, start, opening.insertion))
+        and (not closing.insertion or quote_edits.may_close(text, end, closing.insertion))
+    ]
 
 
-def _may_omit(text: str, start: int, end: int, insertion: str | None) -> bool:
-    """An ellipsis or brackets may shorten or explain, but not drop a denial or swap a number."""
-    if denials.hides_a_denial(text, start, end):
+def _is_fair(gap: _Gap, text: str, start: int, end: int) -> bool:
+    if gap.insertion and not quote_edits.may_add(text, start, end, gap.insertion):
         return False
-    if insertion is None:
-        return True
-    omitted = text[start:end]
-    theirs, ours = (set(re.findall(r"\d+", each)) for each in (omitted, insertion))
-    return len(omitted) <= _LONGEST_REPLACED and (not theirs or ours <= theirs)
+    if gap.elided and not (gap.insertion and length_in_words(text[start:end]) <= 3):
+        return quote_edits.may_omit(text, start, end)
+    return quote_edits.may_replace(text, start, end, gap.insertion)
