@@ -283,6 +283,8 @@ class ToolResult(Event):
     text: str
     passages: tuple[Passage, ...] = ()
     images: tuple[Image, ...] = field(default=(), repr=False)
+    bookmark: tuple[str, int] | None = None
+    """What a later call needs of this one, such as where a part of a long text ended."""
     error: bool = False
     seconds: float = field(default=0.0, compare=False)
 

@@ -98,7 +98,8 @@ class _Job:
             raise ToolError(self._turn.words("tool.refused", answer=answer))
 
     async def _work(self, tool: Tool, arguments: dict[str, Any]) -> ToolResult:
-        context, began = self._run.equipment.context(self._turn.ask.seat), time.monotonic()
+        context = self._run.equipment.context(self._turn.ask.seat, self._room)
+        began = time.monotonic()
         error, clock = True, asyncio.timeout(tool.timeout)
         try:
             async with clock:
@@ -119,6 +120,7 @@ class _Job:
             text=text,
             passages=_fitting(output.passages, self._room - estimate(text)),
             images=tuple(output.images[:_MOST_IMAGES]),
+            bookmark=output.bookmark,
             error=error,
             seconds=seconds,
         )

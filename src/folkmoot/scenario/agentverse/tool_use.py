@@ -89,7 +89,9 @@ class Toolbox:
     def _context(self) -> ToolContext:
         # The engine lists the same tools, and has passed on their warnings.
         privacy = self._floor.privacy
-        return ToolContext(self._seat, self._workspace, _call, None, lambda warning: None, privacy)
+        return ToolContext(
+            self._seat, self._workspace, _call, None, lambda warning: None, privacy, _SHOWN
+        )
 
     def _workspace(self) -> Path:
         self._floor.workspace.mkdir(parents=True, exist_ok=True)
