@@ -1,8 +1,10 @@
-"""Tells a credential that is written out from one that `${NAME}` leaves in the environment."""
+"""Tells a credential from a `${NAME}` that stands for one, and hides credentials in text."""
 
+import os
 import re
-from collections.abc import Iterator, Mapping
-from urllib.parse import parse_qsl, urlsplit
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+from urllib.parse import parse_qsl, quote, urlsplit
 
 from folkmoot.core.errors import InputError
 from folkmoot.core.options import Path
@@ -21,6 +23,43 @@ _SECRET_FIELD = re.compile(
     r"(?i)(api|access|subscription|private)[-_]?key|(access|auth|api|bearer|session)[-_]?token"
     r"|secret|passw|authoriz|credential|^(key|token|auth|sig|signature)$"
 )
+_SHORTEST_SECRET = 6
+_ORDINARY = re.compile(r"[a-z-]{,15}|[A-Z_]{,15}|\d{,15}")
+"""A stand-in such as `ollama`, `not-needed` or `postgres`, which any document may hold."""
+
+
+def redact(text: str, variables: Iterable[str] = ()) -> str:
+    """For an error: hide the values of `variables`, and whatever else looks like a credential."""
+    text = _hidden(text, _credentials(variables))
+    return re.sub(r"(?<=://)[^/\s@]+@", "***@", KEY_SHAPE.sub("***", text))
+
+
+def without_keys(text: str) -> str:
+    """For content, which must otherwise stay as it is: hide the environment's credentials."""
+    found = _credentials()
+    return _hidden(text, {value: found[value] for value in found if not _ORDINARY.fullmatch(value)})
+
+
+def _credentials(variables: Iterable[str] = ()) -> dict[str, str]:
+    """Variables' names, by value."""
+    named = {*variables}
+    return {
+        value.strip(): name
+        for name, value in sorted(os.environ.copy().items())
+        if len(value.strip()) >= _SHORTEST_SECRET and (name in named or _holds_secret(name, value))
+    }
+
+
+@lru_cache(maxsize=1000)
+def _holds_secret(name: str, value: str) -> bool:
+    return names_secret(name) or address_holds_secret(value)
+
+
+def _hidden(text: str, names: Mapping[str, str]) -> str:
+    for value in sorted(names, key=len, reverse=True):
+        for spelling in (value, quote(value, safe="", errors="replace")):
+            text = text.replace(spelling, f"${{{names[value]}}}")
+    return text
 
 
 def is_web_address(url: str) -> bool:

@@ -1,7 +1,7 @@
 """A tool is a typed function. Documents, the web, MCP and the sandbox all arrive as tools."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -10,6 +10,7 @@ from folkmoot.core.errors import FolkmootError
 from folkmoot.core.model import Image
 from folkmoot.core.passages import Passage
 from folkmoot.core.privacy import Privacy
+from folkmoot.core.secrets import without_keys
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +19,16 @@ class Output:
     passages: Sequence[Passage] = ()
     """Citable text, best first. The engine numbers it, and shows as much as fits."""
     images: Sequence[Image] = ()
+    bookmark: tuple[str, int] | None = None
+    """A name and a number for the log to keep, which a later call can look up."""
+
+    def redacted(self) -> "Output":
+        """Without the environment's credentials, as a model may read it and a log may keep it."""
+        passages = [
+            replace(each, text=without_keys(each.text), source=without_keys(each.source))
+            for each in self.passages
+        ]
+        return replace(self, text=without_keys(self.text), passages=passages or ())
 
 
 class ToolError(FolkmootError):
@@ -39,6 +50,14 @@ class ToolContext:
     """Tells the user something, once a run. No seat reads it."""
     privacy: Callable[[], Privacy] = Privacy
     """Which files the run keeps from its seats. It may read the disk, so call it in a thread."""
+    room: int = 10_000
+    """The most tokens of the result that reach the model."""
+    tokens: Callable[[str], int] = len
+    """How much of that room a text takes."""
+    bookmark: Callable[[str], int | None] = lambda name: None
+    """The number that the run's latest result with this bookmark left."""
+    lacks: Callable[[str], None] = lambda cause: None
+    """Puts the seat, with this cause, among the gaps in the run's result."""
 
 
 @dataclass(frozen=True, slots=True)

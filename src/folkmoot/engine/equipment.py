@@ -4,18 +4,19 @@ import threading
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from folkmoot.core.codec import as_json, valid_text
 from folkmoot.core.embedder import Embedded, Embedder
-from folkmoot.core.events import Call, Setup, Toolset
+from folkmoot.core.events import Call, Note, Setup, ToolResult, Toolset
 from folkmoot.core.model import ToolSpec
 from folkmoot.core.privacy import Privacy
 from folkmoot.core.tool import Tool, ToolContext, ToolError
 from folkmoot.engine.loop import call_user
 from folkmoot.engine.pace import Suspension
-from folkmoot.engine.sizes import weigh
+from folkmoot.engine.sizes import estimate, weigh
 from folkmoot.models.environment import load_dotenv
 from folkmoot.store import default_path
 
@@ -34,6 +35,10 @@ class Equipment:
         self._ready: dict[str, dict[str, Tool]] = {}
         self._privacy: Privacy | None = None
         self._gathering = threading.Lock()
+        self._bookmarks: dict[str, int] = {}
+        self._events_read = 0
+        self._marking = threading.Lock()
+        self._anyone_cites: bool | None = None
 
     def recorded(self, seat: str) -> Toolset | None:
         if not self._run.cast.toolkits.get(seat):
@@ -72,13 +77,59 @@ class Equipment:
             self._ready[seat] = {tool.name: tool for tool in tools}
         return self._ready[seat]
 
-    def context(self, seat: str) -> ToolContext:
+    async def lacks_sources(self, seat: str) -> bool:
+        """Whether it must give evidence and cannot. A chair beside seats that can need not."""
+        cast, own = self._run.cast, self.recorded(seat)
+        if seat not in cast.must_cite or (own and own.citing):
+            return False
+        if cast.agents[seat].evidence == "required":
+            return True
+        if self._anyone_cites is None:
+            self._anyone_cites = await self._find_a_source()
+        return not self._anyone_cites
+
+    async def _find_a_source(self) -> bool:
+        for seat in filter(self._run.cast.toolkits.get, self._run.cast.names):
+            if listed := self.recorded(seat):
+                if listed.citing:
+                    return True
+            elif any(tool.cites for tool in (await self.tools_of(seat)).values()):
+                return True
+        return False
+
+    def context(self, seat: str, room: int = 0) -> ToolContext:
         run = self._run
 
         async def call(function: Any, *arguments: Any) -> Any:
             return await call_user(function, *arguments, home=run.home)
 
-        return ToolContext(seat, self._workspace, call, self.embedder(seat), run.warn, self.privacy)
+        return ToolContext(
+            seat,
+            self._workspace,
+            call,
+            self.embedder(seat),
+            run.warn,
+            self.privacy,
+            room=room or run.ledger.limits.tool_result,
+            tokens=estimate,
+            bookmark=self._bookmark,
+            lacks=partial(self._note_gap, seat),
+        )
+
+    def _bookmark(self, name: str) -> int | None:
+        with self._marking:
+            new = self._run.journal.events[self._events_read :]
+            self._events_read += len(new)
+            self._bookmarks.update(
+                event.bookmark for event in new if isinstance(event, ToolResult) and event.bookmark
+            )
+            return self._bookmarks.get(name)
+
+    def _note_gap(self, seat: str, cause: str) -> None:
+        """Apart from the warning, which is given once however many seats it concerns."""
+        journal, key = self._run.journal, f"gap/{cause}/{seat}"
+        if not journal.at(key):
+            journal.add(Note(key=key, text=f"{seat} goes on without a {cause}.", gap=(seat, cause)))
 
     def privacy(self) -> Privacy:
         """Which files the run keeps from its seats. The first call reads the disk."""

@@ -1,9 +1,10 @@
-"""Puts an exception from the user's code into one line."""
+"""Puts an exception from the user's code into one line, with no key in it."""
 
 import traceback
 from pathlib import Path
 
 from folkmoot.core.codec import valid_text
+from folkmoot.core.secrets import redact
 
 
 def describe(error: BaseException) -> str:
@@ -11,4 +12,4 @@ def describe(error: BaseException) -> str:
     package = str(Path(__file__).parent.parent)
     theirs = [frame for frame in frames if not frame.filename.startswith(package)]
     place = f" ({Path(theirs[-1].filename).name}:{theirs[-1].lineno})" if theirs else ""
-    return valid_text(f"{type(error).__name__}: {error!s:.500}{place}")
+    return valid_text(f"{type(error).__name__}: {redact(str(error)):.500}{place}")

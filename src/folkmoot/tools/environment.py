@@ -4,12 +4,10 @@ import os
 import re
 from collections.abc import Iterable
 from pathlib import PureWindowsPath
-from urllib.parse import quote
 
-from folkmoot.core.secrets import KEY_SHAPE, VARIABLE, names_secret
+from folkmoot.core.secrets import VARIABLE, redact
 from folkmoot.core.tool import ToolError
 
-_SHORTEST_SECRET = 6
 _LONGEST_MESSAGE = 2000
 
 
@@ -24,17 +22,6 @@ def expand(text: str) -> str:
         raise NotSetUp(f"The variable {match[1]} is not set. Set it, or put it in a .env file.")
 
     return VARIABLE.sub(value, text)
-
-
-def redact(text: str, variables: Iterable[str] = ()) -> str:
-    """Hide the values of `variables`, and whatever else looks like a credential."""
-    names = {*variables, *filter(names_secret, os.environ)}
-    values = {os.environ.get(name, "").strip(): name for name in sorted(names)}
-    for value in sorted(values, key=len, reverse=True):
-        if len(value) >= _SHORTEST_SECRET:
-            for spelling in (value, quote(value, safe="")):
-                text = text.replace(spelling, f"${{{values[value]}}}")
-    return re.sub(r"(?<=://)[^/\s@]+@", "***@", KEY_SHAPE.sub("***", text))
 
 
 def explain(error: BaseException, variables: Iterable[str] = ()) -> str:

@@ -9,11 +9,12 @@ from typing import TypeVar
 
 from folkmoot.core.decoding import guessed
 from folkmoot.core.model import Image
+from folkmoot.core.secrets import without_keys
 from folkmoot.core.tool import Output, Tool, ToolContext, ToolError
 from folkmoot.tools.descriptions import built_in, note
 from folkmoot.tools.options import FILE_TOOLS, ToolOptions
-from folkmoot.tools.parts import Part, part_of
-from folkmoot.tools.workspace import Workspace
+from folkmoot.tools.parts import Part, fitting, part_of
+from folkmoot.tools.workspace import Workspace, fingerprint
 
 _T = TypeVar("_T")
 _MOST_LISTED = 200
@@ -48,14 +49,26 @@ async def read_file(context: ToolContext, path: str, part: Part = 1) -> Output:
     for media_type, signature in _PICTURES.items():
         if re.match(signature, data):
             return Output(images=[Image(media_type, base64.b64encode(data).decode(), path)])
-    text, line = part_of(await asyncio.to_thread(_decode, data, path), part, _PART_CHARACTERS)
-    return Output(f"[{line}]\n{text}" if line else str(text) or note("empty_file"))
+    return await asyncio.to_thread(_part, data, path, part, context)
+
+
+def _part(data: bytes, path: str, part: int, context: ToolContext) -> Output:
+    # Before it is cut, since half a key would not be recognised.
+    text = without_keys(_decode(data, path)) or note("empty_file")
+
+    def cut(start: int, room: int) -> tuple[Output, int]:
+        shown = fitting(text[start : start + _PART_CHARACTERS], room, context)
+        return Output(shown), start + len(shown)
+
+    return part_of(text, part, cut, context)
 
 
 async def write_file(context: ToolContext, path: str, content: str) -> Output:
-    data = content.encode(errors="replace")
-    await _on_disk(context, lambda workspace: workspace.write(path, data))
-    return Output(note("written", path=path, size=len(data)))
+    data, name = content.encode(errors="replace"), f"wrote {path}"
+    ours = context.bookmark(name)
+    if kept := await _on_disk(context, lambda workspace: workspace.write(path, data, ours)):
+        context.warn(kept)
+    return Output(note("written", path=path, size=len(data)), bookmark=(name, fingerprint(data)))
 
 
 async def _on_disk(context: ToolContext, work: Callable[[Workspace], _T]) -> _T:

@@ -8,7 +8,7 @@ from typing import Any, Protocol, cast
 
 from folkmoot.core.errors import InputError
 from folkmoot.core.options import parse
-from folkmoot.core.tool import Tool, ToolContext, ToolError, Toolkit
+from folkmoot.core.tool import Output, Tool, ToolContext, ToolError, Toolkit
 from folkmoot.tools.environment import NotSetUp
 from folkmoot.tools.names import distinct_wire_names
 from folkmoot.tools.options import ToolOptions
@@ -106,9 +106,14 @@ def _adjusted(tool: Tool, options: ToolOptions) -> Tool:
     if options.use in ("files", "mcp"):
         name = "_".join(filter(None, (options.name, tool.name)))
         description = " ".join(filter(None, (options.description, tool.description)))
+
+    async def run(arguments: dict[str, Any], context: ToolContext) -> Output:
+        return (await tool.run(arguments, context)).redacted()
+
     return replace(
         tool,
         name=name,
+        run=run,
         # On the wire, a name in another script is a mere code, so the description keeps it.
         description=description if name.isascii() else f"{name}: {description}".removesuffix(": "),
         approval=options.approval,

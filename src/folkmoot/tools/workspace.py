@@ -2,9 +2,11 @@
 
 import os
 import re
+import shutil
 import stat
 import threading
 import uuid
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -16,6 +18,8 @@ MOST_WRITTEN = 1_000_000
 MOST_BYTES = 100_000_000
 MOST_FILES = 2000
 _DEEPEST = 20
+_BACKUPS = ".folkmoot-backups"
+"""Hidden, so that no seat can reach it."""
 
 # Windows' rules hold everywhere, so that a run behaves the same wherever it is resumed.
 _UNPORTABLE = re.compile(
@@ -29,7 +33,9 @@ _writing = threading.Lock()
 class Workspace:
     def __init__(self, root: Path, privacy: Privacy | None = None, seat: str = "") -> None:
         self._root = root.resolve()
-        self._withheld = (privacy or Privacy()).workspace_filter(seat, root)
+        privacy = privacy or Privacy()
+        self._withheld = privacy.workspace_filter(seat, root)
+        self._users_own = any(self._root == named.resolve() for named in privacy.workspaces)
 
     def files(self, folder: str = "") -> Iterator[tuple[str, int]]:
         """The path and size of each file, in order. Links and what is withheld are left out."""
@@ -59,8 +65,12 @@ class Workspace:
             raise ToolError(f'"{name}" is too large to read: over {MOST_READ:,} bytes.')
         return data
 
-    def write(self, name: str, data: bytes) -> None:
-        """A reader, or a crash, finds the old file or the new one and never a mixture."""
+    def write(self, name: str, data: bytes, ours: int | None = None) -> str:
+        """A reader, or a crash, finds the old file or the new one and never a mixture.
+
+        `ours` is the fingerprint of what the run last wrote there. In a folder that the user
+        named, any other content is backed up, and the sentence that says where is returned.
+        """
         path = self._file(name)
         if path.is_dir() or path == self._root:
             raise ToolError(f'"{name}" is a folder. Name a file.')
@@ -77,9 +87,31 @@ class Workspace:
                     file.write(data)
                     file.flush()
                     os.fsync(file.fileno())
+                kept = ""
+                if path.is_file():
+                    shutil.copymode(path, draft)
+                    if self._users_own and not _holds(path, data, ours):
+                        kept = f"{path} was written over. Its content is in {self._back_up(path)}"
                 draft.replace(path)
             finally:
                 draft.unlink(missing_ok=True)
+        return kept
+
+    def _back_up(self, path: Path) -> Path:
+        folder = self._root / _BACKUPS
+        if _is_link(folder):
+            raise ToolError(f"The file cannot be backed up, since {_BACKUPS} is a link.")
+        folder.mkdir(0o700, exist_ok=True)
+        number = max((int(e.name) for e in folder.iterdir() if e.name.isdecimal()), default=0) + 1
+        (folder / str(number)).mkdir()
+        copy = folder / str(number) / path.relative_to(self._root)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("rb") as old, copy.open("xb") as new:
+            shutil.copyfileobj(old, new)
+            new.flush()
+            os.fsync(new.fileno())
+        shutil.copystat(path, copy)
+        return copy
 
     def _file(self, name: str) -> Path:
         if self._withheld(path := self._place(name)):
@@ -105,6 +137,17 @@ class Workspace:
             if _is_link(path):
                 raise ToolError(f'"{step}" is a link, and links are not followed.')
         return path
+
+
+def fingerprint(data: bytes) -> int:
+    return zlib.crc32(data)
+
+
+def _holds(path: Path, data: bytes, ours: int | None) -> bool:
+    """Whether it is already `data`, or is as the run left it."""
+    with path.open("rb") as file:
+        held = file.read(MOST_WRITTEN + 1)
+    return held == data or fingerprint(held) == ours
 
 
 def _is_link(path: Path) -> bool:

@@ -71,17 +71,25 @@ async def _tests_for(work: Work) -> str:
 
 
 async def save(work: Work, name: str, text: str) -> None:
-    write = partial(_write, work.floor, work.solver, name, text)
-    await work.floor.record(f"write {name}", write, idempotent=True)
+    written = work.kept.setdefault("written", {})
+    data = f"{text.rstrip()}\n".encode()
+    write = partial(_write, work.floor, work.solver, name, data, written.get(name))
+    done = await work.floor.record(f"write {name}", write, idempotent=True)
+    written[name] = data
+    if isinstance(done, dict):
+        await work.floor.note(done["warning"], warning=True)
     if name not in work.files:
         work.files.append(name)
 
 
-def _write(floor: Floor, seat: str, name: str, text: str) -> str:
-    from folkmoot.tools.workspace import Workspace
+def _write(
+    floor: Floor, seat: str, name: str, data: bytes, earlier: bytes | None
+) -> str | dict[str, str]:
+    from folkmoot.tools.workspace import Workspace, fingerprint
 
-    Workspace(floor.workspace, floor.privacy(), seat).write(name, f"{text.rstrip()}\n".encode())
-    return name
+    ours = None if earlier is None else fingerprint(earlier)
+    kept = Workspace(floor.workspace, floor.privacy(), seat).write(name, data, ours)
+    return {"warning": kept} if kept else name
 
 
 async def _report(work: Work, found: dict[str, Any]) -> Verdict:

@@ -7,6 +7,7 @@ from typing import Any
 from folkmoot.core.passages import Passage
 from folkmoot.core.tool import ToolContext, ToolError
 from folkmoot.tools.documents.listing import printable
+from folkmoot.tools.environment import explain
 
 _UNNAMED = "retriever"
 
@@ -18,11 +19,11 @@ async def retrieve(
         found = await context.call_user(retriever, query, limit)
         # A generator does its work as it is read.
         passages: list[Passage] = await context.call_user(_read, found, limit)
-    except ToolError:
-        raise
+    except ToolError as refusal:
+        raise ToolError(explain(refusal)) from refusal
     except Exception as error:
-        # What a database's client raises may hold its address and password.
-        context.warn(f"The retriever failed: {type(error).__name__}: {error}")
+        # A database's address is for the user to read, and not for the model.
+        context.warn(f"The retriever failed: {explain(error)}")
         raise ToolError(f"The search failed ({type(error).__name__}).") from error
     return passages
 

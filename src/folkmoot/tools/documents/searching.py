@@ -86,6 +86,8 @@ async def _open(
         loaded = await corpus.load(context, embedder)
         for warning in loaded.warnings():
             context.warn(warning)
+        if loaded.problems:
+            context.lacks("document")
         if not len(loaded.index) and loaded.listing.withheld:
             context.warn(
                 f"There is nothing to search in {_named(places)} but the scenario's own files and "

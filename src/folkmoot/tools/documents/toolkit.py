@@ -86,7 +86,7 @@ class Documents:
             rankings = [await library.search(query, limit, context)] if library else []
             rankings += [await retrieve(each, query, limit, context) for each in retrievers]
             passages = _in_turn(rankings)[:limit]
-            return Output(passages=passages) if passages else Output(note("no_results"))
+            return Output(passages=passages).redacted() if passages else Output(note("no_results"))
 
         tool = built_in(document_search)
         return [replace(tool, description=" ".join(described) or tool.description, cites=True)]

@@ -15,8 +15,9 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 from mcp_types import CallToolResult, Tool
 
+from folkmoot.core.secrets import redact
 from folkmoot.core.tool import ToolError
-from folkmoot.tools.environment import explain, redact
+from folkmoot.tools.environment import explain
 from folkmoot.tools.mcp.target import Target
 
 START_SECONDS = 60.0

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from folkmoot.core.errors import suggest
 from folkmoot.core.model import Image
+from folkmoot.core.secrets import redact
 from folkmoot.core.tool import Output, Tool, ToolContext, ToolError
 from folkmoot.tools.descriptions import note
-from folkmoot.tools.environment import NotSetUp, redact
+from folkmoot.tools.environment import NotSetUp
 from folkmoot.tools.mcp.target import Target, target_of
 from folkmoot.tools.options import ToolOptions
 

@@ -12,9 +12,9 @@ from yarl import URL
 
 from folkmoot.core.model import ModelFault
 from folkmoot.core.network import proxy_for
-from folkmoot.core.secrets import VARIABLE, is_web_address
+from folkmoot.core.secrets import VARIABLE, is_web_address, redact
 from folkmoot.core.tool import ToolError
-from folkmoot.tools.environment import NotSetUp, expand, redact
+from folkmoot.tools.environment import NotSetUp, expand
 from folkmoot.tools.options import ToolOptions
 from folkmoot.tools.web.transfer import new_session, read_body, trouble
 
