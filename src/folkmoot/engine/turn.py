@@ -287,7 +287,7 @@ class SeatTurn:
         if run.cast.toolkits.get(seat) and not self.toolset:
             await run.equipment.list_for(seat)
             self._begin()
-        if self.agent.evidence == "required" and not (self.toolset and self.toolset.citing):
+        if await run.equipment.lacks_sources(seat):
             lack = f"{seat} must give evidence, but has no documents or search to find it in."
             run.warn(lack, (seat, "no_sources"))
         if run.interpreter:
