@@ -92,3 +92,13 @@ def test_a_client_that_leaves_stops_the_spending(client, site, service, stream):
     until(lambda: not service.in_flight)
     run = f"/api/runs/{site.get('/api/runs').json()[0]['run']}"
     assert (site.rest(run)["status"], len(service.requests)) == ("interrupted", 1)
+
+
+def test_a_failed_run_does_not_tell_the_client_a_key(client, site, monkeypatch):
+    monkeypatch.setenv("VENDOR_API_KEY", "9f8e7d6c5b4a39281706")
+    code = "import os\nasync def talk(floor):\n    raise OSError(os.environ['VENDOR_API_KEY'])\n"
+    (site.folder / "leaky.py").write_text(code)
+    (site.folder / "pair.json").write_text(json.dumps(PAIR | {"protocol": "leaky.py:talk"}))
+    with pytest.raises(openai.InternalServerError, match="VENDOR_API_KEY") as raised:
+        client.chat.completions.create(**ASKED)
+    assert "9f8e7d6c" not in str(raised.value)

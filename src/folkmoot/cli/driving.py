@@ -18,6 +18,7 @@ from folkmoot.cli.transcript import Transcript
 from folkmoot.conversation import Conversation
 from folkmoot.core.codec import encode
 from folkmoot.core.events import STORED, End, Event, Message, Pass, Question
+from folkmoot.core.secrets import redact
 from folkmoot.report.blocks import Remark, block_of
 from folkmoot.report.view import View
 
@@ -171,5 +172,5 @@ class Drive:
                 self._live.transcript.result(end)
             self._live.transcript.gap()
         if self._error and manner.verbose:
-            manner.errors.line("".join(traceback.format_exception(self._error)))
+            manner.errors.line(redact("".join(traceback.format_exception(self._error))))
         conclude(events, end, questions, manner, self._talk.workspace)

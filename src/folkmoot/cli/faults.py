@@ -10,6 +10,7 @@ import typer
 
 from folkmoot.cli.screen import PipeClosed, Screen
 from folkmoot.core.errors import FolkmootError, InputError
+from folkmoot.core.secrets import redact, without_keys
 from folkmoot.engine.tracebacks import describe
 
 
@@ -20,9 +21,9 @@ def report(error: Exception, *, verbose: bool) -> int:
     errors, (message, status) = Screen(sys.stderr), _explained(error)
     with suppress(PipeClosed, FolkmootError):
         if verbose and status == 1:
-            errors.line("".join(traceback.format_exception(error)))
+            errors.line(redact("".join(traceback.format_exception(error))))
         errors.write("Error: ", "bold red")
-        errors.line(message)
+        errors.line(without_keys(message))
     return status
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from folkmoot.core.codec import valid_text
 from folkmoot.core.events import Call, Cut, Retry, Token
 from folkmoot.core.model import ModelFault, Reply, Request, ToolCall
+from folkmoot.core.secrets import redact
 from folkmoot.core.usage import Usage
 from folkmoot.engine.draft import PLAIN, Draft, Query
 from folkmoot.engine.ledger import REPLY_ROOM, prompt_budget
@@ -231,9 +232,9 @@ class _LiveCall:
         except ModelFault:
             raise
         except (ConnectionError, TimeoutError) as error:
-            raise ModelFault("passing", f"{type(error).__name__}: {error}") from error
+            raise ModelFault("passing", redact(f"{type(error).__name__}: {error}")) from error
         except Exception as error:
-            raise ModelFault("refused", f"{type(error).__name__}: {error}") from error
+            raise ModelFault("refused", redact(f"{type(error).__name__}: {error}")) from error
 
     def _within_cap(self, request: Request, reply: Reply) -> tuple[Reply, int | None]:
         """The reply, and how many characters of its words to keep if they went into the room."""

@@ -13,6 +13,7 @@ from typing import Any
 from folkmoot.core.errors import InputError, RunError, StoreError
 from folkmoot.core.events import End, Event, Message, Note, Post, Question, Response, Start
 from folkmoot.core.recollections import Archive
+from folkmoot.core.secrets import redact
 from folkmoot.core.store import Store
 from folkmoot.engine.cache import ReplyCache
 from folkmoot.engine.cast import Cast
@@ -380,7 +381,7 @@ class Run:
 
 def _failure(error: BaseException) -> Suspension:
     reason = str(error) if isinstance(error, RunError) else f"The protocol raised {describe(error)}"
-    return Suspension("failed", reason, "protocol")
+    return Suspension("failed", redact(reason), "protocol")
 
 
 def _same_ending(then: End, now: End) -> bool:

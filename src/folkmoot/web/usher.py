@@ -10,6 +10,7 @@ from weakref import WeakValueDictionary
 from folkmoot.conversation import Conversation
 from folkmoot.core.errors import FolkmootError
 from folkmoot.core.events import Question
+from folkmoot.core.secrets import redact
 from folkmoot.engine.tracebacks import describe
 from folkmoot.report.view import last_end
 from folkmoot.web.logs import Log, Logs
@@ -230,7 +231,7 @@ class Usher:
     async def _adjourn(self, sitting: Sitting) -> None:
         talk, error = sitting.talk, sitting.error
         if error:
-            reason = str(error) if isinstance(error, FolkmootError) else describe(error)
+            reason = redact(str(error)) if isinstance(error, FolkmootError) else describe(error)
             _log.warning("Run %s cannot go on: %s", talk.run_id, reason)
             self._faults[talk.run_id] = len(talk.events), reason
             if len(self._faults) > _MOST_FAULTS:

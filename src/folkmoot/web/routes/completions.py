@@ -14,6 +14,7 @@ from pydantic import BaseModel, Field
 from folkmoot.conversation import Conversation
 from folkmoot.core.errors import InputError
 from folkmoot.core.events import End
+from folkmoot.core.secrets import redact
 from folkmoot.engine.authorship import labelled
 from folkmoot.report.caveats import caveats, with_caveats
 from folkmoot.web.following import KEEP_ALIVE, QUIET_SECONDS, frame
@@ -158,7 +159,7 @@ def _outcome(sitting: Sitting) -> End:
     if end and end.status in ("finished", "limit") and end.result is not None:
         return end
     reason = end.reason if end else str(sitting.error or "It was interrupted.")
-    raise Refusal(502, f"Run {sitting.talk.run_id} gave no result. {reason}")
+    raise Refusal(502, f"Run {sitting.talk.run_id} gave no result. {redact(reason)}")
 
 
 def _finish(end: End) -> str:
