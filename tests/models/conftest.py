@@ -30,6 +30,7 @@ def isolated(monkeypatch, tmp_path):
     opening.load_dotenv.cache_clear()
     providers._providers.cache_clear()
     yield kept
+    opening.load_dotenv.cache_clear()
     providers._providers.cache_clear()
 
 

@@ -103,3 +103,13 @@ def test_a_reply_opens_with_its_gaps(client, service, stream):
     gap = "[Incomplete] Bo missed a turn: the service refused or filtered it."
     assert (text or reply.choices[0].message.content) == f"{gap}\n\nThree."
     assert last.gaps == [{"seat": "Bo", "cause": "refused"}]
+
+
+def test_a_failed_run_does_not_tell_the_client_a_key(client, site, monkeypatch):
+    monkeypatch.setenv("VENDOR_API_KEY", "9f8e7d6c5b4a39281706")
+    code = "import os\nasync def talk(floor):\n    raise OSError(os.environ['VENDOR_API_KEY'])\n"
+    (site.folder / "leaky.py").write_text(code)
+    (site.folder / "pair.json").write_text(json.dumps(PAIR | {"protocol": "leaky.py:talk"}))
+    with pytest.raises(openai.InternalServerError, match="VENDOR_API_KEY") as raised:
+        client.chat.completions.create(**ASKED)
+    assert "9f8e7d6c" not in str(raised.value)

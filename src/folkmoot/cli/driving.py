@@ -20,6 +20,7 @@ from folkmoot.cli.transcript import Transcript
 from folkmoot.conversation import Conversation, scenario_of
 from folkmoot.core.codec import encode
 from folkmoot.core.events import STORED, End, Event, Message, Pass, Question, Setup
+from folkmoot.core.secrets import redact
 from folkmoot.report.blocks import Remark, block_of
 from folkmoot.report.view import View
 from folkmoot.store import default_path
@@ -178,5 +179,5 @@ class Drive:
                 self._live.transcript.result(end)
             self._live.transcript.gap()
         if self._error and manner.verbose:
-            manner.errors.line("".join(traceback.format_exception(self._error)))
+            manner.errors.line(redact("".join(traceback.format_exception(self._error))))
         conclude(events, end, questions, manner, self._talk.workspace)

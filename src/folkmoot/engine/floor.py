@@ -361,7 +361,7 @@ class Floor:
         )
         with await self._operation("note") as key:
             if not self._run.journal.at(key):
-                self._run.journal.add(replace(note, key=key))
+                self._run.note(replace(note, key=key))
 
     async def update(self, patch: Mapping[str, Any]) -> None:
         """Change the world: mappings are merged, None deletes a key, and other values replace."""

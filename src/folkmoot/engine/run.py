@@ -12,6 +12,7 @@ from typing import Any
 from folkmoot.core.errors import InputError, RunError, StoreError
 from folkmoot.core.events import End, Event, Message, Note, Post, Question, Response, Start
 from folkmoot.core.recollections import Archive
+from folkmoot.core.secrets import redact
 from folkmoot.core.store import Store
 from folkmoot.engine.cache import ReplyCache
 from folkmoot.engine.cast import Cast
@@ -213,9 +214,12 @@ class Run:
     def warn(self, text: str, gap: Gap | None = None) -> None:
         if text not in self._warned:
             self._warned.add(text)
-            self.journal.add(Note(text=text, warning=True, gap=gap))
-            if not self.journal.listener:
-                _log.warning("%s", text)
+            self.note(Note(text=text, warning=True, gap=gap))
+
+    def note(self, note: Note) -> None:
+        self.journal.add(note)
+        if note.warning and not self.journal.listener:
+            _log.warning("%s", note.text)
 
     def waits_out(self, cause: str) -> bool:
         """Whether a turn is given up, and not finished some other way, after such a failure."""
@@ -382,7 +386,7 @@ class Run:
 
 def _failure(error: BaseException) -> Suspension:
     reason = str(error) if isinstance(error, RunError) else f"The protocol raised {describe(error)}"
-    return Suspension("failed", reason, "protocol")
+    return Suspension("failed", redact(reason), "protocol")
 
 
 def _same_ending(then: End, now: End) -> bool:

@@ -42,7 +42,8 @@ def fell_short(events: Sequence[Event]) -> bool:
     if not isinstance(protocol, Mapping) or protocol.get("type", "rounds") != "rounds":
         return False
     rounds = {event.round for event in events if isinstance(event, Measure)}
-    if surveyed := (protocol.get("survey") or {}).get("rounds"):
+    surveyed: list[int] | None = (protocol.get("survey") or {}).get("rounds")
+    if surveyed:
         return max(rounds, default=0) < max(surveyed)
     # A game that came to its own end has its outcome, in whichever round that was.
     finished = isinstance(events[-1], End) and events[-1].status == "finished"
