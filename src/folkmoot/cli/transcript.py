@@ -80,14 +80,15 @@ class Transcript:
         Paragraph(self.screen, "italic").close(cue)
 
     def result(self, end: End) -> None:
+        spoken = self._previous == "speech"
         if lacking := caveats(end):
             self.gap("caveats")
         for line in lacking:
-            Paragraph(self.screen, "yellow").close(f"Incomplete: {line}")
+            Paragraph(self.screen, "yellow", 0).close(f"Incomplete: {line}")
         if end.result in (None, ""):
             return
         text, title = as_text(end.result), result_title(end)
-        worth_repeating = self._previous != "speech" and len(text) <= _REPEATED
+        worth_repeating = not spoken and len(text) <= _REPEATED
         above = self._last and self._last.written == text and not worth_repeating
         self.gap("result")
         self.screen.write(title, "bold")

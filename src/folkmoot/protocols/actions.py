@@ -168,15 +168,17 @@ class Repertoire:
         self._actors[name] = set(rule.among(agents))
 
 
-def labelled(text: str) -> dict[str, str] | str | None:
-    """Reads `Action: Speak` and `Action Input: Hello`, wherever they stand. Plain words are speech.
+def is_plain(text: str) -> bool:
+    """Whether a reply is simply speech. A thought, or JSON, was not meant to be heard."""
+    return not _NOT_PLAIN.search(text)
 
-    A reply with a thought and no action, or in JSON, was not meant to be heard as it is.
-    """
+
+def labelled(text: str) -> dict[str, str] | str | None:
+    """Reads `Action: Speak` and `Action Input: Hello`, wherever they stand, or plain words."""
     given = _INPUT.search(text)
     values = _NEXT_LABEL.split(given[1])[0].strip() if given else ""
     if not (name := _NAME.search(text)):
-        return values or (None if _NOT_PLAIN.search(text) else text)
+        return values or (text if is_plain(text) else None)
     return {"action": name[1].strip(" *_`."), "input": values}
 
 

@@ -93,7 +93,9 @@ def test_a_converted_file_finds_its_parser_from_another_folder(write, tmp_path):
 
 def test_what_is_added_to_a_chinese_config_is_chinese(play, simulation):
     agents = [{"name": "老师", "prompt_template": "你是${agent_name}。${chat_history}"}]
-    run = play(simulation(agents, 1, "nlp_classroom_3players"), ["嗯", "Action：Speak\n你好"])
+    run = play(
+        simulation(agents, 1, "nlp_classroom_3players"), ["Thought：嗯", "Action：Speak\n你好"]
+    )
     system, _, _, again = (turn.text for turn in run.model.requests[1].turns)
     assert system.startswith("你是") and again.startswith("无法读懂")
     assert run.said == [("老师", "你好")]

@@ -66,7 +66,7 @@ def test_a_loose_reply_is_read(parser, text, wanted):
     [
         ("nlp_classroom_3players", "Action: CallOn\nAction Input: Bo"),
         (CLASS, "Action: Speak\nAction Input:"),
-        (CLASS, "The transaction: speak"),
+        (CLASS, "Thought: I could speak."),
         ("critic", "Action: Maybe"),
         ("critic", "Agreement is far off."),
         ("critic", "I agree with the start, but the rest is wrong."),
@@ -80,6 +80,12 @@ def test_a_loose_reply_is_read(parser, text, wanted):
 def test_a_doubtful_reply_is_not_guessed_at(parser, text):
     with pytest.raises(Unreadable):
         PARSERS[parser](text, OPTIONS)
+
+
+@pytest.mark.parametrize("parser", [CLASS, "pokemon", "db_diag"])
+def test_plain_words_are_speech(parser):
+    reading = PARSERS[parser]("The transaction: it's done.", OPTIONS)
+    assert (reading.text, reading.tool) == ("The transaction: it's done.", "")
 
 
 @pytest.mark.parametrize(

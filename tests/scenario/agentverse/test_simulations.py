@@ -134,7 +134,8 @@ def test_a_random_order_draws_with_replacement_from_the_seed(play, simulation):
 
 def test_an_unreadable_reply_is_asked_for_once_more_and_is_then_a_pass(play, simulation):
     agents = [{"name": "A", "max_retry": 1000}, "B", {"name": "C", "max_retry": 1}]
-    script = {"A": "um", "B": ["er", do("Speak", "1"), do("Speak", "2")], "C": "hm"}
+    muse = "Thought: um"
+    script = {"A": muse, "B": [muse, do("Speak", "1"), do("Speak", "2")], "C": muse}
     run = play(simulation(agents, 5, "nlp_classroom_3players"), script)
     assert run.asked == list("AABBCAB")
     assert run.passes == [("A", "unreadable"), ("C", "unreadable"), ("A", "unreadable")]

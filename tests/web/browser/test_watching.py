@@ -199,7 +199,7 @@ def test_a_changed_document_is_accepted_before_the_run_goes_on(visit, expect, si
     site.put(f"/api/uploads/{upload}/tea.txt", content="Green tea is steamed.")
     site.rest(run := site.start(PAIR | {"embeddings": "none"}, upload=upload, max_turns=1))
     next(tmp_path.rglob("tea.txt")).write_text("Black tea is not.")
-    visit.tolerated.append("400")
+    visit.tolerated = ("400",)
     page = visit(run)
     press(page, "Resume")
     expect(page.locator("dialog")).to_contain_text("tea.txt (edited)")

@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 
+from folkmoot.protocols.actions import is_plain
 from folkmoot.scenario.agentverse.labels import Reading, Unreadable, after
 
 _INPUT = "action[ _]?input"
@@ -39,6 +40,7 @@ def action(text: str, allowed: Sequence[str], *, tools: bool = False) -> Reading
 def _action_and_input(text: str, labels: str = _LABELS) -> tuple[str, str]:
     named, given = after("action", text, labels), after(_INPUT, text, labels)
     if named is None:
+        given = given or (text if is_plain(text) else "")
         return ("Speak", given) if given else ("", "")
     name, _, rest = re.split(f"(?i){_INPUT}", named)[0].partition("\n")
     return name.strip(_DRESS + ",;"), given or rest.strip()
@@ -47,6 +49,8 @@ def _action_and_input(text: str, labels: str = _LABELS) -> tuple[str, str]:
 def action_text(text: str) -> Reading:
     if said := after("action", text, _LABELS) or (text if _CALL.search(text) else ""):
         return Reading(said)
+    if is_plain(text):
+        return Reading(f"say({text!r})")
     raise Unreadable("deed")
 
 
