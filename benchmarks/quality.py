@@ -18,7 +18,7 @@ from pathlib import Path
 from environments import python_with
 
 from folkmoot import Conversation
-from folkmoot.engine.sentences import ends_on_a_sentence, sentences_of
+from folkmoot.text.sentences import ends_on_a_sentence, sentences_of
 
 HERE = Path(__file__).parent
 LABELLER = ["torch==2.14.1", "transformers==5.27.1"]

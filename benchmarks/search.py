@@ -22,8 +22,8 @@ import numpy as np
 from folkmoot.core.embedder import Embedded, Embedder
 from folkmoot.core.tool import ToolContext
 from folkmoot.core.usage import Usage
-from folkmoot.engine.loop import call_user
 from folkmoot.models import open_embedder
+from folkmoot.runtime.loop import call_user
 from folkmoot.tools.documents import open_documents
 
 QUERIES = 200

@@ -9,9 +9,9 @@ import pytest
 
 import folkmoot
 from folkmoot import testing
+from folkmoot.agentverse.protocols import parts, simulation, tasksolving
 from folkmoot.core.events import STORED
 from folkmoot.scenario import json_schema
-from folkmoot.scenario.agentverse import parts, simulation, tasksolving
 
 PROMISED = json.loads(Path(__file__).with_name("promises.json").read_text(encoding="utf-8"))
 CALLED = ("Agent", "Conversation", "Floor", "Scene")

@@ -10,11 +10,11 @@ if TYPE_CHECKING:
     from folkmoot.core.model import Image
     from folkmoot.core.passages import Passage
     from folkmoot.core.usage import Usage
-    from folkmoot.engine.agent import Agent
     from folkmoot.engine.floor import Floor
     from folkmoot.protocols import Debate, Meeting, Parliament, Rounds, Team, Workflow
-    from folkmoot.protocols.scene import Action, Scene
+    from folkmoot.protocols.simulation.scene import Action, Scene
     from folkmoot.protocols.team import Work
+    from folkmoot.seats.agent import Agent
 
 __all__ = [
     "Action",
@@ -49,10 +49,10 @@ _HOMES = {
     "core.model": ("Image",),
     "core.passages": ("Passage",),
     "core.usage": ("Usage",),
-    "engine.agent": ("Agent",),
+    "seats.agent": ("Agent",),
     "engine.floor": ("Floor",),
     "protocols": ("Debate", "Meeting", "Parliament", "Rounds", "Team", "Workflow"),
-    "protocols.scene": ("Action", "Scene"),
+    "protocols.simulation.scene": ("Action", "Scene"),
     "protocols.team": ("Work",),
 }
 

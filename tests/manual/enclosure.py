@@ -12,7 +12,7 @@ from pathlib import Path
 from fake_service import FakeService, Raw
 from stagehand import answer_for
 
-from folkmoot.models import embedded, opening
+from folkmoot.models import embedded, factory
 from folkmoot.models.providers import CHAT, find_provider, known_providers
 
 _PROGRAMS = {Path(sys.executable).name, "bwrap", "monty", "bash", "uname"}
@@ -70,11 +70,11 @@ def _set_variables(monkeypatch, folder, service):
 
 def _divert_models(monkeypatch, service):
     """A model is opened as written, which checks it and contacts nothing, and then swapped."""
-    connect, served = opening._connect, opening.ServedEmbedder
+    connect, served = factory._connect, factory.ServedEmbedder
 
     def diverted(spec):
         name = spec.name
-        if opening.is_embedded(spec) or find_provider(spec)[0].api != CHAT:
+        if factory.is_embedded(spec) or find_provider(spec)[0].api != CHAT:
             name = f"compatible:{name}"
         fake = {"base_url": service.url, "api_key_env": None, "headers": {}, "json": "schema"}
         return replace(spec, name=name, **fake)
@@ -86,8 +86,8 @@ def _divert_models(monkeypatch, service):
     def embedder(real):
         return lambda spec: real(spec) and served(diverted(spec))
 
-    monkeypatch.setattr(opening, "_connect", model)
-    monkeypatch.setattr(opening, "ServedEmbedder", embedder(served))
+    monkeypatch.setattr(factory, "_connect", model)
+    monkeypatch.setattr(factory, "ServedEmbedder", embedder(served))
     monkeypatch.setattr(embedded, "EmbeddedEmbedder", embedder(embedded.EmbeddedEmbedder))
 
 

@@ -5,7 +5,7 @@ import sys
 import pytest
 from fake_service import FakeService
 
-from folkmoot.models import breaker, chat, fitting, opening, providers, retry
+from folkmoot.models import breaker, chat, factory, fitting, providers, retry
 
 
 @pytest.fixture
@@ -27,10 +27,10 @@ def isolated(monkeypatch, tmp_path):
     monkeypatch.setattr(retry, "_reached", set())
     if vendor_call := sys.modules.get("folkmoot.models.vendor_call"):
         monkeypatch.setattr(vendor_call, "_untyped", set())
-    opening.load_dotenv.cache_clear()
+    factory.load_dotenv.cache_clear()
     providers._providers.cache_clear()
     yield kept
-    opening.load_dotenv.cache_clear()
+    factory.load_dotenv.cache_clear()
     providers._providers.cache_clear()
 
 

@@ -4,7 +4,7 @@ from fake_service import wire_server
 from stagehand import babble, of_type, prompts_to, seats, speakers, talk_of
 
 from folkmoot import Conversation, Meeting
-from folkmoot.engine.exchanges import PromptIndex
+from folkmoot.log.prompt_index import PromptIndex
 
 
 def meet(chair, **options):

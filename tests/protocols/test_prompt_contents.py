@@ -5,7 +5,8 @@ from datetime import date
 import pytest
 from stagehand import babble, of_type, prompts_to, seats, talk_of, text_of, typed
 
-from folkmoot import Agent, Debate, Meeting, Parliament, Team, assembly
+from folkmoot import Agent, Debate, Meeting, Parliament, Team
+from folkmoot.conversation import assembly
 from folkmoot.core.codec import encode
 from folkmoot.report.blocks import block_of
 

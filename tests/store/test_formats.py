@@ -13,7 +13,7 @@ from stagehand import answer_for
 
 from folkmoot import Conversation
 from folkmoot.core.events import FORMAT
-from folkmoot.engine.exchanges import PromptIndex
+from folkmoot.log.prompt_index import PromptIndex
 from folkmoot.store import open_store
 
 FIXTURES = Path(__file__).parent / "fixtures"

@@ -5,7 +5,7 @@ import pytest
 from aiohttp import web
 
 from folkmoot.core.tool import ToolContext
-from folkmoot.engine.loop import call_user
+from folkmoot.runtime.loop import call_user
 from folkmoot.tools import open_toolkit
 
 

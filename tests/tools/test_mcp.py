@@ -126,7 +126,7 @@ def test_without_the_sdk(monkeypatch):
 @pytest.mark.skipif(sys.platform == "win32", reason="signal 0 is no probe there")
 def test_even_a_lingering_server_ends_with_our_process():
     program = f"""
-from folkmoot.engine.loop import block_on
+from folkmoot.runtime.loop import block_on
 from folkmoot.tools import open_toolkit
 entry = {{"use": "mcp", "command": {[*COMMAND, "linger"]}, "only": ["whoami"]}}
 [tool] = block_on(open_toolkit(entry)(None), "")

@@ -8,10 +8,10 @@ from typing import Any
 
 from folkmoot.bench.protocols import reference
 from folkmoot.bench.wording import words
-from folkmoot.engine.agent import Agent
-from folkmoot.engine.wording import Wording, templates
 from folkmoot.protocols.team import Team
 from folkmoot.scenario import Scenario
+from folkmoot.seats.agent import Agent
+from folkmoot.text.templates import Wording, templates
 
 BASELINES = ("solo", "revise", "vote")
 MATCHED = ("revise", "vote")

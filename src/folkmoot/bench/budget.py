@@ -10,10 +10,10 @@ from typing import Protocol
 from folkmoot.core.events import Call, Event
 from folkmoot.core.model import Model, ModelFault, Reply, Request
 from folkmoot.core.usage import Usage
-from folkmoot.engine.ledger import REPLY_ROOM, Ledger, Limits
-from folkmoot.engine.pace import Suspension
-from folkmoot.engine.sizes import estimate, weigh_turns
+from folkmoot.log.ledger import REPLY_ROOM, Ledger, Limits
 from folkmoot.models.wrapper import Wrapper
+from folkmoot.runtime.pace import Suspension
+from folkmoot.text.tokens import estimate, weigh_turns
 
 SPENT = "The bench's budget is spent."
 

@@ -16,8 +16,8 @@ from folkmoot.bench.jobs import Ending, Job
 from folkmoot.bench.worker import Mail, Worker
 from folkmoot.core.errors import InputError, RunError
 from folkmoot.core.usage import Usage
-from folkmoot.engine.pace import Suspension
-from folkmoot.models.opening import default_name
+from folkmoot.models.factory import default_name
+from folkmoot.runtime.pace import Suspension
 from folkmoot.store import SqliteStore
 
 _WORKERS_A_NODE = 4

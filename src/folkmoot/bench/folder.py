@@ -16,7 +16,7 @@ from folkmoot.bench.results import Result
 from folkmoot.core.codec import encode
 from folkmoot.core.errors import InputError, RunError
 from folkmoot.core.files import append_whole, write_whole
-from folkmoot.models.opening import default_name
+from folkmoot.models.factory import default_name
 from folkmoot.report.text import safe_json
 from folkmoot.scenario.inputs import python_files, readable_files
 from folkmoot.store import SqliteStore

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
-from folkmoot.assembly import Assembly, assemble, starting
 from folkmoot.bench.budget import Meter, Teller
 from folkmoot.bench.protocols import found_here
+from folkmoot.conversation.assembly import Assembly, assemble, starting
 from folkmoot.core.errors import InputError, StoreError
 from folkmoot.core.events import Setup, Start
+from folkmoot.core.tracebacks import describe
 from folkmoot.engine.run import Run
-from folkmoot.engine.tracebacks import describe
 from folkmoot.scenario import Scenario, restore
 from folkmoot.store import SqliteStore
 from folkmoot.store.workspaces import copy_workspace

@@ -16,12 +16,12 @@ from folkmoot.bench.scoring import programs
 from folkmoot.bench.scoring.scorers import Scorer, scorer_for, scorer_named
 from folkmoot.bench.wording import words
 from folkmoot.core.errors import InputError, suggest
-from folkmoot.engine.ledger import Limits
-from folkmoot.engine.wording import language_of
+from folkmoot.log.ledger import Limits
 from folkmoot.scenario import Scenario, restore
 from folkmoot.scenario.inputs import python_files, readable_files
 from folkmoot.scenario.overriding import Setting
 from folkmoot.scenario.references import located
+from folkmoot.text.templates import language_of
 
 MOST_RUNS = 1_000_000
 _ROWS_AT_ONCE = 32

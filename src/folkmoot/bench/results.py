@@ -6,7 +6,7 @@ from typing import Any
 
 from folkmoot.bench.scoring.scorers import Status
 from folkmoot.core.events import Call, Event
-from folkmoot.engine.sizes import estimate
+from folkmoot.text.tokens import estimate
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

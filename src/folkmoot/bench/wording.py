@@ -1,6 +1,6 @@
 """The words that a bench adds to prompts."""
 
-from folkmoot.engine.wording import fill, templates
+from folkmoot.text.templates import fill, templates
 
 
 def words(language: str, prompt: str, **values: str) -> str:

@@ -12,11 +12,11 @@ from pathlib import Path
 from folkmoot.bench.budget import SPENT, Claim
 from folkmoot.bench.jobs import Ending, Job, LocalEngine
 from folkmoot.core.events import Event
+from folkmoot.core.tracebacks import describe
 from folkmoot.core.usage import Usage
-from folkmoot.engine.loop import on_engine
-from folkmoot.engine.pace import Suspension
 from folkmoot.engine.run import Run
-from folkmoot.engine.tracebacks import describe
+from folkmoot.runtime.loop import on_engine
+from folkmoot.runtime.pace import Suspension
 from folkmoot.store import open_store
 
 _PATIENCE = 0.2

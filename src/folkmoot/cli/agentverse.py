@@ -8,11 +8,14 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
+from folkmoot.agentverse.config.converting import converted
+from folkmoot.agentverse.config.counterparts import task_named
+from folkmoot.agentverse.results import Row, holds_rows, logs_of, rows_done, rows_in
 from folkmoot.cli import flags, running, serve
 from folkmoot.cli.destinations import name_destinations
 from folkmoot.cli.files import create
-from folkmoot.cli.onward import command
 from folkmoot.cli.outputs import spare_inputs
+from folkmoot.cli.resume_hint import command
 from folkmoot.cli.screen import Screen
 from folkmoot.conversation import Conversation
 from folkmoot.core.errors import InputError, RunError
@@ -20,9 +23,6 @@ from folkmoot.core.events import Setup
 from folkmoot.core.files import append_whole, write_whole
 from folkmoot.report.text import as_text
 from folkmoot.scenario import Scenario, load
-from folkmoot.scenario.agentverse.converting import converted
-from folkmoot.scenario.agentverse.counterparts import task_named
-from folkmoot.scenario.agentverse.results import Row, holds_rows, logs_of, rows_done, rows_in
 from folkmoot.store import default_path
 
 agentverse = Typer(rich_markup_mode=None, add_completion=False)

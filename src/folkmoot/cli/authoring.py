@@ -11,8 +11,8 @@ from typer import Argument, Option
 from folkmoot.cli import flags
 from folkmoot.cli.destinations import name_destinations
 from folkmoot.cli.files import create
-from folkmoot.cli.onward import command
 from folkmoot.cli.paragraph import Paragraph
+from folkmoot.cli.resume_hint import command
 from folkmoot.cli.screen import Screen
 from folkmoot.cli.settings import settings_of
 from folkmoot.conversation import Conversation

@@ -21,14 +21,14 @@ from folkmoot.core.errors import InputError, RunError, suggest
 from folkmoot.core.events import Setup
 from folkmoot.core.options import parse
 from folkmoot.core.usage import Usage
-from folkmoot.engine.ledger import Limits
-from folkmoot.engine.loop import on_engine
+from folkmoot.log.ledger import Limits
 from folkmoot.report.usage import dollars
+from folkmoot.runtime.loop import on_engine
 from folkmoot.store import default_path, open_store
 
 if TYPE_CHECKING:
-    from folkmoot.bench.conducting import Bench
     from folkmoot.bench.plan import Plan
+    from folkmoot.bench.runner import Bench
 
 _BUDGETS = ("tokens", "cost", "seconds", "concurrency")
 _ENGINES = ("local", "ray")
@@ -160,10 +160,10 @@ def _carry_out(
 ) -> int:
     from folkmoot.bench.budget import Purse
     from folkmoot.bench.cluster import RayEngine, connected
-    from folkmoot.bench.conducting import Bench
     from folkmoot.bench.findings.publishing import publish
     from folkmoot.bench.folder import Folder, claimed
     from folkmoot.bench.jobs import LocalEngine
+    from folkmoot.bench.runner import Bench
 
     if not plan.may_measure:
         warning = "This will measure only usage. Add --data, --scorer, or a survey in the scenario."

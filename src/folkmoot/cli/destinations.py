@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from folkmoot.cli.screen import Screen
-from folkmoot.engine.memory import Memory
 from folkmoot.models.destinations import destinations
 from folkmoot.scenario import Scenario
+from folkmoot.seats.memory import Memory
 
 
 def name_destinations(scenarios: Iterable[Scenario], *others: str | None) -> None:

@@ -7,13 +7,13 @@ from contextlib import aclosing, suppress
 from importlib import import_module
 
 from folkmoot.cli.destinations import name_destinations
+from folkmoot.cli.display_options import Manner
 from folkmoot.cli.ending import conclude
 from folkmoot.cli.interrupts import give_up, on_interrupt, run_to_interrupt
 from folkmoot.cli.live import Live
-from folkmoot.cli.manner import Manner
-from folkmoot.cli.onward import command
 from folkmoot.cli.outputs import require_writable
 from folkmoot.cli.progress import CROWD, Progress
+from folkmoot.cli.resume_hint import command
 from folkmoot.cli.screen import PipeClosed
 from folkmoot.cli.telemetry import send_spans
 from folkmoot.cli.transcript import Transcript

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from folkmoot.cli.display_options import Manner
 from folkmoot.cli.files import save
-from folkmoot.cli.manner import Manner
-from folkmoot.cli.onward import command, onward
 from folkmoot.cli.paragraph import Paragraph
+from folkmoot.cli.resume_hint import command, onward
 from folkmoot.cli.transcript import Transcript
 from folkmoot.core.codec import encode
 from folkmoot.core.events import Call, End, Event, Question, ToolResult

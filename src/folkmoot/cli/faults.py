@@ -11,7 +11,7 @@ import typer
 from folkmoot.cli.screen import PipeClosed, Screen
 from folkmoot.core.errors import FolkmootError, InputError
 from folkmoot.core.secrets import redact, without_keys
-from folkmoot.engine.tracebacks import describe
+from folkmoot.core.tracebacks import describe
 
 
 def report(error: Exception, *, verbose: bool) -> int:

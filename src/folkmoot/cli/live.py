@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
+from folkmoot.citations.labels import settled
 from folkmoot.cli.paragraph import Paragraph
 from folkmoot.cli.transcript import Transcript
 from folkmoot.core.events import (
@@ -20,10 +21,9 @@ from folkmoot.core.events import (
     Token,
     ToolResult,
 )
-from folkmoot.engine.labels import settled
-from folkmoot.engine.reply_markup import calls_in
 from folkmoot.report.blocks import Block, Remark, Speech, aside_for, block_of, tool_use
 from folkmoot.report.sources import Sources, turn_of
+from folkmoot.text.reply_markup import calls_in
 
 _LONG_WAIT = 3.0
 """Seconds of silence before a retry that deserve a word."""

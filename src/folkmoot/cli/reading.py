@@ -8,12 +8,12 @@ from typing import Annotated
 from typer import Option
 
 from folkmoot.cli import flags
+from folkmoot.cli.display_options import Manner
 from folkmoot.cli.files import existing_store, find_run, save
-from folkmoot.cli.manner import Manner
-from folkmoot.cli.onward import command, onward
 from folkmoot.cli.outputs import require_writable
 from folkmoot.cli.paragraph import Paragraph
 from folkmoot.cli.prompts import exchange_as_json, print_exchange
+from folkmoot.cli.resume_hint import command, onward
 from folkmoot.cli.screen import Screen
 from folkmoot.cli.transcript import Transcript
 from folkmoot.core.codec import encode

@@ -9,25 +9,25 @@ from typing import Annotated
 from typer import Argument, Option
 
 from folkmoot.cli import flags
+from folkmoot.cli.display_options import Manner
 from folkmoot.cli.driving import Drive
 from folkmoot.cli.ending import restate
 from folkmoot.cli.files import find_run
-from folkmoot.cli.manner import Manner
-from folkmoot.cli.onward import command
 from folkmoot.cli.outputs import require_writable
 from folkmoot.cli.reading import print_run
+from folkmoot.cli.resume_hint import command
 from folkmoot.cli.screen import PipeClosed
 from folkmoot.cli.settings import settings_of
 from folkmoot.conversation import Conversation
 from folkmoot.core.errors import InputError, RunError
 from folkmoot.core.events import Pass
-from folkmoot.engine.agent import LONGEST_NAME
-from folkmoot.engine.counting import METHODS
-from folkmoot.engine.names import fold
 from folkmoot.report.view import View
 from folkmoot.scenario import from_data
 from folkmoot.scenario.overriding import Setting
+from folkmoot.seats.agent import LONGEST_NAME
 from folkmoot.store import default_path
+from folkmoot.text.names import fold
+from folkmoot.voting.counting import METHODS
 
 _Speaker = Annotated[
     str | None, Option("--as", metavar="SEAT", help="The person's seat that --say answers for.")

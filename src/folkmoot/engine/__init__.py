@@ -1,1 +1,1 @@
-"""Runs a protocol over a log. docs/architecture.md walks through these modules."""
+"""Runs a protocol: the Floor, its rounds and branches, and how a run ends."""

@@ -7,11 +7,11 @@ from typing import Any
 
 from folkmoot.core.codec import as_json, valid_text
 from folkmoot.core.errors import InputError
-from folkmoot.engine.agent import Agent
-from folkmoot.engine.authorship import Framed, quoted
-from folkmoot.engine.cast import Cast
-from folkmoot.engine.stage import Ask
-from folkmoot.engine.typed import Shape
+from folkmoot.engine.branch_state import Ask
+from folkmoot.seats.agent import Agent
+from folkmoot.seats.cast import Cast
+from folkmoot.text.authorship import Framed, quoted
+from folkmoot.text.schemas import Shape
 
 
 def listed(items: Any) -> list[Any]:

@@ -6,8 +6,8 @@ from functools import partial
 from typing import Any
 
 from folkmoot.core.events import Event
-from folkmoot.engine.pace import Pace
-from folkmoot.engine.stage import Stage
+from folkmoot.engine.branch_state import Stage
+from folkmoot.runtime.pace import Pace
 
 
 class Branches:

@@ -7,9 +7,9 @@ from contextvars import ContextVar
 
 from folkmoot.core.errors import RunError
 from folkmoot.core.events import Message
-from folkmoot.engine.feed import Feed
-from folkmoot.engine.pace import Suspension
 from folkmoot.engine.run import Run
+from folkmoot.runtime.pace import Suspension
+from folkmoot.runtime.stream import Feed
 
 Loop = asyncio.AbstractEventLoop | None
 _SILENT_TURNS = 50

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from folkmoot.core.errors import InputError
 from folkmoot.core.events import Answer, Event, Message, Pass
-from folkmoot.engine.pace import Suspension
+from folkmoot.runtime.pace import Suspension
 
 OnOutage = Literal["stop", "pass"]
 Required = bool | int | Literal["majority"]

@@ -8,12 +8,12 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from folkmoot.conversation.revisions import Step
 from folkmoot.core.codec import as_json, valid_text
 from folkmoot.core.errors import InputError, RunError
 from folkmoot.core.events import Call, Change, Event, Measure, Message, Note, Pass, Tally
 from folkmoot.core.options import parse
 from folkmoot.core.privacy import Privacy
-from folkmoot.engine.agent import Agent, checked_count, checked_name, is_model
 from folkmoot.engine.arguments import (
     checked_exhibits,
     checked_json,
@@ -21,18 +21,18 @@ from folkmoot.engine.arguments import (
     each_seats_ask,
     listed,
 )
-from folkmoot.engine.authorship import Framed, continued, quoted
-from folkmoot.engine.ballots import Poll, VoteRules, choice_schema
+from folkmoot.engine.branch_state import Ask, Conclusion, Place
 from folkmoot.engine.branches import Branches
-from folkmoot.engine.effects import record
 from folkmoot.engine.endings import Required
 from folkmoot.engine.replay import compare_step
 from folkmoot.engine.results import Gap
-from folkmoot.engine.revisions import Step
 from folkmoot.engine.round import Round
-from folkmoot.engine.stage import Ask, Conclusion, Place
-from folkmoot.engine.typed import Shape
-from folkmoot.engine.view import line_of
+from folkmoot.log.effects import record
+from folkmoot.seats.agent import Agent, checked_count, checked_name, is_model
+from folkmoot.seats.transcript import line_of
+from folkmoot.text.authorship import Framed, continued, quoted
+from folkmoot.text.schemas import Shape
+from folkmoot.voting.ballots import Poll, VoteRules, choice_schema
 
 if TYPE_CHECKING:
     from folkmoot.engine.run import Run

@@ -10,7 +10,7 @@ from folkmoot.core.model import ModelFault, Request, Turn
 
 if TYPE_CHECKING:
     from folkmoot.engine.run import Run
-    from folkmoot.engine.turn import SeatTurn
+    from folkmoot.seats.turn import SeatTurn
 
 _ONE_SEAT = 4
 """Failures of one seat, with no answer from anyone between, that show the run to be stuck on it."""

@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from folkmoot.engine.floor import Floor
-from folkmoot.engine.pace import Suspension
+from folkmoot.runtime.pace import Suspension
 
 if TYPE_CHECKING:
     from folkmoot.engine.run import Run

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from folkmoot.core.codec import encode
 from folkmoot.core.events import Call, End, Event, Message
 from folkmoot.core.model import Turn
-from folkmoot.engine.journal import Mismatch
+from folkmoot.log.journal import Mismatch
 
 if TYPE_CHECKING:
     from folkmoot.engine.run import Run

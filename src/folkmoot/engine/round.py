@@ -6,10 +6,10 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from folkmoot.core.events import Message, Pass
+from folkmoot.engine.branch_state import Ask, Stage
 from folkmoot.engine.endings import Quorum, Required
-from folkmoot.engine.pace import Suspension
-from folkmoot.engine.stage import Ask, Stage
-from folkmoot.engine.turn import SeatTurn
+from folkmoot.runtime.pace import Suspension
+from folkmoot.seats.turn import SeatTurn
 
 if TYPE_CHECKING:
     from folkmoot.engine.run import Run

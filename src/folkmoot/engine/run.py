@@ -9,33 +9,33 @@ from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 
+from folkmoot.conversation.revisions import Revisions
 from folkmoot.core.errors import InputError, RunError, StoreError
 from folkmoot.core.events import End, Event, Message, Note, Post, Question, Response, Start
 from folkmoot.core.recollections import Archive
 from folkmoot.core.secrets import redact
 from folkmoot.core.store import Store
-from folkmoot.engine.cache import ReplyCache
-from folkmoot.engine.cast import Cast
-from folkmoot.engine.checkpoints import Checkpoints
-from folkmoot.engine.crowding import crowd_on
+from folkmoot.core.tracebacks import describe
+from folkmoot.engine.branch_state import Conclusion, Place, Stage
 from folkmoot.engine.endings import OnOutage, unearned
-from folkmoot.engine.equipment import Equipment
-from folkmoot.engine.exchanges import PromptIndex
 from folkmoot.engine.floor import Floor
 from folkmoot.engine.health import Health
-from folkmoot.engine.interpreting import Interpreter
-from folkmoot.engine.journal import Journal, Mismatch
-from folkmoot.engine.ledger import Ledger, Limits
-from folkmoot.engine.long_term import keep_the_rest
-from folkmoot.engine.loop import current_loop, engine_loop
-from folkmoot.engine.pace import Pace, Suspension
+from folkmoot.engine.inbox import Posts
 from folkmoot.engine.personas import write_personas
-from folkmoot.engine.posts import Posts
 from folkmoot.engine.results import Gap, Gaps, Outcome, outcome_of
-from folkmoot.engine.revisions import Revisions
-from folkmoot.engine.stage import Conclusion, Place, Stage
-from folkmoot.engine.states import States
-from folkmoot.engine.tracebacks import describe
+from folkmoot.log.journal import Journal, Mismatch
+from folkmoot.log.ledger import Ledger, Limits
+from folkmoot.log.prompt_index import PromptIndex
+from folkmoot.runtime.admission import crowd_on
+from folkmoot.runtime.loop import current_loop, engine_loop
+from folkmoot.runtime.pace import Pace, Suspension
+from folkmoot.seats.agent_state import States
+from folkmoot.seats.cast import Cast
+from folkmoot.seats.long_term_memory import keep_the_rest
+from folkmoot.seats.reply_cache import ReplyCache
+from folkmoot.seats.toolsets import Equipment
+from folkmoot.seats.translation import Interpreter
+from folkmoot.store.checkpoints import Checkpoints
 from folkmoot.store.workspaces import Workspaces
 
 Procedure = Callable[[Floor], Awaitable[Any]]

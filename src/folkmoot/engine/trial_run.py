@@ -1,9 +1,9 @@
 """Finds out whether a changed scenario can go on from a run's log."""
 
-from folkmoot.engine.journal import Mismatch
-from folkmoot.engine.pace import Suspension
+from folkmoot.core.tracebacks import describe
 from folkmoot.engine.run import Run
-from folkmoot.engine.tracebacks import describe
+from folkmoot.log.journal import Mismatch
+from folkmoot.runtime.pace import Suspension
 
 
 class TrialRun(Run):

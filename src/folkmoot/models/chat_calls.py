@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from folkmoot.core.model import Request, ToolCall
-from folkmoot.models import carry
+from folkmoot.models import signed_reasoning
 from folkmoot.models.calls import identified
 from folkmoot.models.route import Route
 
@@ -66,7 +66,7 @@ class CallReader:
             kept["fields"] = {self._reasoning_field: reasoning}
         if extras := {c.id: d.extra for c, d in zip(calls, drafts, strict=True) if d.extra}:
             kept["extras"] = extras
-        return calls, carry.pack(route, kept)
+        return calls, signed_reasoning.pack(route, kept)
 
     def _read_piece(self, piece: dict[str, Any], streamed: bool) -> None:
         function = piece.get("function") or {}

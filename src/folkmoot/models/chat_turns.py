@@ -10,7 +10,7 @@ import msgspec
 
 from folkmoot.core.codec import as_json
 from folkmoot.core.model import Image, Turn
-from folkmoot.models import carry
+from folkmoot.models import signed_reasoning
 from folkmoot.models.calls import sendable_arguments
 from folkmoot.models.route import Route
 
@@ -95,7 +95,7 @@ def _shown(images: Sequence[Image], call: str = "") -> Iterator[dict[str, Any]]:
 
 
 def _calling(turn: Turn, route: Route, echo: Echo) -> bytes:
-    kept = carry.unpack(route, turn.carry) or {}
+    kept = signed_reasoning.unpack(route, turn.carry) or {}
     extras = kept.get("extras", {})
     calls: list[dict[str, Any]] = []
     for call in turn.calls:

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from folkmoot.core.errors import InputError
 from folkmoot.models.environment import load_dotenv
-from folkmoot.models.opening import Given, chain, is_embedded
+from folkmoot.models.factory import Given, chain, is_embedded
 from folkmoot.models.route import Router
 
 

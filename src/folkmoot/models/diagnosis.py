@@ -10,8 +10,8 @@ from folkmoot.core.model import ModelFault
 from folkmoot.models import faults
 from folkmoot.models.chat import ChatModel
 from folkmoot.models.environment import found_keys, load_dotenv
+from folkmoot.models.factory import Given, chain, default_name, is_embedded, own_problems
 from folkmoot.models.faults import Complaint
-from folkmoot.models.opening import Given, chain, default_name, is_embedded, own_problems
 from folkmoot.models.providers import known_providers
 from folkmoot.models.route import Route, Router
 from folkmoot.models.served import ServedModel

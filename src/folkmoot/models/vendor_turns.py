@@ -11,7 +11,7 @@ from pydantic_ai import messages
 
 from folkmoot.core.codec import valid_text
 from folkmoot.core.model import ModelFault, Request, ToolCall, Turn
-from folkmoot.models import carry
+from folkmoot.models import signed_reasoning
 from folkmoot.models.calls import identified, invented_id, sendable_arguments
 from folkmoot.models.route import Route
 
@@ -64,7 +64,7 @@ def calls_in(
         "provider_name": response.provider_name,
         "canonical_system": response.canonical_system,
     }
-    return calls, carry.pack(route, {"origin": origin, "parts": dumped})
+    return calls, signed_reasoning.pack(route, {"origin": origin, "parts": dumped})
 
 
 def _call(part: messages.ToolCallPart) -> ToolCall:
@@ -113,7 +113,7 @@ def _response(turn: Turn, calls: dict[str, ToolCall], route: Route) -> messages.
 
 
 def _kept(turn: Turn, route: Route) -> tuple[list[_Part], dict[str, Any]]:
-    if packed := carry.unpack(route, turn.carry):
+    if packed := signed_reasoning.unpack(route, turn.carry):
         try:
             return _PARTS.validate_python(packed["parts"]), packed["origin"]
         except ValueError:

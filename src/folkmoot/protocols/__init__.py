@@ -9,7 +9,7 @@ from folkmoot.protocols.bundled import Bundled
 from folkmoot.protocols.debate import Debate
 from folkmoot.protocols.meeting import Meeting
 from folkmoot.protocols.parliament import Parliament
-from folkmoot.protocols.rounds import Rounds
+from folkmoot.protocols.simulation.rounds import Rounds
 from folkmoot.protocols.team import Team
 from folkmoot.protocols.workflow import Workflow
 

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 
+from folkmoot.citations.labels import SOMEONE, Rename, qualified
 from folkmoot.core.events import Message
-from folkmoot.engine.agent import Agent
 from folkmoot.engine.floor import Floor
-from folkmoot.engine.labels import SOMEONE, Rename, qualified
-from folkmoot.engine.names import bounded
+from folkmoot.seats.agent import Agent
+from folkmoot.text.names import bounded
 
 _CODE = re.compile(r"(```(?s:.*?)(?:```|\Z)|`[^`\n]+`)")
 _INTRODUCTION = (

@@ -6,9 +6,9 @@ from typing import Any, ClassVar, NamedTuple
 
 from folkmoot.core.errors import InputError, suggest
 from folkmoot.core.options import Options
-from folkmoot.engine.agent import Agent
 from folkmoot.engine.floor import Floor
-from folkmoot.engine.wording import Wording
+from folkmoot.seats.agent import Agent
+from folkmoot.text.templates import Wording
 
 
 class Forecast(NamedTuple):

@@ -6,17 +6,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from folkmoot.citations.judges_note import note_on
+from folkmoot.citations.labels import qualified
 from folkmoot.core.events import Message, Pass
 from folkmoot.core.options import Count, Text
-from folkmoot.engine.agent import Agent
-from folkmoot.engine.citation_note import note_on
 from folkmoot.engine.floor import Floor
-from folkmoot.engine.labels import qualified
-from folkmoot.engine.typed import object_schema
 from folkmoot.protocols.bundled import Bundled, require_seats
 from folkmoot.protocols.fields import require_schema
 from folkmoot.protocols.repetition import Print, Staleness, points_of
 from folkmoot.protocols.tracking import Tracker, tracked_schema
+from folkmoot.seats.agent import Agent
+from folkmoot.text.schemas import object_schema
 
 _STALLED = "The talk stalled: two rounds brought only repeats, thanks or silence."
 _DRIFT = object_schema({"off_topic": {"type": "boolean"}})

@@ -10,12 +10,12 @@ from annotated_types import MinLen
 from folkmoot.core.errors import InputError, RunError
 from folkmoot.core.events import Message, Pass
 from folkmoot.core.options import Count, Text
-from folkmoot.engine.agent import Agent
 from folkmoot.engine.floor import Floor
-from folkmoot.engine.wording import NAMED
 from folkmoot.protocols.bundled import Forecast, others, require_seats
 from folkmoot.protocols.conduct import Conduct, Talk
 from folkmoot.protocols.judging import Jury, Speech
+from folkmoot.seats.agent import Agent
+from folkmoot.text.templates import NAMED
 
 Phase = Literal["opening", "rebuttal", "cross-examination", "closing"]
 Sides = list[list[str]]

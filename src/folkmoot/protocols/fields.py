@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from folkmoot.core.errors import InputError, inside, suggest
-from folkmoot.engine.typed import Shape
+from folkmoot.text.schemas import Shape
 
 _TYPES: dict[str, dict[str, Any]] = {
     "text": {"type": "string", "minLength": 1, "maxLength": 200},

@@ -6,13 +6,13 @@ from itertools import count
 from statistics import fmean
 from typing import NamedTuple
 
+from folkmoot.citations.judges_note import note_on
+from folkmoot.citations.labels import Rename, qualified
 from folkmoot.core.events import Message
-from folkmoot.engine.authorship import Framed, continued, one_line
-from folkmoot.engine.citation_note import note_on
 from folkmoot.engine.floor import Floor
-from folkmoot.engine.labels import Rename, qualified
-from folkmoot.engine.typed import REASON, object_schema
 from folkmoot.protocols.anonymity import letter, masker, numbered, replacer, unnamed
+from folkmoot.text.authorship import Framed, continued, one_line
+from folkmoot.text.schemas import REASON, object_schema
 
 _CRITERIA = ("logic", "evidence", "rebuttal")
 _POINTS = {"type": "integer", "minimum": 1, "maximum": 10}

@@ -9,12 +9,12 @@ from folkmoot.core.errors import InputError
 from folkmoot.core.events import Message
 from folkmoot.core.model import BRIEF_TEXT
 from folkmoot.core.options import Count, Text
-from folkmoot.engine.agent import Agent
-from folkmoot.engine.authorship import continued, one_line
 from folkmoot.engine.floor import Floor
-from folkmoot.engine.typed import object_schema
 from folkmoot.protocols.bundled import Forecast, others, require_seats
 from folkmoot.protocols.conduct import Conduct, Talk
+from folkmoot.seats.agent import Agent
+from folkmoot.text.authorship import continued, one_line
+from folkmoot.text.schemas import object_schema
 
 _TEXT, _YES_NO = {"type": "string"}, {"type": "boolean"}
 _RECORDED = ("decision", "agreement", "disagreement")

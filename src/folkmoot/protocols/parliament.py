@@ -8,12 +8,12 @@ from annotated_types import Ge
 
 from folkmoot.core.errors import InputError
 from folkmoot.core.events import Message, Tally
-from folkmoot.engine.agent import Agent
-from folkmoot.engine.ballots import VoteRules
 from folkmoot.engine.floor import Floor
 from folkmoot.protocols.announcing import outcome_of
 from folkmoot.protocols.anonymity import letter, numbered, unsigned
 from folkmoot.protocols.bundled import Bundled, Forecast
+from folkmoot.seats.agent import Agent
+from folkmoot.voting.ballots import VoteRules
 
 Proposals = dict[str, Message]
 """By the label that hides the author."""

@@ -7,7 +7,7 @@ from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from folkmoot.core.events import Message, Pass
-from folkmoot.engine.words import words_of
+from folkmoot.text.words import words_of
 
 _POINT = re.compile(
     r"\d+|n['’]t\b|\b(?:yes|no|not|never|cannot|against|(?:dis)?agree|approve|accept|reject|refuse"

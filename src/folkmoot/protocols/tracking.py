@@ -7,10 +7,10 @@ from typing import Any
 from folkmoot.core.codec import encode
 from folkmoot.core.errors import InputError
 from folkmoot.core.events import Message
-from folkmoot.engine.agent import is_model
 from folkmoot.engine.floor import Floor
-from folkmoot.engine.typed import Shape, Unreadable, object_schema
 from folkmoot.protocols.fields import field_schemas
+from folkmoot.seats.agent import is_model
+from folkmoot.text.schemas import Shape, Unreadable, object_schema
 
 _CAUSES = ("moved_by", "why")
 _RECENT = 20

@@ -12,10 +12,10 @@ from folkmoot.core.codec import encode
 from folkmoot.core.errors import InputError, RunError, inside, suggest
 from folkmoot.core.events import Message
 from folkmoot.core.options import Count, Options, Text
-from folkmoot.engine.agent import Agent, is_model
 from folkmoot.engine.floor import Floor
 from folkmoot.protocols.bundled import Bundled, Forecast, require_seats
 from folkmoot.protocols.fields import require_schema
+from folkmoot.seats.agent import Agent, is_model
 
 END = "end"
 

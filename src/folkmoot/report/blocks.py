@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal, NamedTuple
 
+from folkmoot.citations.labels import qualified, qualified_label
 from folkmoot.core.events import (
     Answer,
     Audience,
@@ -26,7 +27,6 @@ from folkmoot.core.events import (
     ToolResult,
 )
 from folkmoot.core.passages import Citation, Passage
-from folkmoot.engine.labels import qualified, qualified_label
 from folkmoot.report.measures import series
 from folkmoot.report.sources import Sources
 from folkmoot.report.text import as_text, brief, one_line, some_names

@@ -10,8 +10,8 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, cast
 
+from folkmoot.citations.labels import qualified_label
 from folkmoot.core.events import Event, Message, ToolResult
-from folkmoot.engine.labels import qualified_label
 from folkmoot.report.blocks import citation_in_words, passage_in_words
 from folkmoot.report.measures import label_of, rows
 from folkmoot.report.text import visible

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
+from folkmoot.citations.labels import own_label, qualified_label
 from folkmoot.core.events import Message, ToolResult
 from folkmoot.core.passages import Citation, Passage
-from folkmoot.engine.labels import own_label, qualified_label
-from folkmoot.engine.tool_turns import labelled
+from folkmoot.seats.tool_prompts import labelled
 
 
 class Sources:

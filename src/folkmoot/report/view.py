@@ -24,14 +24,14 @@ from folkmoot.core.events import (
 )
 from folkmoot.core.model import ToolSpec, Turn
 from folkmoot.core.usage import Usage
-from folkmoot.engine.exchanges import PromptIndex
-from folkmoot.engine.journal import Journal
-from folkmoot.engine.questions import open_questions
-from folkmoot.engine.view import known_to
+from folkmoot.log.journal import Journal
+from folkmoot.log.prompt_index import PromptIndex
+from folkmoot.log.queries import open_questions
 from folkmoot.report.blocks import Block, block_of, tool_use
 from folkmoot.report.caveats import caveats
 from folkmoot.report.sources import Sources, turn_of
 from folkmoot.report.text import as_text
+from folkmoot.seats.transcript import known_to
 
 _STATUSES = {
     "finished": "Finished",

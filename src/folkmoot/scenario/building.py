@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from folkmoot.core.errors import InputError, inside, suggest
-from folkmoot.engine.agent import Agent
 from folkmoot.protocols import PROTOCOLS, protocol_from
-from folkmoot.protocols.actions import PARSERS
-from folkmoot.protocols.rules.choosing import rule
+from folkmoot.protocols.simulation.actions import PARSERS
+from folkmoot.protocols.simulation.rules.choosing import rule
 from folkmoot.scenario import importing
 from folkmoot.scenario.keys import Generated, Keys, Seat
 from folkmoot.scenario.linking import check_memory, linked, placed_documents, placed_tools
 from folkmoot.scenario.personas import filled_in
 from folkmoot.scenario.references import is_reference, located, resolve
+from folkmoot.seats.agent import Agent
 
 _UNSET = {key.name: getattr(Seat(name="-"), key.name) for key in fields(Seat)}
 _BY_KEYWORD = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)

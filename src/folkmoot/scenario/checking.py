@@ -7,7 +7,7 @@ from typing import Any
 
 from folkmoot.core.errors import InputError
 from folkmoot.core.options import parse
-from folkmoot.engine.ledger import Limits
+from folkmoot.log.ledger import Limits
 from folkmoot.models import ModelSpec
 from folkmoot.protocols import PROTOCOLS
 from folkmoot.scenario import importing

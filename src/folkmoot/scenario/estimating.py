@@ -9,16 +9,16 @@ from typing import NamedTuple
 
 from folkmoot.core.errors import inside
 from folkmoot.core.model import Model
-from folkmoot.engine import sizes
-from folkmoot.engine.agent import Agent
-from folkmoot.engine.cast import Cast, Shared, by_name
-from folkmoot.engine.ledger import Limits, prompt_budget
-from folkmoot.engine.memory import Memory
-from folkmoot.engine.wording import Wording, language_of
+from folkmoot.log.ledger import Limits, prompt_budget
 from folkmoot.protocols import Bundled, Parliament
 from folkmoot.protocols.bundled import Forecast
 from folkmoot.scenario.references import resolve
 from folkmoot.scenario.scenario import Scenario
+from folkmoot.seats.agent import Agent
+from folkmoot.seats.cast import Cast, Shared, by_name
+from folkmoot.seats.memory import Memory
+from folkmoot.text import tokens as sizes
+from folkmoot.text.templates import Wording, language_of
 
 # In tokens.
 TYPICAL_REPLY = 300

@@ -36,7 +36,7 @@ def provides(name: object) -> bool:
 
 def imported(document: "Document", folder: Path) -> "tuple[Scenario, list[str]]":
     """A config's file as a scenario, and how that differs, which is also logged."""
-    from folkmoot.scenario.agentverse.translating import translated
+    from folkmoot.agentverse.config.translating import translated
     from folkmoot.scenario.scenario import Scenario
 
     try:
@@ -60,26 +60,26 @@ def warn_once(text: str, folder: Path) -> None:
 
 
 def as_text(file: Path) -> str:
-    from folkmoot.scenario.agentverse.converting import converted
+    from folkmoot.agentverse.config.converting import converted
 
     return converted(str(file), None, None, None)
 
 
 def as_data(tree: Mapping[str, Any]) -> dict[str, Any]:
     """A config that came from no file, and so may name none."""
-    from folkmoot.scenario.agentverse.translating import translated
+    from folkmoot.agentverse.config.translating import translated
 
     return translated(tree, None).data
 
 
 def protocol(keys: Mapping[str, Any], folder: Path) -> Any:
-    from folkmoot.scenario.agentverse.translating import protocol_of
+    from folkmoot.agentverse.config.translating import protocol_of
 
     return protocol_of(keys, folder)
 
 
 def tool(name: str, *path: str | int) -> Callable[..., Any]:
-    from folkmoot.scenario.agentverse.translating import TOOLS
+    from folkmoot.agentverse.config.translating import TOOLS
 
     if name not in TOOLS:
         raise InputError(f'there is no tool "{name}". {suggest(name, TOOLS)}', *path)
@@ -87,6 +87,6 @@ def tool(name: str, *path: str | int) -> Callable[..., Any]:
 
 
 def runs_code(keys: Mapping[str, Any]) -> bool:
-    from folkmoot.scenario.agentverse import translating
+    from folkmoot.agentverse.config import translating
 
     return translating.runs_code(keys)

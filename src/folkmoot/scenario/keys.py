@@ -8,12 +8,12 @@ from annotated_types import Ge, Le, MinLen
 
 from folkmoot.core.errors import InputError, inside
 from folkmoot.core.options import Count, Options, Path, Text
-from folkmoot.engine.agent import Reasoning
-from folkmoot.engine.cast import MOST_SEATS
 from folkmoot.engine.endings import OnOutage
-from folkmoot.engine.ledger import Limits
-from folkmoot.engine.memory import Memory
+from folkmoot.log.ledger import Limits
 from folkmoot.models import ModelSpec
+from folkmoot.seats.agent import Reasoning
+from folkmoot.seats.cast import MOST_SEATS
+from folkmoot.seats.memory import Memory
 from folkmoot.tools.documents import DocumentOptions
 from folkmoot.tools.options import ToolOptions
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from folkmoot.core.errors import InputError, suggest
 from folkmoot.core.options import Path
 from folkmoot.core.secrets import KEY_SHAPE
-from folkmoot.models.opening import chain
+from folkmoot.models.factory import chain
 from folkmoot.protocols import PROTOCOLS
 from folkmoot.scenario.conforming import Wanted, conformed, hints_of, wanted_by
 from folkmoot.scenario.keys import Keys

@@ -9,11 +9,11 @@ from typing import Any
 
 from folkmoot.core.decoding import decoded
 from folkmoot.core.errors import InputError, suggest
-from folkmoot.engine.agent import checked_name
-from folkmoot.engine.memory import Memory
-from folkmoot.engine.names import fold
 from folkmoot.scenario.keys import Population, Seat
 from folkmoot.scenario.references import located
+from folkmoot.seats.agent import checked_name
+from folkmoot.seats.memory import Memory
+from folkmoot.text.names import fold
 from folkmoot.tools.documents.document import Unreadable
 from folkmoot.tools.documents.tables import header_row, numbered_rows
 

@@ -4,11 +4,11 @@ import inspect
 from typing import Any
 
 from folkmoot.core import options
-from folkmoot.engine.cast import MOST_SEATS
-from folkmoot.engine.wording import templates
 from folkmoot.protocols import PROTOCOLS
 from folkmoot.scenario import importing
 from folkmoot.scenario.keys import Keys
+from folkmoot.seats.cast import MOST_SEATS
+from folkmoot.text.templates import templates
 
 _REFERENCE = {"type": "string", "pattern": r"\.py:[^:/\\]+$"}
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from folkmoot import models, tools
-from folkmoot.engine.agent import Agent, is_model
-from folkmoot.models.opening import chain
+from folkmoot.models.factory import chain
 from folkmoot.scenario.scenario import Scenario
+from folkmoot.seats.agent import Agent, is_model
 
 
 class Readiness(NamedTuple):

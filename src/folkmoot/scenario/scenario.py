@@ -14,8 +14,6 @@ from folkmoot.core.errors import InputError, inside
 from folkmoot.core.events import Setup
 from folkmoot.core.model import Model
 from folkmoot.core.options import Path as KeyPath
-from folkmoot.engine.agent import Agent
-from folkmoot.engine.memory import Memory
 from folkmoot.models import ModelSpec
 from folkmoot.scenario.building import agents_of, arguments_of, maker_of, protocol_of, shared_by
 from folkmoot.scenario.checking import check_length, checked
@@ -25,6 +23,8 @@ from folkmoot.scenario.linking import anchored
 from folkmoot.scenario.overriding import Overlay, Overrides, Setting, SettingsOverlay, settings_from
 from folkmoot.scenario.personas import check_population, read_population
 from folkmoot.scenario.reading import Document
+from folkmoot.seats.agent import Agent
+from folkmoot.seats.memory import Memory
 
 
 @dataclass(frozen=True)

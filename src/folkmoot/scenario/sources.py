@@ -7,10 +7,10 @@ from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
 from folkmoot.core.errors import InputError, suggest
-from folkmoot.engine.wording import LANGUAGES, language_of
 from folkmoot.scenario import importing
 from folkmoot.scenario.reading import Document, read
 from folkmoot.scenario.scenario import Scenario
+from folkmoot.text.templates import LANGUAGES, language_of
 
 PathLike = str | os.PathLike[str]
 

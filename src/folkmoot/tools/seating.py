@@ -6,7 +6,7 @@ from typing import Any
 from folkmoot.core.errors import InputError, inside
 from folkmoot.core.tool import Toolkit
 from folkmoot.tools.documents.toolkit import Documents, open_documents
-from folkmoot.tools.opening import open_toolkit
+from folkmoot.tools.factory import open_toolkit
 
 
 def toolkits_for(seats: Sequence[tuple[str, Any, Any]], shared: Any) -> dict[str, list[Toolkit]]:

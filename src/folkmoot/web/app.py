@@ -13,12 +13,12 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from folkmoot.core.errors import FolkmootError
-from folkmoot.web.gate import Gate
-from folkmoot.web.house import House, owner_only
-from folkmoot.web.refusals import response_to
+from folkmoot.web.dependencies import House, owner_only
+from folkmoot.web.errors import response_to
+from folkmoot.web.middleware import Gate
 from folkmoot.web.routes import completions, inspecting, scenarios, seated, steering
+from folkmoot.web.schemas import Failure
 from folkmoot.web.settings import PAGE
-from folkmoot.web.shapes import Failure
 
 
 def create_app(house: House) -> ASGIApp:

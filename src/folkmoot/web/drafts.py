@@ -14,12 +14,12 @@ from folkmoot.scenario import Scenario, load
 from folkmoot.scenario.checking import checked
 from folkmoot.scenario.importing import recognises
 from folkmoot.scenario.reading import Document, read
-from folkmoot.web.refusals import TEXT_NAME, Refusal
+from folkmoot.web.allowlist import vet, vet_model
+from folkmoot.web.catalogue import Shelf
+from folkmoot.web.errors import TEXT_NAME, Refusal
+from folkmoot.web.schemas import Draft
 from folkmoot.web.settings import Settings
-from folkmoot.web.shapes import Draft
-from folkmoot.web.shelf import Shelf
 from folkmoot.web.uploads import Uploads
-from folkmoot.web.vetting import vet, vet_model
 
 
 class Drafts:

@@ -8,7 +8,7 @@ from pathlib import Path
 from folkmoot.core.events import Call, Event, Question, Reopen, Response, Setup, Start
 from folkmoot.core.usage import Usage
 from folkmoot.store import SqliteStore
-from folkmoot.web.refusals import Refusal
+from folkmoot.web.errors import Refusal
 
 MOST_EVENTS = 200_000
 MOST_LOGS = 32

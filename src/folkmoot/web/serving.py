@@ -10,7 +10,7 @@ import uvicorn
 
 from folkmoot.core.errors import InputError
 from folkmoot.web.app import create_app
-from folkmoot.web.house import House
+from folkmoot.web.dependencies import House
 from folkmoot.web.settings import Settings
 
 _GRACE_SECONDS = 1

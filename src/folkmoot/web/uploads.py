@@ -11,9 +11,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from folkmoot.core.files import make_private_file, make_private_folder
-from folkmoot.web.refusals import Refusal
+from folkmoot.web.errors import Refusal
+from folkmoot.web.schemas import Upload, UploadedFile
 from folkmoot.web.settings import Settings
-from folkmoot.web.shapes import Upload, UploadedFile
 
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\.|$)", re.IGNORECASE)
 _NAME_BYTES = 120

@@ -15,12 +15,12 @@ import pytest
 
 from folkmoot.core.model import ModelFault, Reply, Request, Turn
 from folkmoot.core.usage import Usage
-from folkmoot.engine.sentences import ends_on_a_sentence, sentences_of
-from folkmoot.engine.typed import REASON, Shape, object_schema
 from folkmoot.models import open_model
 from folkmoot.models.chat import ChatModel
 from folkmoot.models.embedded import loading
 from folkmoot.models.embedded.catalog import TINY
+from folkmoot.text.schemas import REASON, Shape, object_schema
+from folkmoot.text.sentences import ends_on_a_sentence, sentences_of
 
 CALL = """
 import asyncio, sys

@@ -10,7 +10,7 @@ import pytest
 from folkmoot.core.embedder import Embedded
 from folkmoot.core.tool import ToolContext
 from folkmoot.core.usage import Usage
-from folkmoot.engine.loop import call_user
+from folkmoot.runtime.loop import call_user
 from folkmoot.tools.documents import open_documents
 
 ROOT = Path(__file__).parents[3]

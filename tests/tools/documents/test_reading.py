@@ -5,8 +5,8 @@ import pytest
 from pypdf import PdfWriter
 from pypdf.generic import NameObject
 
+from folkmoot.citations.checking import check_citations
 from folkmoot.core.tool import ToolError
-from folkmoot.engine.citations import check_citations
 from folkmoot.tools.documents import reading, word
 from folkmoot.tools.documents.reading import read_bytes
 from folkmoot.tools.documents.splitting import passages_of

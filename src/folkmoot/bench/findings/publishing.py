@@ -3,11 +3,11 @@
 import json
 from typing import Any
 
-from folkmoot.bench.conducting import Bench
 from folkmoot.bench.findings import study
 from folkmoot.bench.findings.page import to_html
 from folkmoot.bench.findings.summary import summarise
 from folkmoot.bench.folder import OBSERVATIONS, REPORT, SUMMARY
+from folkmoot.bench.runner import Bench
 from folkmoot.core.events import Measure
 
 

@@ -8,10 +8,10 @@ from typing import Any
 
 from folkmoot.bench.baselines import MATCHED
 from folkmoot.bench.conditions import TEAM
-from folkmoot.bench.conducting import Bench
 from folkmoot.bench.findings.intervals import difference_interval, score_interval, units_needed
 from folkmoot.bench.folder import FORMAT
 from folkmoot.bench.results import Result
+from folkmoot.bench.runner import Bench
 from folkmoot.report.text import counted
 
 _TROUBLES = {

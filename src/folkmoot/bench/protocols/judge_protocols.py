@@ -8,9 +8,9 @@ from typing import Any
 from folkmoot.bench.wording import words
 from folkmoot.core.errors import RunError
 from folkmoot.core.events import Pass
-from folkmoot.engine.authorship import Framed, quoted
 from folkmoot.engine.floor import Floor
-from folkmoot.engine.typed import object_schema
+from folkmoot.text.authorship import Framed, quoted
+from folkmoot.text.schemas import object_schema
 
 
 async def rubric(

@@ -14,8 +14,8 @@ from folkmoot.bench.data import TESTS, DataSet, Row, holds_tests, listed
 from folkmoot.bench.scoring import extracting, listings, programs
 from folkmoot.core import coverage
 from folkmoot.core.errors import InputError, suggest
-from folkmoot.engine.loop import call_user
-from folkmoot.engine.tracebacks import describe
+from folkmoot.core.tracebacks import describe
+from folkmoot.runtime.loop import call_user
 from folkmoot.scenario.references import resolve
 
 Status = Literal["ok", "failed", "unparsed", "unsupported", "unscored"]

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from folkmoot.engine.typed import object_schema
 from folkmoot.protocols.team.work import Verdict, Work
+from folkmoot.text.schemas import object_schema
 
 _SCORE = {"type": "integer", "minimum": 1, "maximum": 10}
 _CRITERIA = ("correctness", "completeness")

@@ -6,9 +6,9 @@ from typing import Any
 
 from folkmoot.core.errors import RunError, suggest
 from folkmoot.core.events import Message, Pass
-from folkmoot.engine.authorship import one_line
 from folkmoot.protocols.team.recruiting import line_up
 from folkmoot.protocols.team.work import Verdict, Work
+from folkmoot.text.authorship import one_line
 
 Stage = Callable[[Work], Any]
 

@@ -1,7 +1,7 @@
 """Who works on the task, as what."""
 
-from folkmoot.engine.typed import object_schema
 from folkmoot.protocols.team.work import Work
+from folkmoot.text.schemas import object_schema
 
 
 def fixed(work: Work) -> dict[str, str]:

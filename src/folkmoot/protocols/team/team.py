@@ -9,17 +9,17 @@ from annotated_types import Ge, Le
 
 from folkmoot.core.errors import InputError
 from folkmoot.core.options import Count, Text
-from folkmoot.engine.agent import Agent
 from folkmoot.engine.floor import Floor
-from folkmoot.engine.wording import LANGUAGES, Wording, templates
 from folkmoot.protocols.bundled import Bundled, Forecast, require_seats
-from folkmoot.protocols.rules.choosing import Choice, rule
+from folkmoot.protocols.simulation.rules.choosing import Choice, rule
 from folkmoot.protocols.team.deciding import DECIDE
 from folkmoot.protocols.team.evaluating import EVALUATE
 from folkmoot.protocols.team.executing import EXECUTE
 from folkmoot.protocols.team.loop import solve
 from folkmoot.protocols.team.recruiting import RECRUIT
 from folkmoot.protocols.team.work import Roster, Work
+from folkmoot.seats.agent import Agent
+from folkmoot.text.templates import LANGUAGES, Wording, templates
 
 _STAGES: dict[str, Mapping[str, Any]] = {
     "recruit": RECRUIT,

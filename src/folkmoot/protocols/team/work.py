@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from folkmoot.citations.labels import qualified, qualified_text
 from folkmoot.core.events import Message
 from folkmoot.engine.floor import Floor
-from folkmoot.engine.labels import qualified, qualified_text
-from folkmoot.engine.typed import object_schema
+from folkmoot.text.schemas import object_schema
 
 if TYPE_CHECKING:
     from folkmoot.protocols.team.team import Team

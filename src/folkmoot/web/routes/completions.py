@@ -15,14 +15,14 @@ from folkmoot.conversation import Conversation
 from folkmoot.core.errors import InputError
 from folkmoot.core.events import End
 from folkmoot.core.secrets import redact
-from folkmoot.engine.authorship import labelled
 from folkmoot.report.caveats import caveats, with_caveats
-from folkmoot.web.following import KEEP_ALIVE, QUIET_SECONDS, frame
-from folkmoot.web.house import Here, House
-from folkmoot.web.refusals import Refusal, described
+from folkmoot.text.authorship import labelled
+from folkmoot.web.active_run import Sitting
+from folkmoot.web.dependencies import Here, House
+from folkmoot.web.errors import Refusal, described
 from folkmoot.web.routes.seated import EventStream
-from folkmoot.web.shapes import Draft, Entry
-from folkmoot.web.sitting import Sitting
+from folkmoot.web.schemas import Draft, Entry
+from folkmoot.web.sse import KEEP_ALIVE, QUIET_SECONDS, frame
 
 router = APIRouter(prefix="/v1", tags=["openai"])
 _watchers: set[asyncio.Task[None]] = set()

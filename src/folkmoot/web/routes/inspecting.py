@@ -12,12 +12,12 @@ from fastapi import APIRouter, Query
 from fastapi.responses import FileResponse
 
 from folkmoot.report.view import View
+from folkmoot.web.dependencies import Here
+from folkmoot.web.errors import Refusal
 from folkmoot.web.folders import files_under
-from folkmoot.web.house import Here
-from folkmoot.web.refusals import Refusal
 from folkmoot.web.routes.seated import Seen
-from folkmoot.web.shapes import Bench, Exchange, Listed, PromptTurn, Told
-from folkmoot.web.sight import standing, told
+from folkmoot.web.schemas import Bench, Exchange, Listed, PromptTurn, Told
+from folkmoot.web.visibility import standing, told
 
 router = APIRouter(prefix="/api", tags=["inspecting"])
 _REPORT_FILES = (".html", ".css", ".png", ".svg", ".csv", ".jsonl")

@@ -6,9 +6,9 @@ from folkmoot.conversation import Conversation
 from folkmoot.core.errors import InputError
 from folkmoot.scenario import estimate
 from folkmoot.scenario.readiness import readiness
-from folkmoot.web.house import Here
-from folkmoot.web.refusals import located
-from folkmoot.web.shapes import Check, Draft, Entry, Problem, Upload, UploadedFile, Written
+from folkmoot.web.dependencies import Here
+from folkmoot.web.errors import located
+from folkmoot.web.schemas import Check, Draft, Entry, Problem, Upload, UploadedFile, Written
 
 router = APIRouter(prefix="/api", tags=["scenarios"])
 _BYTES = {"content": {"application/octet-stream": {}}, "required": True}

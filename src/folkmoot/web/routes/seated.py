@@ -15,11 +15,11 @@ from folkmoot.report import to_csv, to_html, to_markdown
 from folkmoot.report.sources import Sources
 from folkmoot.report.text import safe_json
 from folkmoot.report.view import View
-from folkmoot.web.following import Follower
-from folkmoot.web.house import Here, Viewpoint, Who
-from folkmoot.web.refusals import Refusal
-from folkmoot.web.shapes import Cited, Page, Receipt, Reply, Session, Summary
-from folkmoot.web.sight import Sight, told
+from folkmoot.web.dependencies import Here, Viewpoint, Who
+from folkmoot.web.errors import Refusal
+from folkmoot.web.schemas import Cited, Page, Receipt, Reply, Session, Summary
+from folkmoot.web.sse import Follower
+from folkmoot.web.visibility import Sight, told
 
 router = APIRouter(prefix="/api", tags=["watching"])
 Place = Annotated[int, Query(ge=0, description="The last event that you have.")]

@@ -8,10 +8,10 @@ from fastapi import APIRouter, Request
 from folkmoot.conversation import Conversation
 from folkmoot.core.errors import InputError
 from folkmoot.store.workspaces import delete_history
-from folkmoot.web.house import Here, House
-from folkmoot.web.shapes import Branch, Invitation, Launch, Onward, Player, Said, Summary, Update
-from folkmoot.web.sight import Sight
-from folkmoot.web.vetting import vet_model
+from folkmoot.web.allowlist import vet_model
+from folkmoot.web.dependencies import Here, House
+from folkmoot.web.schemas import Branch, Invitation, Launch, Onward, Player, Said, Summary, Update
+from folkmoot.web.visibility import Sight
 
 router = APIRouter(prefix="/api/runs", tags=["steering"])
 

@@ -1,0 +1,1 @@
+"""Translates an AgentVerse config into a scenario."""

@@ -1,0 +1,1 @@
+"""The protocols that run a translated config."""

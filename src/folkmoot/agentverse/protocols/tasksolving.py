@@ -1,0 +1,97 @@
+"""Task solving: the team's loop, with stages that speak through a config's own templates."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+from folkmoot.agentverse.protocols.deciding import DECISION_MAKERS
+from folkmoot.agentverse.protocols.executing import EXECUTORS
+from folkmoot.agentverse.protocols.panel import Panel
+from folkmoot.agentverse.protocols.parts import Part, Whole, check_parts
+from folkmoot.agentverse.protocols.staffing import assign_roles, evaluate
+from folkmoot.core.errors import InputError, suggest
+from folkmoot.core.options import Amount, Count, Text
+from folkmoot.engine.floor import Floor
+from folkmoot.protocols.bundled import Bundled, Forecast
+from folkmoot.protocols.team.loop import solve
+from folkmoot.protocols.team.team import Team
+from folkmoot.protocols.team.work import Roster, Work
+from folkmoot.seats.agent import Agent
+
+STAGES = {
+    "role_assigner": ("role_description", "role_description_name", "dummy"),
+    "decision_maker": tuple(DECISION_MAKERS),
+    "executor": tuple(EXECUTORS),
+    "evaluator": ("basic", "basic-message", "none", "dummy"),
+}
+"""The first of each is its default."""
+
+
+def offices_for(
+    role_assigner: str, decision_maker: str, executor: str, evaluator: str
+) -> list[str]:
+    """The agent types that these stages call on, beside the critics."""
+    needed = {
+        "solver": True,
+        "role_assigner": role_assigner != "dummy",
+        "executor": executor in ("code-test", "tool-using"),
+        "evaluator": evaluator.startswith("basic"),
+        "manager": decision_maker == "dynamic",
+    }
+    return [office for office, used in needed.items() if used]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskSolving(Bundled):
+    """The result is the last plan, and the end's reason says whether it was accepted."""
+
+    kind = "agentverse:tasksolving"
+
+    max_turn: Count = 10
+    role_assigner: Text = "role_description"
+    decision_maker: Text = "vertical"
+    executor: Text = "none"
+    evaluator: Text = "basic"
+    max_inner_turns: Whole = 3
+    role_assign_only_once: bool = False
+    add_execution_result_to_critic: bool = False
+    add_execution_result_to_solver: bool = False
+    timeout: Amount = 10
+    tool_names: list[Text] = field(default_factory=list)
+    """What `${tool_descriptions}` lists."""
+    parts: dict[Text, Part]
+
+    def __post_init__(self) -> None:
+        for key, known in STAGES.items():
+            if (name := getattr(self, key)) not in known:
+                raise InputError(f'there is no {key} "{name}". {suggest(name, known)}', key)
+
+    async def __call__(self, floor: Floor) -> None:
+        solver = self.seats("solver")[0]
+        roster = Roster([solver, *self.seats("critic")], solver, "", solver, "")
+        panel = Panel(work := Work(floor, Team(rounds=self.max_turn), roster), self)
+        stages = {
+            "recruit": partial(assign_roles, panel),
+            "decide": partial(DECISION_MAKERS[self.decision_maker], panel),
+            "execute": partial(EXECUTORS[self.executor], panel),
+            "evaluate": partial(evaluate, panel),
+        }
+        await solve(work, **{key: lambda _, stage=stage: stage() for key, stage in stages.items()})
+
+    def seats(self, office: str) -> list[str]:
+        return [seat for seat, part in self.parts.items() if part.agent_type == office]
+
+    def check(self, agents: Sequence[Agent]) -> None:
+        check_parts(self.parts, agents)
+        for office in offices_for(*(getattr(self, key) for key in STAGES)):
+            if not self.seats(office):
+                raise InputError(f'no part has "agent_type: {office}". Add one.', "parts")
+
+    def forecast(self, agents: Sequence[Agent]) -> Forecast:
+        critics, others = len(self.seats("critic")), len(agents) - len(self.seats("critic"))
+        repeated = self.decision_maker in ("vertical-solver-first", "concurrent", "horizontal-tool")
+        return Forecast((self.max_turn + 2) // 2 * (others + critics + repeated * (critics + 1)))
+
+    @property
+    def runs_code(self) -> bool:
+        return self.executor == "code-test"

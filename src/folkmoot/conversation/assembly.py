@@ -1,0 +1,161 @@
+"""Checks a conversation's arguments, and turns them into the parts that the engine runs."""
+
+import secrets
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import cache as cached
+from pathlib import Path
+from typing import Any, get_args
+
+from folkmoot.core.codec import valid_text
+from folkmoot.core.errors import InputError, RunError, inside
+from folkmoot.core.events import Start
+from folkmoot.core.options import parse
+from folkmoot.core.tool import Toolkit
+from folkmoot.engine.endings import OnOutage
+from folkmoot.engine.run import Plan, Procedure
+from folkmoot.log.ledger import Limits
+from folkmoot.protocols import Bundled, Rounds, protocol_from
+from folkmoot.protocols.simulation.scheduled import Scheduled
+from folkmoot.runtime.pace import Suspension
+from folkmoot.seats.agent import Agent, checked_count, checked_evidence
+from folkmoot.seats.cast import Cast, Shared, by_name
+from folkmoot.seats.images import read_images
+from folkmoot.store import SqliteStore, default_path, open_store
+from folkmoot.store.workspaces import Workspaces
+from folkmoot.text.templates import Wording, language_of
+
+_BARE_ROUNDS = 3
+_ENDLESS_TURNS = 1000
+"""Where a bare `run()` stops a scheduler that never does."""
+
+
+@dataclass(frozen=True, slots=True)
+class Assembly:
+    topic: str
+    cast: Cast
+    protocol: Procedure
+    limits: Limits
+    allowance: tuple[int | None, Suspension]
+    """The turns that a bare `run()` takes, and how it then ends."""
+    on_outage: OnOutage
+
+    def plan(self, store: SqliteStore | None, workspace: Path | None, *, cache: bool) -> Plan:
+        folder = Workspaces(store, workspace)
+        archive = (lambda: store) if store else cached(lambda: open_store(default_path()))
+        parts = self.cast, self.protocol, self.limits, self.on_outage
+        return Plan(*parts, store, cache, folder, archive)
+
+    def limited(self, limits: Mapping[str, Any] | None) -> "Assembly":
+        checked = parse(Limits, limits, "limits") if limits else Limits()
+        if checked.cost:
+            _require_prices(self.cast)
+        return replace(self, limits=checked)
+
+
+def assemble(
+    conversation: Callable[[], Any],
+    *,
+    agents: Sequence[Agent],
+    topic: str,
+    model: Any,
+    protocol: Any,
+    scheduler: Any,
+    rules: str | Sequence[str],
+    prompts: Mapping[str, str] | None,
+    language: str | None,
+    limits: Mapping[str, Any] | None,
+    documents: Any,
+    evidence: str,
+    embeddings: Any,
+    images: Any,
+    on_outage: OnOutage,
+) -> Assembly:
+    if on_outage not in get_args(OnOutage):
+        raise InputError(f'on_outage is "stop" or "pass", not {on_outage!r:.40}.', "on_outage")
+    if not isinstance(topic, str) or not topic.strip():
+        raise InputError(f"the topic must be some text, not {topic!r:.40}.", "topic")
+    topic = valid_text(topic)
+    wording = Wording(topic, language or language_of(topic), prompts or {})
+    listed = [valid_text(rule) for rule in ([rules] if isinstance(rules, str) else rules) if rule]
+    by_name(agents)
+    required, toolkits = checked_evidence(evidence) == "required", _toolkits(agents, documents)
+    shared = Shared(wording, model, listed, read_images(images), required, embeddings, toolkits)
+    with inside("protocol"):
+        procedure = Rounds(rounds=None) if protocol is None else protocol_from(protocol)
+        # The default has nothing to check but the seats' parsers.
+        doubtful = protocol is not None or any(agent.parser for agent in agents)
+        if isinstance(procedure, Bundled) and doubtful:
+            agents = procedure.seated(agents, wording, model)
+    allowance: tuple[int | None, Suspension] = None, Suspension("limit", "")
+    if scheduler is not None:
+        if not isinstance(procedure, Rounds):
+            raise InputError("a scheduler takes the place of a protocol. Pass only one of them.")
+        procedure = Scheduled(scheduler, conversation, procedure)
+        reason = f"The scheduler had not ended after {_ENDLESS_TURNS:,} turns. Run again for more."
+        allowance = _ENDLESS_TURNS, Suspension("limit", reason, "max_turns")
+    elif isinstance(procedure, Rounds) and procedure.rounds is None:
+        allowance = _BARE_ROUNDS * len(agents), Suspension("finished", "Three rounds were held.")
+    cast = Cast(agents, shared)
+    return Assembly(topic, cast, procedure, Limits(), allowance, on_outage).limited(limits)
+
+
+def starting(assembly: Assembly, run: str, seed: int | None, recorded: Start | None) -> Start:
+    """The run's first event: a new one, or the recorded one if this is still that conversation."""
+    protocol = assembly.protocol
+    if seed is not None and not (isinstance(seed, int) and -(2**63) <= seed < 2**63):
+        raise InputError(
+            f"the seed must be a whole number of up to 18 digits, not {seed!r}.", "seed"
+        )
+    start = Start(
+        run=run,
+        topic=assembly.topic,
+        agents=assembly.cast.names,
+        protocol=getattr(protocol, "kind", None) or getattr(protocol, "__name__", "custom"),
+        revision=checked_count(getattr(protocol, "revision", 1), "revision") or 1,
+        language=assembly.cast.wording.language,
+        seed=secrets.randbits(31) if seed is None else seed,
+        date=date.today().isoformat(),
+    )
+    if recorded is None:
+        return start
+    if recorded.revision > start.revision:
+        raise RunError(
+            f"Run {run} began under revision {recorded.revision} of its protocol, and this is the "
+            f"older revision {start.revision}. Upgrade, or use a new run_id."
+        )
+    # A user's own protocol may be renamed or reworded: its steps are checked one by one instead.
+    for field in ("topic", "agents", *(["protocol"] if isinstance(protocol, Bundled) else [])):
+        if (then := getattr(recorded, field)) != (now := getattr(start, field)):
+            raise RunError(
+                f"Run {run} began with the {field} {then!r:.80}, and now has {now!r:.80}. "
+                "Put that back, or use a new run_id."
+            )
+    return recorded
+
+
+def _toolkits(agents: Sequence[Agent], documents: Any) -> dict[str, list[Toolkit]]:
+    if not documents and not any(agent.tools or agent.documents for agent in agents):
+        return {}
+    from folkmoot.tools.seating import toolkits_for
+
+    return toolkits_for([(agent.name, agent.tools, agent.documents) for agent in agents], documents)
+
+
+def _require_prices(cast: Cast) -> None:
+    paying = [name for name, agent in cast.agents.items() if not agent.human]
+    models = {
+        id(m): m for seat in paying for m in (cast.model_of(seat), cast.model_of(seat, "memory"))
+    }
+    unpriced = [model.name for model in models.values() if model.cost(1, 1) is None]
+    if cast.embedder and cast.embedder.cost(1) is None:
+        unpriced.append(cast.embedder.name)
+    if unpriced:
+        raise InputError(
+            f"limits.cost needs the price of {unpriced[0]}, which is not known. Set it in US "
+            f'dollars for a million tokens: {{name: "{unpriced[0]}", price: '
+            "{input: 0.5, output: 2}}. Or limit tokens instead.",
+            "limits",
+            "cost",
+        )

@@ -1,0 +1,151 @@
+"""Attaches a conversation's parts to a run's log: a new one, a stored one, or a fork's."""
+
+import weakref
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from folkmoot.conversation.assembly import Assembly, assemble, starting
+from folkmoot.conversation.resuming import changed_since_start, review, warning
+from folkmoot.core.errors import FilesChangedError, InputError
+from folkmoot.core.events import Event, Note, Start
+from folkmoot.engine.driver import Driver
+from folkmoot.engine.replay import first_difference
+from folkmoot.engine.run import Run
+from folkmoot.engine.trial_run import TrialRun
+from folkmoot.log.fork import appended
+from folkmoot.log.ledger import Limits
+from folkmoot.runtime.loop import at_once, block_on, engine_loop
+from folkmoot.seats.snapshots import Pristine
+from folkmoot.store import SqliteStore
+from folkmoot.store.fork_files import fork_files
+
+if TYPE_CHECKING:
+    from folkmoot.conversation.provenance import Provenance
+
+
+class Attachment:
+    driver: Driver
+    release: Callable[[], object]
+    """Frees the parked protocol. It is also called when nothing refers to this any more."""
+
+    def __init__(
+        self,
+        assembly: Assembly,
+        pristine: Pristine,
+        store: SqliteStore | None,
+        workspace: Path | None,
+        *,
+        seed: int | None,
+        cache: bool,
+    ) -> None:
+        self.assembly, self.pristine, self.store = assembly, pristine, store
+        self.workspace, self.cache = workspace, cache
+        self._seed = 0 if seed is None and cache else seed
+        self.provenance: Provenance | None = None
+        """None unless the conversation came from a scenario."""
+        self.accepting = False
+        """Whether the user has accepted changes to the run's files."""
+        self._refusal = ""
+
+    @property
+    def run(self) -> Run:
+        return self.driver.run
+
+    @property
+    def events(self) -> list[Event]:
+        return self.run.journal.events[: self.run.journal.stored]
+
+    def attach(
+        self, run_id: str, events: Sequence[Event], *, skipping: bool = False, named: bool = False
+    ) -> None:
+        """A run whose files have changed can still be read, and is refused only by `onward`."""
+        start = starting(self.assembly, run_id, self._seed, _start_of(events) if events else None)
+        start = start if events else replace(start, named=named)
+        plan = self.assembly.plan(self.store, self.workspace, cache=self.cache)
+        run = Run(plan, start, events, [] if events else [start], skipping=skipping)
+        self.driver, self._refusal = Driver(run, self.pristine.keep), ""
+        self.release = weakref.finalize(self, _abandon, run)
+        try:
+            run.preface += self._review(events, run)
+        except InputError as refusal:
+            self._refusal = str(refusal)
+
+    def onward(self) -> Driver:
+        """The driver, for whatever adds to the log."""
+        if self._refusal:
+            raise FilesChangedError(self._refusal)
+        return self.driver
+
+    def check_files(self) -> None:
+        run, now = self.onward().run, self.provenance and self.provenance.again()
+        review(now, run.plan.protocol, [*self.events, *run.preface], run, accept=False)
+
+    def set_limits(self, merged: Mapping[str, Any], given: Mapping[str, Any]) -> None:
+        self.assembly = self.assembly.limited(merged)
+        at_once(lambda: self.run.set_limits(self.assembly.limits))
+        if held := self.provenance:
+            held.scenario = held.scenario.amended(limits=given)
+            log = [*self.events, *self.run.preface]
+            self.run.preface += held.setup(log, self.assembly.protocol)
+
+    def fork_from(self, parent: "Attachment", events: Sequence[Event], at: int) -> None:
+        """Take up `events`, a copy of the parent's log up to `at`, and the files that it had."""
+        events = appended(events, self._review(events, parent.run))
+        history = self.run.plan.workspace.history(_start_of(events))
+        doubts = fork_files(parent.run.checkpoints.history, history, parent.events, at)
+        events = appended(events, [warning(doubt) for doubt in doubts])
+        self.attach(events[0].run, events, skipping=True)
+        self.run.checkpoints.history = history
+        if self.store:
+            self.store.append(events)
+
+    def replay(self, original: "Attachment") -> str | None:
+        """Rerun this twin's protocol against the original's log."""
+        plan = self.assembly.plan(None, None, cache=False)
+        rerun = Run(plan, original.run.start, original.events, skipping=True, replaying=True)
+        self.driver = Driver(rerun)
+        work = first_difference(rerun, endless=self.assembly.allowance[0] is not None)
+        difference = block_on(work, "asyncio.to_thread(talk.replay)")
+        changed = changed_since_start(self.provenance, original.run)
+        return " ".join(filter(None, (difference, changed))) or None
+
+    def require_fit(self, events: Sequence[Event]) -> None:
+        """Raise InputError unless the scenario, as it has been changed, can go on from the log."""
+        from folkmoot.scenario.scenario import fault_with
+
+        assert self.provenance
+        scenario, then, now = self.provenance.scenario, _start_of(events), self.run.start
+        chosen = ["seed"] if ("seed",) in scenario.settings and self._seed is not None else []
+        for key in ("topic", "agents", "protocol", *chosen) if scenario.settings else ():
+            if (was := getattr(then, key)) != getattr(now, key):
+                raise fault_with(
+                    scenario.settings,
+                    f"the run began with the {key} {was!r:.80}, and a resume or fork cannot change "
+                    "that. Leave it out, or start a new run with it.",
+                )
+        options = {k: v for k, v in scenario.options().items() if k not in ("seed", "workspace")}
+        plan = assemble(lambda: None, scheduler=None, **options).plan(None, None, cache=False)
+        trial = TrialRun(replace(plan, limits=Limits()), then, events, skipping=True)
+        if cause := block_on(trial.misfit(), "asyncio.to_thread(...)"):
+            raise fault_with(scenario.settings, cause) if scenario.settings else InputError(cause)
+
+    def _review(self, events: Sequence[Event], owner: Run) -> list[Event]:
+        """What must go on the record first. Changed code is tried before any of it is stored."""
+        protocol, accept = self.assembly.protocol, self.accepting
+        added = review(self.provenance, protocol, events, owner, accept=accept)
+        if accept and self.provenance and any(isinstance(event, Note) for event in added):
+            self.require_fit(events)
+        return added
+
+
+def _start_of(events: Sequence[Event]) -> Start:
+    start = events[0]
+    assert isinstance(start, Start), "Every log begins with its start."
+    return start
+
+
+def _abandon(run: Run) -> None:
+    if run.begun:
+        engine_loop().call_soon_threadsafe(run.abandon)

@@ -1,0 +1,425 @@
+"""Agents, a protocol and a log, put together."""
+
+import asyncio
+import copy
+import logging
+import os
+import secrets
+import weakref
+from collections.abc import AsyncGenerator, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from folkmoot.conversation.assembly import assemble
+from folkmoot.conversation.attachment import Attachment
+from folkmoot.core.codec import valid_text
+from folkmoot.core.errors import InputError, RunError
+from folkmoot.core.events import End, Event, Message, Post, Question, Status
+from folkmoot.core.usage import Usage
+from folkmoot.engine.arguments import checked_json
+from folkmoot.engine.endings import OnOutage
+from folkmoot.engine.run import Procedure, Run
+from folkmoot.log.fork import forked, worked_after
+from folkmoot.log.queries import open_questions, question_for
+from folkmoot.runtime.loop import at_once, block_on, current_loop, engine_loop, on_engine
+from folkmoot.runtime.pace import Suspension
+from folkmoot.runtime.stream import Feed
+from folkmoot.seats.agent import Agent, ModelChoice, checked_name
+from folkmoot.seats.snapshots import Pristine
+from folkmoot.store import default_path, open_store
+
+if TYPE_CHECKING:
+    from folkmoot.scenario import Scenario
+    from folkmoot.scenario.overriding import Overrides
+
+PathLike = str | os.PathLike[str]
+_log = logging.getLogger("folkmoot")
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    messages: list[Message]
+    result: Any
+    """Text, or JSON where a shape was declared. It is partial unless the run has finished."""
+    status: Status
+    reason: str
+    usage: Usage
+    author: str | None
+    run_id: str
+    gaps: list[dict[str, str]] = field(default_factory=list)
+    """What the result lacks, each as a `seat` and a `cause`. Empty if nothing is missing."""
+
+
+class Conversation:
+    """Nothing happens until a turn is asked for, and nothing needs closing."""
+
+    def __init__(
+        self,
+        agents: Iterable[Agent],
+        topic: str,
+        *,
+        model: ModelChoice | None = None,
+        protocol: Procedure | str | Mapping[str, Any] | None = None,
+        scheduler: Any = None,
+        rules: str | Sequence[str] = (),
+        prompts: Mapping[str, str] | None = None,
+        language: str | None = None,
+        limits: Mapping[str, Any] | None = None,
+        documents: Any = None,
+        evidence: Literal["optional", "required"] = "optional",
+        embeddings: str | Mapping[str, Any] | None = None,
+        images: Iterable[PathLike] = (),
+        on_outage: OnOutage = "stop",
+        workspace: PathLike | None = None,
+        seed: int | None = None,
+        store: PathLike | None = None,
+        run_id: str | None = None,
+        cache: bool = False,
+    ) -> None:
+        self._options: dict[str, Any] = {
+            "agents": list(agents),
+            "topic": topic,
+            "model": model,
+            "protocol": protocol,
+            "scheduler": scheduler,
+            "rules": rules,
+            "prompts": prompts,
+            "language": language,
+            "limits": limits,
+            "documents": documents,
+            "evidence": evidence,
+            "embeddings": embeddings,
+            "images": images,
+            "on_outage": on_outage,
+        }
+        folder = None if workspace is None else Path(workspace).expanduser().absolute()
+        assembly = assemble(weakref.ref(self), **self._options)
+        if (run_id is not None or cache) and store is None:
+            raise InputError("run_id and cache need somewhere to keep things. Pass store=PATH too.")
+        kept = None if store is None else open_store(store)
+        pristine = Pristine(self._options["agents"], scheduler, protocol)
+        self._held = Attachment(assembly, pristine, kept, folder, seed=seed, cache=cache)
+        if run_id is None or kept is None:
+            self._held.attach(_new_id(), [])
+        else:
+            self._held.attach(checked_name(run_id, "run_id"), kept.events(run_id), named=True)
+
+    @classmethod
+    def from_file(
+        cls,
+        path: "PathLike | Scenario",
+        *,
+        topic: str | None = None,
+        model: ModelChoice | None = None,
+        limits: Mapping[str, Any] | None = None,
+        overrides: "Overrides | None" = None,
+        seed: int | None = None,
+        store: PathLike | None = None,
+        run_id: str | None = None,
+        cache: bool = False,
+        accept_changes: bool = False,
+        outputs: Iterable[PathLike] = (),
+    ) -> Self:
+        """Load a scenario: a file, a folder holding one, a bundled name, or a Scenario.
+
+        `model` replaces every model in it, and `limits` adds to its own. `overrides` then changes
+        any keys, in order, as in `{"agents.Ada.temperature": 0.9, "protocol.rounds": 2}`. None
+        removes a key, `*` is every seat, and paths start from the current folder. A `model`
+        that is an object, such as a ScriptedModel, fills every seat whatever `overrides` says.
+        `accept_changes` and `outputs` are as in `open`.
+        """
+        from folkmoot.scenario.scenario import with_overrides
+
+        scenario = with_overrides(path, overrides, topic=topic, model=model, limits=limits)
+        seed = None if ("seed",) in scenario.settings else seed
+        talk = cls._of(scenario, outputs, seed=seed, store=store, run_id=run_id, cache=cache)
+        talk._held.accepting = accept_changes
+        talk._held.attach(talk.run_id, talk.events, named=run_id is not None)
+        return talk
+
+    @classmethod
+    def open(
+        cls,
+        run: str = "last",
+        *,
+        store: PathLike | None = None,
+        model: ModelChoice | None = None,
+        limits: Mapping[str, Any] | None = None,
+        overrides: "Overrides | None" = None,
+        cache: bool = False,
+        accept_changes: bool = False,
+        folder: PathLike | None = None,
+        outputs: Iterable[PathLike] = (),
+    ) -> Self:
+        """A stored run that holds its scenario, ready to go on from where it stopped.
+
+        `run` is an id, a unique prefix of one that Folkmoot made, or `last`. The store is by
+        default the command line's.
+        `overrides` changes keys as in `from_file`, and is stored with the run once that goes on.
+        Raises InputError for a change that the log cannot take, such as another topic.
+
+        If its code, documents or pictures have changed, it can be read and replayed, but goes on
+        only with `accept_changes`. `outputs` are files that you will write among its documents,
+        and do not count. `folder` is where the scenario's folder has been moved to.
+        """
+        from folkmoot.conversation.provenance import stored_scenario
+
+        kept = open_store(store or default_path())
+        events = kept.events(run_id := kept.find(run))
+        scenario = stored_scenario(
+            events, kept.path, folder, overrides, accept=accept_changes, model=model, limits=limits
+        )
+        talk = cls._of(scenario, outputs, store=kept.path, cache=cache)
+        talk._held.accepting = accept_changes
+        if overrides:
+            talk._held.require_fit(events)
+        talk._held.attach(run_id, events, skipping=True)
+        return talk
+
+    @property
+    def topic(self) -> str:
+        return self._run.start.topic
+
+    @property
+    def agents(self) -> list[Agent]:
+        return list(self._held.assembly.cast.agents.values())
+
+    @property
+    def run_id(self) -> str:
+        return self._run.start.run
+
+    @property
+    def workspace(self) -> Path:
+        """The folder for the tools' files. It exists once a tool has used it."""
+        return self._run.plan.workspace(self._run.start)
+
+    @property
+    def messages(self) -> list[Message]:
+        """Everything said so far."""
+        return self._run.said()
+
+    @property
+    def events(self) -> list[Event]:
+        """The run's whole log."""
+        return self._held.events
+
+    @property
+    def state(self) -> dict[str, Any]:
+        """A copy of the world, as far as the run has come."""
+        return copy.deepcopy(self._run.root.stage.state)
+
+    @property
+    def usage(self) -> Usage:
+        return self._run.ledger.usage
+
+    @property
+    def status(self) -> Status | None:
+        """Why the run last stopped, or None if it is under way or between steps."""
+        return self._run.end.status if self._run.end and not self._held.driver.busy else None
+
+    @property
+    def questions(self) -> list[Question]:
+        """What people have been asked and have not yet answered."""
+        return at_once(lambda: open_questions(self._run.journal))
+
+    def add_message(
+        self,
+        content: str,
+        speaker: str = "user",
+        *,
+        audience: Iterable[str] | None = None,
+        metadata: Mapping[str, Any] | None = None,
+    ) -> None:
+        """Add a message from outside, at any time and from any thread. It is not a turn."""
+        if not isinstance(content, str) or not content.strip():
+            raise InputError(f"a message must be some text, not {content!r:.40}.")
+        post = Post(
+            speaker=checked_name(speaker, "speaker"),
+            content=valid_text(content),
+            metadata=checked_json(dict(metadata or {}), "metadata"),
+            to=self._held.assembly.cast.audience(audience),
+            before=0,
+        )
+        at_once(lambda: self._held.onward().run.post(post))
+
+    def update(self, patch: Mapping[str, Any]) -> None:
+        """Change the world from outside, as `Floor.update` does from inside."""
+        post = Post(speaker="", content="", before=0, patch=checked_json(dict(patch), "an update"))
+        at_once(lambda: self._held.onward().run.post(post))
+
+    def answer(self, text: str, *, seat: str | None = None, question: int | None = None) -> bool:
+        """Answer for a person; then step or run again. An empty answer passes.
+
+        With several questions open, name the `seat`, or the `question` by its seq. Returns False,
+        and changes nothing, if that question has been answered already.
+        """
+
+        def respond() -> bool:
+            if asked := question_for(self._run.journal, seat, question):
+                self._held.onward().run.respond(asked, valid_text(text))
+            return asked is not None
+
+        return at_once(respond)
+
+    def set_limits(self, limits: Mapping[str, Any]) -> None:
+        """Change some of the limits, so that a run that reached one can go on."""
+        merged = asdict(self._held.assembly.limits) | dict(limits)
+        self._held.set_limits(merged, limits)
+        self._options["limits"] = merged
+
+    async def astep(self) -> Message | None:
+        """The next message, or None if the run has ended or is waiting. Raises if it failed."""
+        return await on_engine(self._held.onward().step(current_loop()))
+
+    def step(self) -> Message | None:
+        return block_on(self._held.onward().step(None), "talk.astep()")
+
+    async def arun(self, max_turns: int | None = None) -> Result:
+        """Go on to the end, or for at most `max_turns` more turns."""
+        return await on_engine(self._stretch(current_loop(), max_turns))
+
+    def run(self, max_turns: int | None = None) -> Result:
+        return block_on(self._stretch(None, max_turns), "talk.arun()")
+
+    async def stream(
+        self, max_turns: int | None = None, *, tokens: bool = True
+    ) -> AsyncGenerator[Event, None]:
+        """Like `arun`, yielding each event once it is stored, and speech as it is made.
+
+        The next operation starts only when every event so far has been taken.
+        """
+        driver, feed = self._held.onward(), Feed(tokens=tokens)
+        try:
+            await on_engine(driver.open_stream(current_loop(), *self._allowance(max_turns), feed))
+            while events := await feed.take():
+                for event in events:
+                    yield event
+        finally:
+            await on_engine(driver.close_stream(feed))
+
+    def pause(self) -> None:
+        """From any thread: start nothing more, and keep what the calls in flight return."""
+        at_once(lambda: self._run.pace.suspend(Suspension("interrupted", "Paused.", "pause")))
+
+    def fork(
+        self,
+        at: int,
+        *,
+        model: ModelChoice | None = None,
+        content: str | None = None,
+        overrides: "Overrides | None" = None,
+        accept_changes: bool = False,
+    ) -> "Conversation":
+        """A new run that keeps this one's events up to and including the one numbered `at`.
+
+        `content` is new words for the message there. The rest are as in `open`.
+        """
+        log = self.events
+        events = forked(log, at, _new_id(), content)
+        unchanged = content is None and not self._held.driver.busy and not worked_after(log, at)
+        twin = self._twin(model, overrides, as_now=unchanged)
+        twin._held.accepting = accept_changes or self._held.accepting
+        if overrides:
+            twin._held.require_fit(events)
+        twin._held.fork_from(self._held, events, at)
+        return twin
+
+    def replay(self) -> str | None:
+        """Rerun the protocol against the log, with no request.
+
+        Gives the first difference, and names any files that have changed. None if all is the same.
+        """
+        twin = self._twin(None)
+        return twin._held.replay(self._held) if self.events else None
+
+    def check_files(self) -> None:
+        """Raise InputError if the run's code, documents or workspace have changed under it."""
+        self._held.check_files()
+
+    def reset(self) -> None:
+        """Start a new run with the same seats. The old one stays in the store."""
+        self.close()
+        self._held.pristine.restore()
+        self._held.provenance = self._held.provenance and self._held.provenance.again(code=False)
+        self._held.attach(_new_id(), [])
+
+    def close(self) -> None:
+        """Stop anything in flight, and free the paused protocol."""
+        if current_loop() is not engine_loop():
+            block_on(self._held.driver.stop(), "")
+        self._held.release()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def _run(self) -> Run:
+        return self._held.run
+
+    @classmethod
+    def _of(cls, scenario: "Scenario", outputs: Iterable[PathLike] = (), **options: Any) -> Self:
+        from folkmoot.conversation.provenance import Provenance
+
+        with scenario.locating():
+            given = {key: value for key, value in options.items() if value is not None}
+            talk = cls(**scenario.options() | given)
+        talk._held.provenance = Provenance(scenario, talk._held.store, outputs)
+        return talk
+
+    def _twin(
+        self,
+        model: ModelChoice | None,
+        overrides: "Overrides | None" = None,
+        *,
+        as_now: bool = False,
+    ) -> "Conversation":
+        """The same conversation as it was before it began, with seats of its own."""
+        store = self._held.store
+        kept: dict[str, Any] = {"store": store and store.path, "cache": self._held.cache}
+        if source := self._held.provenance:
+            from folkmoot.scenario.scenario import with_overrides
+
+            changed = with_overrides(source.scenario, overrides, model=model)
+            made = self._of(changed, source.outputs, **kept)
+            self._held.pristine.lend(made._held.pristine, as_now=as_now and not overrides)
+            return made
+        if overrides:
+            raise InputError("overrides change a scenario, and this conversation came from none.")
+        # A fork works in a copy, whose files are as private as those that they were copied from.
+        kept["workspace"] = self._held.workspace
+        copies, pristine = self._held.pristine.copies(model, as_now=as_now)
+        twin = Conversation(**self._options | copies | kept)
+        twin._held.pristine = pristine
+        return twin
+
+    def _allowance(self, max_turns: int | None) -> tuple[int | None, Suspension]:
+        if max_turns is None:
+            return self._held.assembly.allowance
+        if not isinstance(max_turns, int) or max_turns < 0:
+            raise InputError(f"max_turns must be a whole number from 0 up, not {max_turns!r}.")
+        return max_turns, Suspension(
+            "limit", "Took all the turns that were asked for.", "max_turns"
+        )
+
+    async def _stretch(self, home: asyncio.AbstractEventLoop | None, turns: int | None) -> Result:
+        run = self._run
+        await self._held.onward().stretch(home, *self._allowance(turns))
+        if not isinstance(end := run.end, End):
+            raise RunError("The run was closed while it was going.")
+        if end.status == "failed":
+            _log.warning("Run %s failed: %s", run.start.run, end.reason)
+        ending = end.result, end.status, end.reason, end.usage, end.author
+        return Result(run.said(), *ending, run.start.run, end.gaps)
+
+
+def scenario_of(talk: Conversation) -> "Scenario | None":
+    """The scenario that a conversation was loaded from, with its overrides."""
+    return held.scenario if (held := talk._held.provenance) else None
+
+
+def _new_id() -> str:
+    return secrets.token_hex(6)

@@ -1,0 +1,1 @@
+"""The `rounds` protocol, from a plain talk to a simulated world."""

@@ -1,0 +1,66 @@
+"""What a seat is told of its situation before its turn."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from folkmoot.protocols.simulation.rules.choosing import rule
+from folkmoot.protocols.simulation.scene import Scene
+
+_PLACEHOLDER = re.compile(r"\{([^{}\n]+)\}")
+
+
+def own_world(scene: Scene, seat: str) -> str:
+    """The time, its place and company, and its own items and score: never another seat's."""
+    state, lines = scene.state, []
+    if "time" in state:
+        lines.append(scene.prompt("world.time", time=state["time"]))
+    if place := state.get("at", {}).get(seat):
+        here = [other for other, where in state["at"].items() if where == place and other != seat]
+        about = state["places"].get(place, "") if isinstance(state.get("places"), dict) else ""
+        lines.append(scene.prompt("world.place", place=place, about=about))
+        lines.append(
+            scene.prompt("world.company", names=here) if here else scene.prompt("world.alone")
+        )
+    if "items" in state:
+        lines.append(scene.prompt("world.items", items=holdings(scene, seat)))
+    if seat in state.get("scores", {}):
+        lines.append(scene.prompt("world.score", score=state["scores"][seat]))
+    return "\n".join(lines)
+
+
+def holdings(scene: Scene, seat: str) -> str:
+    held = [
+        f"{item} ×{count}" for item, count in scene.state["items"].get(seat, {}).items() if count
+    ]
+    return ", ".join(held) or scene.prompt("world.nothing")
+
+
+def describer_from(choice: Any) -> Callable[[Scene, str], str]:
+    if isinstance(choice, str) and (
+        _PLACEHOLDER.search(choice) or not choice.isascii() or " " in choice
+    ):
+        return lambda scene, seat: _filled(choice, scene, seat)
+    found: Callable[[Scene, str], str] = rule(choice, _BUILT_IN, "describer")
+    return found
+
+
+def _filled(template: str, scene: Scene, seat: str) -> str:
+    """A name in braces is looked up among the seat's traits, then in the world's state."""
+    known = {"name": seat, "round": scene.round, **scene.traits[seat]}
+
+    def value(slot: re.Match[str]) -> str:
+        if slot[1] == "world":
+            return own_world(scene, seat)
+        found = known.get(slot[1], scene.state.get(slot[1], slot[0]))
+        # A table of the seats shows each one its own entry.
+        if not isinstance(found, Mapping):
+            return str(found)
+        if any(key in scene.traits for key in found):
+            return str(found.get(seat, ""))
+        return ", ".join(f"{key}: {each}" for key, each in found.items())
+
+    return _PLACEHOLDER.sub(value, template)
+
+
+_BUILT_IN = {"world": own_world, "none": lambda scene, seat: ""}

@@ -1,0 +1,1 @@
+"""The event loop that conversations share, and the tasks that run on it."""

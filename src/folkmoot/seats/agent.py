@@ -1,0 +1,211 @@
+"""A seat: a name, a role, and a way to reply."""
+
+import re
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from contextvars import ContextVar
+from typing import Any, Literal, Protocol, get_args
+
+from folkmoot.core.codec import as_json, valid_text
+from folkmoot.core.errors import InputError, RunError, suggest
+from folkmoot.core.events import Message
+from folkmoot.core.model import Model
+from folkmoot.runtime.loop import block_on, on_engine
+
+LONGEST_NAME = 100
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+_RANGES = {
+    "temperature": (0, 2),
+    "top_p": (0, 1),
+    "presence_penalty": (-2, 2),
+    "frequency_penalty": (-2, 2),
+}
+
+Reasoning = Literal["none", "low", "medium", "high"]
+Said = str | Mapping[str, Any] | None
+ModelChoice = str | Mapping[str, Any] | Model
+
+
+class Voice(Protocol):
+    """The turn that an agent is in the middle of."""
+
+    @property
+    def cue(self) -> str: ...
+
+    @property
+    def schema(self) -> dict[str, Any] | None: ...
+
+    async def generate(
+        self, instruction: str, messages: Sequence[Message] | None, schema: Any
+    ) -> Any: ...
+
+    def openai_messages(self, messages: Sequence[Message]) -> list[dict[str, str]]: ...
+
+
+current_voice: ContextVar[Voice] = ContextVar("folkmoot_voice")
+
+
+class Agent:
+    """A model fills the seat, unless `human` is set or a subclass overrides `reply`."""
+
+    def __init__(
+        self,
+        name: str,
+        role: str | Mapping[str, Any] = "",
+        *,
+        model: ModelChoice | None = None,
+        temperature: float | None = None,
+        max_tokens: int | None = None,
+        max_words: int | None = None,
+        reasoning: Reasoning | None = None,
+        top_p: float | None = None,
+        presence_penalty: float | None = None,
+        frequency_penalty: float | None = None,
+        stop: str | Sequence[str] | None = None,
+        tools: Sequence[Any] = (),
+        documents: Any = None,
+        evidence: Literal["optional", "required"] = "optional",
+        memory: Any = None,
+        language: str | None = None,
+        traits: Mapping[str, Any] | None = None,
+        template: str | None = None,
+        parser: str | Callable[[str], Any] | None = None,
+        stance: str = "",
+        aliases: Iterable[str] = (),
+        human: bool = False,
+        verbatim: bool = False,
+        absent: bool = False,
+    ) -> None:
+        self.name = checked_name(name, "name")
+        if not isinstance(role, str) and role != {"generate": True}:
+            raise InputError(f"the role of {name} must be text, or {{generate: true}}.", "role")
+        self.role = valid_text(role) if isinstance(role, str) else role
+        self.model = model
+        self.temperature = temperature
+        self.max_tokens = max_tokens
+        self.max_words = checked_count(max_words, "max_words")
+        self.reasoning = reasoning
+        self.top_p = top_p
+        self.presence_penalty = presence_penalty
+        self.frequency_penalty = frequency_penalty
+        self.stop = stop
+        self.tools = tools
+        self.documents = documents
+        self.evidence = checked_evidence(evidence)
+        self.memory = memory
+        self.language = None if language is None else checked_name(language, "language")
+        try:
+            self.traits: dict[str, Any] = as_json(dict(traits)) if traits else {}
+        except (TypeError, ValueError) as error:
+            raise InputError(f"traits are names with JSON values: {error}", "traits") from None
+        self.template = template and valid_text(template)
+        self.parser = parser
+        self.stance = valid_text(stance)
+        named = [aliases] if isinstance(aliases, str) else aliases
+        self.aliases = tuple(checked_name(alias, "aliases") for alias in named)
+        self.human = human
+        self.verbatim = verbatim
+        self.absent = absent
+        self.state: dict[str, Any] = {}
+        """A subclass's own memory, as JSON. It is recorded after each reply, and so resumes."""
+        settings_of(self)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.name!r})"
+
+    def reply(self, messages: Sequence[Message]) -> Said | Awaitable[Said]:
+        """Answer, given what this seat said and heard, oldest first.
+
+        Override it, plain or async. Return text, a dict with `content` and `metadata`, or None to
+        pass.
+        """
+        text: str = self.generate(messages=messages)
+        return text
+
+    def generate(
+        self,
+        instruction: str = "",
+        *,
+        messages: Sequence[Message] | None = None,
+        schema: Any = None,
+    ) -> Any:
+        """From a plain `reply`: the words of this seat's model, or with `schema` a JSON value."""
+        work = self._voice().generate(instruction, messages, schema)
+        return block_on(work, "self.agenerate()")
+
+    async def agenerate(
+        self,
+        instruction: str = "",
+        *,
+        messages: Sequence[Message] | None = None,
+        schema: Any = None,
+    ) -> Any:
+        """`generate`, for an async `reply`."""
+        return await on_engine(self._voice().generate(instruction, messages, schema))
+
+    def openai_messages(self, messages: Sequence[Message]) -> list[dict[str, str]]:
+        """From `reply`: this seat's prompt as Chat Completions messages, for your own client."""
+        return self._voice().openai_messages(messages)
+
+    @property
+    def cue(self) -> str:
+        """From `reply`: what the protocol is asking of this seat."""
+        return self._voice().cue
+
+    @property
+    def schema(self) -> dict[str, Any] | None:
+        """From `reply`: the JSON Schema that the answer must fit, if one is asked for."""
+        return self._voice().schema
+
+    def _voice(self) -> Voice:
+        if (voice := current_voice.get(None)) is None:
+            raise RunError(f"It is not {self.name}'s turn. Use this only from inside `reply`.")
+        return voice
+
+
+def is_model(agent: Agent) -> bool:
+    """Whether a model alone fills the seat, with no person or code of the user's in between."""
+    return not agent.human and getattr(agent.reply, "__func__", None) is Agent.reply
+
+
+def checked_name(name: object, key: str) -> str:
+    if not isinstance(name, str) or not name.strip():
+        raise InputError(f"a name must be some text, not {name!r:.40}.", key)
+    if len(name) > LONGEST_NAME or _CONTROL.search(name):
+        raise InputError(
+            f"the name {name!r:.40} must be one line of at most {LONGEST_NAME} characters.", key
+        )
+    return valid_text(name)
+
+
+def checked_evidence(evidence: object) -> str:
+    if evidence not in ("optional", "required"):
+        raise InputError(f'evidence is "optional" or "required", not {evidence!r:.40}.', "evidence")
+    return str(evidence)
+
+
+def checked_count(count: object, key: str) -> int | None:
+    if count is None or (isinstance(count, int) and count >= 1):
+        return count
+    raise InputError(f"{key} must be a whole number above 0, not {count!r}.", key)
+
+
+def settings_of(agent: Agent) -> dict[str, Any]:
+    """Only what was set: many models refuse settings that they do not have."""
+    settings: dict[str, Any] = {}
+    for key, (low, high) in _RANGES.items():
+        if (value := getattr(agent, key)) is not None:
+            if not isinstance(value, int | float) or not low <= value <= high:
+                raise InputError(
+                    f"{key} must be a number from {low} to {high}, not {value!r}.", key
+                )
+            settings[key] = value
+    if cap := checked_count(agent.max_tokens, "max_tokens"):
+        settings["max_tokens"] = cap
+    if (level := agent.reasoning) is not None:
+        if level not in get_args(Reasoning):
+            hint = suggest(str(level), get_args(Reasoning))
+            raise InputError(f"reasoning cannot be {level!r:.40}. {hint}", "reasoning")
+        settings["reasoning"] = level
+    if agent.stop:
+        settings["stop"] = [agent.stop] if isinstance(agent.stop, str) else list(agent.stop)
+    return settings

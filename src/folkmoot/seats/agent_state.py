@@ -1,0 +1,58 @@
+"""Python agents' `state`, recorded as changes so that a growing state does not fill the store."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable
+from typing import Any
+
+from folkmoot.core.codec import as_json
+from folkmoot.core.events import Event, Response
+from folkmoot.seats.agent import Agent
+
+State = dict[str, Any]
+
+
+class States:
+    """Each change is made against the seat's previous one in the log, whatever its branch."""
+
+    def __init__(self, recorded: Iterable[Event]) -> None:
+        self._ahead: dict[str, deque[Response]] = defaultdict(deque)
+        self._state: dict[str, State] = defaultdict(dict)
+        self._seq: dict[str, int] = defaultdict(int)
+        for event in recorded:
+            if isinstance(event, Response) and event.state is not None:
+                self._ahead[event.seat].append(event)
+
+    def version(self, seat: str) -> int:
+        return self._seq[seat]
+
+    def restore(self, agent: Agent, response: Response) -> None:
+        """Branches are gone over in any order, so an earlier state never replaces a later one."""
+        if response.state is not None and response.seq > self._seq[agent.name]:
+            agent.state = as_json(self._at(agent.name, response.seq))
+
+    def change(self, seat: str, state: State, seq: int) -> dict[str, Any]:
+        """What the Response that is about to be numbered `seq` should hold."""
+        before = self._at(seat, seq)
+        change: dict[str, Any] = {"set": {}, "extend": {}, "drop": [*before.keys() - state.keys()]}
+        for key, value in state.items():
+            old = before.get(key)
+            if key in before and old == value:
+                continue
+            alike = isinstance(old, list | str) and type(old) is type(value)
+            if alike and old and value[: len(old)] == old:
+                change["extend"][key] = value[len(old) :]
+            else:
+                change["set"][key] = value
+        self._state[seat] = state
+        return change
+
+    def _at(self, seat: str, seq: int) -> State:
+        ahead, state = self._ahead[seat], self._state[seat]
+        while ahead and ahead[0].seq <= seq:
+            change = ahead.popleft().state or {}
+            grown = {key: state[key] + more for key, more in change["extend"].items()}
+            state = (
+                {k: v for k, v in state.items() if k not in change["drop"]} | change["set"] | grown
+            )
+        self._state[seat], self._seq[seat] = state, seq
+        return state

@@ -1,0 +1,141 @@
+"""Runs the calls in one reply: at once, each only once, and every one with an answer."""
+
+import asyncio
+import json
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from folkmoot.core.codec import valid_text
+from folkmoot.core.errors import suggest
+from folkmoot.core.events import Intent, ToolResult
+from folkmoot.core.model import ToolCall
+from folkmoot.core.passages import Passage
+from folkmoot.core.tool import Output, Tool, ToolError
+from folkmoot.core.tracebacks import describe
+from folkmoot.log.effects import Effect, ask_operator
+from folkmoot.text.declared_types import as_declared
+from folkmoot.text.tokens import clip, estimate
+
+if TYPE_CHECKING:
+    from folkmoot.seats.turn import SeatTurn
+
+_YES = ("y", "yes", "ok", "allow", "approve", "是", "好", "同意", "批准", "允许")
+_LABEL_ROOM = 15
+_MOST_IMAGES = 4
+
+
+def recorded_results(turn: "SeatTurn", step: int) -> list[ToolResult]:
+    results: list[ToolResult] = []
+    while result := turn.run.journal.find(f"{turn.key}/{step}.{len(results)}", ToolResult):
+        results.append(result)
+    return results
+
+
+async def run_calls(
+    turn: "SeatTurn", step: int, calls: Sequence[ToolCall], *, allowed: int, room: int
+) -> list[ToolResult]:
+    """Only the first `allowed` calls are run. Each result is kept within `room` tokens."""
+    jobs = [_Job(turn, step, index, call, room) for index, call in enumerate(calls)]
+    outcomes = await asyncio.gather(
+        *(job.result(allowed=index < allowed) for index, job in enumerate(jobs)),
+        return_exceptions=True,
+    )
+    results = []
+    for outcome in outcomes:
+        if isinstance(outcome, BaseException):
+            raise outcome
+        results.append(outcome)
+    return results
+
+
+class _Job:
+    def __init__(self, turn: "SeatTurn", step: int, index: int, call: ToolCall, room: int) -> None:
+        self._turn, self._run, self._call, self._room = turn, turn.run, call, room
+        self._key = f"{turn.key}/{step}.{index}"
+        self._stamp: dict[str, Any] = turn.stamp | {
+            "key": self._key,
+            "name": call.name,
+            "arguments": call.arguments,
+        }
+
+    async def result(self, *, allowed: bool) -> ToolResult:
+        run, words = self._run, self._turn.words
+        if recorded := run.journal.find(self._key, ToolResult):
+            return recorded
+        tools = await run.equipment.tools_of(self._turn.ask.seat)
+        try:
+            if not allowed:
+                raise ToolError(words("tool.used_up"))
+            if (tool := tools.get(self._call.name)) is None:
+                raise ToolError(f"{words('tool.unknown')} {suggest(self._call.name, tools)}")
+            arguments = self._arguments(tool)
+            if tool.approval:
+                self._require_approval()
+        except ToolError as error:
+            return run.journal.add(self._outcome(Output(str(error)), error=True))
+        effect = Effect(run, Intent(**self._stamp), ToolResult, idempotent=tool.idempotent)
+        return await effect.once(
+            lambda: self._work(tool, arguments), lambda text: self._outcome(Output(text))
+        )
+
+    def _arguments(self, tool: Tool) -> dict[str, Any]:
+        try:
+            arguments = json.loads(self._call.arguments.strip() or "{}", strict=False)
+            arguments = as_declared(arguments, {"type": "object", **tool.parameters})
+        except (ValueError, RecursionError):
+            arguments = None
+        if not isinstance(arguments, dict):
+            raise ToolError(self._turn.words("tool.bad_arguments"))
+        return arguments
+
+    def _require_approval(self) -> None:
+        ask, call = self._turn.ask, self._call
+        cue = f"{ask.seat} asks to run {call.name}({call.arguments})."
+        answer = ask_operator(self._run, f"{self._key}/approval", ask.op, "approval", cue).strip()
+        if answer.casefold().rstrip(".!。！") not in _YES:
+            raise ToolError(self._turn.words("tool.refused", answer=answer))
+
+    async def _work(self, tool: Tool, arguments: dict[str, Any]) -> ToolResult:
+        context = self._run.equipment.context(self._turn.ask.seat, self._room)
+        began = time.monotonic()
+        error, clock = True, asyncio.timeout(tool.timeout)
+        try:
+            async with clock:
+                output, error = await tool.run(arguments, context), False
+        except ToolError as refusal:
+            output = Output(str(refusal))
+        except Exception as fault:
+            late = self._turn.words("tool.late", seconds=f"{tool.timeout:g}")
+            output = Output(late if clock.expired() else describe(fault))
+        return self._outcome(output, error=error, seconds=round(time.monotonic() - began, 3))
+
+    def _outcome(self, output: Output, *, error: bool = False, seconds: float = 0) -> ToolResult:
+        room = self._room // 2 if output.passages else self._room
+        text = clip(valid_text(output.text), room, self._turn.words("cut.middle"))
+        return ToolResult(
+            **self._stamp,
+            id=self._call.id,
+            text=text,
+            passages=_fitting(output.passages, self._room - estimate(text)),
+            images=tuple(output.images[:_MOST_IMAGES]),
+            bookmark=output.bookmark,
+            error=error,
+            seconds=seconds,
+        )
+
+
+def _fitting(passages: Sequence[Passage], room: int) -> tuple[Passage, ...]:
+    """The best passages that fit. Only these are kept, as only these were given."""
+    kept: list[Passage] = []
+    for passage in passages:
+        room -= _LABEL_ROOM + estimate(passage.source)
+        text, size = valid_text(passage.text), estimate(passage.text)
+        if size > room:
+            if kept:
+                break
+            text = text[: len(text) * max(room, _LABEL_ROOM) // size]
+        kept.append(replace(passage, text=text, source=valid_text(passage.source)))
+        room -= size
+    return tuple(kept)

@@ -1,0 +1,200 @@
+"""The seats' tools in one run, and what the engine lends them."""
+
+import threading
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from folkmoot.core.codec import as_json, valid_text
+from folkmoot.core.embedder import Embedded, Embedder
+from folkmoot.core.events import Call, Note, Setup, ToolResult, Toolset
+from folkmoot.core.files import make_private_folder
+from folkmoot.core.model import ToolSpec
+from folkmoot.core.privacy import Privacy
+from folkmoot.core.tool import Tool, ToolContext, ToolError
+from folkmoot.models.environment import load_dotenv
+from folkmoot.runtime.loop import call_user
+from folkmoot.runtime.pace import Suspension
+from folkmoot.store import default_path
+from folkmoot.text.tokens import estimate, weigh
+
+if TYPE_CHECKING:
+    from folkmoot.engine.run import Run
+
+
+class Equipment:
+    """A seat's list of tools is recorded at its first turn, and is then fixed for the run.
+
+    So recorded turns can be gone through again without starting a server or reading a corpus.
+    """
+
+    def __init__(self, run: "Run") -> None:
+        self._run = run
+        self._ready: dict[str, dict[str, Tool]] = {}
+        self._privacy: Privacy | None = None
+        self._gathering = threading.Lock()
+        self._bookmarks: dict[str, int] = {}
+        self._events_read = 0
+        self._marking = threading.Lock()
+        self._anyone_cites: bool | None = None
+
+    def recorded(self, seat: str) -> Toolset | None:
+        if not self._run.cast.toolkits.get(seat):
+            return None
+        return self._run.journal.find(f"tools/{seat}", Toolset)
+
+    async def list_for(self, seat: str) -> Toolset | None:
+        if not self._run.cast.toolkits.get(seat) or self.recorded(seat):
+            return self.recorded(seat)
+        tools = (await self.tools_of(seat)).values()
+        toolset = Toolset(
+            key=f"tools/{seat}",
+            audience=(seat,),
+            seat=seat,
+            tools=tuple(
+                ToolSpec(t.name, valid_text(t.description), as_json(dict(t.parameters)))
+                for t in tools
+            ),
+            citing=tuple(tool.name for tool in tools if tool.cites),
+            dated=any(tool.dated for tool in tools),
+        )
+        return self.recorded(seat) or self._run.journal.add(toolset)
+
+    async def tools_of(self, seat: str) -> dict[str, Tool]:
+        if seat not in self._ready:
+            self._run.go_live()
+            load_dotenv()
+            context = self.context(seat)
+            try:
+                tools = [t for kit in self._run.cast.toolkits[seat] for t in await kit(context)]
+                if twice := [name for name, n in Counter(t.name for t in tools).items() if n > 1]:
+                    raise ToolError(f'Two tools are called "{twice[0]}". Give one another `name`.')
+            except ToolError as error:
+                reason = f"{seat}'s tools are not ready. {error}"
+                raise Suspension("failed", reason, "tools") from None
+            self._ready[seat] = {tool.name: tool for tool in tools}
+        return self._ready[seat]
+
+    async def lacks_sources(self, seat: str) -> bool:
+        """Whether it must give evidence and cannot. A chair beside seats that can need not."""
+        cast, own = self._run.cast, self.recorded(seat)
+        if seat not in cast.must_cite or (own and own.citing):
+            return False
+        if cast.agents[seat].evidence == "required":
+            return True
+        if self._anyone_cites is None:
+            self._anyone_cites = await self._find_a_source()
+        return not self._anyone_cites
+
+    async def _find_a_source(self) -> bool:
+        for seat in filter(self._run.cast.toolkits.get, self._run.cast.names):
+            if listed := self.recorded(seat):
+                if listed.citing:
+                    return True
+            elif any(tool.cites for tool in (await self.tools_of(seat)).values()):
+                return True
+        return False
+
+    def context(self, seat: str, room: int = 0) -> ToolContext:
+        run = self._run
+
+        async def call(function: Any, *arguments: Any) -> Any:
+            return await call_user(function, *arguments, home=run.home)
+
+        return ToolContext(
+            seat,
+            self._workspace,
+            call,
+            self.embedder(seat),
+            run.warn,
+            self.privacy,
+            room=room or run.ledger.limits.tool_result,
+            tokens=estimate,
+            bookmark=self._bookmark,
+            lacks=partial(self._note_gap, seat),
+        )
+
+    def _bookmark(self, name: str) -> int | None:
+        with self._marking:
+            new = self._run.journal.events[self._events_read :]
+            self._events_read += len(new)
+            self._bookmarks.update(
+                event.bookmark for event in new if isinstance(event, ToolResult) and event.bookmark
+            )
+            return self._bookmarks.get(name)
+
+    def _note_gap(self, seat: str, cause: str) -> None:
+        """Apart from the warning, which is given once however many seats it concerns."""
+        journal, key = self._run.journal, f"gap/{cause}/{seat}"
+        if not journal.at(key):
+            journal.add(Note(key=key, text=f"{seat} goes on without a {cause}.", gap=(seat, cause)))
+
+    def privacy(self) -> Privacy:
+        """Which files the run keeps from its seats. The first call reads the disk."""
+        from folkmoot.tools.privacy import privacy_of
+
+        with self._gathering:
+            if self._privacy is None:
+                run, plan = self._run, self._run.plan
+                # A folder that the user named is the same whatever the run is called.
+                one, other = (
+                    plan.workspace(replace(run.start, run=name, parent=None)) for name in "ab"
+                )
+                self._privacy = privacy_of(
+                    {name: agent.role for name, agent in run.cast.agents.items()},
+                    run.cast.toolkits,
+                    [e for e in (*run.journal.events, *run.preface) if isinstance(e, Setup)],
+                    stores=[default_path(), getattr(plan.store, "path", default_path())],
+                    workspaces=[one] if one == other else [],
+                )
+            return self._privacy
+
+    def embedder(self, seat: str) -> Embedder | None:
+        embedder = self._run.cast.embedder
+        return embedder and _Metered(self._run, seat, embedder)
+
+    def _workspace(self) -> Path:
+        folder = self._run.plan.workspace(self._run.start)
+        make_private_folder(folder)
+        return folder
+
+
+class _Metered:
+    """An embedder whose calls are reserved and counted like any other."""
+
+    def __init__(self, run: "Run", seat: str, embedder: Embedder) -> None:
+        self._run, self._seat, self._embedder = run, seat, embedder
+
+    @property
+    def name(self) -> str:
+        return self._embedder.name
+
+    @property
+    def window(self) -> int:
+        return self._embedder.window
+
+    def cost(self, tokens: int, _: int = 0) -> float | None:
+        return self._embedder.cost(tokens)
+
+    async def count(self, texts: Sequence[str]) -> list[int]:
+        return await self._embedder.count(texts)
+
+    async def __call__(self, texts: Sequence[str]) -> Embedded:
+        run, size = self._run, weigh(texts)
+        run.go_live()
+        async with run.ledger.reserved(self, size, 0, flexible=False):
+            embedded = await self._embedder(texts)
+            call = Call(
+                audience=(self._seat,),
+                seat=self._seat,
+                purpose="embedding",
+                model=self.name,
+                usage=embedded.usage,
+                estimate=size,
+                size=embedded.usage.input_tokens,
+            )
+            run.ledger.count(run.journal.add(call))
+        return embedded

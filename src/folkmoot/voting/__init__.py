@@ -1,0 +1,1 @@
+"""Ballot papers, and the methods that count them."""

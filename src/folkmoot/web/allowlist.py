@@ -1,0 +1,279 @@
+"""The allow-list for a scenario that came over HTTP. It reads data, and loads nothing.
+
+Each table names the keys that are known to be harmless. Any other key is refused, so a key that is
+added to scenario files stays closed here until someone has thought about it.
+"""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping
+from importlib.metadata import entry_points
+from pathlib import Path, PureWindowsPath
+from typing import Any, NamedTuple
+
+from folkmoot.core.errors import InputError, inside
+from folkmoot.core.options import Path as KeyPath
+from folkmoot.models.embedded.catalog import BUILT_IN, EMBEDDER
+from folkmoot.protocols.simulation.rules.choosing import ENTRY_POINTS
+from folkmoot.scenario import importing
+from folkmoot.scenario.checking import checked
+from folkmoot.scenario.overriding import Overlay
+
+_CODE = re.compile(r"\.py\s*:", re.IGNORECASE)
+_ELSEWHERE = "To use it, save the scenario as a file in the folder that is served."
+
+
+class Risk(NamedTuple):
+    """Something that only a file on this computer may ask for."""
+
+    path: KeyPath
+    what: str
+    value: Any
+    file: str | None = None
+    """It is harmless if this lies within the upload."""
+    prefix: str = ""
+    """What is written before the file."""
+
+    @property
+    def identity(self) -> str:
+        return json.dumps([self.what, self.value], sort_keys=True)
+
+
+Rule = Callable[[Any, KeyPath], Iterator[Risk]]
+
+
+def _plain(value: Any, path: KeyPath) -> Iterator[Risk]:
+    """Text, numbers and JSON Schemas. A schema's reference could name a file or an address."""
+    if isinstance(value, Mapping):
+        for key, inner in value.items():
+            if key in ("$ref", "$dynamicRef", "$recursiveRef") and not str(inner).startswith("#"):
+                yield Risk((*path, key), "a reference to another schema", inner)
+            yield from _plain(inner, (*path, key))
+    elif isinstance(value, list):
+        for index, inner in enumerate(value):
+            yield from _plain(inner, (*path, index))
+
+
+def _never(what: str) -> Rule:
+    return lambda value, path: iter([Risk(path, what, value)])
+
+
+def _keys(plain: str, short: Rule = _plain, **special: Rule) -> Rule:
+    """A mapping with these keys, a value for `short` in its place, or a list of either."""
+    rules = dict.fromkeys(plain.split(), _plain) | special
+
+    def rule(value: Any, path: KeyPath) -> Iterator[Risk]:
+        if isinstance(value, list):
+            for index, inner in enumerate(value):
+                yield from rule(inner, (*path, index))
+        elif isinstance(value, Mapping):
+            for key, inner in value.items():
+                if key not in rules:
+                    # With its neighbours: an address is trusted only with the key it was given.
+                    yield Risk((*path, key), f'the key "{key}"', value)
+                elif inner is not None:
+                    yield from rules[key](inner, (*path, key))
+        elif value is not None:
+            yield from short(value, path)
+
+    return rule
+
+
+def _file(value: Any, path: KeyPath) -> Iterator[Risk]:
+    is_code = _CODE.search(str(value))
+    yield Risk(path, "a path outside its upload", value, None if is_code else str(value))
+
+
+def _built_in(value: Any, path: KeyPath) -> Iterator[Risk]:
+    """A bare word that no installed package claims is a built-in, or an error when it is loaded."""
+    is_word = isinstance(value, str) and re.fullmatch(r"[\w -]*", value)
+    if not is_word or value in entry_points(group=ENTRY_POINTS).names:
+        yield Risk(path, "Python code", value)
+
+
+def _execution(value: Any, path: KeyPath) -> Iterator[Risk]:
+    if value not in ("none", "tools"):
+        yield Risk(path, "a stage that runs code", value)
+
+
+def _describer(value: Any, path: KeyPath) -> Iterator[Risk]:
+    is_template = isinstance(value, str) and not _CODE.search(value)
+    if not is_template or value in entry_points(group=ENTRY_POINTS).names:
+        yield Risk(path, "Python code", value)
+
+
+def _model_name(value: Any, path: KeyPath) -> Iterator[Risk]:
+    name = str(value).strip()
+    if "${" in name or "://" in name or _CODE.search(name):
+        yield Risk(path, "a variable, an address or code as a model's name", value)
+    elif re.match(r"local\s*:", name, re.IGNORECASE) and name not in (*BUILT_IN, EMBEDDER.name):
+        file = name[6:] if str(value).startswith("local:") else None
+        yield Risk(path, "a model file outside its upload", value, file, "local:")
+
+
+def _model(value: Any, path: KeyPath) -> Iterator[Risk]:
+    return _MODEL(value, path)
+
+
+def _tool_name(value: Any, path: KeyPath) -> Iterator[Risk]:
+    if value not in ("calculator", "web_search", "read_page", "files"):
+        yield Risk(path, f'the tool "{value!s:.60}"', value)
+
+
+def _tools(value: Any, path: KeyPath) -> Iterator[Risk]:
+    listed = isinstance(value, list)
+    for index, tool in enumerate(value if listed else [value]):
+        # As a whole, so that a tool of the scenario's own cannot lose its `approval`.
+        for risk in _TOOL(tool, (*path, index) if listed else path):
+            yield risk._replace(value=tool)
+
+
+def _protocol(value: Any, path: KeyPath) -> Iterator[Risk]:
+    kind = value.get("type", "rounds") if isinstance(value, Mapping) else value
+    if isinstance(kind, str) and kind in _PROTOCOLS:
+        yield from _PROTOCOLS[kind](value, path)
+    elif not importing.provides(kind) or _imported_code(value, path):
+        # Its other keys are arguments to that code, so they are part of what is trusted.
+        yield Risk((*path, "type"), f'the protocol "{kind!s:.60}"', value)
+
+
+def _imported_code(value: Any, path: KeyPath) -> bool:
+    with inside(*path):
+        return not isinstance(value, Mapping) or importing.runs_code(value)
+
+
+_MODEL = _keys(
+    "context json tools images timeout retries price",
+    _model_name,
+    name=_model_name,
+    fallback=_model,
+)
+_TOOL = _keys(
+    "name description approval idempotent timeout optional only provider results",
+    _tool_name,
+    use=_tool_name,
+)
+_FILES = _keys("", _file)
+_DOCUMENTS = _keys("size overlap results description", _file, paths=_FILES)
+_VISIBILITY = _keys("size groups by neighbours rewire edges", _built_in, type=_built_in)
+_CONDUCT = "type stall stop_phrase coordinator fact_checker max_words no_repeats reply_schema"
+_CONDUCT += " track rate rounds"
+_PROTOCOLS = {
+    "rounds": _keys(
+        f"{_CONDUCT} sample moderator moderator_speaks moderator_may requests world game_master",
+        order=_built_in,
+        selector=_built_in,
+        updater=_built_in,
+        referee=_built_in,
+        describer=_describer,
+        visibility=_VISIBILITY,
+        interludes=_keys("rounds sample", order=_built_in, visibility=_VISIBILITY),
+        actions=_keys("name description parameters when private seats where"),
+        events=_keys("round message speaker share seats where"),
+        survey=_keys("questions rounds"),
+    ),
+    "debate": _keys(f"{_CONDUCT} chair judge phases rubric"),
+    "meeting": _keys(f"{_CONDUCT} chair agenda output max_items", order=_built_in),
+    "parliament": _keys(
+        "type method secret quorum threshold abstain tie discussion amend self_vote"
+    ),
+    "team": _keys(
+        "type rounds solver recruiter executor evaluator size revisions rubric pass_mark",
+        recruit=_built_in,
+        decide=_built_in,
+        execute=_execution,
+        evaluate=_built_in,
+    ),
+    "workflow": _keys(
+        "type result",
+        steps=_keys(
+            "name seat ask reply_schema idempotent next otherwise max_visits",
+            run=_never("Python code"),
+        ),
+    ),
+}
+_SEAT = _keys(
+    "name stance aliases temperature max_tokens top_p presence_penalty frequency_penalty stop "
+    "max_words reasoning evidence language traits template human verbatim absent count",
+    role=_keys("generate"),
+    model=_model,
+    tools=_tools,
+    documents=_DOCUMENTS,
+    memory=_keys(
+        "messages recall reflect",
+        _built_in,
+        type=_built_in,
+        model=_model,
+        long_term=_never("long-term memory"),
+    ),
+    parser=_built_in,
+    personas=_keys("file rows lines", _file),
+    python=_never("Python code"),
+)
+_SCENARIO = _keys(
+    "topic description language rules prompts evidence on_outage seed conditions",
+    agents=_SEAT,
+    model=_model,
+    embeddings=_model,
+    protocol=_protocol,
+    documents=_DOCUMENTS,
+    images=_FILES,
+    workspace=_never("a workspace of its choosing"),
+    limits=_keys("turns tokens cost seconds context concurrency tool_calls tool_result"),
+)
+
+
+def vet(data: dict[str, Any], origin: Mapping[str, Any] | None, upload: Path | None) -> bool:
+    """Raise InputError unless `data` is harmless, or asks only for what its `origin` does.
+
+    Paths within the upload are made absolute, in place. Returns whether there were any.
+    """
+    trusted = {risk.identity for risk in _all_risks(origin)} if origin else set()
+    uploaded = [risk for risk in _SCENARIO(data, ()) if risk.identity not in trusted]
+    for risk in uploaded:
+        place = _within(upload, risk)
+        holder: Any = data
+        for step in risk.path[:-1]:
+            holder = holder[step]
+        holder[risk.path[-1]] = risk.prefix + str(place)
+    trusted |= {risk.identity for risk in _SCENARIO(data, ())}
+    for name, varied in _conditions(data):
+        for risk in _SCENARIO(varied, ()):
+            if risk.identity not in trusted:
+                # A condition's paths are left as they are, and start from the origin's folder.
+                _within(None if origin else upload, risk._replace(path=("conditions", name)))
+    return bool(uploaded)
+
+
+def vet_model(model: object) -> None:
+    for risk in _model(model, ("model",)):
+        _within(None, risk)
+
+
+def _all_risks(data: Mapping[str, Any]) -> Iterator[Risk]:
+    yield from _SCENARIO(data, ())
+    for _, varied in _conditions(data):
+        yield from _SCENARIO(varied, ())
+
+
+def _conditions(data: Mapping[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
+    for name, overrides in (data.get("conditions") or {}).items():
+        try:
+            varied = checked(Overlay(data, overrides).data)[0]
+        except InputError as error:
+            raise InputError(str(error), "conditions", name) from None
+        yield name, varied
+
+
+def _within(upload: Path | None, risk: Risk) -> Path:
+    if upload and risk.file is not None:
+        # This class reads either separator, and knows drives and roots.
+        written = PureWindowsPath(risk.file)
+        odd = any(part.strip(". ") == "" or ":" in part or "\0" in part for part in written.parts)
+        plain = not (odd or written.anchor or risk.file.startswith("~"))
+        # A pattern or a folder reaches files that it does not name, so no link may be anywhere.
+        if plain and not any(each.is_symlink() for each in (upload, *upload.rglob("*"))):
+            return upload.joinpath(*written.parts)
+    raise InputError(
+        f"a scenario sent over HTTP may not have {risk.what}. {_ELSEWHERE}", *risk.path
+    )

@@ -1,0 +1,162 @@
+"""What one visitor may see of a run. Every route that a player can reach reads through this."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from typing import Any
+
+import msgspec
+
+from folkmoot.core.errors import InputError, suggest
+from folkmoot.core.events import Call, End, Event, Message, Question
+from folkmoot.core.usage import Usage
+from folkmoot.report.page import prose
+from folkmoot.report.text import as_text
+from folkmoot.report.view import last_end
+from folkmoot.seats.transcript import known_to
+from folkmoot.web.logs import Log
+from folkmoot.web.schemas import Asked, Standing, Summary
+
+_PROMPT_PARTS = ("base", "shared", "turns", "extras", "fragments", "carry")
+# Rendering is most of the cost of sending a log, and each reload and each reader asks again.
+_remembered = lru_cache(maxsize=12_000)(prose)
+_LONGEST_REMEMBERED = 2000
+
+
+class Sight:
+    """The owner's view of a log if `seat` is None, or else that seat's."""
+
+    def __init__(self, log: Log, seat: str | None = None, *, player: bool = False) -> None:
+        if seat is not None and seat not in log.start.agents:
+            raise InputError(f'there is no seat "{seat:.80}". {suggest(seat, log.start.agents)}')
+        self.log, self.seat, self._player = log, seat, player
+        # By audience, since a question for the operator is addressed to "user", as a seat may be.
+        self.questions = [q for q in log.questions if seat is None or seat in (q.audience or ())]
+
+    @cached_property
+    def horizon(self) -> int:
+        """How many events can be read: all, unless a blind round is waiting for this seat."""
+        if not self._awaited:
+            return len(self.log.events)
+        said = (event for event in self.log.events if isinstance(event, Message))
+        unheard = (message.seq - 1 for message in said if self._is_blind_to(message))
+        return next(unheard, len(self.log.events))
+
+    @property
+    def readable(self) -> list[Event]:
+        """For a report, which takes the seat's part of it."""
+        return [self._start(), *self.log.events[1 : self.horizon]]
+
+    def events(self, after: int = 0) -> Iterator[Event]:
+        events = self.log.events[after : self.horizon]
+        for event in events if self.seat is None else known_to(self.seat, events):
+            if isinstance(event, End) and self.seat is not None:
+                yield replace(event, usage=self._usage(self.log.events[: event.seq]))
+            else:
+                yield self._start() if event.seq == 1 else event
+
+    def hears(self, speech: Event) -> bool:
+        if self.seat is None:
+            return True
+        in_earshot = speech.audience is None or self.seat in speech.audience
+        return in_earshot and not self._is_blind_to(speech)
+
+    def summary(self, *, running: bool, elsewhere: bool, fault: str = "") -> Summary:
+        log, own = self.log, self.seat is None
+        end = None if running else last_end(log.events)
+        keys = log.setup.scenario if log.setup else {}
+        result = end.result if end and own else None
+        return Summary(
+            **{name: getattr(log.start, name) for name in _FROM_START},
+            agents=list(log.start.agents),
+            people=[name for name in _people(log) if self.seat in (None, name)],
+            status="running" if running else "failed" if fault else standing(end),
+            reason=(fault or (end.reason if end else "")) if own else "",
+            cause=end.cause if end and own and not fault else "",
+            gaps=end.gaps if end and own else [],
+            result=result,
+            result_html=_rendered(result),
+            author=end.author if end and own else None,
+            usage=log.usage if own else self._usage(log.events),
+            messages=log.messages if own else sum(e.type == "message" for e in self.events()),
+            questions=list(map(_asked, self.questions)),
+            seq=self.horizon,
+            steerable=bool(log.setup) and not (self._player or elsewhere),
+            limits=keys.get("limits") or {} if own else {},
+        )
+
+    def _start(self) -> Event:
+        # The seed would give away every shuffle and lot.
+        return replace(self.log.start, seed=0) if self._player else self.log.start
+
+    def _usage(self, events: Iterable[Event]) -> Usage:
+        """The run's totals would tell how much was said out of this seat's hearing."""
+        own = (e.usage for e in events if isinstance(e, Call) and e.seat == self.seat)
+        return sum(own, Usage())
+
+    def _is_blind_to(self, said: Event) -> bool:
+        speaker = getattr(said, "speaker", None) or getattr(said, "seat", None)
+        return speaker != self.seat and any(_at_once(said.key, key) for key in self._awaited)
+
+    @cached_property
+    def _awaited(self) -> list[str]:
+        """Where this seat's answer is wanted. People are asked before anyone else in a round."""
+        return [] if self.seat is None else [question.key for question in self.questions]
+
+
+_FROM_START = ("run", "time", "topic", "protocol", "parent", "language")
+
+
+def _at_once(key: str, other: str) -> bool:
+    """Whether two places are in one round, or in different branches of one `parallel`."""
+    pairs = zip(*(each.partition("#")[0].split(".") for each in (key, other)), strict=False)
+    parting = next((depth for depth, (a, b) in enumerate(pairs) if a != b), None)
+    return parting is None or parting % 2 == 1
+
+
+def standing(end: End | None) -> Standing:
+    if end is None:
+        return "interrupted"
+    return "paused" if end.cause in ("pause", "max_turns") else end.status
+
+
+def told(event: Event) -> dict[str, Any]:
+    """An event as the API gives it."""
+    fields: dict[str, Any] = msgspec.to_builtins(event)
+    if isinstance(event, Message):
+        render = _remembered if len(event.content) <= _LONGEST_REMEMBERED else prose
+        fields["html"] = render(event.content)
+    elif isinstance(event, Call):
+        return {name: value for name, value in fields.items() if name not in _PROMPT_PARTS}
+    return fields
+
+
+def _rendered(result: Any) -> str:
+    if result is None:
+        return ""
+    # Indented, JSON is a block of code whatever it holds.
+    text = as_text(result)
+    return prose(text if isinstance(result, str) else "    " + text.replace("\n", "\n    "))
+
+
+def _people(log: Log) -> Iterator[str]:
+    place = 0
+    for seat in log.setup.scenario["agents"] if log.setup else ():
+        size = seat.get("count") or len((seat.get("personas") or {}).get("rows", ())) or 1
+        yield from log.start.agents[place : place + size] if seat.get("human") else ()
+        place += size
+
+
+def _asked(question: Question) -> Asked:
+    options = None
+    match list((question.schema or {}).get("properties", {}).values()):
+        case [{"enum": list(choices)} | {"anyOf": [{"enum": list(choices)}, {"type": "null"}]}]:
+            options = list(map(str, choices))
+    return Asked(
+        seq=question.seq,
+        seat=question.seat,
+        kind=question.kind,
+        cue=question.cue,
+        answer_schema=question.schema,
+        options=["yes", "no"] if question.kind == "approval" else options,
+    )
