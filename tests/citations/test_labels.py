@@ -8,8 +8,8 @@ from stagehand import babble, prompts_to, talk_of
 from folkmoot import Agent, Debate, Message, Passage
 from folkmoot.citations.checking import check_citations
 from folkmoot.citations.labels import qualified, settled
+from folkmoot.log.queries import known_to
 from folkmoot.report.view import View
-from folkmoot.seats.transcript import known_to
 from folkmoot.testing import call
 
 SEATS = {"Ada": "Ada", "Bo": "Bo", "Bob": "Bo", "Dr. Li": "Dr. Li", "小明": "小明"}

@@ -8,7 +8,7 @@ import pytest
 from stagehand import babble, jittery, of_type, prompts_to, said, speakers, talk_of, text_of
 
 from folkmoot import Agent, InputError, Pass, Rounds, RunError
-from folkmoot.seats.transcript import known_to
+from folkmoot.log.queries import known_to
 
 
 @dataclass

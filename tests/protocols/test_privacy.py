@@ -14,7 +14,7 @@ from stagehand import babble, of_type, talk_of, text_of
 
 from folkmoot import Agent, Rounds
 from folkmoot.core.model import ModelFault
-from folkmoot.seats.transcript import known_to
+from folkmoot.log.queries import known_to
 
 MARKER = re.compile(r"MARK[0-9a-f]{8}")
 NAMES = ["Ann", "Bo", "Cy", "Di", "Ed"]

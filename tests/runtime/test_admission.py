@@ -1,18 +1,18 @@
+import asyncio
 import gc
 
-import pytest
 from stagehand import talk_of
 
+from folkmoot.runtime.admission import admission
 
-@pytest.mark.parametrize(
-    ("seats", "usual", "during"), [(2, 700, 700), (60, 700, 50_000), (60, 0, 0)]
-)
-def test_only_a_crowd_slows_the_collector_and_only_while_it_runs(seats, usual, during):
-    before = gc.get_threshold()
-    gc.set_threshold(usual)
-    try:
-        talk, _ = talk_of(lambda _: str(gc.get_threshold()[0]), *map(str, range(seats)))
-        assert talk.step().content == str(during)
-        assert gc.get_threshold() == (usual, *before[1:])
-    finally:
-        gc.set_threshold(*before)
+
+def test_a_crowd_leaves_the_garbage_collector_alone():
+    talk, _ = talk_of(lambda _: str(gc.get_threshold()), *map(str, range(60)))
+    assert talk.step().content == str(gc.get_threshold())
+
+
+async def test_runs_that_start_together_are_let_in_a_few_at_a_time():
+    waiting = [asyncio.create_task(admission()) for _ in range(20)]
+    await waiting[0]
+    assert sum(task.done() for task in waiting) < 20
+    await asyncio.gather(*waiting)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from stagehand import of_type, talk_of, text_of
 
 from folkmoot.core.model import ModelFault
-from folkmoot.seats.transcript import known_to
+from folkmoot.log.queries import known_to
 from folkmoot.text.names import read_option
 from folkmoot.voting.ballots import Poll, VoteRules
 

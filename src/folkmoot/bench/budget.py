@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from folkmoot.core.events import Call, Event
+from folkmoot.core.limits import Limits
 from folkmoot.core.model import Model, ModelFault, Reply, Request
+from folkmoot.core.suspension import Suspension
 from folkmoot.core.usage import Usage
-from folkmoot.log.ledger import REPLY_ROOM, Ledger, Limits
+from folkmoot.log.ledger import REPLY_ROOM, Ledger
 from folkmoot.models.wrapper import Wrapper
-from folkmoot.runtime.pace import Suspension
 from folkmoot.text.tokens import estimate, weigh_turns
 
 SPENT = "The bench's budget is spent."
@@ -33,13 +34,13 @@ class Claim:
         return input_tokens * self.rates[0] + output_tokens * self.rates[1]
 
 
-class Teller(Protocol):
+class BudgetAccount(Protocol):
     def admitted(self, claim: Claim) -> AbstractAsyncContextManager[list[Usage]]:
         """Waits for room, or raises Suspension. The caller adds what it used to the list."""
 
 
-class Purse:
-    """The Teller that holds the budget. It never shortens a reply, which would change a score."""
+class Budget:
+    """The account that holds the budget. It never shortens a reply, which would change a score."""
 
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
@@ -102,10 +103,10 @@ class Purse:
 
 
 class Meter:
-    """Takes one run's calls past the Teller, and notes what went wrong with them."""
+    """Takes one run's calls past the BudgetAccount, and notes what went wrong with them."""
 
-    def __init__(self, teller: Teller) -> None:
-        self.teller = teller
+    def __init__(self, account: BudgetAccount) -> None:
+        self.account = account
         self.lasting = ""
         """A fault that every other row would meet too."""
         self.refused = self.outage = False
@@ -125,7 +126,7 @@ class _Metered(Wrapper):
         rates = reading / size, ((self.cost(size, 1000) or 0) - reading) / 1000
         claim = Claim(self.name, self.endpoint, size, request.settings.get("max_tokens"), rates)
         try:
-            async with self._meter.teller.admitted(claim) as bill:
+            async with self._meter.account.admitted(claim) as bill:
                 reply = await self.inner(request)
                 bill.append(_filled(reply.usage, size, reply.text + reply.reasoning, self))
                 return reply

@@ -11,13 +11,13 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 from importlib import import_module
 from typing import Any
 
-from folkmoot.bench.budget import Claim, Purse
+from folkmoot.bench.budget import Budget, Claim
 from folkmoot.bench.jobs import Ending, Job
 from folkmoot.bench.worker import Mail, Worker
 from folkmoot.core.errors import InputError, RunError
+from folkmoot.core.suspension import Suspension
 from folkmoot.core.usage import Usage
 from folkmoot.models.factory import default_name
-from folkmoot.runtime.pace import Suspension
 from folkmoot.store import SqliteStore
 
 _WORKERS_A_NODE = 4
@@ -60,7 +60,7 @@ def connected(address: str) -> Iterator[Any]:
 class _Link:
     """This end of one worker."""
 
-    def __init__(self, ray: Any, node: str, store: SqliteStore, purse: Purse) -> None:
+    def __init__(self, ray: Any, node: str, store: SqliteStore, purse: Budget) -> None:
         strategies = ray.util.scheduling_strategies
         place = strategies.NodeAffinitySchedulingStrategy(node, soft=False)
         # A run mostly waits for its model, so a worker takes no processor from other users.
@@ -146,7 +146,7 @@ class _Link:
 
 
 class RayEngine:
-    def __init__(self, ray: Any, store: SqliteStore, purse: Purse) -> None:
+    def __init__(self, ray: Any, store: SqliteStore, purse: Budget) -> None:
         self._ray, self._store, self._purse = ray, store, purse
         self._links: list[_Link] = []
 

@@ -1,22 +1,24 @@
 """One run of a bench: what to run, how it came out, and the engine that runs it here."""
 
+import logging
 from collections.abc import Callable
+from contextlib import aclosing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
-from folkmoot.bench.budget import Meter, Teller
+from folkmoot.bench.budget import BudgetAccount, Meter
 from folkmoot.bench.protocols import found_here
-from folkmoot.conversation.assembly import Assembly, assemble, starting
+from folkmoot.conversation import Conversation
+from folkmoot.conversation.managed import ManagedConversation
 from folkmoot.core.errors import InputError, StoreError
-from folkmoot.core.events import Setup, Start
+from folkmoot.core.events import End, Note
 from folkmoot.core.tracebacks import describe
-from folkmoot.engine.run import Run
-from folkmoot.scenario import Scenario, restore
+from folkmoot.scenario import restore
 from folkmoot.store import SqliteStore
 from folkmoot.store.workspaces import copy_workspace
 
-_ROWS_OWN = ("seats", "outage", "no_answer", "no_result", "context", "record")
+_ROWS_OWN = ("seats", "outage", "no_answer", "no_result", "context", "record", "protocol")
 """The causes of a failed run that another row need not share."""
 
 
@@ -45,61 +47,49 @@ class Engine(Protocol):
 @dataclass(frozen=True, slots=True)
 class LocalEngine:
     store: SqliteStore
-    teller: Teller
+    account: BudgetAccount
     cache: bool = False
-    opened: Callable[[Run], None] = lambda _: None
+    opened: Callable[[Conversation], None] = lambda _: None
 
     async def perform(self, job: Job) -> Ending:
         """To be awaited on the engine's loop."""
-        meter = Meter(self.teller)
+        meter = Meter(self.account)
         try:
             scenario = restore(found_here(job.scenario), job.folder)
-            assembly = assembled(scenario)
-            assembly.cast.wrap_models(meter)
-            run = self._open(job, scenario, assembly)
+            talk = ManagedConversation.of(
+                scenario, self.store, job.run, seed=job.seed, cache=self.cache, wrap_model=meter
+            )
+            if job.workspace and not talk.workspace.exists():
+                copy_workspace(Path(job.workspace), talk.workspace)
         except InputError as error:
             return Ending("lasting", str(error))
-        self.opened(run)
-        turns, spent = assembly.allowance
+        self.opened(talk)
+        end = None
         try:
-            await run.drive(turns, spent=spent)
-        except StoreError as error:
-            return Ending("lasting", str(error))
+            with talk:
+                async with aclosing(talk.stream(tokens=False)) as events:
+                    async for event in events:
+                        if isinstance(event, Note) and event.warning:
+                            logging.getLogger("folkmoot").warning("%s", event.text)
+                        end = event if isinstance(event, End) else end
+        except (InputError, StoreError) as error:
+            if not end:
+                return Ending("lasting", str(error))
         except Exception as error:
-            failed = run.end and run.end.status == "failed" and run.end.reason
-            return _stopped(meter) or _failed(meter, failed or describe(error))
-        finally:
-            run.abandon()
-        return _ending(run, meter)
-
-    def _open(self, job: Job, scenario: Scenario, assembly: Assembly) -> Run:
-        events = self.store.events(job.run)
-        recorded = next((event for event in events[:1] if isinstance(event, Start)), None)
-        start = starting(assembly, job.run, job.seed, recorded)
-        plan = assembly.plan(self.store, None, cache=self.cache)
-        if job.workspace and not (own := plan.workspace(start)).exists():
-            copy_workspace(Path(job.workspace), own)
-        setup = Setup(scenario=scenario.data, folder=str(scenario.folder))
-        return Run(plan, start, events, [] if events else [start, setup], skipping=bool(events))
+            if not end:
+                return _stopped(meter) or _failed(meter, describe(error))
+        assert end, "A run that is driven for all of its turns comes to an end."
+        return _ending(talk, end, meter)
 
 
-def assembled(scenario: Scenario) -> Assembly:
-    """Each job has a seed and a workspace of its own, so the scenario's are left out."""
-    with scenario.locating():
-        options = {k: v for k, v in scenario.options().items() if k not in ("seed", "workspace")}
-        return assemble(lambda: None, scheduler=None, **options)
-
-
-def _ending(run: Run, meter: Meter) -> Ending:
-    end = run.end
-    assert end, "A run that is driven for all of its turns comes to an end."
+def _ending(talk: ManagedConversation, end: End, meter: Meter) -> Ending:
     if end.status == "finished":
         return Ending("done", end.reason)
     if stopped := _stopped(meter):
         return stopped
-    # Where a protocol has set no result, the one at a limit is merely the last thing said.
-    held = run.root.stage.result
-    if end.status == "limit" and (run.start.protocol == "rounds" or (held and held[0])):
+    # Only in rounds is the last thing said at a limit a result.
+    in_rounds = getattr(talk.events[0], "protocol", "") == "rounds"
+    if end.status == "limit" and (in_rounds or talk.has_own_result):
         return Ending("done", end.reason)
     if end.status == "failed" and end.cause not in _ROWS_OWN:
         return Ending("lasting", end.reason)

@@ -11,12 +11,13 @@ from typing import Any
 from folkmoot.bench.baselines import BASELINES, MATCHED, Solver, judge_scenario, solver_of
 from folkmoot.bench.conditions import TEAM, variants
 from folkmoot.bench.data import DataSet, Row, listed, read_data
-from folkmoot.bench.jobs import Job, assembled
+from folkmoot.bench.jobs import Job
 from folkmoot.bench.scoring import programs
 from folkmoot.bench.scoring.scorers import Scorer, scorer_for, scorer_named
 from folkmoot.bench.wording import words
+from folkmoot.conversation import Conversation
 from folkmoot.core.errors import InputError, suggest
-from folkmoot.log.ledger import Limits
+from folkmoot.core.limits import Limits
 from folkmoot.scenario import Scenario, restore
 from folkmoot.scenario.inputs import python_files, readable_files
 from folkmoot.scenario.overriding import Setting
@@ -235,7 +236,9 @@ def _refuse_people(scenario: Scenario) -> None:
 
 def _check(scenario: Scenario, limits: Limits) -> None:
     """Putting a conversation together finds wrong names, and prices that a budget lacks."""
-    assembled(scenario.amended(limits={"cost": limits.cost} if limits.cost else None))
+    priced = scenario.amended(limits={"cost": limits.cost} if limits.cost else None)
+    with priced.locating():
+        Conversation(**priced.options())
 
 
 def _has_survey(protocol: object) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from folkmoot.bench.budget import Purse
+from folkmoot.bench.budget import Budget
 from folkmoot.bench.folder import Folder
 from folkmoot.bench.grading import Halt, Marker
 from folkmoot.bench.jobs import Engine
@@ -25,7 +25,7 @@ class Bench:
     plan: Plan
     folder: Folder
     store: SqliteStore
-    purse: Purse
+    purse: Budget
     stop: Stop = "interrupted"
     reason: str = ""
     ran: int = 0

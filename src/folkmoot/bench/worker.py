@@ -11,12 +11,12 @@ from pathlib import Path
 
 from folkmoot.bench.budget import SPENT, Claim
 from folkmoot.bench.jobs import Ending, Job, LocalEngine
+from folkmoot.conversation import Conversation
 from folkmoot.core.events import Event
+from folkmoot.core.suspension import Suspension
 from folkmoot.core.tracebacks import describe
 from folkmoot.core.usage import Usage
-from folkmoot.engine.run import Run
 from folkmoot.runtime.loop import on_engine
-from folkmoot.runtime.pace import Suspension
 from folkmoot.store import open_store
 
 _PATIENCE = 0.2
@@ -43,7 +43,7 @@ class Worker:
         self._tickets = itertools.count()
         self._waiting: dict[int, asyncio.Future[bool]] = {}
         self._tasks: dict[str, asyncio.Task[None]] = {}
-        self._runs: dict[str, tuple[Run, int]] = {}
+        self._runs: dict[str, tuple[Conversation, int]] = {}
         """Each with how many of its events have been sent."""
 
     async def start(self, job: Job, events: Sequence[Event], variables: Mapping[str, str]) -> None:
@@ -96,8 +96,8 @@ class Worker:
             self._news.set()
 
     async def _perform(self, job: Job, events: Sequence[Event]) -> None:
-        def opened(run: Run) -> None:
-            self._runs[job.run] = run, len(events)
+        def opened(talk: Conversation) -> None:
+            self._runs[job.run] = talk, len(events)
 
         try:
             self._store.delete(job.run)
@@ -121,6 +121,7 @@ class Worker:
         return mail
 
     def _gather(self) -> None:
-        for name, (run, sent) in self._runs.items():
-            self._mail.events += run.journal.events[sent : run.journal.stored]
-            self._runs[name] = run, run.journal.stored
+        for name, (talk, sent) in self._runs.items():
+            events = talk.events
+            self._mail.events += events[sent:]
+            self._runs[name] = talk, len(events)

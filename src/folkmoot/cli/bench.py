@@ -19,9 +19,9 @@ from folkmoot.cli.screen import PipeClosed, Screen
 from folkmoot.cli.settings import settings_of
 from folkmoot.core.errors import InputError, RunError, suggest
 from folkmoot.core.events import Setup
+from folkmoot.core.limits import Limits
 from folkmoot.core.options import parse
 from folkmoot.core.usage import Usage
-from folkmoot.log.ledger import Limits
 from folkmoot.report.usage import dollars
 from folkmoot.runtime.loop import on_engine
 from folkmoot.store import default_path, open_store
@@ -158,7 +158,7 @@ def _price(plan: "Plan") -> int:
 def _carry_out(
     plan: "Plan", out: Path, cluster: str | None, *, overwrite: bool, cache: bool
 ) -> int:
-    from folkmoot.bench.budget import Purse
+    from folkmoot.bench.budget import Budget
     from folkmoot.bench.cluster import RayEngine, connected
     from folkmoot.bench.findings.publishing import publish
     from folkmoot.bench.folder import Folder, claimed
@@ -172,7 +172,7 @@ def _carry_out(
         ray = stack.enter_context(connected(cluster)) if cluster else None
         stack.enter_context(claimed(out))
         folder, store = Folder(out, plan, overwrite=overwrite), open_store(default_path())
-        bench = Bench(replace(plan, id=folder.id), folder, store, Purse(plan.limits))
+        bench = Bench(replace(plan, id=folder.id), folder, store, Budget(plan.limits))
 
         async def conduct(show: Callable[[], None]) -> None:
             if ray is None:

@@ -10,7 +10,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from folkmoot.core.errors import InputError, suggest
-from folkmoot.log.ledger import Limits
+from folkmoot.core.limits import Limits
 
 Scenario = Annotated[
     str, Argument(metavar="SCENARIO", help="A file, a folder that holds one, or a bundled name.")

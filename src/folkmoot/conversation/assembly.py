@@ -5,20 +5,25 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache as cached
+from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
+from folkmoot.conversation.revisions import Revisions
 from folkmoot.core.codec import valid_text
 from folkmoot.core.errors import InputError, RunError, inside
-from folkmoot.core.events import Start
+from folkmoot.core.events import Event, Setup, Start
+from folkmoot.core.limits import Limits
 from folkmoot.core.options import parse
+from folkmoot.core.privacy import Privacy
+from folkmoot.core.suspension import Suspension
 from folkmoot.core.tool import Toolkit
+from folkmoot.engine.driver import Driver
 from folkmoot.engine.endings import OnOutage
-from folkmoot.engine.run import Plan, Procedure
-from folkmoot.log.ledger import Limits
+from folkmoot.engine.protocol_task import Procedure
+from folkmoot.engine.run import Mode, Run, RunPlan
 from folkmoot.protocols import Bundled, Rounds, protocol_from
 from folkmoot.protocols.simulation.scheduled import Scheduled
-from folkmoot.runtime.pace import Suspension
 from folkmoot.seats.agent import Agent, checked_count, checked_evidence
 from folkmoot.seats.cast import Cast, Shared, by_name
 from folkmoot.seats.images import read_images
@@ -41,11 +46,27 @@ class Assembly:
     """The turns that a bare `run()` takes, and how it then ends."""
     on_outage: OnOutage
 
-    def plan(self, store: SqliteStore | None, workspace: Path | None, *, cache: bool) -> Plan:
-        folder = Workspaces(store, workspace)
+    def open(
+        self,
+        start: Start,
+        events: Sequence[Event],
+        mode: Mode,
+        *,
+        store: SqliteStore | None = None,
+        workspace: Path | None = None,
+        cache: bool = False,
+    ) -> Driver:
+        """The driver of a run that has these events so far."""
+        folder, dated = Workspaces(store, workspace), getattr(self.protocol, "dated", False)
         archive = (lambda: store) if store else cached(lambda: open_store(default_path()))
-        parts = self.cast, self.protocol, self.limits, self.on_outage
-        return Plan(*parts, store, cache, folder, archive)
+        privacy = partial(_privacy, self.cast, folder)
+        plan = RunPlan(
+            self.cast, self.limits, self.on_outage, dated, store, cache, folder, archive, privacy
+        )
+        run = Run(plan, start, events, mode)
+        if (revision := getattr(self.protocol, "revision", 1)) > start.revision:
+            run.matcher = Revisions(run, revision)
+        return Driver(run, self.protocol)
 
     def limited(self, limits: Mapping[str, Any] | None) -> "Assembly":
         checked = parse(Limits, limits, "limits") if limits else Limits()
@@ -133,6 +154,18 @@ def starting(assembly: Assembly, run: str, seed: int | None, recorded: Start | N
                 "Put that back, or use a new run_id."
             )
     return recorded
+
+
+def _privacy(cast: Cast, folder: Workspaces, setups: Sequence[Setup]) -> Privacy:
+    from folkmoot.tools.privacy import privacy_of
+
+    return privacy_of(
+        {name: agent.role for name, agent in cast.agents.items()},
+        cast.toolkits,
+        setups,
+        stores=[default_path(), folder.store.path if folder.store else default_path()],
+        workspaces=[folder.chosen] if folder.chosen else [],
+    )
 
 
 def _toolkits(agents: Sequence[Agent], documents: Any) -> dict[str, list[Toolkit]]:

@@ -7,17 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from folkmoot.conversation.assembly import Assembly, assemble, starting
+from folkmoot.conversation.replay import first_difference, misfit
 from folkmoot.conversation.resuming import changed_since_start, review, warning
 from folkmoot.core.errors import FilesChangedError, InputError
 from folkmoot.core.events import Event, Note, Start
 from folkmoot.engine.driver import Driver
-from folkmoot.engine.replay import first_difference
-from folkmoot.engine.run import Run
-from folkmoot.engine.trial_run import TrialRun
+from folkmoot.engine.run import Mode, Run
 from folkmoot.log.fork import appended
-from folkmoot.log.ledger import Limits
 from folkmoot.runtime.loop import at_once, block_on, engine_loop
-from folkmoot.seats.snapshots import Pristine
+from folkmoot.seats.snapshots import Snapshot
 from folkmoot.store import SqliteStore
 from folkmoot.store.fork_files import fork_files
 
@@ -33,14 +31,14 @@ class Attachment:
     def __init__(
         self,
         assembly: Assembly,
-        pristine: Pristine,
+        snapshot: Snapshot,
         store: SqliteStore | None,
         workspace: Path | None,
         *,
         seed: int | None,
         cache: bool,
     ) -> None:
-        self.assembly, self.pristine, self.store = assembly, pristine, store
+        self.assembly, self.snapshot, self.store = assembly, snapshot, store
         self.workspace, self.cache = workspace, cache
         self._seed = 0 if seed is None and cache else seed
         self.provenance: Provenance | None = None
@@ -58,17 +56,23 @@ class Attachment:
         return self.run.journal.events[: self.run.journal.stored]
 
     def attach(
-        self, run_id: str, events: Sequence[Event], *, skipping: bool = False, named: bool = False
+        self,
+        run_id: str,
+        events: Sequence[Event],
+        mode: Mode = Mode.PROGRAM,
+        *,
+        named: bool = False,
     ) -> None:
         """A run whose files have changed can still be read, and is refused only by `onward`."""
         start = starting(self.assembly, run_id, self._seed, _start_of(events) if events else None)
         start = start if events else replace(start, named=named)
-        plan = self.assembly.plan(self.store, self.workspace, cache=self.cache)
-        run = Run(plan, start, events, [] if events else [start], skipping=skipping)
-        self.driver, self._refusal = Driver(run, self.pristine.keep), ""
-        self.release = weakref.finalize(self, _abandon, run)
+        self.driver = driver = self.assembly.open(
+            start, events, mode, store=self.store, workspace=self.workspace, cache=self.cache
+        )
+        driver.prepare, driver.preface = self.snapshot.keep, [] if events else [start]
+        self.release, self._refusal = weakref.finalize(self, _abandon, driver), ""
         try:
-            run.preface += self._review(events, run)
+            driver.preface += self._review(events, driver.run)
         except InputError as refusal:
             self._refusal = str(refusal)
 
@@ -80,15 +84,15 @@ class Attachment:
 
     def check_files(self) -> None:
         run, now = self.onward().run, self.provenance and self.provenance.again()
-        review(now, run.plan.protocol, [*self.events, *run.preface], run, accept=False)
+        review(now, self.assembly.protocol, [*self.events, *self.driver.preface], run, accept=False)
 
     def set_limits(self, merged: Mapping[str, Any], given: Mapping[str, Any]) -> None:
         self.assembly = self.assembly.limited(merged)
-        at_once(lambda: self.run.set_limits(self.assembly.limits))
+        at_once(lambda: self.run.ledger.set_limits(self.assembly.limits))
         if held := self.provenance:
             held.scenario = held.scenario.amended(limits=given)
-            log = [*self.events, *self.run.preface]
-            self.run.preface += held.setup(log, self.assembly.protocol)
+            log = [*self.events, *self.driver.preface]
+            self.driver.preface += held.setup(log, self.assembly.protocol)
 
     def fork_from(self, parent: "Attachment", events: Sequence[Event], at: int) -> None:
         """Take up `events`, a copy of the parent's log up to `at`, and the files that it had."""
@@ -96,17 +100,15 @@ class Attachment:
         history = self.run.plan.workspace.history(_start_of(events))
         doubts = fork_files(parent.run.checkpoints.history, history, parent.events, at)
         events = appended(events, [warning(doubt) for doubt in doubts])
-        self.attach(events[0].run, events, skipping=True)
+        self.attach(events[0].run, events, Mode.RESUME)
         self.run.checkpoints.history = history
         if self.store:
             self.store.append(events)
 
     def replay(self, original: "Attachment") -> str | None:
         """Rerun this twin's protocol against the original's log."""
-        plan = self.assembly.plan(None, None, cache=False)
-        rerun = Run(plan, original.run.start, original.events, skipping=True, replaying=True)
-        self.driver = Driver(rerun)
-        work = first_difference(rerun, endless=self.assembly.allowance[0] is not None)
+        self.driver = self.assembly.open(original.run.start, original.events, Mode.REPLAY)
+        work = first_difference(self.driver, endless=self.assembly.allowance[0] is not None)
         difference = block_on(work, "asyncio.to_thread(talk.replay)")
         changed = changed_since_start(self.provenance, original.run)
         return " ".join(filter(None, (difference, changed))) or None
@@ -126,9 +128,10 @@ class Attachment:
                     "that. Leave it out, or start a new run with it.",
                 )
         options = {k: v for k, v in scenario.options().items() if k not in ("seed", "workspace")}
-        plan = assemble(lambda: None, scheduler=None, **options).plan(None, None, cache=False)
-        trial = TrialRun(replace(plan, limits=Limits()), then, events, skipping=True)
-        if cause := block_on(trial.misfit(), "asyncio.to_thread(...)"):
+        unlimited = assemble(lambda: None, scheduler=None, **options).limited(None)
+        if cause := block_on(
+            misfit(unlimited.open(then, events, Mode.TRIAL)), "asyncio.to_thread(...)"
+        ):
             raise fault_with(scenario.settings, cause) if scenario.settings else InputError(cause)
 
     def _review(self, events: Sequence[Event], owner: Run) -> list[Event]:
@@ -146,6 +149,6 @@ def _start_of(events: Sequence[Event]) -> Start:
     return start
 
 
-def _abandon(run: Run) -> None:
-    if run.begun:
-        engine_loop().call_soon_threadsafe(run.abandon)
+def _abandon(driver: Driver) -> None:
+    if driver.protocol.task:
+        engine_loop().call_soon_threadsafe(driver.abandon)

@@ -13,20 +13,21 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from folkmoot.conversation.assembly import assemble
 from folkmoot.conversation.attachment import Attachment
+from folkmoot.core.arguments import checked_json
 from folkmoot.core.codec import valid_text
 from folkmoot.core.errors import InputError, RunError
 from folkmoot.core.events import End, Event, Message, Post, Question, Status
+from folkmoot.core.suspension import Suspension
 from folkmoot.core.usage import Usage
-from folkmoot.engine.arguments import checked_json
 from folkmoot.engine.endings import OnOutage
-from folkmoot.engine.run import Procedure, Run
+from folkmoot.engine.protocol_task import Procedure
+from folkmoot.engine.run import Mode, Run
 from folkmoot.log.fork import forked, worked_after
 from folkmoot.log.queries import open_questions, question_for
 from folkmoot.runtime.loop import at_once, block_on, current_loop, engine_loop, on_engine
-from folkmoot.runtime.pace import Suspension
 from folkmoot.runtime.stream import Feed
 from folkmoot.seats.agent import Agent, ModelChoice, checked_name
-from folkmoot.seats.snapshots import Pristine
+from folkmoot.seats.snapshots import Snapshot
 from folkmoot.store import default_path, open_store
 
 if TYPE_CHECKING:
@@ -98,8 +99,8 @@ class Conversation:
         if (run_id is not None or cache) and store is None:
             raise InputError("run_id and cache need somewhere to keep things. Pass store=PATH too.")
         kept = None if store is None else open_store(store)
-        pristine = Pristine(self._options["agents"], scheduler, protocol)
-        self._held = Attachment(assembly, pristine, kept, folder, seed=seed, cache=cache)
+        snapshot = Snapshot(self._options["agents"], scheduler, protocol)
+        self._held = Attachment(assembly, snapshot, kept, folder, seed=seed, cache=cache)
         if run_id is None or kept is None:
             self._held.attach(_new_id(), [])
         else:
@@ -174,7 +175,7 @@ class Conversation:
         talk._held.accepting = accept_changes
         if overrides:
             talk._held.require_fit(events)
-        talk._held.attach(run_id, events, skipping=True)
+        talk._held.attach(run_id, events, Mode.RESUME)
         return talk
 
     @property
@@ -197,7 +198,7 @@ class Conversation:
     @property
     def messages(self) -> list[Message]:
         """Everything said so far."""
-        return self._run.said()
+        return self._held.driver.said()
 
     @property
     def events(self) -> list[Event]:
@@ -207,7 +208,7 @@ class Conversation:
     @property
     def state(self) -> dict[str, Any]:
         """A copy of the world, as far as the run has come."""
-        return copy.deepcopy(self._run.root.stage.state)
+        return copy.deepcopy(self._run.root.world)
 
     @property
     def usage(self) -> Usage:
@@ -216,12 +217,13 @@ class Conversation:
     @property
     def status(self) -> Status | None:
         """Why the run last stopped, or None if it is under way or between steps."""
-        return self._run.end.status if self._run.end and not self._held.driver.busy else None
+        driver = self._held.driver
+        return end.status if (end := driver.protocol.end) and not driver.busy else None
 
     @property
     def questions(self) -> list[Question]:
         """What people have been asked and have not yet answered."""
-        return at_once(lambda: open_questions(self._run.journal))
+        return at_once(lambda: open_questions(self._run.journal.events))
 
     def add_message(
         self,
@@ -241,12 +243,12 @@ class Conversation:
             to=self._held.assembly.cast.audience(audience),
             before=0,
         )
-        at_once(lambda: self._held.onward().run.post(post))
+        at_once(lambda: self._held.onward().post(post))
 
     def update(self, patch: Mapping[str, Any]) -> None:
         """Change the world from outside, as `Floor.update` does from inside."""
         post = Post(speaker="", content="", before=0, patch=checked_json(dict(patch), "an update"))
-        at_once(lambda: self._held.onward().run.post(post))
+        at_once(lambda: self._held.onward().post(post))
 
     def answer(self, text: str, *, seat: str | None = None, question: int | None = None) -> bool:
         """Answer for a person; then step or run again. An empty answer passes.
@@ -256,8 +258,8 @@ class Conversation:
         """
 
         def respond() -> bool:
-            if asked := question_for(self._run.journal, seat, question):
-                self._held.onward().run.respond(asked, valid_text(text))
+            if asked := question_for(self._run.journal.events, seat, question):
+                self._held.onward().respond(asked, valid_text(text))
             return asked is not None
 
         return at_once(respond)
@@ -340,7 +342,7 @@ class Conversation:
     def reset(self) -> None:
         """Start a new run with the same seats. The old one stays in the store."""
         self.close()
-        self._held.pristine.restore()
+        self._held.snapshot.restore()
         self._held.provenance = self._held.provenance and self._held.provenance.again(code=False)
         self._held.attach(_new_id(), [])
 
@@ -385,15 +387,15 @@ class Conversation:
 
             changed = with_overrides(source.scenario, overrides, model=model)
             made = self._of(changed, source.outputs, **kept)
-            self._held.pristine.lend(made._held.pristine, as_now=as_now and not overrides)
+            self._held.snapshot.lend(made._held.snapshot, as_now=as_now and not overrides)
             return made
         if overrides:
             raise InputError("overrides change a scenario, and this conversation came from none.")
         # A fork works in a copy, whose files are as private as those that they were copied from.
         kept["workspace"] = self._held.workspace
-        copies, pristine = self._held.pristine.copies(model, as_now=as_now)
+        copies, snapshot = self._held.snapshot.copies(model, as_now=as_now)
         twin = Conversation(**self._options | copies | kept)
-        twin._held.pristine = pristine
+        twin._held.snapshot = snapshot
         return twin
 
     def _allowance(self, max_turns: int | None) -> tuple[int | None, Suspension]:
@@ -406,14 +408,14 @@ class Conversation:
         )
 
     async def _stretch(self, home: asyncio.AbstractEventLoop | None, turns: int | None) -> Result:
-        run = self._run
-        await self._held.onward().stretch(home, *self._allowance(turns))
-        if not isinstance(end := run.end, End):
+        driver = self._held.onward()
+        await driver.stretch(home, *self._allowance(turns))
+        if not isinstance(end := driver.protocol.end, End):
             raise RunError("The run was closed while it was going.")
         if end.status == "failed":
-            _log.warning("Run %s failed: %s", run.start.run, end.reason)
+            _log.warning("Run %s failed: %s", driver.run.start.run, end.reason)
         ending = end.result, end.status, end.reason, end.usage, end.author
-        return Result(run.said(), *ending, run.start.run, end.gaps)
+        return Result(driver.said(), *ending, driver.run.start.run, end.gaps)
 
 
 def scenario_of(talk: Conversation) -> "Scenario | None":

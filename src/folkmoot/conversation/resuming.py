@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from folkmoot.core.errors import HOW_TO_ACCEPT, FilesChangedError
 from folkmoot.core.events import End, Event, Note, Record, ToolResult
-from folkmoot.engine.run import Procedure, Run
+from folkmoot.engine.protocol_task import Procedure
+from folkmoot.engine.run import Run
 from folkmoot.store.file_history import files_after
 from folkmoot.store.fork_files import some_of
 

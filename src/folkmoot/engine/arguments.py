@@ -5,17 +5,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from folkmoot.core.codec import as_json, valid_text
+from folkmoot.core.arguments import listed
+from folkmoot.core.codec import valid_text
 from folkmoot.core.errors import InputError
-from folkmoot.engine.branch_state import Ask
-from folkmoot.seats.agent import Agent
+from folkmoot.seats.ask import Ask
 from folkmoot.seats.cast import Cast
 from folkmoot.text.authorship import Framed, quoted
 from folkmoot.text.schemas import Shape
-
-
-def listed(items: Any) -> list[Any]:
-    return [items] if isinstance(items, str | Agent) else list(items)
 
 
 def checked_exhibits(texts: Sequence[str]) -> list[str]:
@@ -29,13 +25,6 @@ def checked_options(options: Iterable[str]) -> list[str]:
     if not choices or not named or len(set(choices)) != len(choices):
         raise InputError(f"options must be one or more different texts, not {choices!r:.80}.")
     return [valid_text(choice) for choice in choices]
-
-
-def checked_json(value: Any, what: str) -> Any:
-    try:
-        return as_json(value)
-    except TypeError as error:
-        raise InputError(f"{what} must hold only JSON values: {error}") from None
 
 
 def each_seats_ask(

@@ -1,44 +1,12 @@
-"""What one Floor knows: the talk so far, each seat's prompt, and the state of the world."""
+"""What one branch of a protocol knows, and how far it has come. The whole protocol is one too."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from folkmoot.core.events import Audience, Event, Message, Pass
-from folkmoot.seats.history import Thread
-from folkmoot.seats.transcript import Transcript
-from folkmoot.text.schemas import Shape
-
-
-@dataclass(slots=True)
-class Ask:
-    """What one seat is asked. `Floor.ask` explains the fields."""
-
-    seat: str
-    cue: str
-    shape: Shape | None = None
-    audience: Audience = None
-    remember: bool = True
-    exhibits: Sequence[str] = ()
-    fresh: bool = False
-    verbatim: bool = False
-    purpose: str = "speech"
-    check: Callable[[Message], str | None] | None = None
-    lenient: bool = False
-    edit: Callable[[Message], Message | Pass | None] | None = None
-    max_words: int | None = None
-    reminders: Sequence[str] = ()
-    """Lines of the transcript that the seat must have before it, even if a cut has taken them."""
-    unheard: frozenset[str] = frozenset()
-    """The keys of messages that the seat hears only after it has answered."""
-    traceless: bool = False
-    """Not even a cut that the question forces is kept."""
-    errand: str = ""
-    """Set for a job that a model does for the seat and not as it: the operation that it serves."""
-
-    @property
-    def op(self) -> str:
-        return self.errand or ("ask" if self.remember else "consult")
+from folkmoot.core.events import Event, Message
+from folkmoot.core.merge_patch import patched
+from folkmoot.seats.context import Views
 
 
 class Conclusion(NamedTuple):
@@ -50,51 +18,27 @@ class Conclusion(NamedTuple):
 
 
 @dataclass(slots=True)
-class Stage:
+class BranchState:
+    """The state behind one Floor. Entering it marks an operation as begun, and gives its key."""
+
     publish: Callable[[Event], None]
     """Puts a message or a tally in the log, in the transcript's order."""
     leading: Callable[[], bool] = lambda: True
     """False while an earlier branch is still going."""
-    transcript: Transcript = field(default_factory=Transcript)
-    threads: dict[str, Thread] = field(default_factory=dict)
-    windows: dict[int, int] = field(default_factory=dict)
-    """Windows learnt from refusals, by the identity of the model."""
-    state: dict[str, Any] = field(default_factory=dict)
+    path: str = ""
+    """What the keys of its operations start with."""
+    views: Views = field(default_factory=Views)
+    world: dict[str, Any] = field(default_factory=dict)
     """Replaced on a change, never edited, so that branches can share it."""
     patches: list[dict[str, Any]] = field(default_factory=list)
-    result: Conclusion | None = None
-
-    def change(self, patch: dict[str, Any]) -> None:
-        self.state = patched(self.state, patch)
-        self.patches.append(patch)
-
-    def split(self, publish: Callable[[Event], None], leading: Callable[[], bool]) -> "Stage":
-        copies = self.transcript.split(), self.threads.copy(), self.windows.copy()
-        return Stage(publish, leading, *copies, self.state)
-
-    def merge(self, branches: Sequence["Stage"]) -> None:
-        shared = len(self.transcript.entries)
-        for branch in branches:
-            for entry in branch.transcript.entries[shared:]:
-                self.transcript.add(entry.message, entry.cue)
-            for patch in branch.patches:
-                self.change(patch)
-            self.windows |= branch.windows
-            self.result = branch.result or self.result
-
-
-@dataclass(slots=True)
-class Place:
-    """How far a Floor has come."""
-
-    stage: Stage
-    path: str = ""
+    conclusion: Conclusion | None = None
     begun: int = 0
+    """How many operations it has begun."""
     busy: bool = False
 
     @property
     def key(self) -> str:
-        """That of the latest operation."""
+        """The log key of its latest operation."""
         return f"{self.path}{self.begun}"
 
     def __enter__(self) -> str:
@@ -104,15 +48,22 @@ class Place:
     def __exit__(self, *_: object) -> None:
         self.busy = False
 
+    def change(self, patch: dict[str, Any]) -> None:
+        self.world = patched(self.world, patch)
+        self.patches.append(patch)
 
-def patched(state: Any, patch: Any) -> Any:
-    """RFC 7396: mappings merge, None deletes, and anything else replaces."""
-    if not isinstance(patch, dict):
-        return patch
-    merged = dict(state) if isinstance(state, dict) else {}
-    for key, value in patch.items():
-        if value is None:
-            merged.pop(key, None)
-        else:
-            merged[key] = patched(merged.get(key), value)
-    return merged
+    def say(self, message: Message) -> None:
+        """Publish a message that is no seat's turn, and let its audience hear it."""
+        self.publish(message)
+        self.views.transcript.add(message)
+
+    def merge(self, branches: Sequence["BranchState"]) -> None:
+        transcript = self.views.transcript
+        shared = len(transcript.entries)
+        for branch in branches:
+            for entry in branch.views.transcript.entries[shared:]:
+                transcript.add(entry.message, entry.cue)
+            for patch in branch.patches:
+                self.change(patch)
+            self.views.windows |= branch.views.windows
+            self.conclusion = branch.conclusion or self.conclusion

@@ -1,69 +1,126 @@
-"""The three ways to move a run on: a step, a stretch of turns, and a stream."""
+"""Moves a run on for its caller: by a step, by a stretch of turns, or as a stream."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+import logging
+import math
+from collections import deque
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from contextvars import ContextVar
+from dataclasses import replace
 
-from folkmoot.core.errors import RunError
-from folkmoot.core.events import Message
-from folkmoot.engine.run import Run
-from folkmoot.runtime.pace import Suspension
+from folkmoot.core.errors import RunError, StoreError
+from folkmoot.core.events import Event, Message, Post, Question, Response
+from folkmoot.core.suspension import Suspension
+from folkmoot.engine.protocol_task import Procedure, ProtocolTask
+from folkmoot.engine.run import Mode, Run
+from folkmoot.runtime.loop import current_loop, engine_loop
 from folkmoot.runtime.stream import Feed
 
 Loop = asyncio.AbstractEventLoop | None
 _SILENT_TURNS = 50
 """With three rounds more, the passes after which a step gives up waiting for a message."""
+_GRACE = 5.0
+"""Seconds that an interrupted run gives outside work to end."""
 _inside: ContextVar[tuple["Driver", ...]] = ContextVar("folkmoot_inside", default=())
 
 
 class Driver:
-    """Callers take turns, and a new one takes over from a stream whose reader has walked away."""
+    """Holds the store's claim on a run while anything is added to it.
 
-    def __init__(self, run: Run, prepare: Callable[[], object] = lambda: None) -> None:
-        """`prepare` is called before each caller's turn."""
-        self.run, self._prepare = run, prepare
+    Callers take turns, and a new one takes over from a stream whose reader has walked away.
+    """
+
+    def __init__(self, run: Run, protocol: Procedure) -> None:
+        self.run, self.protocol = run, ProtocolTask(run, protocol)
+        self.prepare: Callable[[], object] = lambda: None
+        """Called before each caller's turn."""
+        self.preface: list[Event] = []
+        """Written before anything else that is new."""
+        self._unread: deque[Message] = deque()
+        """Messages that `step` has yet to hand out."""
         self._turn = asyncio.Lock()
         self._stream: Feed | None = None
-        self._told = run.journal.stored
+        self._told, self._claims, self._closed = run.journal.stored, 0, False
 
     @property
     def busy(self) -> bool:
         return self._turn.locked()
 
+    def said(self) -> list[Message]:
+        """The stored messages that the caller has come to. Safe to call from any thread."""
+        run, journal = self.run, self.run.journal
+        if run.mode is not Mode.PROGRAM and not self.protocol.task:
+            return [event for event in journal.events if isinstance(event, Message)]
+        if current_loop() is engine_loop():
+            journal.flush()
+        stored = journal.stored
+        return [message for message in run.messages.copy() if message.seq <= stored]
+
     async def step(self, home: Loop) -> Message | None:
-        run = self.run
+        run, unread = self.run, self._unread
+
+        def take(message: Message) -> None:
+            unread.append(message)
+            run.pace.wanted = False
+
         async with self._driving(home):
-            if not run.unread or run.unread[0].seq > run.journal.stored:
-                run.stepping = True
+            if not unread or unread[0].seq > run.journal.stored:
+                run.on_speech = take
                 turns = _SILENT_TURNS + 3 * len(run.cast.names)
                 silence = Suspension("failed", f"Nothing was said in {turns:,} turns.", "seats")
-                await run.drive(turns, spent=silence)
-            if run.unread and run.unread[0].seq <= run.journal.stored:
-                return run.unread.popleft()
-            if run.end and run.end.status == "failed":
-                raise RunError(run.end.reason)
+                await self.drive(turns, silence)
+            if unread and unread[0].seq <= run.journal.stored:
+                return unread.popleft()
+            if (end := self.protocol.end) and end.status == "failed":
+                raise RunError(end.reason)
             return None
 
     async def stretch(
         self, home: Loop, turns: int | None, spent: Suspension, feed: Feed | None = None
     ) -> None:
-        run = self.run
+        journal = self.run.journal
         async with self._driving(home):
-            buffered = list(run.unread)
-            run.unread.clear()
+            buffered = list(self._unread)
+            self._unread.clear()
             if turns is not None:
                 turns = max(0, turns - sum(message.origin == "seat" for message in buffered))
             if feed:
-                for event in [*buffered, *run.journal.events[self._told : run.journal.stored]]:
+                for event in [*buffered, *journal.events[self._told : journal.stored]]:
                     feed.put(event)
 
                 async def brake() -> None:
-                    run.journal.flush()
+                    journal.flush()
                     await feed.caught_up()
 
-                run.journal.listener, run.pace.brake, run.streaming = feed.put, brake, feed.tokens
-            await run.drive(turns, spent=spent)
+                self.run.pace.brake = brake
+                journal.listener, journal.streaming = feed.put, feed.tokens
+            await self.drive(turns, spent)
+
+    async def drive(self, turns: int | None, spent: Suspension | None) -> None:
+        """Go on until the run is quiet. `spent` is the ending for when the turns are used up."""
+        if self._closed:
+            raise RunError(
+                "This conversation was closed. Open the run again, or reset(), to go on."
+            )
+        pace, ledger = self.run.pace, self.run.ledger
+        with self._claimed():
+            self.protocol.wake(turns)
+            ledger.run_clock(True)
+            deadline = self._set_deadline()
+            try:
+                await pace.quiet.wait()
+            except asyncio.CancelledError:
+                self._interrupt()
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(pace.quiet.wait(), _GRACE)
+                raise
+            finally:
+                if deadline:
+                    deadline.cancel()
+                ledger.run_clock(False)
+                self.protocol.conclude(None if self._unread else spent)
+        self.protocol.raise_any_error()
 
     async def open_stream(
         self, home: Loop, turns: int | None, spent: Suspension, feed: Feed
@@ -86,19 +143,78 @@ class Driver:
             with suppress(asyncio.CancelledError):
                 feed.work.result()
 
+    def post(self, post: Post) -> None:
+        """Store a message or a change from outside, for the protocol's next operation."""
+        run, post = self.run, replace(post, live=self._claims > 0)
+        with self._claimed():
+            run.inbox.add(post, run.root.begun, rerun=asyncio.current_task() is self.protocol.task)
+            if self.protocol.finished:
+                run.inbox.deliver(math.inf)
+                unheard = "Run %s has finished, so no seat hears this message."
+                logging.getLogger("folkmoot").warning(unheard, run.start.run)
+            elif not run.root.busy:
+                run.inbox.deliver(run.root.begun + 1, matched_only=True)
+            self._require_stored()
+
+    def respond(self, question: Question, text: str) -> None:
+        with self._claimed():
+            asked = {name: getattr(question, name) for name in ("key", "op", "seat", "step")}
+            self.run.journal.add(Response(**asked, audience=question.audience, text=text))
+            self._require_stored()
+
     async def stop(self) -> None:
         """Interrupt whoever is driving, and wait until they have stopped."""
         self._refuse_nesting()
         with suppress(Exception):
             await self.close_stream()
         if self.busy:
-            self.run.interrupt()
+            self._interrupt()
             async with self._turn:
                 pass
+
+    def abandon(self) -> None:
+        """Free the parked protocol. The log stays as it is."""
+        self._closed = not self.protocol.finished
+        self._interrupt()
+        if self.protocol.task:
+            self.protocol.task.cancel()
+
+    def _interrupt(self) -> None:
+        self.run.pace.abort(Suspension("interrupted", "Interrupted."))
+
+    def _set_deadline(self) -> asyncio.TimerHandle | None:
+        """Past the time limit no call starts. Those in flight get a tenth more, being paid for."""
+        ledger, pace = self.run.ledger, self.run.pace
+        if not (limit := ledger.limits.seconds) or self.run.offline:
+            return None
+        wait = max(limit - ledger.seconds, 0) + max(limit / 10, 1)
+        return asyncio.get_running_loop().call_later(wait, lambda: pace.abort(ledger.out_of_time()))
+
+    def _require_stored(self) -> None:
+        if not self.run.journal.flush() and self.run.pace.suspension:
+            raise StoreError(self.run.pace.suspension.reason)
 
     def _refuse_nesting(self) -> None:
         if self.busy and self in _inside.get():
             raise RunError("A conversation cannot be stepped, run or closed by its own seats.")
+
+    @contextmanager
+    def _claimed(self) -> Iterator[None]:
+        store, journal = self.run.plan.store, self.run.journal
+        if store and not self._claims:
+            store.claim(journal.run, journal.stored)
+        self._claims += 1
+        try:
+            while self.preface:
+                journal.add(self.preface.pop(0))
+            yield
+        finally:
+            self._claims -= 1
+            if store and not self._claims:
+                journal.settle()
+                # Were this to fail, the claim would still end with the process.
+                with suppress(StoreError):
+                    store.release(journal.run)
 
     @asynccontextmanager
     async def _driving(self, home: Loop) -> AsyncIterator[None]:
@@ -106,15 +222,14 @@ class Driver:
         await self.close_stream()
         run = self.run
         async with self._turn:
-            self._prepare()
+            self.prepare()
             run.checkpoints.take_stock()
-            run.home = home
+            run.pace.home = home
             outer = _inside.set((*_inside.get(), self))
             try:
                 yield
                 await run.checkpoints.ready()
             finally:
                 _inside.reset(outer)
-                run.journal.listener = run.pace.brake = None
-                run.streaming = run.stepping = False
-                self._told = run.journal.stored
+                run.journal.listener = run.pace.brake = run.on_speech = None
+                run.journal.streaming, self._told = False, run.journal.stored

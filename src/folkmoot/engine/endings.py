@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from folkmoot.core.errors import InputError
 from folkmoot.core.events import Answer, Event, Message, Pass
-from folkmoot.runtime.pace import Suspension
+from folkmoot.core.suspension import Suspension
 
 OnOutage = Literal["stop", "pass"]
 Required = bool | int | Literal["majority"]

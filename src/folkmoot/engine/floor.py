@@ -6,9 +6,9 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from folkmoot.conversation.revisions import Step
+from folkmoot.core.arguments import checked_json, listed
 from folkmoot.core.codec import as_json, valid_text
 from folkmoot.core.errors import InputError, RunError
 from folkmoot.core.events import Call, Change, Event, Measure, Message, Note, Pass, Tally
@@ -16,26 +16,22 @@ from folkmoot.core.options import parse
 from folkmoot.core.privacy import Privacy
 from folkmoot.engine.arguments import (
     checked_exhibits,
-    checked_json,
     checked_options,
     each_seats_ask,
-    listed,
 )
-from folkmoot.engine.branch_state import Ask, Conclusion, Place
+from folkmoot.engine.branch_state import BranchState, Conclusion
 from folkmoot.engine.branches import Branches
 from folkmoot.engine.endings import Required
-from folkmoot.engine.replay import compare_step
+from folkmoot.engine.log_matcher import Step
 from folkmoot.engine.results import Gap
 from folkmoot.engine.round import Round
-from folkmoot.log.effects import record
+from folkmoot.engine.run import Mode, Run
 from folkmoot.seats.agent import Agent, checked_count, checked_name, is_model
+from folkmoot.seats.ask import Ask
 from folkmoot.seats.transcript import line_of
 from folkmoot.text.authorship import Framed, continued, quoted
 from folkmoot.text.schemas import Shape
 from folkmoot.voting.ballots import Poll, VoteRules, choice_schema
-
-if TYPE_CHECKING:
-    from folkmoot.engine.run import Run
 
 Seat = str | Agent
 Seats = Iterable[Seat]
@@ -47,8 +43,8 @@ class Floor:
     Take chance from `random`, and put anything else that varies or has an effect in `record`.
     """
 
-    def __init__(self, run: "Run", place: Place) -> None:
-        self._run, self._place, self._stage = run, place, place.stage
+    def __init__(self, run: Run, branch: BranchState) -> None:
+        self._run, self._branch = run, branch
         self._task = asyncio.current_task()
         self._waits = 0
 
@@ -72,7 +68,7 @@ class Floor:
 
     def messages_since(self, count: int) -> list[Message]:
         """The messages after the first `count`."""
-        return [entry.message for entry in self._stage.transcript.entries[count:]]
+        return [entry.message for entry in self._branch.views.transcript.entries[count:]]
 
     @property
     def calls(self) -> list[Call]:
@@ -82,7 +78,7 @@ class Floor:
     @property
     def state(self) -> dict[str, Any]:
         """A copy of the world. Only `update` changes it."""
-        return as_json(self._stage.state) if self._stage.state else {}
+        return as_json(self._branch.world) if self._branch.world else {}
 
     @property
     def workspace(self) -> Path:
@@ -91,12 +87,12 @@ class Floor:
 
     def privacy(self) -> Privacy:
         """Which files the run keeps from its seats, for a protocol that writes for one."""
-        return self._run.equipment.privacy()
+        return self._run.services.toolsets.privacy()
 
     @cached_property
     def random(self) -> random.Random:
         """This Floor's own stream, from the run's seed."""
-        return random.Random(f"{self._run.start.seed}/{self._place.path}")
+        return random.Random(f"{self._run.start.seed}/{self._branch.path}")
 
     def prompt(self, prompt: str, /, **values: object) -> str:
         """One of the built-in prompts, in the run's language. A list is written out as names."""
@@ -117,7 +113,7 @@ class Floor:
 
         `reason` says why the run ends, if it does, and `cause` says it in a word, for programs.
         """
-        self._stage.result = Conclusion(result, reason, cause)
+        self._branch.conclusion = Conclusion(result, reason, cause)
 
     async def ask(
         self,
@@ -272,10 +268,12 @@ class Floor:
         orders = poll.orders(self._names(voters), barred, self.random)
         words, shown = self._run.cast.wording, checked_exhibits(exhibits)
         explaining = {v for v in orders if reasons and is_model(self._run.cast.agents[v])}
-        papers = [
-            poll.paper(voter, order, texts, shown, words, fresh=fresh, reason=voter in explaining)
-            for voter, order in orders.items()
-        ]
+        papers = []
+        for voter, order in orders.items():
+            own, cue, shape = poll.paper(order, texts, words, reason=voter in explaining)
+            papers.append(
+                Ask(voter, cue, shape, (voter,), False, own + shown, fresh, purpose="vote")
+            )
         if required is None:
             required = False if poll.rules.quorum else "majority"
         answers = await self._round(papers, required)
@@ -341,8 +339,7 @@ class Floor:
         )
         with await self._operation("tell", said) as key:
             message = self._run.journal.find(key, Message) or replace(said, key=key)
-            self._stage.publish(message)
-            self._stage.transcript.add(message)
+            self._branch.say(message)
         return message
 
     async def note(
@@ -361,7 +358,7 @@ class Floor:
         )
         with await self._operation("note") as key:
             if not self._run.journal.at(key):
-                self._run.note(replace(note, key=key))
+                self._run.journal.add_note(replace(note, key=key))
 
     async def update(self, patch: Mapping[str, Any]) -> None:
         """Change the world: mappings are merged, None deletes a key, and other values replace."""
@@ -369,7 +366,7 @@ class Floor:
         with await self._operation("update", change) as key:
             journal = self._run.journal
             change = journal.find(key, Change) or journal.add(replace(change, key=key))
-            self._stage.change(change.patch)
+            self._branch.change(change.patch)
 
     async def record(
         self, name: str, function: Callable[[], Any], *, idempotent: bool = False
@@ -380,9 +377,10 @@ class Floor:
         it is `idempotent`.
         """
         with await self._operation(f"record {name}") as key:
-            if revisions := self._run.revisions:
-                key = revisions.key_for_work(f"record {name}", key)
-            return await record(self._run, key, name, function, idempotent=idempotent)
+            key = self._run.matcher.key_for_work(f"record {name}", key)
+            return await self._run.services.effects.record(
+                key, name, function, idempotent=idempotent
+            )
 
     async def parallel(self, *functions: Callable[["Floor"], Awaitable[Any]]) -> list[Any]:
         """Run async functions at once, each on its own Floor, and return their results in order.
@@ -390,18 +388,16 @@ class Floor:
         A branch sees nothing that the others say. Afterwards everything is heard, branch by branch.
         """
 
-        async def branch(function: Callable[[Floor], Awaitable[Any]], place: Place) -> Any:
-            value = await function(Floor(self._run, place))
-            if self._run.revisions:
-                await self._run.revisions.close(place)
+        async def branch(function: Callable[[Floor], Awaitable[Any]], state: BranchState) -> Any:
+            value = await function(Floor(self._run, state))
+            await self._run.matcher.close(state)
             return value
 
-        with await self._operation("parallel") as key:
+        with await self._operation("parallel"):
             if not functions:
                 return []
-            branches = Branches(self._stage, len(functions), self._run.pace)
-            places = [Place(stage, f"{key}.{i}.") for i, stage in enumerate(branches.stages)]
-            return await branches.run(list(map(partial, [branch] * len(places), functions, places)))
+            branches = Branches(self._branch, len(functions), self._run.pace)
+            return await branches.run([partial(branch, function) for function in functions])
 
     async def ready(self) -> None:
         """Wait until more is asked of the run, and take in any messages added meanwhile.
@@ -418,34 +414,30 @@ class Floor:
         if not asks:
             return []
         with await self._operation(asks[0].op, asks) as key:
-            return await Round(self._run, self._stage, key, asks, required).conduct()
+            return await Round(self._run, self._branch, key, asks, required).conduct()
 
-    async def _operation(self, name: str, step: Step = ()) -> Place:
-        """Wait until it is wanted. Entering the place gives the operation's key."""
+    async def _operation(self, name: str, step: Step = ()) -> BranchState:
+        """Wait until it is wanted. Entering the branch's state gives the operation's key."""
         if asyncio.current_task() is not self._task:
             raise RunError(
                 "A Floor was used from another task. For work at the same time use ask_all or "
                 "parallel, and in a branch use the Floor that it is given."
             )
-        place, run = self._place, self._run
+        branch, run = self._branch, self._run
         await run.pace.gate()
-        place.begun += 1
-        if place is run.root:
-            run.posts.deliver(place.begun)
+        branch.begun += 1
+        if branch is run.root:
+            run.inbox.deliver(branch.begun)
         seats = [] if isinstance(step, Event) else [ask.seat for ask in step]
-        if run.revisions:
-            await run.revisions.align(place, name, seats, step)
-        else:
-            run.journal.expect(place.key, name, seats)
-            run.journal.expect_no_gap(place.key, name, seats)
-        if run.replaying and isinstance(step, Event):
-            compare_step(run.journal.find(place.key, type(step)), step)
-        return place
+        await run.matcher.align(branch, name, seats, step)
+        if run.mode is Mode.REPLAY and isinstance(step, Event):
+            run.matcher.compare(branch.key, step)
+        return branch
 
     async def _declare(self, counted: Tally) -> Tally:
         with await self._operation("tally", counted) as key:
             tally = self._run.journal.find(key, Tally) or replace(counted, key=key, op="tally")
-            self._stage.publish(tally)
+            self._branch.publish(tally)
         return tally
 
     def _names(self, seats: Seats | None) -> list[str]:

@@ -3,14 +3,12 @@
 import asyncio
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-from folkmoot.core.events import Call, Pass
-from folkmoot.core.model import ModelFault, Request, Turn
-
-if TYPE_CHECKING:
-    from folkmoot.engine.run import Run
-    from folkmoot.seats.turn import SeatTurn
+from folkmoot.core.events import Pass
+from folkmoot.runtime.pace import Pace
+from folkmoot.seats.cast import Cast
+from folkmoot.seats.model_call import service_answers
+from folkmoot.seats.turn import SeatTurn
 
 _ONE_SEAT = 4
 """Failures of one seat, with no answer from anyone between, that show the run to be stuck on it."""
@@ -19,9 +17,11 @@ _ALIKE = {"outage": 4, "refused": 8}
 
 
 class Health:
-    def __init__(self, run: "Run") -> None:
-        self._run = run
-        self._seats = [name for name, a in run.cast.agents.items() if not (a.human or a.absent)]
+    """Counts the failures since any seat last answered."""
+
+    def __init__(self, cast: Cast, pace: Pace) -> None:
+        self._cast, self._pace = cast, pace
+        self._seats = [name for name, a in cast.agents.items() if not (a.human or a.absent)]
         self._failures = Counter[str]()
         self._causes: dict[str, str] = {}
         self._anyone_answered = False
@@ -31,7 +31,7 @@ class Health:
         if self._failures:
             self._forget()
 
-    async def give_up(self, turns: Sequence["SeatTurn"]) -> str | None:
+    async def give_up(self, turns: Sequence[SeatTurn]) -> str | None:
         """All these turns failed. The reason to stop the run, or None to let them pass."""
         passes = [turn.outcome for turn in turns if isinstance(turn.outcome, Pass)]
         self._failures.update(each.seat for each in passes)
@@ -63,32 +63,13 @@ class Health:
             or (again and causes["outage"] > 1 and len(self._seats) - causes["outage"] <= 1)
         )
 
-    async def _service_is_down(self, turn: "SeatTurn", passed: Pass) -> bool:
+    async def _service_is_down(self, turn: SeatTurn, passed: Pass) -> bool:
         """With one model for all, ask it something trivial rather than spend their turns to see."""
         if passed.cause != "outage":
             return False
-        models = {id(m): m for m in map(self._run.cast.model_of, self._seats)}.values()
+        models = {id(m): m for m in map(self._cast.model_of, self._seats)}.values()
         if turn.unreachable or len(models) > 1:
             return turn.unreachable and len({model.endpoint for model in models}) == 1
-        probe = self._run.pace.launch(self._probe(turn))
+        probe = self._pace.launch(service_answers(turn.context))
         await asyncio.wait([probe])
         return probe.cancelled() or not probe.result()
-
-    async def _probe(self, turn: "SeatTurn") -> bool:
-        run, seat = self._run, turn.ask.seat
-        turns = [Turn("system", (turn.words("errand"),)), Turn("user", (turn.words("probe"),))]
-        try:
-            reply = await turn.model(Request(turns, {"max_tokens": 16}, purpose="probe"))
-        except Exception as fault:
-            return not isinstance(fault, ModelFault) or fault.kind in ("refused", "lasting")
-        call = Call(
-            **run.prompts.describe("", turns, len(run.journal.events) + 1),
-            seat=seat,
-            purpose="probe",
-            model=reply.model,
-            usage=reply.usage,
-            estimate=40,
-            size=reply.usage.input_tokens,
-        )
-        run.ledger.count(run.journal.add(call))
-        return True

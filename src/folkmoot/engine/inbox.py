@@ -4,14 +4,14 @@ from dataclasses import replace
 
 from folkmoot.core.errors import RunError
 from folkmoot.core.events import Change, Message, Post
-from folkmoot.engine.branch_state import Stage
+from folkmoot.engine.branch_state import BranchState
 from folkmoot.log.journal import Journal
 
 
-class Posts:
-    def __init__(self, journal: Journal, stage: Stage, *, matching: bool) -> None:
+class Inbox:
+    def __init__(self, journal: Journal, root: BranchState, *, matching: bool) -> None:
         """With `matching`, the program that made the log is running again, and posts again."""
-        self._journal, self._stage, self._matching = journal, stage, matching
+        self._journal, self._root, self._matching = journal, root, matching
         self._posts = [event for event in journal.events if isinstance(event, Post)]
         self._expected = [post for post in self._posts if matching and not post.live]
         self._possible = [post for post in self._posts if post.live]
@@ -50,7 +50,7 @@ class Posts:
         if post.patch is not None:
             if not self._journal.at(key):
                 self._journal.add(Change(key=key, op="post", patch=post.patch))
-            self._stage.change(post.patch)
+            self._root.change(post.patch)
             return
         message = self._journal.find(key, Message) or Message(
             key=key,
@@ -61,8 +61,7 @@ class Posts:
             metadata=post.metadata,
             origin="outside",
         )
-        self._stage.publish(message)
-        self._stage.transcript.add(message)
+        self._root.say(message)
 
 
 def _words(post: Post) -> object:

@@ -11,31 +11,31 @@ Gap = tuple[str, str]
 """A seat, and the cause."""
 
 
-class Outcome(NamedTuple):
-    result: Any = None
+class RunResult(NamedTuple):
+    value: Any = None
     author: str | None = None
     gaps: Sequence[Gap] = ()
     """What is wrong with the result's own words."""
 
 
-def outcome_of(value: Any, messages: Sequence[Message]) -> Outcome:
+def result_of(value: Any, messages: Sequence[Message]) -> RunResult:
     """What a protocol's value amounts to. With none, the result is the last thing said."""
     if value is None:
         value = next((said for said in reversed(messages) if said.origin == "seat"), None)
     if isinstance(value, Pass):
-        return Outcome()
+        return RunResult()
     if isinstance(value, End):
-        return Outcome(value.result, value.author, [(g["seat"], g["cause"]) for g in value.gaps])
+        return RunResult(value.result, value.author, [(g["seat"], g["cause"]) for g in value.gaps])
     if isinstance(value, Message):
         result = value.content if value.data is None else value.data
-        return Outcome(result, value.speaker, _flaws([value]))
+        return RunResult(result, value.speaker, _flaws([value]))
     try:
         result = as_json(value)
     except TypeError as error:
         raise InputError(f"a protocol's result must be a Message, text or JSON: {error}") from None
     # A protocol may give a message's words as its result, alone or among others.
     cut, text = (said for said in messages if "truncated" in said.flags), encode(result)
-    return Outcome(result, None, _flaws(m for m in cut if encode(m.content)[1:-1] in text))
+    return RunResult(result, None, _flaws(m for m in cut if encode(m.content)[1:-1] in text))
 
 
 def _flaws(sources: Iterable[Message]) -> list[Gap]:

@@ -3,16 +3,15 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from functools import partial
 
 from folkmoot.core.events import Message, Pass
-from folkmoot.engine.branch_state import Ask, Stage
+from folkmoot.core.suspension import Suspension
+from folkmoot.engine.branch_state import BranchState
 from folkmoot.engine.endings import Quorum, Required
-from folkmoot.runtime.pace import Suspension
+from folkmoot.engine.run import Mode, Run
+from folkmoot.seats.ask import Ask
 from folkmoot.seats.turn import SeatTurn
-
-if TYPE_CHECKING:
-    from folkmoot.engine.run import Run
 
 _FEW = 32
 
@@ -21,10 +20,11 @@ class Round:
     """Answers are stored as they arrive, published in seat order, and heard once all are in."""
 
     def __init__(
-        self, run: "Run", stage: Stage, key: str, asks: Sequence[Ask], required: Required
+        self, run: Run, branch: BranchState, key: str, asks: Sequence[Ask], required: Required
     ) -> None:
-        self._run, self._stage = run, stage
-        self._turns = [SeatTurn(run, stage, f"{key}#{i}", ask) for i, ask in enumerate(asks)]
+        self._run, self._branch = run, branch
+        context = partial(run.services.context_for, branch.views)
+        self._turns = [SeatTurn(context(f"{key}#{n}", ask)) for n, ask in enumerate(asks)]
         recorded = [turn.recorded for turn in self._turns]
         absent = sum(turn.agent.absent for turn in self._turns)
         self._quorum = Quorum.of(required, recorded, absent, run.plan.on_outage)
@@ -105,7 +105,7 @@ class Round:
                 break
             try:
                 if turn.ask.remember:
-                    self._run.ledger.take_turn(turn.key)
+                    self._run.ledger.take_turn(turn.context.key)
             except Suspension as limit:
                 pace.suspend(limit)
                 break
@@ -116,24 +116,25 @@ class Round:
     def _must_yield(self) -> bool:
         """The last few turns go to branches in their order, and not to whichever is quickest."""
         run = self._run
-        return not self._stage.leading() and min(run.pace.allowance, run.ledger.turns_left) < _FEW
+        return not self._branch.leading() and min(run.pace.allowance, run.ledger.turns_left) < _FEW
 
     def _counts(self, turn: SeatTurn) -> bool:
-        return turn.ask.remember and not (self._run.skipping and turn.recorded is not None)
+        return turn.ask.remember and (turn.recorded is None or self._run.mode is Mode.PROGRAM)
 
     def _start(self, turn: SeatTurn) -> "asyncio.Task[None] | None":
         if turn.outcome is not None:
             return None
         if turn.recorded is None:
             return self._run.pace.launch(self._take(turn))
-        if self._run.replaying:
+        if self._run.mode is Mode.REPLAY:
             return self._run.pace.launch(turn.verify())
         turn.restore()
         return None
 
     async def _take(self, turn: SeatTurn) -> None:
-        await turn.take()
-        if turn.outcome and len(self._turns) == 1 and not _cancellations():
+        if suspension := await turn.take():
+            self._run.pace.suspend(suspension)
+        elif turn.outcome and len(self._turns) == 1 and not _cancellations():
             # With nobody to wait for, the message is stored in the same transaction as its call.
             self._publish(1, passes=False)
         elif (lost := turn.lost) is not None and self._quorum.stops_at(lost) and not self._blind:
@@ -148,7 +149,7 @@ class Round:
             held = lost is not None and (not passes or self._quorum.stops_at(lost))
             if held or turn.outcome is None:
                 return
-            turn.publish()
+            turn.publish(self._branch.publish)
             self._published += 1
 
 

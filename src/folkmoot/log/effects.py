@@ -4,7 +4,7 @@ import asyncio
 import json
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 from folkmoot.core.codec import as_json
 from folkmoot.core.events import (
@@ -16,133 +16,139 @@ from folkmoot.core.events import (
     Response,
     ToolResult,
 )
+from folkmoot.core.suspension import Suspension
 from folkmoot.core.tracebacks import describe
-from folkmoot.runtime.loop import call_user
-from folkmoot.runtime.pace import Suspension
-
-if TYPE_CHECKING:
-    from folkmoot.engine.run import Run
+from folkmoot.log.journal import Journal
+from folkmoot.runtime.pace import Pace
+from folkmoot.store.checkpoints import Checkpoints
 
 _E = TypeVar("_E", Record, ToolResult)
-OPERATOR = "user"
+_OPERATOR = "user"
 """Whom a question is put to when it is for the person running the show, and not for a seat."""
-
 _AGAIN = ("retry", "重试")
 
 
-class Effect(Generic[_E]):
-    """The intent is stored first, so a resume can tell work not begun from work in doubt."""
+class Effects:
+    """Runs tools and `Floor.record` functions.
 
-    def __init__(self, run: "Run", intent: Intent, kind: type[_E], *, idempotent: bool) -> None:
-        self._run, self._intent, self._idempotent = run, intent, idempotent
-        self._kind: type[_E] = kind
+    The intent is stored first, so a resume can tell work not begun from work in doubt.
+    """
 
-    async def once(self, work: Callable[[], Awaitable[_E]], told: Callable[[str], _E]) -> _E:
+    def __init__(
+        self, journal: Journal, pace: Pace, checkpoints: Checkpoints, go_live: Callable[[], None]
+    ) -> None:
+        self.checkpoints = checkpoints
+        self._journal, self._pace, self._go_live = journal, pace, go_live
+        self._running: dict[str, asyncio.Task[Suspension | None]] = {}
+
+    async def once(
+        self,
+        intent: Intent,
+        kind: type[_E],
+        work: Callable[[], Awaitable[_E]],
+        told: Callable[[str], _E],
+        *,
+        idempotent: bool,
+    ) -> _E:
         """The event that `work` makes, or that `told` makes of a person's word on how it went."""
-        run, key = self._run, self._intent.key
-        while not (result := run.journal.find(key, self._kind)):
-            if key not in run.effects:
-                if run.journal.find(key, Intent) and not self._idempotent:
-                    self._settle_doubt(told)
+        journal, key = self._journal, intent.key
+        while not (result := journal.find(key, kind)):
+            if key not in self._running:
+                if journal.find(key, Intent) and not idempotent:
+                    self._settle_doubt(intent, told)
                     continue
-                self._start(work)
+                self._start(intent, work, idempotent=idempotent)
             # An interrupt does not cancel it: given a moment it ends, and nobody has to be asked.
-            if suspension := await asyncio.shield(run.effects[key]):
+            if suspension := await asyncio.shield(self._running[key]):
                 raise suspension
         return result
 
-    def _start(self, work: Callable[[], Awaitable[_E]]) -> None:
-        run, intent = self._run, self._intent
-        run.go_live()
-        run.journal.add(intent)
-        if not run.journal.flush():
-            run.journal.add(Reopen(key=intent.key, op=intent.op))
-            run.go_live()
-        launch = run.pace.launch if self._idempotent else asyncio.create_task
-        run.effects[intent.key] = task = launch(self._work(work))
-        run.pace.add_strands(1)
-        task.add_done_callback(self._ended)
+    async def record(
+        self, key: str, name: str, function: Callable[[], Any], *, idempotent: bool
+    ) -> Any:
+        """The JSON result of a protocol's function. The protocol parks until there is one."""
+        intent, pace = Intent(key=key, op=f"record {name}", name=name), self._pace
 
-    async def _work(self, work: Callable[[], Awaitable[_E]]) -> Suspension | None:
-        run = self._run
+        async def work() -> Record:
+            try:
+                value = await pace.call_user(function)
+            except Exception as error:
+                reason = f'"{name}" failed: {describe(error)}. Mend that, then resume.'
+                raise Suspension("failed", reason, "record") from error
+            return Record(key=key, op=intent.op, name=name, value=self._storable(name, value))
+
+        def told(text: str) -> Record:
+            try:
+                value = as_json(json.loads(text))
+            except (ValueError, TypeError, RecursionError):
+                value = text
+            return Record(key=key, op=intent.op, name=name, value=value)
+
+        while True:
+            try:
+                done = await self.once(intent, Record, work, told, idempotent=idempotent)
+            except Suspension as suspension:
+                pace.suspend(suspension)
+                await pace.park()
+            else:
+                pace.follow_caller()
+                return as_json(done.value)
+
+    def ask_operator(self, key: str, op: str, kind: QuestionKind, cue: str) -> str:
+        """A person's answer. Until there is one, raises Suspension."""
+        if response := self._journal.find(key, Response):
+            return response.text
+        if not self._journal.find(key, Question):
+            self._go_live()
+            self._journal.add(Question(key=key, op=op, kind=kind, seat=_OPERATOR, step=0, cue=cue))
+        raise Suspension("waiting", cue)
+
+    def _start(
+        self, intent: Intent, work: Callable[[], Awaitable[_E]], *, idempotent: bool
+    ) -> None:
+        def ended(_: object) -> None:
+            del self._running[intent.key]
+            self._pace.add_strands(-1)
+
+        self._go_live()
+        self._journal.add(intent)
+        if not self._journal.flush():
+            self._journal.add(Reopen(key=intent.key, op=intent.op))
+            self._go_live()
+        launch = self._pace.launch if idempotent else asyncio.create_task
+        self._running[intent.key] = task = launch(self._work(intent, work))
+        self._pace.add_strands(1)
+        task.add_done_callback(ended)
+
+    async def _work(self, intent: Intent, work: Callable[[], Awaitable[_E]]) -> Suspension | None:
         try:
-            async with run.checkpoints.around(self._intent):
+            async with self.checkpoints.around(intent):
                 result = await work()
-            run.journal.add(replace(result, files=run.checkpoints.has_files))
+            self._journal.add(replace(result, files=self.checkpoints.has_files))
         except Suspension as suspension:
-            self._run.journal.add(Reopen(key=self._intent.key, op=self._intent.op))
+            self._journal.add(Reopen(key=intent.key, op=intent.op))
             return suspension
         except asyncio.CancelledError:
-            return self._run.pace.suspension or Suspension("interrupted", "Interrupted.")
+            return self._pace.suspension or Suspension("interrupted", "Interrupted.")
         return None
 
-    def _ended(self, _: object) -> None:
-        del self._run.effects[self._intent.key]
-        self._run.pace.add_strands(-1)
-
-    def _settle_doubt(self, told: Callable[[str], _E]) -> None:
-        intent = self._intent
+    def _settle_doubt(self, intent: Intent, told: Callable[[str], _E]) -> None:
         cue = (
             f"{intent.name}({intent.arguments:.300}) was running when the run stopped, and may or "
             'may not have taken effect. Answer "retry" to run it again, or give its result.'
         )
-        answer = ask_operator(self._run, intent.key, intent.op, "doubt", cue)
+        answer = self.ask_operator(intent.key, intent.op, "doubt", cue)
         again = answer.strip().casefold() in _AGAIN
-        self._run.journal.add(Reopen(key=intent.key, op=intent.op) if again else told(answer))
+        self._journal.add(Reopen(key=intent.key, op=intent.op) if again else told(answer))
 
-
-def ask_operator(run: "Run", key: str, op: str, kind: QuestionKind, cue: str) -> str:
-    """A person's answer. Until there is one, raises Suspension."""
-    if response := run.journal.find(key, Response):
-        return response.text
-    if not run.journal.find(key, Question):
-        run.go_live()
-        run.journal.add(Question(key=key, op=op, kind=kind, seat=OPERATOR, step=0, cue=cue))
-    raise Suspension("waiting", cue)
-
-
-def _json_or_text(value: object) -> Any:
-    try:
-        return as_json(value)
-    except TypeError:
-        return as_json(repr(value))
-
-
-async def record(
-    run: "Run", key: str, name: str, function: Callable[[], Any], *, idempotent: bool
-) -> Any:
-    """The work behind `Floor.record`."""
-    op = f"record {name}"
-
-    async def work() -> Record:
+    def _storable(self, name: str, value: object, *, whole: bool = True) -> Any:
         try:
-            value = await call_user(function, home=run.home)
-        except Exception as error:
-            reason = f'"{name}" failed: {describe(error)}. Mend that, then resume.'
-            raise Suspension("failed", reason, "record") from error
-        try:
-            value = as_json(value)
+            return as_json(value)
         except TypeError:
-            run.warn(f'"{name}" returned something that is not JSON, which is kept as text.')
-            # The rest of a mapping may steer the run, and so must stay as it is.
-            parts = value.items() if isinstance(value, dict) else ()
-            value = {str(k): _json_or_text(v) for k, v in parts} or as_json(repr(value))
-        return Record(key=key, op=op, name=name, value=value)
-
-    def told(text: str) -> Record:
-        try:
-            value = as_json(json.loads(text))
-        except (ValueError, TypeError, RecursionError):
-            value = text
-        return Record(key=key, op=op, name=name, value=value)
-
-    while True:
-        effect = Effect(run, Intent(key=key, op=op, name=name), Record, idempotent=idempotent)
-        try:
-            done = await effect.once(work, told)
-        except Suspension as suspension:
-            run.pace.suspend(suspension)
-            await run.pace.park()
-        else:
-            run.pace.follow_caller()
-            return as_json(done.value)
+            self._journal.warn(
+                f'"{name}" returned something that is not JSON, which is kept as text.'
+            )
+        # The rest of a mapping may steer the run, and so must stay as it is.
+        if whole and isinstance(value, dict):
+            return {str(k): self._storable(name, part, whole=False) for k, part in value.items()}
+        return as_json(repr(value))

@@ -1,33 +1,29 @@
 """One run's log in memory: indexed by key, and written to the store before anyone is told."""
 
 import asyncio
+import logging
 import os
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from itertools import chain
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from folkmoot.core.errors import RunError, StoreError
-from folkmoot.core.events import Call, Cut, Event, Message, Reopen
+from folkmoot.core.errors import StoreError
+from folkmoot.core.events import Call, Cut, Event, Message, Note, Reopen
+from folkmoot.core.model import Turn
 from folkmoot.core.store import Store
+from folkmoot.core.suspension import Mismatch
+from folkmoot.log.prompt_index import PromptIndex
 
 _E = TypeVar("_E", bound=Event)
 _stamp = object.__setattr__
 
 
-class Mismatch(BaseException):
-    """The protocol does not do what the log says it did. A protocol cannot catch this."""
-
-    def as_error(self, run: str) -> RunError:
-        return RunError(
-            f"Run {run} cannot go on: {self}. The log was left as it was. Put the program back "
-            "as it was when the run began, raise its protocol's `revision`, or start a new run."
-        )
-
-
 class Journal:
-    """A key is the path of operation numbers from the root, such as `4.1.2` for the second
+    """A run's events. It numbers and stores them, and finds them by key.
+
+    A key is the path of operation numbers from the root, such as `4.1.2` for the second
     operation of branch 1 of operation 4. A seat's turn adds its place in the round: `4.1.2#0`.
     """
 
@@ -43,6 +39,8 @@ class Journal:
         self.last_operation = 0
         """The highest root operation that has a record."""
         self.listener: Callable[[Event], None] | None = None
+        self.streaming = False
+        """Whether the listener wants speech token by token."""
         self._store = store
         self._on_failure = on_failure
         self._by_key: dict[str, list[Event]] = {}
@@ -50,6 +48,11 @@ class Journal:
         for event in recorded:
             self._index(event)
         self.stored = len(self.events)
+        self.prompts = PromptIndex(self.events)
+        self._warned = {event.text for event in self.events if isinstance(event, Note)}
+
+    def next_seq(self) -> int:
+        return len(self.events) + 1
 
     def add(self, event: _E) -> _E:
         """Number a new event. It is stored, with its neighbours, before the loop next waits."""
@@ -61,6 +64,22 @@ class Journal:
             asyncio.get_running_loop().call_soon(_flush_all)
         _due[self] = True
         return event
+
+    def add_call(self, series: str, turns: Sequence[Turn], /, **fields: Any) -> Call:
+        """Add a call. Its prompt is stored as what it adds to the last one of this `series`."""
+        return self.add(Call(**self.prompts.describe(series, turns, self.next_seq()), **fields))
+
+    def add_note(self, note: Note) -> None:
+        """A warning that nobody is listening for also goes to Python's log."""
+        self.add(note)
+        if note.warning and not self.listener:
+            logging.getLogger("folkmoot").warning("%s", note.text)
+
+    def warn(self, text: str, gap: tuple[str, str] | None = None) -> None:
+        """Add a warning, unless the run has had this one."""
+        if text not in self._warned:
+            self._warned.add(text)
+            self.add_note(Note(text=text, warning=True, gap=gap))
 
     def flush(self) -> bool:
         """Store what is pending. On a failure it stays pending, for the next try."""

@@ -5,41 +5,18 @@ import math
 import time
 from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
 from typing import Protocol
 
 from folkmoot.core.events import Call, End, Event, Message, Pass
+from folkmoot.core.limits import Limits
 from folkmoot.core.model import Model
-from folkmoot.core.options import Amount, Count, Options
+from folkmoot.core.suspension import Suspension
 from folkmoot.core.usage import Usage
-from folkmoot.runtime.pace import Suspension
 from folkmoot.text.tokens import estimate
 
 REPLY_ROOM = 4096
 """Tokens allowed for a reply whose seat sets no max_tokens, where some number is needed."""
 _SHORTEST_CAP = 256
-
-
-@dataclass(frozen=True, kw_only=True)
-class Limits(Options):
-    """Where a run stops. It can be resumed with a higher limit."""
-
-    turns: Count | None = None
-    """Turns on the record, passes included."""
-    tokens: Count | None = None
-    """Input and output tokens of all calls together."""
-    cost: Amount | None = None
-    """US dollars."""
-    seconds: Amount | None = None
-    """Running time, summed over resumes."""
-    context: Count | None = None
-    """Tokens in one seat's prompt. By default, the model's window less room for the reply."""
-    concurrency: Count = 256
-    """Seats that answer at the same moment."""
-    tool_calls: Count = 8
-    """Tool calls in one turn."""
-    tool_result: Count = 2000
-    """Tokens of one tool's result. Less is shown where the seat's budget is small."""
 
 
 class Priced(Protocol):
@@ -57,10 +34,12 @@ def prompt_budget(limits: Limits, window: int | None, cap: int | None) -> int | 
 
 
 class Ledger:
+    """A run's limits, and its tokens, cost, turns, time and calls in flight."""
+
     def __init__(
         self, limits: Limits, recorded: Iterable[Event], model_of: Callable[[str], Model]
     ) -> None:
-        self.limits = limits
+        self.set_limits(limits)
         self.usage = Usage()
         self._model_of = model_of
         self._turns: set[str] = set()
@@ -73,6 +52,11 @@ class Ledger:
         self._seconds = 0.0
         self._since: float | None = None
         self._recall(recorded)
+
+    def set_limits(self, limits: Limits) -> None:
+        self.limits = limits
+        self.slots = asyncio.Semaphore(limits.concurrency)
+        """One is held by each seat that is answering."""
 
     def count(self, call: Call) -> None:
         self.usage += call.usage
@@ -185,7 +169,7 @@ class Ledger:
 
 
 def _is_turn(event: Event) -> bool:
-    # An errand has a key below its turn's.
+    # A side job has a key below its turn's.
     return event.op == "ask" and "/" not in event.key
 
 

@@ -1,30 +1,63 @@
-"""The questions that a run has put to people."""
+"""Questions that a log's events can answer, with no protocol run."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from folkmoot.core.errors import InputError
-from folkmoot.core.events import Question, Response
-from folkmoot.log.journal import Journal
+from folkmoot.core.events import Call, End, Event, Message, Post, Question, Reopen, Response, Setup
+from folkmoot.core.usage import Usage
 
 
-def open_questions(journal: Journal) -> list[Question]:
-    return [
-        event
-        for event in journal.events
-        if isinstance(event, Question)
-        and any(kept is event for kept in journal.at(event.key))
-        and not journal.find(event.key, Response, event.step)
-    ]
+def open_questions(events: Sequence[Event]) -> list[Question]:
+    """What people have been asked and have not answered."""
+    waiting: dict[str, Question] = {}
+    for event in events:
+        if isinstance(event, Question):
+            waiting[event.key] = event
+        elif isinstance(event, Response | Reopen):
+            waiting.pop(event.key, None)
+    return list(waiting.values())
 
 
-def question_for(journal: Journal, seat: str | None, seq: int | None) -> Question | None:
+def question_for(events: Sequence[Event], seat: str | None, seq: int | None) -> Question | None:
     """The open question that an answer is meant for. None if number `seq` is already answered."""
-    waiting = open_questions(journal)
+    waiting = open_questions(events)
     fitting = [q for q in waiting if seat in (None, q.seat) and seq in (None, q.seq)]
     if len(fitting) == 1:
         return fitting[0]
-    answered = (e for e in journal.events if isinstance(e, Question) and e not in waiting)
+    answered = (e for e in events if isinstance(e, Question) and e not in waiting)
     if any(question.seq == seq for question in answered):
         return None
     if not waiting:
-        raise InputError(f"Run {journal.run} is not waiting for anyone's answer.")
+        run = f"Run {events[0].run}" if events else "The run"
+        raise InputError(f"{run} is not waiting for anyone's answer.")
     listed = ", ".join(f"{question.seat} (question {question.seq})" for question in waiting)
     raise InputError(f"Say which question this answers. The run is waiting for: {listed}.")
+
+
+def last_end(events: Sequence[Event]) -> End | None:
+    """The ending that the run still stands at. What came from outside since has not moved it."""
+    for event in reversed(events):
+        if not isinstance(event, Setup | Post | Response) and event.op != "post":
+            return event if isinstance(event, End) else None
+    return None
+
+
+def known_to(seat: str, events: Iterable[Event]) -> Iterator[Event]:
+    """The part of a log that one seat may see."""
+    used = Usage()
+    for event in events:
+        if isinstance(event, End):
+            # The result and the reason may quote what this seat never heard, and the run's totals
+            # would tell how much was said out of its hearing.
+            own = [gap for gap in event.gaps if gap["seat"] == seat]
+            yield replace(event, result=None, author=None, reason="", gaps=own, usage=used)
+        elif event.audience is None or seat in event.audience:
+            if isinstance(event, Call):
+                used += event.usage
+            if isinstance(event, Message) and event.citations and event.speaker != seat:
+                # The rest of a quoted sentence may be from the speaker's private documents.
+                cited = tuple(replace(citation, sentence="") for citation in event.citations)
+                yield replace(event, citations=cited)
+            else:
+                yield event

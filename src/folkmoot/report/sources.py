@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from folkmoot.citations.labels import own_label, qualified_label
+from folkmoot.citations.numbering import labelled
 from folkmoot.core.events import Message, ToolResult
 from folkmoot.core.passages import Citation, Passage
-from folkmoot.seats.tool_prompts import labelled
 
 
 class Sources:

@@ -24,14 +24,12 @@ from folkmoot.core.events import (
 )
 from folkmoot.core.model import ToolSpec, Turn
 from folkmoot.core.usage import Usage
-from folkmoot.log.journal import Journal
 from folkmoot.log.prompt_index import PromptIndex
-from folkmoot.log.queries import open_questions
+from folkmoot.log.queries import known_to, open_questions
 from folkmoot.report.blocks import Block, block_of, tool_use
 from folkmoot.report.caveats import caveats
 from folkmoot.report.sources import Sources, turn_of
 from folkmoot.report.text import as_text
-from folkmoot.seats.transcript import known_to
 
 _STATUSES = {
     "finished": "Finished",
@@ -72,7 +70,7 @@ class View:
     @property
     def questions(self) -> list[Question]:
         """What people have been asked and have not answered."""
-        waiting = open_questions(Journal(self.start.run, self._log, None, lambda _: None))
+        waiting = open_questions(self._log)
         return [question for question in waiting if self.seat in (None, question.seat)]
 
     @property

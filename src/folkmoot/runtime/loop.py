@@ -44,7 +44,7 @@ def current_loop() -> asyncio.AbstractEventLoop | None:
         return None
 
 
-class _Errand(Generic[_T]):
+class _Submission(Generic[_T]):
     """A coroutine sent to the engine's loop. Its future ends only when the work really has."""
 
     def __init__(self, work: Coroutine[Any, Any, _T]) -> None:
@@ -74,28 +74,28 @@ def block_on(work: Coroutine[Any, Any, _T], instead: str) -> _T:
     if current_loop() is engine_loop():
         work.close()
         raise RunError(f"This call would block the loop that it waits for. Use `await {instead}`.")
-    errand = _Errand(work)
+    submission = _Submission(work)
     try:
         # Windows delivers Ctrl-C only between waits.
-        while not futures.wait([errand.outcome], 0.2).done:
+        while not futures.wait([submission.outcome], 0.2).done:
             pass
     except BaseException:
-        errand.cancel()
-        futures.wait([errand.outcome], _PATIENCE)
+        submission.cancel()
+        futures.wait([submission.outcome], _PATIENCE)
         raise
-    return errand.outcome.result()
+    return submission.outcome.result()
 
 
 async def on_engine(work: Coroutine[Any, Any, _T]) -> _T:
     """Run `work` on the engine's loop, from any loop."""
     if current_loop() is engine_loop():
         return await work
-    errand = _Errand(work)
-    outcome = asyncio.wrap_future(errand.outcome)
+    submission = _Submission(work)
+    outcome = asyncio.wrap_future(submission.outcome)
     try:
         await asyncio.wait([outcome])
     except asyncio.CancelledError:
-        errand.cancel()
+        submission.cancel()
         outcome.add_done_callback(lambda done: done.cancelled() or done.exception())
         await asyncio.wait([outcome], timeout=_PATIENCE)
         raise
@@ -176,4 +176,4 @@ def _wind_down() -> None:
 
     if _process == os.getpid():
         with suppress(Exception):
-            _Errand(close()).outcome.result(2)
+            _Submission(close()).outcome.result(2)

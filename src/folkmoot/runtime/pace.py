@@ -11,18 +11,12 @@ from contextvars import Context, copy_context
 from typing import Any, TypeVar
 
 from folkmoot.core.events import Status
+from folkmoot.core.suspension import Suspension
 from folkmoot.runtime.caller_context import CallerContext
+from folkmoot.runtime.loop import call_user
 
 _T = TypeVar("_T")
 _GRAVITY: list[Status] = ["finished", "waiting", "limit", "failed", "interrupted"]
-
-
-class Suspension(BaseException):
-    """Stops a turn and leaves its key open. Not an Exception, so that agents do not swallow it."""
-
-    def __init__(self, status: Status, reason: str, cause: str = "") -> None:
-        super().__init__(reason)
-        self.status, self.reason, self.cause = status, reason, cause
 
 
 class Pace:
@@ -38,6 +32,8 @@ class Pace:
         """Nothing new may start, in any strand."""
         self.brake: Callable[[], Awaitable[None]] | None = None
         """Waits until whoever reads the stream has caught up."""
+        self.home: asyncio.AbstractEventLoop | None = None
+        """The loop of the caller who is driving, if it has one."""
         self.quiet = asyncio.Event()
         self._awake = 0
         self._parked: list[asyncio.Future[None]] = []
@@ -66,6 +62,10 @@ class Pace:
         self._contexts[task] = own
         task.add_done_callback(self._contexts.pop)
         return task
+
+    async def call_user(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """Call the user's code: a plain function in a thread, a coroutine on the caller's loop."""
+        return await call_user(function, *arguments, home=self.home)
 
     def follow_caller(self) -> None:
         """For a strand that has waited, since someone else may be driving by now."""

@@ -6,8 +6,8 @@ from difflib import get_close_matches
 from typing import Any
 
 from folkmoot.core.errors import InputError
+from folkmoot.core.limits import Limits
 from folkmoot.core.options import parse
-from folkmoot.log.ledger import Limits
 from folkmoot.models import ModelSpec
 from folkmoot.protocols import PROTOCOLS
 from folkmoot.scenario import importing

@@ -8,8 +8,9 @@ from statistics import fmean
 from typing import NamedTuple
 
 from folkmoot.core.errors import inside
+from folkmoot.core.limits import Limits
 from folkmoot.core.model import Model
-from folkmoot.log.ledger import Limits, prompt_budget
+from folkmoot.log.ledger import prompt_budget
 from folkmoot.protocols import Bundled, Parliament
 from folkmoot.protocols.bundled import Forecast
 from folkmoot.scenario.references import resolve

@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal
 from annotated_types import Ge, Le, MinLen
 
 from folkmoot.core.errors import InputError, inside
+from folkmoot.core.limits import Limits
 from folkmoot.core.options import Count, Options, Path, Text
 from folkmoot.engine.endings import OnOutage
-from folkmoot.log.ledger import Limits
 from folkmoot.models import ModelSpec
 from folkmoot.seats.agent import Reasoning
 from folkmoot.seats.cast import MOST_SEATS

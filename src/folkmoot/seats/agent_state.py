@@ -1,5 +1,6 @@
 """Python agents' `state`, recorded as changes so that a growing state does not fill the store."""
 
+import math
 from collections import defaultdict, deque
 from collections.abc import Iterable
 from typing import Any
@@ -11,7 +12,7 @@ from folkmoot.seats.agent import Agent
 State = dict[str, Any]
 
 
-class States:
+class AgentStates:
     """Each change is made against the seat's previous one in the log, whatever its branch."""
 
     def __init__(self, recorded: Iterable[Event]) -> None:
@@ -29,10 +30,15 @@ class States:
         """Branches are gone over in any order, so an earlier state never replaces a later one."""
         if response.state is not None and response.seq > self._seq[agent.name]:
             agent.state = as_json(self._at(agent.name, response.seq))
+            self.note(response)
 
-    def change(self, seat: str, state: State, seq: int) -> dict[str, Any]:
-        """What the Response that is about to be numbered `seq` should hold."""
-        before = self._at(seat, seq)
+    def note(self, response: Response) -> None:
+        """Take a response that has just been recorded, with a `change`, as the seat's latest."""
+        self._seq[response.seat] = response.seq
+
+    def change(self, seat: str, state: State) -> dict[str, Any]:
+        """What the seat's next Response should hold, for it to have this state."""
+        before = self._at(seat, math.inf)
         change: dict[str, Any] = {"set": {}, "extend": {}, "drop": [*before.keys() - state.keys()]}
         for key, value in state.items():
             old = before.get(key)
@@ -46,7 +52,7 @@ class States:
         self._state[seat] = state
         return change
 
-    def _at(self, seat: str, seq: int) -> State:
+    def _at(self, seat: str, seq: float) -> State:
         ahead, state = self._ahead[seat], self._state[seat]
         while ahead and ahead[0].seq <= seq:
             change = ahead.popleft().state or {}
@@ -54,5 +60,5 @@ class States:
             state = (
                 {k: v for k, v in state.items() if k not in change["drop"]} | change["set"] | grown
             )
-        self._state[seat], self._seq[seat] = state, seq
+        self._state[seat] = state
         return state

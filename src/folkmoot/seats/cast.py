@@ -1,5 +1,6 @@
 """The seats of a conversation, and the models, tools and memories that they have."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -35,6 +36,8 @@ class Shared:
 
 
 class Cast:
+    """The seats by name, each with its model, language, memory and tools."""
+
     def __init__(self, agents: Sequence[Agent], shared: Shared) -> None:
         self.agents = by_name(agents)
         self.names = tuple(self.agents)
@@ -73,6 +76,15 @@ class Cast:
     @cached_property
     def multilingual(self) -> bool:
         return any(self.language_of(name) != self.wording.language for name in self.names)
+
+    @cached_property
+    def listeners(self) -> dict[str, list[str]]:
+        """For each language, the seats that need speech translated into it."""
+        found = defaultdict(list)
+        for name, agent in self.agents.items():
+            if not agent.human:
+                found[self.language_of(name)].append(name)
+        return found
 
     @cached_property
     def topic_line(self) -> str:

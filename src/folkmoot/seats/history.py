@@ -7,8 +7,8 @@ from itertools import groupby
 from folkmoot.core.events import Audience, Message
 from folkmoot.core.model import Image, Role, Turn
 from folkmoot.core.passages import Passage
-from folkmoot.seats.seat_template import Frame
-from folkmoot.seats.transcript import Entry, line_of
+from folkmoot.seats.seat_template import SeatTemplate
+from folkmoot.seats.transcript import TranscriptEntry, line_of
 from folkmoot.text.authorship import quoted
 from folkmoot.text.templates import Wording
 from folkmoot.text.tokens import (
@@ -23,8 +23,8 @@ from folkmoot.text.tokens import (
 
 
 @dataclass
-class Thread:
-    """A turn works on a copy, which replaces the original only if the turn is completed."""
+class History:
+    """One seat's chat history. A turn works on a copy, which is kept only if the turn completes."""
 
     seat: str
     turns: list[Turn]
@@ -46,7 +46,7 @@ class Thread:
     """The places in `turns` of tool calls and results."""
     sources: dict[str, Passage] = field(default_factory=dict)
     """The passages that it has been given, by label. Shared with copies, so never edited."""
-    frame: Frame | None = None
+    template: SeatTemplate | None = None
     """The seat's own template, which makes its whole history one user turn."""
     notes: str = ""
     folded: int = 0
@@ -55,35 +55,35 @@ class Thread:
     @classmethod
     def opening(
         cls, seat: str, system: Sequence[str], company: Audience, images: tuple[Image, ...] = ()
-    ) -> "Thread":
+    ) -> "History":
         turns = [Turn("system", tuple(system))]
         return cls(seat, turns, weigh_turns(turns), company, company, images=images)
 
     @property
     def fixed(self) -> int:
         """The size of what no cut removes."""
-        framing = weigh(self.frame.pieces) if self.frame else 0
-        return weigh_turns(self.turns[:1]) + IMAGE_SIZE * len(self.images) + framing
+        own = weigh(self.template.pieces) if self.template else 0
+        return weigh_turns(self.turns[:1]) + IMAGE_SIZE * len(self.images) + own
 
-    def copy(self) -> "Thread":
+    def copy(self) -> "History":
         # Not dataclasses.replace, which takes ten times as long.
-        twin = object.__new__(Thread)
+        twin = object.__new__(History)
         vars(twin).update(vars(self), turns=self.turns.copy(), heard=self.heard.copy())
         return twin
 
-    def read(self, entries: Iterable[Entry]) -> None:
+    def read(self, entries: Iterable[TranscriptEntry]) -> None:
         for _, message, line, cue in entries:
             if message.speaker != self.seat or message.origin != "seat":
                 self.heard.append(line)
             elif message is not self.last_said:
-                # Said in a parallel branch or from a fresh view, so not through this thread.
+                # Said in a parallel branch or from a fresh view, so not through this history.
                 self.exchange((cue,), message)
 
     def exchange(
         self, cue: Sequence[str], message: Message, work: Sequence[Turn] = (), words: str = ""
     ) -> None:
         """Settle what was heard and the cue as a user turn, and `message` as the answer."""
-        if self.frame:
+        if self.template:
             self.heard.append(line_of(message))
             self.last_said = message
             return
@@ -100,7 +100,7 @@ class Thread:
         self.heard, self.last_said = [], message
 
     def user_turn(self, cue: Sequence[str], images: tuple[Image, ...] = ()) -> Turn:
-        parts = self.frame.fill(self.heard, cue) if self.frame else (*self.heard, *cue)
+        parts = self.template.fill(self.heard, cue) if self.template else (*self.heard, *cue)
         return Turn("user", parts, images=self.images * (len(self.turns) == 1) + images)
 
     def holds(self, text: str) -> bool:
@@ -157,8 +157,8 @@ class Thread:
             turns[0].images = self.images
         self._replace(turns, heard)
 
-    def _replace(self, history: list[Turn], heard: list[str]) -> None:
-        self.turns, self.heard, self.traffic = [self.turns[0], *history], heard, frozenset()
+    def _replace(self, exchanges: list[Turn], heard: list[str]) -> None:
+        self.turns, self.heard, self.traffic = [self.turns[0], *exchanges], heard, frozenset()
         self.weight = weigh_turns(self.turns)
         if self.told != self.company:
             self.told = _UNTOLD

@@ -1,18 +1,15 @@
 """A turn taken by a person, who may answer a day later and from another process."""
 
-from typing import TYPE_CHECKING
-
 from folkmoot.core.events import Message, Question, Response
-from folkmoot.runtime.pace import Suspension
-from folkmoot.seats.model_seat import TYPED_ATTEMPTS, NoAnswer, interpret
+from folkmoot.core.suspension import Suspension
+from folkmoot.seats.context import TurnContext
+from folkmoot.seats.outcomes import NoAnswer
+from folkmoot.seats.replies import TYPED_ATTEMPTS, interpret
 
-if TYPE_CHECKING:
-    from folkmoot.seats.turn import SeatTurn
 
-
-def from_person(turn: "SeatTurn") -> Message:
+def answer(turn: TurnContext) -> Message:
     """Raises NoAnswer if they pass, and Suspension until they have answered."""
-    journal, ask, step = turn.run.journal, turn.ask, 0
+    journal, ask, step = turn.journal, turn.ask, 0
     parts = [*ask.exhibits, ask.cue]
     while response := journal.find(turn.key, Response, step):
         if not response.text.strip():
@@ -29,7 +26,7 @@ def from_person(turn: "SeatTurn") -> Message:
                 return message
         parts = [complaint, ask.cue]
     if not journal.find(turn.key, Question, step):
-        turn.run.go_live()
+        turn.go_live()
         schema = ask.shape.schema if ask.shape else None
         journal.add(Question(**turn.stamp, step=step, cue="\n\n".join(parts), schema=schema))
     raise Suspension("waiting", f"Waiting for {ask.seat} to answer.")

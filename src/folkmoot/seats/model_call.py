@@ -1,318 +1,80 @@
-"""A turn's calls to its model: answered from the log where possible, else fitted and paid for."""
+"""A turn's calls to its model: answered from the log where it has them, and else made."""
 
-import asyncio
-import hashlib
-import time
-from dataclasses import astuple, replace
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from itertools import zip_longest
 
-from folkmoot.core.codec import valid_text
-from folkmoot.core.events import Call, Cut, Retry, Token
-from folkmoot.core.model import ModelFault, Reply, Request, ToolCall
-from folkmoot.core.secrets import redact
-from folkmoot.core.usage import Usage
-from folkmoot.engine.replay import compare_prompts
-from folkmoot.log.ledger import REPLY_ROOM, prompt_budget
-from folkmoot.runtime.pace import Suspension
-from folkmoot.seats.prompt import PLAIN, Draft, Query
-from folkmoot.seats.reasoning import thinking_of
-from folkmoot.text.reply_cleaning import Cleaner, without_reasoning
-from folkmoot.text.reply_markup import calls_in
-from folkmoot.text.sentences import to_last_sentence
-from folkmoot.text.speech_stream import SpeechStream
-
-if TYPE_CHECKING:
-    from folkmoot.seats.turn import SeatTurn
-
-_REFUSALS = 8
-"""Each one shrinks the prompt by a quarter or more."""
+from folkmoot.core.events import Call, Cut
+from folkmoot.core.model import ModelFault, Request, Turn
+from folkmoot.core.suspension import Mismatch
+from folkmoot.seats.context import TurnContext
+from folkmoot.seats.live_call import LiveCall, apply_cut, recall_thinking
+from folkmoot.seats.prompt import PLAIN, PromptDraft, Query
+from folkmoot.seats.tool_prompts import take_in
+from folkmoot.seats.tool_runner import recorded_results
 
 
-class Caller:
-    def __init__(self, turn: "SeatTurn") -> None:
-        self._turn, self._run = turn, turn.run
+class ModelCaller:
+    """Makes a turn's calls, numbered from 0."""
+
+    def __init__(self, turn: TurnContext) -> None:
+        self._turn = turn
         self._steps = 0
 
-    async def call(self, draft: Draft, query: Query = PLAIN) -> Call:
+    async def call(self, draft: PromptDraft, query: Query = PLAIN) -> Call:
         """Raises ModelFault if this seat gets no answer, and Suspension if the run must stop."""
         step, self._steps = self._steps, self._steps + 1
         turn, draft.query = self._turn, query
-        for event in self._run.journal.at(turn.key):
+        for event in self._turn.journal.at(turn.key):
             if isinstance(event, Cut) and event.step == step:
-                turn.apply(event, draft)
-        if call := self._run.journal.find(turn.key, Call, step):
-            if self._run.replaying:
-                compare_prompts(call, self._run.prompts.prompt_of(call), draft.prompt()[0])
+                apply_cut(turn, event, draft)
+        if call := self._turn.journal.find(turn.key, Call, step):
+            if self._turn.replaying:
+                _compare_prompts(
+                    call, self._turn.journal.prompts.prompt_of(call), draft.prompt()[0]
+                )
         else:
-            call = await _LiveCall(turn, draft, step).make()
-        turn.calibrate(call)
+            call = await LiveCall(turn, draft, step).make()
+        _calibrate(turn, call)
         return call
 
 
-class _LiveCall:
-    def __init__(self, turn: "SeatTurn", draft: Draft, step: int) -> None:
-        self._turn, self._draft, self._step = turn, draft, step
-        self._run, self._seat = turn.run, turn.ask.seat
-        self._model, self._settings, self._window = turn.model, turn.settings, turn.window
-        self._wanted: int | None = self._settings.get("max_tokens")
-        self._thinking = thinking_of(self._model, self._settings.get("reasoning"))
-        self._outgrown = 0
-        """The cap that reasoning has just filled."""
-        self._stream: SpeechStream | None = None
-        for starved in turn.recall_thinking(self._run.journal.at(f"{turn.key}/reasoning")):
-            self._outgrown = starved.settings.get("max_tokens", 0)
-            self._thinking.trial = self._thinking.trial or asyncio.Lock()
+def restore_calls(turn: TurnContext) -> None:
+    """Leave the seat as its recorded calls and their tools' results left it."""
+    events = turn.journal.at(turn.key)
+    recall_thinking(turn, events)
+    for event in events:
+        if isinstance(event, Cut):
+            apply_cut(turn, event, turn.draft)
+        elif isinstance(event, Call):
+            _calibrate(turn, event)
+            if results := recorded_results(turn, event.step):
+                take_in(turn, event, results)
 
-    async def make(self) -> Call:
-        learnt, ceiling, refusals = None, None, 0
-        while True:
-            self._run.go_live()
-            request, weight = self._fitted(learnt, ceiling)
-            try:
-                if call := await self._send(request, weight):
-                    return call
-                learnt = None
-            except ModelFault as fault:
-                if fault.kind == "lasting":
-                    raise Suspension("failed", str(fault), "model") from None
-                refusals += 1
-                if fault.kind != "overflow" or refusals == _REFUSALS:
-                    raise
-                # The embedded model knows its window only once it is loaded.
-                self._window = self._turn.window
-                learnt, ceiling = self._learn(fault, weight)
 
-    def _learn(self, fault: ModelFault, weight: int) -> tuple[int, int | None]:
-        """The window that a refusal implies, and a bound on the next prompt if that is not news."""
-        known, size = self._window, self._turn.draft.thread.gauge.tokens(weight)
-        if fault.window and (known is None or fault.window < known):
-            return fault.window, None
-        ceiling = weight * 3 // 4
-        if fault.window and fault.size:
-            ceiling = min(ceiling, weight * fault.window // fault.size)
-        return fault.window or min(size, known or size), ceiling
-
-    def _fitted(self, learnt: int | None, ceiling: int | None) -> tuple[Request, int]:
-        draft, turn = self._draft, self._turn
-        turns, weight = draft.prompt()
-        self._window = learnt or self._window
-        cap = self._most if self._wanted or self._thinking.room else None
-        budget = prompt_budget(self._run.ledger.limits, self._window, cap)
-        room = weight if budget is None else turn.draft.thread.gauge.room(budget * 49 // 50)
-        room = max(1, min(room, ceiling or room))
-        if weight > room or learnt:
-            cut = Cut(
-                **turn.stamp,
-                step=self._step,
-                room=room if weight > room else 0,
-                keep=draft.plan_cut(room) if weight > room else None,
-                window=learnt,
-                model=self._model.name,
-                aside=draft.aside,
-            )
-            turn.apply(cut, draft)
-            turns, weight = draft.prompt()
-            # The estimate errs high, so a prompt that is only just over is still worth sending.
-            if weight * 0.8 > room:
-                raise self._cannot_fit(weight, budget)
-            self._run.journal.add(cut)
-        place = f"{self._run.start.seed}/{turn.key}/{self._step}".encode()
-        shape, query = draft.ask.shape, draft.query
-        sourced = draft.work or turn.draft.thread.sources
-        purpose = query.purpose if query.schema else "re-ask" if draft.corrections else ""
-        return Request(
-            turns,
-            self._settings,
-            query.schema or (shape.schema if shape else None),
-            tools=query.tools,
-            may_call=query.may_call,
-            seat=self._seat,
-            purpose=purpose or draft.ask.purpose,
-            seed=int.from_bytes(hashlib.sha256(place).digest()[:4]) >> 1,
-            quoting=turn.verbatim or (bool(sourced) and not turn.picks_quotations),
-            # A report may keep its conclusion for the end, so it is never brought to a stop.
-            max_words=None if turn.verbatim else draft.ask.max_words,
-            on_text=self._on_text if self._run.streaming and self._is_speech() else None,
-            on_retry=self._on_retry,
-        ), weight
-
-    def _cannot_fit(self, weight: int, budget: int | None) -> Suspension:
-        limited = budget == self._run.ledger.limits.context
-        mend = "raise limits.context" if limited else "use a model with a larger window"
-        return Suspension(
-            "failed",
-            f"{self._seat}'s role, the topic and the question alone take about {weight:,} tokens, "
-            f"and there is room for {budget or 0:,}. Shorten them or {mend}, then resume.",
-            "context",
+async def service_answers(turn: TurnContext) -> bool:
+    """Ask the seat's model something trivial, to see whether its service is up."""
+    turns = [Turn("system", (turn.words("errand"),)), Turn("user", (turn.words("probe"),))]
+    try:
+        reply = await turn.model(Request(turns, {"max_tokens": 16}, purpose="probe"))
+    except Exception as fault:
+        return not isinstance(fault, ModelFault) or fault.kind in ("refused", "lasting")
+    used = {"usage": reply.usage, "estimate": 40, "size": reply.usage.input_tokens}
+    turn.ledger.count(
+        turn.journal.add_call(
+            "", turns, seat=turn.ask.seat, purpose="probe", model=reply.model, **used
         )
-
-    @property
-    def _most(self) -> int:
-        """The tokens for the reply's words, and for its reasoning."""
-        return (self._wanted or REPLY_ROOM) + self._thinking.room
-
-    async def _send(self, request: Request, weight: int) -> Call | None:
-        """None if reasoning filled the cap, and the call is to be made again with more room."""
-        run, model, began = self._run, self._model, time.monotonic()
-        key = run.cache.key(model, run.cast.options_of(model), request) if run.cache else ""
-        if run.cache and (reply := run.cache.get(key)):
-            return self._record(request, self._within_cap(request, reply), weight, began)
-        thinking = self._thinking
-        if trial := thinking.trial:
-            async with trial:
-                if thinking.trial:
-                    return await self._send_afresh(request, weight, key)
-        return await self._send_afresh(request, weight, key)
-
-    async def _send_afresh(self, request: Request, weight: int, key: str) -> Call | None:
-        run, thinking, began = self._run, self._thinking, time.monotonic()
-        run.go_live()
-        request, reply = await self._paid_for(request, weight)
-        crowded = thinking.observe(reply, self._wanted)
-        if crowded:
-            self._outgrown = request.settings.get("max_tokens") or reply.usage.output_tokens or 0
-            grows = self._can_grow(weight)
-            if grows or not (thinking.suspected or thinking.split(reply).words):
-                thinking.trial = thinking.trial or asyncio.Lock()
-                self._record(replace(request, purpose="reasoning"), (reply, None), weight, began)
-                if not grows:
-                    raise self._no_more_room(weight)
-                self._on_retry(reply.model, "Its reasoning filled the cap, so it gets more.", 0)
-                return None
-        thinking.trial, thinking.suspected = None, False
-        if run.cache and not crowded and reply.finish != "filtered" and thinking.split(reply).words:
-            run.cache.put(key, reply)
-        return self._record(request, self._within_cap(request, reply), weight, began)
-
-    def _no_more_room(self, weight: int) -> Suspension:
-        """It would happen again at the seat's next turn, and each try is dear, so the run stops."""
-        more = f"more room, with --set 'agents.*.max_tokens={self._outgrown}'"
-        if self._sizes(weight)[1] < self._most:
-            more = f"a window of more than {self._window:,}, as with --set model.context=65536"
-        return Suspension(
-            "failed",
-            f"{self._seat}'s model, {self._model.name}, used all of {self._outgrown:,} tokens "
-            "before it spoke. Resume with less reasoning, as with --set 'agents.*.reasoning=low', "
-            f"or with {more}.",
-            "model",
-        )
-
-    async def _paid_for(self, request: Request, weight: int) -> tuple[Request, Reply]:
-        """The request as it was sent, with a cap that the budget has room for, and its reply."""
-        run, thinking = self._run, self._thinking
-        if not run.ledger.metered:
-            if self._wanted or thinking.overran:
-                request = _capped(request, self._sizes(weight)[1])
-            return request, await self._ask(request)
-        size, cap = self._sizes(weight)
-        flexible, least = bool(thinking.room) or not self._wanted, 0
-        if thinking.room and (self._wanted or thinking.overran):
-            least = min(cap, max((self._wanted or 0) + thinking.least, self._outgrown * 5 // 4))
-        reservation = run.ledger.reserved(self._model, size, cap, flexible=flexible, least=least)
-        async with reservation as cap:
-            run.go_live()
-            reply = await self._ask(request := _capped(request, cap))
-        run.ledger.learn(self._model, size, reply.usage.input_tokens)
-        return request, reply
-
-    def _can_grow(self, weight: int) -> bool:
-        # In a small window, the prompt gives up what it takes beyond half.
-        most = max(self._sizes(weight)[1], min(self._most, (self._window or 0) * 9 // 20))
-        return most > self._outgrown * 11 // 10
-
-    def _sizes(self, weight: int) -> tuple[int, int]:
-        """The tokens that the prompt is likely to take, and the most that the reply may."""
-        size, window, cap = self._turn.draft.thread.gauge.tokens(weight), self._window, self._most
-        return size, min(cap, max(window - size * 21 // 20, window // 8)) if window else cap
-
-    async def _ask(self, request: Request) -> Reply:
-        self._stream = None
-        try:
-            return await self._model(request)
-        except ModelFault:
-            raise
-        except (ConnectionError, TimeoutError) as error:
-            raise ModelFault("passing", redact(f"{type(error).__name__}: {error}")) from error
-        except Exception as error:
-            raise ModelFault("refused", redact(f"{type(error).__name__}: {error}")) from error
-
-    def _within_cap(self, request: Request, reply: Reply) -> tuple[Reply, int | None]:
-        """The reply, and how many characters of its words to keep if they went into the room."""
-        kept, thinking = None, self._thinking
-        roomy = thinking.room or reply.reused or request.settings.get("max_tokens") != self._wanted
-        if roomy and not calls_in(reply):
-            words = thinking.split(reply).words
-            # Cutting a typed answer could only make it unreadable.
-            if not words or (self._wanted and words > self._wanted and not request.schema):
-                kept = words and len(without_reasoning(reply.text)) * (self._wanted or 0) // words
-        if kept:
-            reply = replace(reply, finish="length")
-        if self._stream:
-            cut = reply.finish == "length"
-            self._stream.finish(lambda text: to_last_sentence(text[:kept]) if cut else text)
-        return reply, kept
-
-    def _record(
-        self, request: Request, answer: tuple[Reply, int | None], weight: int, began: float
-    ) -> Call:
-        (reply, kept), run, stamp = answer, self._run, self._turn.stamp
-        if request.purpose == "reasoning":
-            # It is paid for, and is no step of the turn.
-            stamp = stamp | {"key": f"{self._turn.key}/reasoning"}
-        call = Call(
-            **stamp,
-            **run.prompts.describe(self._seat, request.turns, len(run.journal.events) + 1),
-            step=self._step,
-            purpose=request.purpose,
-            model=reply.model,
-            settings=dict(request.settings),
-            schema=dict(request.schema) if request.schema else None,
-            text=valid_text(reply.text),
-            reasoning=valid_text(reply.reasoning),
-            reasoning_tokens=reply.reasoning_tokens,
-            kept=kept,
-            finish=reply.finish,
-            tools=bool(request.tools),
-            calls=tuple(ToolCall(*map(valid_text, astuple(call))) for call in reply.calls),
-            carry=reply.carry,
-            usage=Usage() if reply.reused else reply.usage,
-            estimate=weight,
-            size=(size := reply.usage.input_tokens),
-            seconds=round(time.monotonic() - began, 3),
-            reused=reply.reused,
-        )
-        run.ledger.count(run.journal.add(call))
-        for note in reply.notes:
-            run.warn(note)
-        if size and weight > 2000 and size < weight * 0.35:
-            run.warn(
-                f"{reply.model} counted far fewer prompt tokens than were sent, so its server may "
-                "be dropping the start of prompts. Set the model's `context` to its real window.",
-                (self._seat, "shortened"),
-            )
-        return call
-
-    def _is_speech(self) -> bool:
-        draft = self._draft
-        return draft.ask.remember and not (draft.ask.shape or draft.ask.edit or draft.query.schema)
-
-    def _on_text(self, chunk: str) -> None:
-        if self._stream is None:
-            cleaner = Cleaner(self._turn.agent, self._run.cast.labels, verbatim=self._turn.verbatim)
-            self._stream = SpeechStream(cleaner, self._wanted, self._show)
-        self._stream.feed(chunk)
-
-    def _show(self, text: str, first: bool) -> None:
-        stamp: dict[str, Any] = self._turn.stamp | {"audience": self._draft.ask.audience}
-        self._run.journal.announce(Token(**stamp, text=valid_text(text), first=first))
-
-    def _on_retry(self, model: str, reason: str, wait: float) -> None:
-        self._stream = None
-        retry = Retry(
-            **self._turn.stamp, model=model, reason=valid_text(reason), wait=round(wait, 3)
-        )
-        self._run.journal.add(retry)
+    )
+    return True
 
 
-def _capped(request: Request, cap: int) -> Request:
-    return replace(request, settings={**request.settings, "max_tokens": cap})
+def _calibrate(turn: TurnContext, call: Call) -> None:
+    history = turn.draft.history
+    history.gauge = history.gauge.after(call.estimate, call.size)
+
+
+def _compare_prompts(call: Call, recorded: Sequence[Turn], rebuilt: Sequence[Turn]) -> None:
+    for number, turns in enumerate(zip_longest(recorded, rebuilt), 1):
+        then, now = (f"{turn.role}: {turn.text}" if turn else "" for turn in turns)
+        if then != now:
+            where = f"message {number} of the prompt to {call.seat} (event {call.seq})"
+            raise Mismatch.between(where, then, now)

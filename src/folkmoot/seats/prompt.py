@@ -1,4 +1,4 @@
-"""The prompt for one turn: a seat's thread, and what it is asked now."""
+"""The prompt for one turn: a seat's history, and what it is asked now."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -7,9 +7,9 @@ from typing import Any
 from folkmoot.core.codec import encode
 from folkmoot.core.events import Cut, Message
 from folkmoot.core.model import ToolSpec, Turn
-from folkmoot.engine.branch_state import Ask
+from folkmoot.seats.ask import Ask
 from folkmoot.seats.cast import Cast
-from folkmoot.seats.history import Thread, joined
+from folkmoot.seats.history import History, joined
 from folkmoot.text.authorship import quoted
 from folkmoot.text.templates import Wording
 from folkmoot.text.tokens import TURN_OVERHEAD, clip, condense, estimate, weigh, weigh_turns
@@ -35,20 +35,22 @@ PLAIN = Query()
 
 
 @dataclass(slots=True)
-class Draft:
+class PromptDraft:
+    """The prompt of one turn while it is made: the history, the cue, tool calls and re-asks."""
+
     cast: Cast
     words: Wording
     ask: Ask
-    thread: Thread
+    history: History
     work: list[Turn] = field(default_factory=list)
     """The turn's tool calls and their results."""
     recalled: str = ""
     aside: bool = False
-    """The thread was made for this call alone, and cuts to it are not the seat's."""
+    """The history was made for this call alone, and cuts to it are not the seat's."""
     room: int | None = None
     """The budget of the last cut, which the cue, the exhibits and the results must also fit."""
     instruction: str = ""
-    """A Python agent's own addition. It is not kept in the thread."""
+    """A Python agent's own addition. It is not kept in the history."""
     corrections: list[Turn] = field(default_factory=list)
     corrected_at: int = 0
     """How much of the work came before the corrections."""
@@ -56,13 +58,13 @@ class Draft:
     shortened: bool = False
     """The seat has been shown only a part of the exhibits."""
     _sent: tuple[list[Turn], int] | None = field(default=None, init=False)
-    """What the last prompt added to the thread, and its size, if the thread can keep just that."""
+    """What the last prompt added to the history, and its size, if the history can keep just that."""
 
     @property
     def cue(self) -> str:
-        """Without a line that restates the topic, where the system message has it."""
+        """The cue, less a line that restates a topic which the system message has."""
         cue, topic = self.ask.cue, self.cast.topic_line
-        if topic in cue and topic in self.thread.turns[0].parts:
+        if topic in cue and topic in self.history.turns[0].parts:
             return f"\n{cue}".replace(f"\n{topic}\n", "\n", 1).strip()
         return cue
 
@@ -73,20 +75,20 @@ class Draft:
         before = self._company()
         after = [words("typed.ask", schema=ask.shape.text)] if ask.shape else []
         if self.room is not None:
-            free = int(self.room * 0.9) - self.thread.fixed - weigh(before + after)
+            free = int(self.room * 0.9) - self.history.fixed - weigh(before + after)
             free -= weigh_turns(self.shown_work())
             mark, notice = words("cut.middle"), words("cut.exhibits")
             cue = clip(cue, max(free // 2 if exhibits else free * 9 // 10, 60), mark)
             share = (free - weigh([cue, notice])) * (9 if ask.fresh else 7) // 10
             if (shorter := condense(exhibits, share, mark)) != exhibits:
-                self.shortened = not ask.errand and any(e not in shorter for e in ask.exhibits)
+                self.shortened = not ask.side_job_of and any(e not in shorter for e in ask.exhibits)
                 exhibits = [notice, *shorter]
         return [*before, *exhibits, cue, *after]
 
     def shown_work(self) -> list[Turn]:
         if self.room is None or not self.work:
             return self.work
-        room, mark = (self.room - self.thread.fixed) * 2 // 3, self.words("cut.middle")
+        room, mark = (self.room - self.history.fixed) * 2 // 3, self.words("cut.middle")
         # Signed reasoning is void after a cut.
         work = [replace(turn, carry="") for turn in self.work]
         if weigh_turns(work) <= room:
@@ -97,20 +99,20 @@ class Draft:
 
     def prompt(self) -> tuple[list[Turn], int]:
         """The turns to send, and their estimated size."""
-        thread, fresh = self.thread, self._after_history()
-        fresh[0] = thread.user_turn(fresh[0].parts, fresh[0].images)
+        history, fresh = self.history, self._after_history()
+        fresh[0] = history.user_turn(fresh[0].parts, fresh[0].images)
         weight = weigh_turns(fresh)
         passing = self.work or self.corrections or self.instruction or self.query.words
-        self._sent = None if passing or thread.frame else (fresh, weight)
-        return thread.turns + fresh, thread.weight + weight + self._tools_size
+        self._sent = None if passing or history.template else (fresh, weight)
+        return history.turns + fresh, history.weight + weight + self._tools_size
 
     def settle(self, message: Message, words: str) -> None:
-        """Put the question and its answer in the thread, which keeps what is already encoded."""
+        """Put the question and its answer in the history, which keeps what is already encoded."""
         if self._sent and not self.work:
-            self.thread.extend(*self._sent, message, words)
+            self.history.extend(*self._sent, message, words)
         else:
-            self.thread.exchange(self.tail(), message, self.shown_work(), words)
-        self.thread.told = self.ask.audience
+            self.history.exchange(self.tail(), message, self.shown_work(), words)
+        self.history.told = self.ask.audience
 
     def correct(self, answer: str | None, complaint: str) -> None:
         """Ask again. With no `answer` to show, the complaint is added to the cue."""
@@ -130,13 +132,13 @@ class Draft:
         """Fit the tail to `room`, and say how much history can stay beside it."""
         self.room = room
         beside = weigh_turns(self._after_history()) + TURN_OVERHEAD + self._tools_size
-        return self.thread.worth_keeping(room, beside)
+        return self.history.worth_keeping(room, beside)
 
     def apply(self, cut: Cut) -> None:
         if cut.room and cut.aside == self.aside:
             self.room, self._sent = cut.room, None
             if cut.keep is not None:
-                self.thread.cut(cut.keep, self.words)
+                self.history.cut(cut.keep, self.words)
 
     @property
     def _tools_size(self) -> int:
@@ -145,7 +147,7 @@ class Draft:
     def _lost(self) -> list[str]:
         # A cut in this turn is planned around all of them, since it may take any.
         cut = self.room is not None
-        return [line for line in self.ask.reminders if cut or not self.thread.holds(line)]
+        return [line for line in self.ask.reminders if cut or not self.history.holds(line)]
 
     def _after_history(self) -> list[Turn]:
         asked = Turn("user", (*self.tail(), *filter(None, [self.instruction])))
@@ -157,7 +159,7 @@ class Draft:
 
     def _company(self) -> list[str]:
         ask, words = self.ask, self.words
-        if not ask.remember or ask.fresh or ask.audience == self.thread.told:
+        if not ask.remember or ask.fresh or ask.audience == self.history.told:
             return []
         if ask.audience is None:
             return [words("seat.public")]

@@ -5,32 +5,59 @@ import inspect
 import logging
 from collections.abc import Awaitable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from folkmoot.core.codec import as_json, encode, valid_text
 from folkmoot.core.events import Message, Response
+from folkmoot.core.suspension import Suspension
 from folkmoot.core.tracebacks import describe
-from folkmoot.runtime.loop import call_user
-from folkmoot.runtime.pace import Suspension
 from folkmoot.seats.agent import current_voice
-from folkmoot.seats.model_call import Caller
-from folkmoot.seats.model_seat import NoAnswer, from_model
-from folkmoot.seats.prompt import Draft
-from folkmoot.seats.system_prompt import opening_thread
-from folkmoot.seats.transcript import Entry, line_of
+from folkmoot.seats.context import TurnContext
+from folkmoot.seats.model_call import ModelCaller, restore_calls
+from folkmoot.seats.model_seat import answer_to
+from folkmoot.seats.outcomes import NoAnswer
+from folkmoot.seats.prompt import PromptDraft
+from folkmoot.seats.replies import interpret
+from folkmoot.seats.system_prompt import new_history
+from folkmoot.seats.transcript import TranscriptEntry, line_of
 from folkmoot.text.schemas import Shape
-
-if TYPE_CHECKING:
-    from folkmoot.seats.turn import SeatTurn
 
 _log = logging.getLogger("folkmoot")
 
 
-class Program:
+async def answer(turn: TurnContext) -> Message:
+    """Raises NoAnswer. A reply that the log already has is not run again."""
+    if response := turn.journal.find(turn.key, Response):
+        restore_calls(turn)
+        restore_state(turn)
+    else:
+        response = await PythonReply(turn).respond()
+    if response.declined:
+        raise NoAnswer("declined", "It chose to pass.")
+    text, metadata = response.text, response.metadata
+    return interpret(turn, turn.ask, text, metadata, truncated=response.truncated)[0]
+
+
+def restore_state(turn: TurnContext) -> None:
+    """Give the agent the state that the log has for the end of this turn."""
+    if response := turn.journal.find(turn.key, Response):
+        turn.agent_states.restore(turn.agent, response)
+
+
+def undo_state(turn: TurnContext) -> None:
+    """Give the agent the state that it had before a reply that came to nothing."""
+    if turn.attempt.undo:
+        (state, version), turn.attempt.undo = turn.attempt.undo, None
+        # Unless a turn in another branch has recorded a state since.
+        if version == turn.agent_states.version(turn.ask.seat) and state != turn.agent.state:
+            turn.agent.state = state
+
+
+class PythonReply:
     """One attempt at `reply`, and the Voice through which it reaches its model."""
 
-    def __init__(self, turn: "SeatTurn") -> None:
-        self._turn, self._caller = turn, Caller(turn)
+    def __init__(self, turn: TurnContext) -> None:
+        self._turn, self._caller = turn, ModelCaller(turn)
         self._view = [entry.message for entry in turn.entries()]
         self._calls: set[asyncio.Task[Message]] = set()
         self._stopped: Suspension | None = None
@@ -47,16 +74,20 @@ class Program:
     async def respond(self) -> Response:
         """Run `reply`, and record what it returned. Raises NoAnswer."""
         turn, agent = self._turn, self._turn.agent
-        run = turn.run
-        await run.checkpoints.ready()
-        run.go_live()
-        if straggler := run.stragglers.get(agent.name):
+        seat, states, checkpoints = (
+            turn.seats[agent.name],
+            turn.agent_states,
+            turn.effects.checkpoints,
+        )
+        await checkpoints.ready()
+        turn.go_live()
+        if straggler := seat.straggler:
             await asyncio.wait([straggler[0]])
-            run.stragglers.pop(agent.name, None)
+            seat.straggler = None
             agent.state = agent.state if straggler[1] is None else as_json(straggler[1])
         before = self._snapshot()
         exact = before if before == agent.state else None
-        turn.undo = None if exact is None else (as_json(exact), run.states.version(agent.name))
+        turn.attempt.undo = None if exact is None else (as_json(exact), states.version(agent.name))
         current_voice.set(self)
         try:
             said = await self._reply(exact)
@@ -72,25 +103,27 @@ class Program:
                 call.cancel()
         if swallowed:
             raise swallowed
-        await run.checkpoints.take()
-        after, change = self._snapshot(), None
-        if after is not None and after != before:
-            change = run.states.change(agent.name, after, len(run.journal.events) + 1)
-            turn.undo = turn.undo and (turn.undo[0], run.states.version(agent.name))
+        await checkpoints.take()
+        after = self._snapshot()
+        changed = after is not None and after != before
         response = Response(
             **turn.stamp,
             step=0,
             text=text,
             metadata=metadata,
-            state=change,
+            state=states.change(agent.name, after or {}) if changed else None,
             truncated=text in self._truncated,
             declined=said is None,
         )
-        return run.journal.add(response)
+        turn.journal.add(response)
+        if changed:
+            states.note(response)
+            turn.attempt.undo = turn.attempt.undo and (turn.attempt.undo[0], response.seq)
+        return response
 
     async def _reply(self, state: dict[str, Any] | None) -> Any:
-        run, agent = self._turn.run, self._turn.agent
-        work = call_user(agent.reply, self._copies(), home=run.home)
+        turn, agent = self._turn, self._turn.agent
+        work = turn.call_user(agent.reply, self._copies())
         if inspect.iscoroutinefunction(agent.reply):
             return await work
         # A thread cannot be stopped, so the seat's next attempt waits for it.
@@ -98,7 +131,7 @@ class Program:
         try:
             said, error = await asyncio.shield(thread)
         except asyncio.CancelledError:
-            run.stragglers[agent.name] = thread, state
+            turn.seats[agent.name].straggler = thread, state
             raise
         if error:
             raise error
@@ -115,7 +148,7 @@ class Program:
         draft.instruction = valid_text(instruction)
         if schema is not None:
             draft.ask = replace(draft.ask, shape=Shape(schema), check=None, lenient=False)
-        call = asyncio.create_task(from_model(self._turn, self._caller, draft))
+        call = asyncio.create_task(answer_to(self._turn, self._caller, draft))
         self._calls.add(call)
         try:
             message = await call
@@ -128,30 +161,30 @@ class Program:
 
     def openai_messages(self, messages: Sequence[Message]) -> list[dict[str, str]]:
         draft = replace(self._aside(messages), work=[])
-        room = self._turn.run.ledger.limits.context
+        room = self._turn.ledger.limits.context
         if room and (keep := draft.plan_cut(room)) is not None:
-            draft.thread.cut(keep, draft.words)
+            draft.history.cut(keep, draft.words)
         return [{"role": turn.role, "content": turn.text} for turn in draft.prompt()[0]]
 
     def _copies(self) -> list[Message]:
         """The seat's own, kept from turn to turn: what it does to their dicts reaches nobody."""
-        own = self._turn.run.copies.setdefault(self._turn.ask.seat, {})
+        own = self._turn.seats[self._turn.ask.seat].copies
         for message in self._view:
             if message.key not in own:
                 metadata, data = as_json(message.metadata), as_json(message.data)
                 own[message.key] = replace(message, metadata=metadata, data=data)
         return [own[message.key] for message in self._view]
 
-    def _draft(self, messages: Sequence[Message] | None) -> Draft:
+    def _draft(self, messages: Sequence[Message] | None) -> PromptDraft:
         if messages is None or _same(messages, self._view):
             return replace(self._turn.draft)
         return self._aside(messages)
 
-    def _aside(self, messages: Sequence[Message]) -> Draft:
+    def _aside(self, messages: Sequence[Message]) -> PromptDraft:
         turn = self._turn
-        thread, cue = opening_thread(turn), turn.run.cast.plain_cue(turn.ask.seat)
-        thread.read(Entry(0, message, line_of(message), cue) for message in messages)
-        return replace(turn.draft, thread=thread, aside=True, room=None)
+        history, cue = new_history(turn), turn.cast.plain_cue(turn.ask.seat)
+        history.read(TranscriptEntry(0, message, line_of(message), cue) for message in messages)
+        return replace(turn.draft, history=history, aside=True, room=None)
 
     def _unpack(self, said: object) -> tuple[str, dict[str, Any]]:
         if said is None or isinstance(said, str):
@@ -179,9 +212,9 @@ class Program:
                 "would not get it back as it was. Keep to dicts with text keys, lists, text and "
                 "numbers, or use another attribute."
             )
-            if self._turn.run.plan.store:
+            if self._turn.durable:
                 raise Suspension("failed", fault, "state")
-            self._turn.run.warn(fault)
+            self._turn.journal.warn(fault)
         return state if isinstance(state, dict) else None
 
 

@@ -2,21 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from folkmoot.citations.checking import check_citations
 from folkmoot.core.events import Message
 from folkmoot.core.model import ModelFault
 from folkmoot.core.passages import Passage
-from folkmoot.seats.model_call import Caller
-from folkmoot.seats.prompt import Draft, Query
+from folkmoot.seats.context import TurnContext
+from folkmoot.seats.model_call import ModelCaller
+from folkmoot.seats.prompt import PromptDraft, Query
 from folkmoot.text.reply_cleaning import without_reasoning
 from folkmoot.text.schemas import Shape, Unreadable, object_schema
 from folkmoot.text.sentences import sentences_of
 from folkmoot.text.words import words_of
-
-if TYPE_CHECKING:
-    from folkmoot.seats.turn import SeatTurn
 
 MOST_OFFERED = 6
 _LENGTHS = range(5, 91)
@@ -31,10 +29,10 @@ class _Sentence(NamedTuple):
 
 
 async def with_quotation(
-    turn: "SeatTurn", caller: Caller, draft: Draft, speech: Message
+    turn: TurnContext, caller: ModelCaller, draft: PromptDraft, speech: Message
 ) -> Message:
     """The speech with a sentence of the seat's sources after it, unless it picks none."""
-    sources, words = turn.draft.thread.sources, turn.words
+    sources, words = turn.draft.history.sources, turn.words
     heard = "\n".join(entry.line for entry in turn.entries(last=_REMEMBERED))
     if not (offered := _candidates(sources, speech.content, heard)):
         return speech
@@ -50,7 +48,7 @@ async def with_quotation(
     except Unreadable:
         return speech
     except ModelFault as fault:
-        if fault.is_outage and turn.run.waits_out("outage"):
+        if fault.is_outage and turn.stops_in_outage:
             raise
         return speech
     if not choice:

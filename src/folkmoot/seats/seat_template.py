@@ -7,7 +7,7 @@ _PLACEHOLDER = re.compile(r"\{([^{}\n]+)\}")
 _SLOT = re.compile(r"(\{history\}|\{cue\})")
 
 
-class Frame:
+class SeatTemplate:
     """Text with `{history}` and `{cue}` in it. With no `{cue}`, the cue goes at the end."""
 
     def __init__(self, template: str, values: Mapping[str, object]) -> None:

@@ -1,34 +1,32 @@
 """What a seat keeps of a run. Whatever the kind, it is made from the seat's own view."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from folkmoot.core.codec import valid_text
 from folkmoot.core.events import Answer, Call, Message, Record
 from folkmoot.core.tracebacks import describe
-from folkmoot.runtime.loop import call_user
+from folkmoot.seats.context import TurnContext
 from folkmoot.seats.memory import Memory
-from folkmoot.seats.model_seat import NoAnswer
-from folkmoot.seats.transcript import Entry
+from folkmoot.seats.outcomes import NoAnswer
+from folkmoot.seats.side_jobs import side_job
+from folkmoot.seats.transcript import TranscriptEntry
 from folkmoot.text.authorship import quoted
 from folkmoot.text.schemas import Shape, object_schema
 from folkmoot.text.templates import Wording
 from folkmoot.text.tokens import weigh
 
-if TYPE_CHECKING:
-    from folkmoot.seats.turn import SeatTurn
-
 _LIST = {"type": "array", "items": {"type": "string"}}
 
 
 class ShortTerm:
-    """Shapes a turn's thread: `prepare` does any work and records it, and `apply` reads that."""
+    """Shapes a turn's history: `prepare` does any work and records it, and `apply` reads that."""
 
-    def __init__(self, turn: "SeatTurn", memory: Memory) -> None:
+    def __init__(self, turn: TurnContext, memory: Memory) -> None:
         self._turn, self._memory, self._key = turn, memory, f"{turn.key}/memory"
 
     async def prepare(self) -> None:
-        journal, kind = self._turn.run.journal, self._memory.type
+        journal, kind = self._turn.journal, self._memory.type
         # Once the turn has made a call, its prompt must stay as that call saw it.
         if journal.find(self._turn.key, Call) or journal.find(self._key, Record):
             return
@@ -43,20 +41,20 @@ class ShortTerm:
         turn = self._turn
         if self._memory.type == "last":
             turn.rebuild("", turn.entries(last=self._memory.messages))
-        elif chosen := turn.run.journal.find(self._key, Record):
+        elif chosen := turn.journal.find(self._key, Record):
             kept = set(chosen.value["keys"])
             notes = chosen.value["text"] and quoted(chosen.value["text"])
             turn.rebuild(notes, [e for e in turn.entries() if e.message.key in kept])
-        elif folded := turn.run.journal.find(self._key, Answer):
+        elif folded := turn.journal.find(self._key, Answer):
             upto, text = folded.metadata["upto"], _notes(folded, turn.words)
             turn.rebuild(turn.words("memory.notes", text=quoted(text)), turn.entries(upto))
-            turn.draft.thread.folded, turn.draft.thread.notes = upto, text
+            turn.draft.history.folded, turn.draft.history.notes = upto, text
 
-    def _due(self) -> Sequence[Entry]:
+    def _due(self) -> Sequence[TranscriptEntry]:
         """The entries to fold into the notes. Folding many at once keeps the prompt's cache."""
-        turn, thread = self._turn, self._turn.draft.thread
-        entries, budget = turn.entries(thread.folded), turn.budget()
-        room = thread.gauge.room(budget) if budget else float("inf")
+        turn, history = self._turn, self._turn.draft.history
+        entries, budget = turn.entries(history.folded), turn.budget()
+        room = history.gauge.room(budget) if budget else float("inf")
         if len(entries) < self._memory.messages and turn.draft.prompt()[1] < room * 0.85:
             return ()
         kept = max(1, self._memory.messages // 4)
@@ -64,10 +62,11 @@ class ShortTerm:
             kept -= 1
         return entries[:-kept]
 
-    async def _fold(self, older: Sequence[Entry]) -> None:
+    async def _fold(self, older: Sequence[TranscriptEntry]) -> None:
         turn, facts = self._turn, self._memory.type == "facts"
-        notes = turn.draft.thread.notes
-        await turn.errand(
+        notes = turn.draft.history.notes
+        await side_job(
+            turn,
             self._key,
             turn.words(f"memory.{self._memory.type}", name=turn.ask.seat),
             [
@@ -81,11 +80,9 @@ class ShortTerm:
 
     async def _ask_user(self, function: Callable[..., Any]) -> None:
         turn = self._turn
-        turn.run.go_live()
+        turn.go_live()
         try:
-            kept = await call_user(
-                function, [e.message for e in turn.entries()], home=turn.run.home
-            )
+            kept = await turn.call_user(function, [entry.message for entry in turn.entries()])
             items = [kept] if isinstance(kept, str) else list(kept)
             if not all(isinstance(item, str | Message) for item in items):
                 raise TypeError("it must return text, or a list of messages and texts")

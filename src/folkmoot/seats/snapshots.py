@@ -28,7 +28,7 @@ _MUTABLE = (*_FLAT, *_NESTING)
 _DATA = (*_MUTABLE, tuple, frozenset, str, bytes, int, float, type(None), Event)
 
 
-class Pristine:
+class Snapshot:
     def __init__(self, agents: Sequence[Agent], scheduler: Any, protocol: Any) -> None:
         self._agents, self._given = agents, {"scheduler": scheduler, "protocol": protocol}
         self._states = {id(agent): copy.deepcopy(agent.state) for agent in agents if agent.state}
@@ -60,8 +60,8 @@ class Pristine:
             if id(each) in own or id(each) not in owners:
                 self._put_back(each, each, attributes, memo)
 
-    def copies(self, model: Any, *, as_now: bool = False) -> "tuple[dict[str, Any], Pristine]":
-        """Conversation's arguments for a twin, on `model` if one is given, and its own Pristine.
+    def copies(self, model: Any, *, as_now: bool = False) -> "tuple[dict[str, Any], Snapshot]":
+        """Conversation's arguments for a twin, on `model` if one is given, and its own Snapshot.
 
         With `as_now`, seats keep what they have come to hold, but for `state`: the log has that.
         """
@@ -75,14 +75,14 @@ class Pristine:
             agent.tools = _copied(agent.tools, memo)
             agent.model = agent.model if model is None else model
         rerun = {key: _rebound(value, memo) for key, value in self._rerun.items()}
-        pristine = Pristine(agents, **rerun)
+        snapshot = Snapshot(agents, **rerun)
         if as_now:
-            pristine.keep()
+            snapshot.keep()
             for agent, twin in zip(self._agents, agents, strict=True):
                 _set(twin, self._copy(agent, _attributes(agent), own) | {"state": twin.state})
-        return {"agents": agents, **rerun}, pristine
+        return {"agents": agents, **rerun}, snapshot
 
-    def lend(self, twin: "Pristine", *, as_now: bool) -> None:
+    def lend(self, twin: "Snapshot", *, as_now: bool) -> None:
         """Do as `copies` does for seats that a scenario has made anew."""
         theirs = {(agent.name, type(agent)): agent for agent in twin._agents}
         pairs = [

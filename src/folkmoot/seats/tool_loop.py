@@ -3,14 +3,14 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from folkmoot.core.codec import valid_text
 from folkmoot.core.events import Call, Toolset
 from folkmoot.core.model import ToolCall, ToolSpec
-from folkmoot.seats.model_call import Caller
-from folkmoot.seats.prompt import PLAIN, Draft, Query
-from folkmoot.seats.tool_prompts import choice_schema, read_choice, search_for
+from folkmoot.seats.context import TurnContext
+from folkmoot.seats.model_call import ModelCaller
+from folkmoot.seats.prompt import PLAIN, PromptDraft, Query
+from folkmoot.seats.tool_prompts import choice_schema, read_choice, search_for, take_in
 from folkmoot.seats.tool_runner import recorded_results, run_calls
 from folkmoot.text.reply_cleaning import without_reasoning
 from folkmoot.text.reply_markup import split
@@ -18,15 +18,12 @@ from folkmoot.text.schemas import Unreadable
 from folkmoot.text.tokens import estimate, weigh_turns
 from folkmoot.text.written_calls import MOST_IN_A_REPLY, bare_calls
 
-if TYPE_CHECKING:
-    from folkmoot.seats.turn import SeatTurn
-
 _SMALLEST_RESULT = 80
 _SHORT_CUE = 120
 """In tokens. A longer one is not worth repeating."""
 
 
-async def final_call(turn: "SeatTurn", caller: Caller, draft: Draft) -> Call:
+async def final_call(turn: TurnContext, caller: ModelCaller, draft: PromptDraft) -> Call:
     """The call that holds the seat's answer."""
     toolset = turn.toolset
     if toolset is None or not toolset.tools:
@@ -55,7 +52,7 @@ async def final_call(turn: "SeatTurn", caller: Caller, draft: Draft) -> Call:
     return await _answer(turn, caller, draft, enough)
 
 
-def _back_to_the_cue(turn: "SeatTurn", draft: Draft) -> str:
+def _back_to_the_cue(turn: TurnContext, draft: PromptDraft) -> str:
     """After reading results, a small model has forgotten what it was asked, and on which side."""
     if not turn.results or draft.ask.shape or any(t.role == "assistant" for t in draft.corrections):
         return ""
@@ -63,7 +60,11 @@ def _back_to_the_cue(turn: "SeatTurn", draft: Draft) -> str:
 
 
 async def _answer(
-    turn: "SeatTurn", caller: Caller, draft: Draft, query: Query, call: Call | None = None
+    turn: TurnContext,
+    caller: ModelCaller,
+    draft: PromptDraft,
+    query: Query,
+    call: Call | None = None,
 ) -> Call:
     """Ask where no tool can be called, and once more if the reply is a call all the same."""
     call = call or await caller.call(draft, query)
@@ -82,7 +83,7 @@ async def _answer(
     return call
 
 
-def _written(turn: "SeatTurn", draft: Draft, call: Call) -> Sequence[ToolCall]:
+def _written(turn: TurnContext, draft: PromptDraft, call: Call) -> Sequence[ToolCall]:
     """The calls that a reply holds as text."""
     speech, _, found = split(call.text)
     if not found and (bare := bare_calls(speech.strip())):
@@ -105,24 +106,26 @@ def _spoken(call: Call) -> str:
     return "" if bare_calls(speech) else speech
 
 
-def _fits_shape(turn: "SeatTurn", draft: Draft, call: Call) -> bool:
+def _fits_shape(turn: TurnContext, draft: PromptDraft, call: Call) -> bool:
     """Whether the reply holds the typed answer that was asked for, which may look like a call."""
     if draft.ask.shape is None:
         return False
     try:
-        draft.ask.shape.read(without_reasoning(call.text), turn.run.cast.aliases)
+        draft.ask.shape.read(without_reasoning(call.text), turn.cast.aliases)
     except Unreadable:
         return False
     return True
 
 
 class _Loop:
-    def __init__(self, turn: "SeatTurn", caller: Caller, draft: Draft, toolset: Toolset) -> None:
+    def __init__(
+        self, turn: TurnContext, caller: ModelCaller, draft: PromptDraft, toolset: Toolset
+    ) -> None:
         self._turn, self._caller, self._draft, self._toolset = turn, caller, draft, toolset
 
     @property
     def calls_left(self) -> int:
-        return self._turn.run.ledger.limits.tool_calls - len(self._turn.results)
+        return self._turn.ledger.limits.tool_calls - len(self._turn.results)
 
     @property
     def owes_a_search(self) -> bool:
@@ -147,12 +150,12 @@ class _Loop:
                 schema=choice_schema(tools, optional=False, first=True),
             )
         call = await self._caller.call(self._draft, query)
-        identity = f"call_{len(turn.draft.thread.turns)}_{call.step}"
+        identity = f"call_{len(turn.draft.history.turns)}_{call.step}"
         chosen = _written(turn, self._draft, call) if split(call.text).calls else ()
         if not chosen and (choice := read_choice(without_reasoning(call.text), identity)):
             chosen = [choice]
         if owed and not any(each.name in self._toolset.citing for each in chosen):
-            topic = f"{turn.agent.stance} {turn.run.start.topic}"
+            topic = f"{turn.agent.stance} {turn.start.topic}"
             chosen = [search_for(tools[0], topic, identity)]
         if chosen := self.not_yet_made(chosen):
             await self.answer(call, chosen)
@@ -169,13 +172,13 @@ class _Loop:
         if len(results) < len(calls):
             room = self._room(len(calls))
             results = await run_calls(turn, call.step, calls, allowed=self.calls_left, room=room)
-        turn.take_in(call, results)
+        take_in(turn, call, results)
 
     def _room(self, calls: int) -> int:
         """Each reply's results may take half of what is left of the turn's share of the budget."""
         turn = self._turn
-        room = turn.run.ledger.limits.tool_result
+        room = turn.ledger.limits.tool_result
         if budget := turn.budget():
-            left = turn.draft.thread.gauge.room(budget) * 2 // 3 - weigh_turns(turn.draft.work)
+            left = turn.draft.history.gauge.room(budget) * 2 // 3 - weigh_turns(turn.draft.work)
             room = min(room, max(left // 2 // calls, _SMALLEST_RESULT))
         return room

@@ -5,10 +5,12 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from folkmoot.citations.numbering import labelled
 from folkmoot.core.codec import as_json, encode
 from folkmoot.core.events import Call, ToolResult
 from folkmoot.core.model import Model, ToolCall, ToolSpec, Turn
 from folkmoot.core.passages import Passage
+from folkmoot.seats.context import TurnContext
 from folkmoot.text.authorship import continued, defused, one_line, quoted
 from folkmoot.text.schemas import object_schema, objects_in
 from folkmoot.text.templates import Wording
@@ -17,7 +19,15 @@ NO_TOOL = "none"
 _LABEL = re.compile(r"^\s*\[S\d+\]", re.MULTILINE)
 
 
-def lay_out(
+def take_in(turn: TurnContext, call: Call, results: Sequence[ToolResult]) -> None:
+    """Add a reply's tool calls and their results to the turn's prompt."""
+    history = turn.draft.history
+    history.sources = history.sources.copy()
+    turn.draft.work += _laid_out(call, results, history.sources, turn.model, turn.words)
+    turn.results.extend(results)
+
+
+def _laid_out(
     call: Call,
     results: Sequence[ToolResult],
     sources: dict[str, Passage],
@@ -42,14 +52,6 @@ def lay_out(
             for result, text, pictures in zip(results, shown, images, strict=True)
         ),
     ]
-
-
-def labelled(passages: Sequence[Passage], sources: dict[str, Passage]) -> list[tuple[str, Passage]]:
-    """Each passage with its label. One that is new gets the next, and is added to `sources`."""
-    labels = {passage: label for label, passage in sources.items()} if passages else {}
-    found = [(labels.setdefault(each, f"S{len(labels) + 1}"), each) for each in passages]
-    sources.update(found)
-    return found
 
 
 def _shown(result: ToolResult, sources: dict[str, Passage], model: Model, words: Wording) -> str:

@@ -5,7 +5,7 @@ import json
 import time
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from folkmoot.core.codec import valid_text
 from folkmoot.core.errors import suggest
@@ -14,29 +14,26 @@ from folkmoot.core.model import ToolCall
 from folkmoot.core.passages import Passage
 from folkmoot.core.tool import Output, Tool, ToolError
 from folkmoot.core.tracebacks import describe
-from folkmoot.log.effects import Effect, ask_operator
+from folkmoot.seats.context import TurnContext
 from folkmoot.text.declared_types import as_declared
 from folkmoot.text.tokens import clip, estimate
-
-if TYPE_CHECKING:
-    from folkmoot.seats.turn import SeatTurn
 
 _YES = ("y", "yes", "ok", "allow", "approve", "是", "好", "同意", "批准", "允许")
 _LABEL_ROOM = 15
 _MOST_IMAGES = 4
 
 
-def recorded_results(turn: "SeatTurn", step: int) -> list[ToolResult]:
+def recorded_results(turn: TurnContext, step: int) -> list[ToolResult]:
     results: list[ToolResult] = []
-    while result := turn.run.journal.find(f"{turn.key}/{step}.{len(results)}", ToolResult):
+    while result := turn.journal.find(f"{turn.key}/{step}.{len(results)}", ToolResult):
         results.append(result)
     return results
 
 
 async def run_calls(
-    turn: "SeatTurn", step: int, calls: Sequence[ToolCall], *, allowed: int, room: int
+    turn: TurnContext, step: int, calls: Sequence[ToolCall], *, allowed: int, room: int
 ) -> list[ToolResult]:
-    """Only the first `allowed` calls are run. Each result is kept within `room` tokens."""
+    """Only the first `allowed` calls are turn. Each result is kept within `room` tokens."""
     jobs = [_Job(turn, step, index, call, room) for index, call in enumerate(calls)]
     outcomes = await asyncio.gather(
         *(job.result(allowed=index < allowed) for index, job in enumerate(jobs)),
@@ -51,8 +48,8 @@ async def run_calls(
 
 
 class _Job:
-    def __init__(self, turn: "SeatTurn", step: int, index: int, call: ToolCall, room: int) -> None:
-        self._turn, self._run, self._call, self._room = turn, turn.run, call, room
+    def __init__(self, turn: TurnContext, step: int, index: int, call: ToolCall, room: int) -> None:
+        self._turn, self._call, self._room = turn, call, room
         self._key = f"{turn.key}/{step}.{index}"
         self._stamp: dict[str, Any] = turn.stamp | {
             "key": self._key,
@@ -61,10 +58,10 @@ class _Job:
         }
 
     async def result(self, *, allowed: bool) -> ToolResult:
-        run, words = self._run, self._turn.words
-        if recorded := run.journal.find(self._key, ToolResult):
+        turn, words = self._turn, self._turn.words
+        if recorded := turn.journal.find(self._key, ToolResult):
             return recorded
-        tools = await run.equipment.tools_of(self._turn.ask.seat)
+        tools = await turn.toolsets.tools_of(self._turn.ask.seat)
         try:
             if not allowed:
                 raise ToolError(words("tool.used_up"))
@@ -74,10 +71,13 @@ class _Job:
             if tool.approval:
                 self._require_approval()
         except ToolError as error:
-            return run.journal.add(self._outcome(Output(str(error)), error=True))
-        effect = Effect(run, Intent(**self._stamp), ToolResult, idempotent=tool.idempotent)
-        return await effect.once(
-            lambda: self._work(tool, arguments), lambda text: self._outcome(Output(text))
+            return turn.journal.add(self._outcome(Output(str(error)), error=True))
+        return await turn.effects.once(
+            Intent(**self._stamp),
+            ToolResult,
+            lambda: self._work(tool, arguments),
+            lambda text: self._outcome(Output(text)),
+            idempotent=tool.idempotent,
         )
 
     def _arguments(self, tool: Tool) -> dict[str, Any]:
@@ -93,12 +93,13 @@ class _Job:
     def _require_approval(self) -> None:
         ask, call = self._turn.ask, self._call
         cue = f"{ask.seat} asks to run {call.name}({call.arguments})."
-        answer = ask_operator(self._run, f"{self._key}/approval", ask.op, "approval", cue).strip()
+        key = f"{self._key}/approval"
+        answer = self._turn.effects.ask_operator(key, ask.op, "approval", cue).strip()
         if answer.casefold().rstrip(".!。！") not in _YES:
             raise ToolError(self._turn.words("tool.refused", answer=answer))
 
     async def _work(self, tool: Tool, arguments: dict[str, Any]) -> ToolResult:
-        context = self._run.equipment.context(self._turn.ask.seat, self._room)
+        context = self._turn.toolsets.context(self._turn.ask.seat, self._room)
         began = time.monotonic()
         error, clock = True, asyncio.timeout(tool.timeout)
         try:

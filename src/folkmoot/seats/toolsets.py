@@ -2,37 +2,46 @@
 
 import threading
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from folkmoot.core.codec import as_json, valid_text
 from folkmoot.core.embedder import Embedded, Embedder
-from folkmoot.core.events import Call, Note, Setup, ToolResult, Toolset
+from folkmoot.core.events import Call, Note, ToolResult, Toolset
 from folkmoot.core.files import make_private_folder
 from folkmoot.core.model import ToolSpec
 from folkmoot.core.privacy import Privacy
+from folkmoot.core.suspension import Suspension
 from folkmoot.core.tool import Tool, ToolContext, ToolError
+from folkmoot.log.journal import Journal
+from folkmoot.log.ledger import Ledger
 from folkmoot.models.environment import load_dotenv
-from folkmoot.runtime.loop import call_user
-from folkmoot.runtime.pace import Suspension
-from folkmoot.store import default_path
+from folkmoot.seats.cast import Cast
 from folkmoot.text.tokens import estimate, weigh
 
-if TYPE_CHECKING:
-    from folkmoot.engine.run import Run
 
-
-class Equipment:
+class Toolsets:
     """A seat's list of tools is recorded at its first turn, and is then fixed for the run.
 
     So recorded turns can be gone through again without starting a server or reading a corpus.
     """
 
-    def __init__(self, run: "Run") -> None:
-        self._run = run
+    def __init__(
+        self,
+        cast: Cast,
+        journal: Journal,
+        ledger: Ledger,
+        go_live: Callable[[], None],
+        call_user: Callable[..., Awaitable[Any]],
+        workspace: Callable[[], Path],
+        privacy: Callable[[], Privacy],
+    ) -> None:
+        self._cast, self._journal, self._ledger = cast, journal, ledger
+        self._go_live, self._call_user = go_live, call_user
+        self._folder, self._find_privacy = workspace, privacy
         self._ready: dict[str, dict[str, Tool]] = {}
         self._privacy: Privacy | None = None
         self._gathering = threading.Lock()
@@ -42,12 +51,12 @@ class Equipment:
         self._anyone_cites: bool | None = None
 
     def recorded(self, seat: str) -> Toolset | None:
-        if not self._run.cast.toolkits.get(seat):
+        if not self._cast.toolkits.get(seat):
             return None
-        return self._run.journal.find(f"tools/{seat}", Toolset)
+        return self._journal.find(f"tools/{seat}", Toolset)
 
     async def list_for(self, seat: str) -> Toolset | None:
-        if not self._run.cast.toolkits.get(seat) or self.recorded(seat):
+        if not self._cast.toolkits.get(seat) or self.recorded(seat):
             return self.recorded(seat)
         tools = (await self.tools_of(seat)).values()
         toolset = Toolset(
@@ -61,15 +70,15 @@ class Equipment:
             citing=tuple(tool.name for tool in tools if tool.cites),
             dated=any(tool.dated for tool in tools),
         )
-        return self.recorded(seat) or self._run.journal.add(toolset)
+        return self.recorded(seat) or self._journal.add(toolset)
 
     async def tools_of(self, seat: str) -> dict[str, Tool]:
         if seat not in self._ready:
-            self._run.go_live()
+            self._go_live()
             load_dotenv()
             context = self.context(seat)
             try:
-                tools = [t for kit in self._run.cast.toolkits[seat] for t in await kit(context)]
+                tools = [t for kit in self._cast.toolkits[seat] for t in await kit(context)]
                 if twice := [name for name, n in Counter(t.name for t in tools).items() if n > 1]:
                     raise ToolError(f'Two tools are called "{twice[0]}". Give one another `name`.')
             except ToolError as error:
@@ -80,7 +89,7 @@ class Equipment:
 
     async def lacks_sources(self, seat: str) -> bool:
         """Whether it must give evidence and cannot. A chair beside seats that can need not."""
-        cast, own = self._run.cast, self.recorded(seat)
+        cast, own = self._cast, self.recorded(seat)
         if seat not in cast.must_cite or (own and own.citing):
             return False
         if cast.agents[seat].evidence == "required":
@@ -90,7 +99,7 @@ class Equipment:
         return not self._anyone_cites
 
     async def _find_a_source(self) -> bool:
-        for seat in filter(self._run.cast.toolkits.get, self._run.cast.names):
+        for seat in filter(self._cast.toolkits.get, self._cast.names):
             if listed := self.recorded(seat):
                 if listed.citing:
                     return True
@@ -99,19 +108,15 @@ class Equipment:
         return False
 
     def context(self, seat: str, room: int = 0) -> ToolContext:
-        run = self._run
-
-        async def call(function: Any, *arguments: Any) -> Any:
-            return await call_user(function, *arguments, home=run.home)
-
+        """What the seat's tools are lent. `room` is the most tokens for a result."""
         return ToolContext(
             seat,
             self._workspace,
-            call,
+            self._call_user,
             self.embedder(seat),
-            run.warn,
+            self._journal.warn,
             self.privacy,
-            room=room or run.ledger.limits.tool_result,
+            room=room or self._ledger.limits.tool_result,
             tokens=estimate,
             bookmark=self._bookmark,
             lacks=partial(self._note_gap, seat),
@@ -119,7 +124,7 @@ class Equipment:
 
     def _bookmark(self, name: str) -> int | None:
         with self._marking:
-            new = self._run.journal.events[self._events_read :]
+            new = self._journal.events[self._events_read :]
             self._events_read += len(new)
             self._bookmarks.update(
                 event.bookmark for event in new if isinstance(event, ToolResult) and event.bookmark
@@ -128,45 +133,37 @@ class Equipment:
 
     def _note_gap(self, seat: str, cause: str) -> None:
         """Apart from the warning, which is given once however many seats it concerns."""
-        journal, key = self._run.journal, f"gap/{cause}/{seat}"
+        journal, key = self._journal, f"gap/{cause}/{seat}"
         if not journal.at(key):
             journal.add(Note(key=key, text=f"{seat} goes on without a {cause}.", gap=(seat, cause)))
 
     def privacy(self) -> Privacy:
         """Which files the run keeps from its seats. The first call reads the disk."""
-        from folkmoot.tools.privacy import privacy_of
-
         with self._gathering:
-            if self._privacy is None:
-                run, plan = self._run, self._run.plan
-                # A folder that the user named is the same whatever the run is called.
-                one, other = (
-                    plan.workspace(replace(run.start, run=name, parent=None)) for name in "ab"
-                )
-                self._privacy = privacy_of(
-                    {name: agent.role for name, agent in run.cast.agents.items()},
-                    run.cast.toolkits,
-                    [e for e in (*run.journal.events, *run.preface) if isinstance(e, Setup)],
-                    stores=[default_path(), getattr(plan.store, "path", default_path())],
-                    workspaces=[one] if one == other else [],
-                )
+            self._privacy = self._privacy or self._find_privacy()
             return self._privacy
 
     def embedder(self, seat: str) -> Embedder | None:
-        embedder = self._run.cast.embedder
-        return embedder and _Metered(self._run, seat, embedder)
+        embedder = self._cast.embedder
+        return embedder and _MeteredEmbedder(
+            embedder, seat, self._journal, self._ledger, self._go_live
+        )
 
     def _workspace(self) -> Path:
-        folder = self._run.plan.workspace(self._run.start)
+        folder = self._folder()
         make_private_folder(folder)
         return folder
 
 
-class _Metered:
+@dataclass(frozen=True, slots=True)
+class _MeteredEmbedder:
     """An embedder whose calls are reserved and counted like any other."""
 
-    def __init__(self, run: "Run", seat: str, embedder: Embedder) -> None:
-        self._run, self._seat, self._embedder = run, seat, embedder
+    _embedder: Embedder
+    _seat: str
+    _journal: Journal
+    _ledger: Ledger
+    _go_live: Callable[[], None]
 
     @property
     def name(self) -> str:
@@ -183,9 +180,9 @@ class _Metered:
         return await self._embedder.count(texts)
 
     async def __call__(self, texts: Sequence[str]) -> Embedded:
-        run, size = self._run, weigh(texts)
-        run.go_live()
-        async with run.ledger.reserved(self, size, 0, flexible=False):
+        size = weigh(texts)
+        self._go_live()
+        async with self._ledger.reserved(self, size, 0, flexible=False):
             embedded = await self._embedder(texts)
             call = Call(
                 audience=(self._seat,),
@@ -196,5 +193,5 @@ class _Metered:
                 estimate=size,
                 size=embedded.usage.input_tokens,
             )
-            run.ledger.count(run.journal.add(call))
+            self._ledger.count(self._journal.add(call))
         return embedded

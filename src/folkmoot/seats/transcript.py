@@ -1,18 +1,15 @@
 """Who has heard what. Everything that a seat is shown comes from here."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from operator import attrgetter
 from typing import NamedTuple
 
 from folkmoot.citations.labels import qualified
-from folkmoot.core.events import Call, End, Event, Message
-from folkmoot.core.usage import Usage
+from folkmoot.core.events import Message
 from folkmoot.text.authorship import labelled
 
 
-class Entry(NamedTuple):
+class TranscriptEntry(NamedTuple):
     position: int
     message: Message
     line: str
@@ -32,14 +29,14 @@ class Transcript:
     """Adding a message costs time for its audience only, however many seats there are."""
 
     def __init__(self) -> None:
-        self.entries: list[Entry] = []
-        self._public: list[Entry] = []
-        self._private: dict[str, list[Entry]] = {}
+        self.entries: list[TranscriptEntry] = []
+        self._public: list[TranscriptEntry] = []
+        self._private: dict[str, list[TranscriptEntry]] = {}
         self._own: set[str] = set()
         """The private lists that are not shared with the transcript this one split from."""
 
     def add(self, message: Message, cue: str = "") -> None:
-        entry = Entry(len(self.entries), message, line_of(message), cue)
+        entry = TranscriptEntry(len(self.entries), message, line_of(message), cue)
         self.entries.append(entry)
         if message.audience is None:
             self._public.append(entry)
@@ -49,7 +46,7 @@ class Transcript:
                 self._private[seat] = list(self._private.get(seat, ()))
             self._private[seat].append(entry)
 
-    def view(self, seat: str, since: int = 0, last: int = 0) -> list[Entry]:
+    def view(self, seat: str, since: int = 0, last: int = 0) -> list[TranscriptEntry]:
         """What `seat` said or heard from position `since` on, oldest first; or the `last` of it."""
         heard = _tail(self._public, since, last)
         if private := self._private.get(seat):
@@ -64,26 +61,6 @@ class Transcript:
         return branch
 
 
-def _tail(entries: list[Entry], since: int, last: int) -> list[Entry]:
+def _tail(entries: list[TranscriptEntry], since: int, last: int) -> list[TranscriptEntry]:
     first = bisect_left(entries, since, key=_position)
     return entries[max(first, len(entries) - last) if last else first :]
-
-
-def known_to(seat: str, events: Iterable[Event]) -> Iterator[Event]:
-    """The part of a log that one seat may see."""
-    used = Usage()
-    for event in events:
-        if isinstance(event, End):
-            # The result and the reason may quote what this seat never heard, and the run's totals
-            # would tell how much was said out of its hearing.
-            own = [gap for gap in event.gaps if gap["seat"] == seat]
-            yield replace(event, result=None, author=None, reason="", gaps=own, usage=used)
-        elif event.audience is None or seat in event.audience:
-            if isinstance(event, Call):
-                used += event.usage
-            if isinstance(event, Message) and event.citations and event.speaker != seat:
-                # The rest of a quoted sentence may be from the speaker's private documents.
-                cited = tuple(replace(citation, sentence="") for citation in event.citations)
-                yield replace(event, citations=cited)
-            else:
-                yield event

@@ -2,21 +2,24 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from functools import cached_property
-from typing import TYPE_CHECKING
 
-from folkmoot.core.events import Intent, Record, ToolResult
+from folkmoot.core.events import Event, Intent, Record, ToolResult
 from folkmoot.store.file_history import Checkpoint, FileHistory
-
-if TYPE_CHECKING:
-    from folkmoot.engine.run import Run
 
 
 class Checkpoints:
-    def __init__(self, run: "Run") -> None:
-        self._run = run
+    """Ties the workspace's versions to a run's `events`. The history is opened on first use."""
+
+    def __init__(
+        self,
+        open_history: Callable[[], FileHistory],
+        events: Sequence[Event],
+        next_seq: Callable[[], int],
+    ) -> None:
+        self._open_history, self._events, self._next_seq = open_history, events, next_seq
         self._running: dict[str, str] = {}
         """What each piece of work that is under way was asked to do, by key."""
         self._lock = asyncio.Lock()
@@ -27,7 +30,7 @@ class Checkpoints:
 
     @cached_property
     def history(self) -> FileHistory:
-        return self._run.plan.workspace.history(self._run.start)
+        return self._open_history()
 
     @property
     def has_files(self) -> bool:
@@ -37,7 +40,7 @@ class Checkpoints:
         """Begin to note what has changed while the run lay still."""
         self._begun = True
         if self._watching:
-            self._stocktaking = asyncio.create_task(self.take(found=self._next_seq))
+            self._stocktaking = asyncio.create_task(self.take(found=self._next_seq()))
 
     async def ready(self) -> None:
         """Wait until the files may be changed."""
@@ -82,12 +85,8 @@ class Checkpoints:
     def _watching(self) -> bool:
         return not self._given_up and (bool(self.history.latest) or self.history.workspace.is_dir())
 
-    @property
-    def _next_seq(self) -> int:
-        return len(self._run.journal.events) + 1
-
     def _commit(self, key: str, *, found: int) -> None:
-        history, events = self.history, self._run.journal.events
+        history, events = self.history, self._events
         if self._given_up or not history.pending:
             return
         own = self._running.get(key, "")
@@ -99,7 +98,7 @@ class Checkpoints:
             if name in own or not naming:
                 changes.append((os.fsencode(name), version))
                 beside.update(naming if name in own else others)
-        seq = found or self._next_seq
+        seq = found or self._next_seq()
         if not history.checkpoints:
             if not found:
                 history.commit(Checkpoint(0, []))
@@ -112,4 +111,4 @@ class Checkpoints:
         """The run goes on. A fork from here on says that its files are not known exactly."""
         self._given_up = True
         with suppress(OSError):
-            self.history.commit(Checkpoint(self._next_seq, [], gap=True))
+            self.history.commit(Checkpoint(self._next_seq(), [], gap=True))

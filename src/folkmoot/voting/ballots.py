@@ -3,14 +3,13 @@
 import random
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from annotated_types import Ge, Le
 
 from folkmoot.core.errors import InputError, suggest
 from folkmoot.core.events import Message, Pass, Tally
 from folkmoot.core.options import Options
-from folkmoot.engine.branch_state import Ask
 from folkmoot.text.authorship import continued, quoted
 from folkmoot.text.schemas import REASON, Shape, object_schema
 from folkmoot.text.templates import Wording
@@ -40,8 +39,18 @@ def choice_schema(options: Sequence[str]) -> dict[str, Any]:
     return object_schema({"choice": {"type": "string", "enum": list(options)}})
 
 
+class Paper(NamedTuple):
+    """What one voter is shown, and the shape of its ballot."""
+
+    exhibits: list[str]
+    cue: str
+    shape: Shape
+
+
 @dataclass(frozen=True, slots=True)
 class Poll:
+    """One vote: its rules, its options and its question."""
+
     rules: VoteRules
     options: Sequence[str]
     question: str
@@ -63,16 +72,8 @@ class Poll:
         return orders
 
     def paper(
-        self,
-        voter: str,
-        order: Sequence[str],
-        texts: Mapping[str, str],
-        exhibits: Sequence[str],
-        words: Wording,
-        *,
-        fresh: bool,
-        reason: bool,
-    ) -> Ask:
+        self, order: Sequence[str], texts: Mapping[str, str], words: Wording, *, reason: bool
+    ) -> Paper:
         how = words(f"vote.{_FIELDS.get(self.rules.method, 'ranking')}")
         cue = words(
             "vote.paper",
@@ -87,7 +88,7 @@ class Poll:
             if o in texts
         ]
         shape = Shape(object_schema(({"reason": REASON} if reason else {}) | self._fields(order)))
-        return Ask(voter, cue, shape, (voter,), False, [*shown, *exhibits], fresh, purpose="vote")
+        return Paper(shown, cue, shape)
 
     def marks(self, answer: Message | Pass) -> Any:
         return answer.data[_FIELDS.get(self.rules.method, "ranking")] if answer else None

@@ -17,7 +17,7 @@ class Ballot:
 
 
 @dataclass(frozen=True, slots=True)
-class Count:
+class VoteCount:
     counts: Counts
     leaders: list[str]
     support: dict[str, float]
@@ -28,11 +28,11 @@ class Count:
     """Options that were all level at some point, so that only their order could part them."""
 
 
-def plurality(options: Sequence[str], ballots: Sequence[Ballot]) -> Count:
+def plurality(options: Sequence[str], ballots: Sequence[Ballot]) -> VoteCount:
     return approval(options, [Ballot(ballot.marked[:1]) for ballot in ballots])
 
 
-def approval(options: Sequence[str], ballots: Sequence[Ballot]) -> Count:
+def approval(options: Sequence[str], ballots: Sequence[Ballot]) -> VoteCount:
     counts: Counts = dict.fromkeys(options, 0)
     for ballot in ballots:
         for option in ballot.marked:
@@ -40,7 +40,7 @@ def approval(options: Sequence[str], ballots: Sequence[Ballot]) -> Count:
     return _highest(counts, lambda _: len(ballots))
 
 
-def borda(options: Sequence[str], ballots: Sequence[Ballot]) -> Count:
+def borda(options: Sequence[str], ballots: Sequence[Ballot]) -> VoteCount:
     """An option gets a point for each offered option that is ranked below it."""
     counts: Counts = dict.fromkeys(options, 0)
     most: Counts = dict.fromkeys(options, 0)
@@ -53,14 +53,14 @@ def borda(options: Sequence[str], ballots: Sequence[Ballot]) -> Count:
     return _highest(counts, most.__getitem__)
 
 
-def score(options: Sequence[str], ballots: Sequence[Ballot]) -> Count:
+def score(options: Sequence[str], ballots: Sequence[Ballot]) -> VoteCount:
     """The mean of the scores that each option was given."""
     given = {o: [ballot.scores[o] for ballot in ballots if o in ballot.scores] for o in options}
     means: Counts = {o: round(sum(s) / len(s), 6) if s else 0 for o, s in given.items()}
     return _highest(means, lambda _: TOP_SCORE)
 
 
-def runoff(options: Sequence[str], ballots: Sequence[Ballot]) -> Count:
+def runoff(options: Sequence[str], ballots: Sequence[Ballot]) -> VoteCount:
     """Drop the last option until one has a majority of the ballots that are still in play.
 
     A tie for last goes against the option that did worse in the latest round where they differed,
@@ -85,10 +85,10 @@ def runoff(options: Sequence[str], ballots: Sequence[Ballot]) -> Count:
                 tied = tied or last
             standing.remove(last[-1])
     final = {option: count.counts.get(option, 0) for option in options}
-    return Count(final, count.leaders, count.support, tuple(rounds), tied=tied)
+    return VoteCount(final, count.leaders, count.support, tuple(rounds), tied=tied)
 
 
-def condorcet(options: Sequence[str], ballots: Sequence[Ballot]) -> Count:
+def condorcet(options: Sequence[str], ballots: Sequence[Ballot]) -> VoteCount:
     """The option that beats every other, head to head.
 
     Where there is none, the one with most such wins (a draw is half), and among those the one whose
@@ -110,13 +110,13 @@ def condorcet(options: Sequence[str], ballots: Sequence[Ballot]) -> Count:
         for a in leaders
     }
     counts: Counts = {a: n / 2 if n % 2 else n // 2 for a, n in halves.items()}
-    return Count(counts, leaders, support, pairs=above)
+    return VoteCount(counts, leaders, support, pairs=above)
 
 
-def _highest(counts: Counts, out_of: Callable[[str], float]) -> Count:
+def _highest(counts: Counts, out_of: Callable[[str], float]) -> VoteCount:
     best = max(counts.values())
     leaders = [option for option, count in counts.items() if count == best]
-    return Count(counts, leaders, {option: best / (out_of(option) or 1) for option in leaders})
+    return VoteCount(counts, leaders, {option: best / (out_of(option) or 1) for option in leaders})
 
 
 METHODS = {

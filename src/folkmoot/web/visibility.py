@@ -10,10 +10,10 @@ import msgspec
 from folkmoot.core.errors import InputError, suggest
 from folkmoot.core.events import Call, End, Event, Message, Question
 from folkmoot.core.usage import Usage
+from folkmoot.log.queries import known_to
 from folkmoot.report.page import prose
 from folkmoot.report.text import as_text
 from folkmoot.report.view import last_end
-from folkmoot.seats.transcript import known_to
 from folkmoot.web.logs import Log
 from folkmoot.web.schemas import Asked, Standing, Summary
 

@@ -15,8 +15,8 @@ from folkmoot.agentverse.protocols.tasksolving import TaskSolving
 from folkmoot.agentverse.protocols.wording import Words
 from folkmoot.agentverse.tool_names import submit_task
 from folkmoot.core.errors import InputError, inside, suggest
+from folkmoot.core.limits import Limits
 from folkmoot.core.options import parse
-from folkmoot.log.ledger import Limits
 
 TOOLS = {"agentverse:submit_task": submit_task}
 _IDLE = (

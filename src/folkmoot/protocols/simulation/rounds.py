@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from folkmoot.core.arguments import listed
 from folkmoot.core.errors import InputError, inside
 from folkmoot.core.options import Count, Options, Text
-from folkmoot.engine.arguments import listed
 from folkmoot.engine.floor import Floor
 from folkmoot.protocols.bundled import Forecast, others, require_seats
 from folkmoot.protocols.conduct import Conduct

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from folkmoot.core.arguments import checked_json, listed
 from folkmoot.core.events import Message
-from folkmoot.engine.arguments import checked_json, listed
 from folkmoot.engine.floor import Floor
 
 

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from folkmoot.core.arguments import checked_json
 from folkmoot.core.codec import as_json
 from folkmoot.core.errors import InputError, suggest
-from folkmoot.engine.arguments import checked_json
 from folkmoot.protocols.simulation.rules.describer import holdings
 from folkmoot.protocols.simulation.scene import Action, Scene
 from folkmoot.text.names import read_option

@@ -8,7 +8,7 @@ from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from folkmoot.core.events import Message, Pass
-from folkmoot.engine.branch_state import patched
+from folkmoot.core.merge_patch import patched
 from folkmoot.engine.floor import Floor
 from folkmoot.protocols.conduct import Talk
 from folkmoot.protocols.simulation import world
