@@ -29,27 +29,35 @@ LATENCY = 0.2
 _NO_TELEMETRY = {"OTEL_SDK_DISABLED": "true", "DO_NOT_TRACK": "1", "LANGSMITH_TRACING": "false"}
 
 
-def measure(python: Path, entrant: str, address: str, work: tuple[int, ...]) -> dict[str, float]:
+def measure(
+    python: Path, entrant: str, address: str, work: tuple[int, ...], job: str = "talk"
+) -> dict[str, float]:
     timing = Path(__file__).resolve().parent / "entrants" / "timing.py"
     service = {"OPENAI_BASE_URL": address, "OPENAI_API_KEY": "none"}
     with tempfile.TemporaryDirectory() as folder:
-        command = [python, timing, entrant, *map(str, work)]
+        command = [python, timing, entrant, job, *map(str, work)]
         output = subprocess.check_output(
             command, cwd=folder, env=os.environ | _NO_TELEMETRY | service
         )
     return json.loads(output.splitlines()[-1])
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description="Folkmoot beside a bare loop and two peers.")
+def entrants(description: str, repeats: int) -> tuple[dict[str, Path], int]:
+    """From the command line: each entrant's interpreter, and how often to measure it."""
+    parser = argparse.ArgumentParser(description=description.splitlines()[0])
     parser.add_argument("--no-peers", action="store_true", help="install and run no peer")
-    parser.add_argument("--repeats", type=int, default=5, help="report the median of this many")
+    parser.add_argument("--repeats", type=int, default=repeats, help="take the median of this many")
     options = parser.parse_args()
     pythons = dict.fromkeys(["folkmoot", "aiohttp"], Path(sys.executable))
     pythons |= {peer: python_with(PEERS[peer]) for peer in PEERS if not options.no_peers}
+    return pythons, options.repeats
+
+
+def main() -> None:
+    pythons, repeats = entrants(__doc__, repeats=5)
     rows = {name: [] for name in pythons}
     with serving() as instant, serving(LATENCY) as slow:
-        for _ in range(options.repeats):
+        for _ in range(repeats):
             for name, python in pythons.items():
                 long, many = measure(python, name, instant, LONG), measure(python, name, slow, MANY)
                 rows[name].append((long["cpu"], many["wall"], many["import"]))

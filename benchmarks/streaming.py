@@ -1,9 +1,10 @@
-"""What a listener costs: CPU time for each streamed word, and the wait for a turn's first.
+"""What streaming costs beside a bare loop and two peers, and the wait for a turn's first word.
 
-    python benchmarks/streaming.py
+    python benchmarks/streaming.py [--no-peers] [--repeats N]
 
-The service begins at once and then sends a word every millisecond or so, each in its own packet.
-So the wait, from a seat being given the floor until its first word is read, is all overhead.
+The service sends each word in a packet of its own, and each entrant hands all the text to a
+consumer. The service begins at once, so the wait, from a seat being given the floor until its
+first word is read, is all overhead.
 """
 
 import asyncio
@@ -12,39 +13,49 @@ import tempfile
 import time
 
 from loopback import WORDS_A_REPLY, serving
+from overhead import entrants, measure
 
 from folkmoot import Agent, Conversation
 
-TURNS = 100
+PACES = {0: 100, 0.001: 40, 0.02: 4}
+"""Seconds between words, and the turns to take at that pace."""
+SEATS = 4
 
 
-async def measure(address: str, turns: int, *, tokens: bool) -> tuple[float, list[float]]:
-    """CPU milliseconds a turn, and each turn's wait in milliseconds."""
-    seats = [Agent(f"Seat {n}", "You argue about buses.") for n in range(4)]
+async def first_word_waits(address: str, turns: int) -> list[float]:
+    """In milliseconds, after a round that loads whatever is loaded late."""
+    seats = [Agent(f"Seat {n}", "You argue about buses.") for n in range(SEATS)]
     model, waits = {"name": "openai:gpt-4o-mini", "base_url": address}, []
     with tempfile.TemporaryDirectory() as folder:
-        talk, began = Conversation(seats, "Fares", model=model, store=folder), time.process_time()
-        async for event in talk.stream(turns, tokens=tokens):
+        talk = Conversation(seats, "Fares", model=model, store=folder)
+        async for event in talk.stream(SEATS + turns):
             if event.type == "speaking":
                 asked = event.time
             elif event.type == "token" and event.first:
                 waits.append((time.time() - asked) * 1000)
-        assert len(talk.messages) == turns
-        return (time.process_time() - began) * 1000 / turns, waits
+    return waits[SEATS:]
 
 
-async def main() -> None:
+def main() -> None:
+    pythons, repeats = entrants(__doc__, repeats=3)
+    cpu = {name: {pause: [] for pause in PACES} for name in pythons}
+    for pause, turns in PACES.items():
+        with serving(pause=pause) as address:
+            for _ in range(repeats):
+                for name, python in pythons.items():
+                    figures = measure(python, name, address, (SEATS, turns, 1), "stream")
+                    cpu[name][pause].append(figures["cpu"])
+    print(f"CPU ms for a streamed turn of {WORDS_A_REPLY} words, and times the bare loop's:")
+    print(f"{'':12}" + "".join(f"{f'{pause * 1000:g} ms apart':>20}" for pause in PACES))
+    bare = [statistics.median(runs) for runs in cpu["aiohttp"].values()]
+    for name, paces in cpu.items():
+        pairs = zip(map(statistics.median, paces.values()), bare, strict=True)
+        print(f"{name:12}" + "".join(f"{own:12.2f}{own / least:7.2f}x" for own, least in pairs))
     with serving(pause=0.001) as address:
-        await measure(address, 4, tokens=True)
-        whole, _ = await measure(address, TURNS, tokens=False)
-        streamed, waits = await measure(address, TURNS, tokens=True)
-    print(
-        f"CPU a turn, with a listener: {whole:.1f} ms for whole messages, {streamed:.1f} streamed"
-    )
-    print(f"CPU for each streamed word: {(streamed - whole) / WORDS_A_REPLY:.2f} ms")
+        waits = asyncio.run(first_word_waits(address, 100))
     high = statistics.quantiles(waits, n=20)[-1]
     print(f"First word: median {statistics.median(waits):.1f} ms, 95th percentile {high:.1f} ms")
 
 
 if __name__ == "__main__":
-    asyncio.run(main())
+    main()

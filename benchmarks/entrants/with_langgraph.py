@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from langchain_core.messages import HumanMessage, SystemMessage
+from langchain_core.messages import AIMessageChunk, HumanMessage, SystemMessage
 from langchain_openai import ChatOpenAI
 from langgraph.graph import END, START, MessagesState, StateGraph
 
@@ -29,6 +29,16 @@ def graph():
     return plan.add_conditional_edges("speak", onward).compile()
 
 
+def start(roles, topic, turns):
+    state = {"messages": [HumanMessage(topic)], "roles": list(roles.items()), "turns": turns}
+    return state, {"recursion_limit": turns + 10}
+
+
 async def talk(roles, topic, turns):
-    start = {"messages": [HumanMessage(topic)], "roles": list(roles.items()), "turns": turns}
-    return len((await graph().ainvoke(start, {"recursion_limit": turns + 10}))["messages"]) - 1
+    return len((await graph().ainvoke(*start(roles, topic, turns)))["messages"]) - 1
+
+
+async def stream(roles, topic, turns, hear):
+    async for message, _ in graph().astream(*start(roles, topic, turns), stream_mode="messages"):
+        if isinstance(message, AIMessageChunk):
+            hear(message.content)

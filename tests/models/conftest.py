@@ -1,11 +1,11 @@
 import asyncio
 import os
-import sys
 
 import pytest
 from fake_service import FakeService
 
-from folkmoot.models import breaker, chat, factory, fitting, providers, retry
+from folkmoot.models import factory, providers, retry
+from folkmoot.models.endpoints import ENDPOINTS
 
 
 @pytest.fixture
@@ -21,12 +21,7 @@ def isolated(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     (tmp_path / ".env").touch()
     monkeypatch.setattr(providers, "users_file", lambda: tmp_path / "providers.toml")
-    monkeypatch.setattr(chat, "_learned", {})
-    monkeypatch.setattr(fitting, "_learned", {})
-    monkeypatch.setattr(breaker, "_breakers", {})
-    monkeypatch.setattr(retry, "_reached", set())
-    if vendor_call := sys.modules.get("folkmoot.models.vendor_call"):
-        monkeypatch.setattr(vendor_call, "_untyped", set())
+    ENDPOINTS.reset()
     factory.load_dotenv.cache_clear()
     providers._providers.cache_clear()
     yield kept

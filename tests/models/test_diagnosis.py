@@ -1,7 +1,7 @@
 import pytest
 from fake_service import Raw, failure
 
-from folkmoot.models import wire
+from folkmoot.models import http
 from folkmoot.models.diagnosis import diagnose, survey
 
 pytestmark = pytest.mark.usefixtures("isolated")
@@ -57,7 +57,7 @@ async def test_a_wrong_name_is_a_finding():
 
 
 async def test_with_no_model_named_nothing_is_contacted(isolated, monkeypatch):
-    monkeypatch.delattr(wire, "Wire")
+    monkeypatch.delattr(http.HttpClient, "send")
     isolated["XAI_API_KEY"] = "private"
     findings = survey() + await diagnose(None)
     assert not wrong(findings)

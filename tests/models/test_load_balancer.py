@@ -1,21 +1,13 @@
-from collections import Counter, defaultdict
-
 import pytest
 from fake_service import FakeService, failure
 from models.asking import fault_of, request
 
 from folkmoot import Agent, Conversation, InputError
 from folkmoot.core.options import parse
-from folkmoot.models import ModelSpec, load_balancer, open_embedder, open_model, problems
+from folkmoot.models import ModelSpec, breaker, open_embedder, open_model, problems
 from folkmoot.models.diagnosis import diagnose
 
 pytestmark = pytest.mark.usefixtures("isolated")
-
-
-@pytest.fixture(autouse=True)
-def fresh(monkeypatch):
-    monkeypatch.setattr(load_balancer, "_health", defaultdict(load_balancer._Health))
-    monkeypatch.setattr(load_balancer, "_placed", Counter())
 
 
 @pytest.fixture
@@ -67,9 +59,9 @@ async def test_an_endpoint_that_keeps_failing_is_left_and_later_takes_new_seats(
     await homes(model, "abcdefghij")
     pair[0].script = failure(503)
     assert await homes(model, "abcdefghij") == ["two"] * 10
-    assert len(pair[0].requests) == 5 + load_balancer.STRIKES
+    assert len(pair[0].requests) == 5 + breaker.STRIKES
     pair[0].script = "one"
-    monkeypatch.setattr(load_balancer, "REST_SECONDS", 0)
+    monkeypatch.setattr(breaker, "REST_SECONDS", 0)
     assert await homes(model, "az") == ["two", "one"]
 
 

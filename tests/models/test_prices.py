@@ -8,7 +8,7 @@ from fake_service import Raw
 from models.asking import ask
 
 from folkmoot.models import open_model
-from folkmoot.models.price_list import Listing, Tokens
+from folkmoot.models.price_list import ListedModel, Tokens
 from folkmoot.models.providers import known_providers
 
 pytestmark = pytest.mark.usefixtures("isolated")
@@ -73,7 +73,7 @@ def test_every_listed_price_is_the_lists_own_on_both_sides_of_each_tier():
         prices = vars(model.get_prices(datetime.now(UTC))).values()
         starts = {tier.start for price in prices for tier in getattr(price, "tiers", ())}
         tiered += bool(starts)
-        listing = Listing(model)
+        listing = ListedModel(model)
         for read in (0, chance.randint(1, 9999), *starts, *(start + 1 for start in starts)):
             tokens = Tokens(read, chance.randint(0, 999), read // 3, read // 4)
             used = genai_prices.Usage(

@@ -10,8 +10,8 @@ from models.asking import ask, request
 
 from folkmoot.core.model import ModelFault, Reply
 from folkmoot.models import retry, throttle
+from folkmoot.models.factory import Throttled
 from folkmoot.models.retry import Retrying
-from folkmoot.models.throttle import Gate, Throttled
 
 pytestmark = pytest.mark.usefixtures("isolated")
 
@@ -142,8 +142,9 @@ def test_a_service_that_only_refuses_fails_the_queue_without_a_crawl(simulate):
     assert seconds < 90
 
 
-async def test_cancelled_calls_give_up_their_places():
-    gate = Gate(1)
+async def test_cancelled_calls_give_up_their_places(monkeypatch):
+    monkeypatch.setattr(throttle, "ceiling", lambda: 1)
+    gate = throttle.Throttle()
     await gate.enter()
     queued, admitted, last = (asyncio.create_task(gate.enter()) for _ in range(3))
     await asyncio.sleep(0)

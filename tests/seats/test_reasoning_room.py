@@ -9,7 +9,7 @@ from stagehand import of_type, seats
 from folkmoot import Conversation, InputError
 from folkmoot.core.model import Reply
 from folkmoot.core.usage import Usage
-from folkmoot.models import fitting
+from folkmoot.models.endpoints import ENDPOINTS
 from folkmoot.scenario import from_data
 from folkmoot.seats import reasoning
 from folkmoot.testing import ScriptedModel
@@ -20,7 +20,7 @@ RAMBLE = " ".join(f"This is sentence number {n}." for n in range(200))
 @pytest.fixture(autouse=True)
 def new_process(monkeypatch):
     monkeypatch.setattr(reasoning, "_known", {})
-    monkeypatch.setattr(fitting, "_learned", {})
+    ENDPOINTS.reset()
     for key in ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY"):
         monkeypatch.setenv(key, "test")
 

@@ -1,5 +1,7 @@
-"""What this process has learned about the health of each model at each endpoint."""
+"""The health of one model at one endpoint: a circuit breaker, and a count of failures."""
 
+import math
+from dataclasses import dataclass
 from time import monotonic
 
 from folkmoot.core.model import ModelFault
@@ -7,6 +9,8 @@ from folkmoot.core.model import ModelFault
 REST_SECONDS = 30.0
 """How long an open breaker waits between probes."""
 FORGET_SECONDS = 300.0
+STRIKES = 3
+"""One stray error must not cost every seat at an endpoint its cache."""
 
 
 class Breaker:
@@ -44,8 +48,13 @@ class Breaker:
         return True
 
 
-_breakers: dict[tuple[str, str], Breaker] = {}
+@dataclass(slots=True)
+class Strikes:
+    """Failures in a row, by which a load balancer takes an endpoint out for a rest."""
 
+    count: int = 0
+    failed_at: float = -math.inf
 
-def breaker_for(endpoint: str, model: str) -> Breaker:
-    return _breakers.get((endpoint, model)) or _breakers.setdefault((endpoint, model), Breaker())
+    @property
+    def down(self) -> bool:
+        return self.count >= STRIKES and monotonic() - self.failed_at < REST_SECONDS

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import time
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -11,9 +12,10 @@ from folkmoot.core.model import Reply, Request
 from folkmoot.models.chat_reader import ChatReader
 from folkmoot.models.dialect import Dialect, blames_one_schema
 from folkmoot.models.endless import LARGEST_RESPONSE, StreamWatch, too_large
-from folkmoot.models.exchange import Interrupted, Line, address, fetch
-from folkmoot.models.faults import Complaint
+from folkmoot.models.endpoints import ENDPOINTS
+from folkmoot.models.faults import ErrorReply
 from folkmoot.models.fitting import Fitting
+from folkmoot.models.http import HttpClient, Interrupted, address, fetch
 from folkmoot.models.served import ServedModel
 from folkmoot.models.spec import ModelSpec
 
@@ -22,9 +24,9 @@ if TYPE_CHECKING:
 
 LINGER_SECONDS = 5.0
 """How long a stream that has finished may take to send its usage and end."""
-
-_learned: dict[tuple[str, str, Dialect], Dialect] = {}
-"""By endpoint, model and expected dialect: what the server turned out to take."""
+FRAME_SECONDS = 1 / 60
+"""After a reply's first word, what comes within this time of the last piece shown is joined."""
+_LARGEST_BATCH = 2**16
 
 
 class ChatModel(ServedModel):
@@ -37,20 +39,21 @@ class ChatModel(ServedModel):
     def __init__(self, spec: ModelSpec, *, key: str | None = None, direct: bool = False) -> None:
         super().__init__(spec, key)
         self._direct = direct
-        self._line: tuple[Line, Dialect] | None = None
+        self._client: tuple[HttpClient, Dialect] | None = None
         self._looked = 0, 0
 
     async def __call__(self, request: Request) -> Reply:
-        line, expected = self._connect()
-        route = line.route
-        server = route.base, route.model, expected
-        dialect = known = _learned.get(server, expected)
-        fitting = Fitting(route, request, () if route.provider.reasoning_on else ("reasoning",))
+        client, expected = self._connect()
+        route = client.route
+        server, learnt = (route.base, route.model, expected), ENDPOINTS.dialects
+        dialect = known = learnt.get(server, expected)
+        lacking = () if route.provider.reasoning_on else ("reasoning",)
+        fitting = Fitting(route, request, lacking, ENDPOINTS.settings)
         refused: set[Dialect] = set()
         first_met: dict[str, Dialect] = {}
         one_schema = False
         while isinstance(
-            answer := await self._ask(line, dialect, sent := fitting.request()), Complaint
+            answer := await self._ask(client, dialect, sent := fitting.request()), ErrorReply
         ):
             fault = answer.fault(route)
             if fault.kind == "overflow":
@@ -76,31 +79,33 @@ class ChatModel(ServedModel):
             answer = replace(answer, calls=(), carry="")
         if dialect is not known:
             # Only an answer proves that the plainer form was the cure.
-            _learned[server] = _merged(_learned.get(server, expected), known, dialect)
+            learnt[server] = _merged(learnt.get(server, expected), known, dialect)
         return fitting.finish(answer)
 
-    async def get(self, path: str) -> bytes | Complaint:
+    async def get(self, path: str) -> bytes | ErrorReply:
         """Read another of the service's resources, such as /models."""
         route = self._router.route()
         url = address(route, path)
         return await fetch(route, url, None, self._spec.timeout, direct=self._direct)
 
-    def _connect(self) -> tuple[Line, Dialect]:
+    def _connect(self) -> tuple[HttpClient, Dialect]:
         route = self._router.route()
         # Reading the proxy's variables is slow: it is done when one comes or goes, or each second.
         moment = len(os.environ), int(time.monotonic())
-        if self._line is None or self._line[0].route is not route or moment != self._looked:
+        if self._client is None or self._client[0].route is not route or moment != self._looked:
             self._looked = moment
             url = address(route, "/chat/completions", self._spec.api_version)
-            line = Line(route, url, self._spec.timeout, direct=self._direct)
-            self._line = line, Dialect.expected(route, self._spec.json)
-        return self._line
+            client = HttpClient(route, url, self._spec.timeout, direct=self._direct)
+            self._client = client, Dialect.expected(route, self._spec.json)
+        return self._client
 
-    async def _ask(self, line: Line, dialect: Dialect, request: Request) -> Reply | Complaint:
-        reader = ChatReader(line.route, request, StreamWatch(self.name, self._spec.timeout))
-        body = dialect.encode(request, line.route)
+    async def _ask(
+        self, client: HttpClient, dialect: Dialect, request: Request
+    ) -> Reply | ErrorReply:
+        reader = ChatReader(client.route, request, StreamWatch(self.name, self._spec.timeout))
+        body = dialect.encode(request, client.route)
         try:
-            if complaint := await line.send(body, partial(self._listen, reader)):
+            if complaint := await client.send(body, partial(self._listen, reader)):
                 if complaint.filled_cap:
                     return Reply("", self.name, finish="length")
                 return complaint
@@ -114,13 +119,29 @@ class ChatModel(ServedModel):
         self, reader: ChatReader, content: "StreamReader", deadline: asyncio.Timeout
     ) -> None:
         now, timeout, size = asyncio.get_running_loop().time, self._spec.timeout, 0
-        while data := await content.readany():
-            size += len(data)
-            if size > LARGEST_RESPONSE:
+        due = 0.0
+        while batch := bytearray(await content.readany()):
+            try:
+                if now() < due:
+                    await _gather(content, batch, due)
+            finally:
+                # What came before a connection broke still counts.
+                advanced = reader.feed(batch)
+            if (size := size + len(batch)) > LARGEST_RESPONSE:
                 raise too_large(self.name)
-            if reader.feed(data) and not deadline.expired():
+            if advanced and not deadline.expired():
                 wait = min(timeout, LINGER_SECONDS) if reader.complete else timeout
                 deadline.reschedule(now() + wait)
+            if reader.under_way:
+                due = now() + FRAME_SECONDS
+
+
+async def _gather(content: "StreamReader", batch: bytearray, until: float) -> None:
+    """Add what arrives until then, or until the response ends."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout_at(until):
+            while len(batch) < _LARGEST_BATCH and (data := await content.readany()):
+                batch += data
 
 
 def _merged(now: Any, before: Any, after: Any) -> Any:

@@ -9,7 +9,7 @@ from folkmoot.core.codec import valid_text
 from folkmoot.core.model import ModelFault, Reply, Request
 from folkmoot.models.chat_calls import CallReader
 from folkmoot.models.endless import StreamWatch
-from folkmoot.models.faults import Complaint, cut_short
+from folkmoot.models.faults import ErrorReply, cut_short
 from folkmoot.models.price_list import Tokens
 from folkmoot.models.prices import Tariff
 from folkmoot.models.route import Route
@@ -25,6 +25,8 @@ _FINISHES: dict[str, Literal["length", "filtered"]] = {
 _FAILURES = ("error", "network_error", "insufficient_system_resource", "aborted", "abort")
 _EVENT_STARTS = (b"data:", b":", b"event:", b"id:", b"retry:", b"error:")
 _NUMBERS = (int, float)
+_FIRST_WORD = 6
+"""Characters. A listener may need a few to tell a speech from a speaker's label."""
 _BOM = b"\xef\xbb\xbf"
 
 
@@ -45,7 +47,7 @@ class ChatReader:
         self._text: list[str] = []
         self._reasoning: list[str] = []
         self._shown = 0
-        self._half_pair = ""
+        self._half_pair = self._opening = ""
         self._finish = ""
         self._done = False
         self._declined = False
@@ -57,7 +59,12 @@ class ChatReader:
         """A stream has said all that it will say, though its usage may still follow."""
         return self._done or bool(self._finish)
 
-    def feed(self, data: bytes) -> bool:
+    @property
+    def under_way(self) -> bool:
+        """The listener has had the reply's first word."""
+        return len(self._opening) >= _FIRST_WORD
+
+    def feed(self, data: bytes | bytearray) -> bool:
         """Whether the reply advanced: a server that only pings or pads must still time out."""
         self._buffer += data
         if self._streamed is None:
@@ -86,7 +93,7 @@ class ChatReader:
         self._show()
         text = valid_text("".join(self._text))
         if self._finish == "model_context_window_exceeded" and not text:
-            raise Complaint(200, self._finish).fault(self._route)
+            raise ErrorReply(200, self._finish).fault(self._route)
         reasoning = valid_text("".join(self._reasoning))
         return Reply(
             text,
@@ -107,7 +114,7 @@ class ChatReader:
         if not line and self._event:
             raise self._unreadable(self._event)
         if line.startswith(b"error:"):
-            raise Complaint(200, line[6:]).fault(self._route)
+            raise ErrorReply(200, line[6:]).fault(self._route)
         if not line.startswith(b"data:"):
             return
         data = self._event + line[5:].strip()
@@ -133,7 +140,7 @@ class ChatReader:
             body = body[0]
         try:
             if body.get("error") or body.get("error_code") or body.get("object") == "error":
-                raise Complaint(200, body).fault(self._route)
+                raise ErrorReply(200, body).fault(self._route)
             firsts = (c for c in body.get("choices") or () if not c.get("index"))
             choice: dict[str, Any] = next(firsts, {})
             # Totals are running totals wherever they repeat, so the last one replaces the rest.
@@ -142,7 +149,7 @@ class ChatReader:
                 self._tokens, self._reasoning_tokens = tokens, _reasoning_tokens(usage, tokens)
             finish = str(choice.get("finish_reason") or "")
             if choice.get("error") or finish in _FAILURES:
-                raise Complaint(200, choice.get("error") or finish).fault(self._route)
+                raise ErrorReply(200, choice.get("error") or finish).fault(self._route)
             self._finish = finish or self._finish
             self._read_message(choice.get(part) or {})
         except (AttributeError, TypeError):
@@ -175,6 +182,8 @@ class ChatReader:
         if "\ud800" <= text[-1] <= "\udbff":
             # The other half of this character may open the next chunk.
             text, self._half_pair = text[:-1], text[-1]
+        if not self.under_way:
+            self._opening = (self._opening + text).lstrip()
         if text:
             self._on_text(valid_text(text))
 

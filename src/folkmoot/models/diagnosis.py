@@ -11,7 +11,7 @@ from folkmoot.models import faults
 from folkmoot.models.chat import ChatModel
 from folkmoot.models.environment import found_keys, load_dotenv
 from folkmoot.models.factory import Given, chain, default_name, is_embedded, own_problems
-from folkmoot.models.faults import Complaint
+from folkmoot.models.faults import ErrorReply
 from folkmoot.models.providers import known_providers
 from folkmoot.models.route import Route, Router
 from folkmoot.models.served import ServedModel
@@ -87,7 +87,7 @@ async def _ask_service(spec: ModelSpec, route: Route) -> tuple[bool, str]:
         answer = await ChatModel(probe).get(path)
     except ModelFault as fault:
         return False, str(fault)
-    if isinstance(answer, Complaint):
+    if isinstance(answer, ErrorReply):
         if answer.status not in (404, 405, 501):
             return False, str(answer.fault(route))
         names, whole = None, False

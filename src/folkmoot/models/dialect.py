@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from folkmoot.core.model import ModelFault, Request, ToolSpec, Turn
 from folkmoot.models.chat_turns import Echo, encode, encode_turns
-from folkmoot.models.faults import Complaint
+from folkmoot.models.faults import ErrorReply
 from folkmoot.models.route import Route
 from folkmoot.models.spec import JsonMode
 
@@ -90,7 +90,7 @@ class Dialect(NamedTuple):
         messages[-1] += b"]}"
         return b",".join(messages)
 
-    def after(self, complaint: Complaint, request: Request) -> "Dialect":
+    def after(self, complaint: ErrorReply, request: Request) -> "Dialect":
         """A plainer dialect, if the complaint is about something that can be left out."""
         text = complaint.text
         if complaint.status not in _OBJECTIONS:
@@ -151,11 +151,11 @@ class Dialect(NamedTuple):
         return {"type": "json_schema", "json_schema": described}
 
 
-def blames_format(complaint: Complaint) -> bool:
+def blames_format(complaint: ErrorReply) -> bool:
     return complaint.status in _OBJECTIONS and bool(_ABOUT_FORMAT.search(complaint.text))
 
 
-def blames_one_schema(complaint: Complaint) -> bool:
+def blames_one_schema(complaint: ErrorReply) -> bool:
     """The server takes schemas, only not this one."""
     return bool(_ABOUT_ONE_SCHEMA.search(complaint.text))
 

@@ -11,14 +11,14 @@ from folkmoot.core.codec import valid_text
 from folkmoot.core.embedder import Embedded
 from folkmoot.core.model import ModelFault
 from folkmoot.core.usage import Usage
-from folkmoot.models.exchange import address, fetch
-from folkmoot.models.faults import Complaint
+from folkmoot.models.endpoints import ENDPOINTS
+from folkmoot.models.faults import ErrorReply
+from folkmoot.models.http import address, fetch
 from folkmoot.models.price_list import Tokens
 from folkmoot.models.prices import Tariff
 from folkmoot.models.retry import with_retries
 from folkmoot.models.route import Route, Router
 from folkmoot.models.spec import ModelSpec
-from folkmoot.models.throttle import through_gate
 
 BATCH_TOKENS = 100_000
 _LONGEST_TOKEN = 16
@@ -78,7 +78,7 @@ class ServedEmbedder:
         endpoint = self._router.endpoint
         try:
             return await with_retries(
-                lambda: through_gate(endpoint, lambda: self._attempt(texts)),
+                lambda: ENDPOINTS.throttle(endpoint).run(lambda: self._attempt(texts)),
                 self.name,
                 endpoint,
                 self._spec.retries,
@@ -96,7 +96,7 @@ class ServedEmbedder:
         route = self._router.route()
         url = address(route, "/embeddings", self._spec.api_version)
         answer = await fetch(route, url, request_body(route, texts), self._spec.timeout)
-        if isinstance(answer, Complaint):
+        if isinstance(answer, ErrorReply):
             fault = answer.fault(route)
             if fault.kind == "throttled":
                 raise fault
@@ -138,7 +138,7 @@ def read_vectors(body: bytes, expected: int, route: Route) -> tuple[list[list[fl
         answer = msgspec.json.decode(body, type=_Answer)
     except (ValueError, RecursionError, msgspec.DecodeError) as error:
         if b'"error' in body[:200]:
-            raise Complaint(200, body).fault(route) from None
+            raise ErrorReply(200, body).fault(route) from None
         raise _unusable(route, route.quote(str(error))) from None
     if len(answer.data) != expected:
         raise _unusable(route, f"{len(answer.data)} vectors for {expected} texts")

@@ -1,31 +1,36 @@
 """From a model's name or mapping to a Model, with its throttle, retries and fallbacks."""
 
 import os
-from collections.abc import Iterator, Mapping
-from functools import lru_cache
+from collections.abc import Awaitable, Iterator, Mapping
+from functools import lru_cache, partial
 from typing import Any
 
 from folkmoot.core.embedder import Embedder
 from folkmoot.core.errors import InputError, inside
-from folkmoot.core.model import Model, ModelFault
+from folkmoot.core.model import Model, ModelFault, Reply, Request
 from folkmoot.core.network import proxy_for
 from folkmoot.core.options import parse
 from folkmoot.models.chat import ChatModel
 from folkmoot.models.embeddings import ServedEmbedder
+from folkmoot.models.endpoints import ENDPOINTS
 from folkmoot.models.environment import load_dotenv
 from folkmoot.models.fallback import Fallback
-from folkmoot.models.load_balancer import Spread
-from folkmoot.models.providers import CHAT, Provider, find_provider
+from folkmoot.models.load_balancer import LoadBalancer
+from folkmoot.models.providers import CHAT, find_provider
 from folkmoot.models.retry import Retrying
 from folkmoot.models.route import Router
 from folkmoot.models.spec import ModelSpec
-from folkmoot.models.throttle import Throttled
 from folkmoot.models.vendors import VendorModel, require_packages
+from folkmoot.models.wrapper import Wrapper
 
 Given = str | Mapping[str, Any] | ModelSpec | None
 
-_shared: dict[str, tuple[Provider, Model]] = {}
-"""The client of each model that has only a name, so that its route is worked out once for all."""
+
+class Throttled(Wrapper):
+    """Passes each call through its endpoint's throttle, which all conversations share."""
+
+    def __call__(self, request: Request) -> Awaitable[Reply]:
+        return ENDPOINTS.throttle(self.endpoint).run(partial(self.inner, request))
 
 
 def open_model(spec: Given = None) -> Model:
@@ -129,15 +134,15 @@ def _connect(spec: ModelSpec, named: bool) -> Model:
         return open_embedded(spec.name, named=named, spec=spec)
     provider = find_provider(spec)[0]
     if provider.api == CHAT and spec is _plain(spec.name):
-        held = _shared.get(spec.name)
+        held = ENDPOINTS.clients.get(spec.name)
         if held is None or held[0] is not provider:
-            if len(_shared) > 256:
-                _shared.clear()
-            held = _shared[spec.name] = provider, Throttled(ChatModel(spec))
+            if len(ENDPOINTS.clients) > 256:
+                ENDPOINTS.clients.clear()
+            held = ENDPOINTS.clients[spec.name] = provider, Throttled(ChatModel(spec))
         return held[1]
     client = ChatModel if provider.api == CHAT else VendorModel
     copies = [Throttled(client(each)) for each in spec.by_endpoint()]
-    return copies[0] if len(copies) == 1 else Spread(copies)
+    return copies[0] if len(copies) == 1 else LoadBalancer(copies)
 
 
 @lru_cache(maxsize=256)

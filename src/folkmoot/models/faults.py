@@ -83,7 +83,7 @@ _RATE = _any_of(r"rate[_ ]?limit|throttling|too many requests|resource_exhausted
 _TEMPLATE = _any_of(r"roles must alternate|system role not supported")
 
 
-class Complaint:
+class ErrorReply:
     """An error as a service reported it, whatever the shape of its body."""
 
     def __init__(self, status: int, body: object, headers: Mapping[str, str] | None = None) -> None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from folkmoot.core.model import Reply, Request
-from folkmoot.models.faults import Complaint
+from folkmoot.models.faults import ErrorReply
 from folkmoot.models.route import Route
 from folkmoot.models.stop_sequences import StopCutter
 
@@ -65,7 +65,7 @@ class _Limits(NamedTuple):
 
 
 _NO_LIMITS = _Limits()
-_learned: dict[tuple[str, str, object], _Limits] = {}
+Learnt = dict[tuple[str, str, object], _Limits]
 """By address, model and level of reasoning, since what a model takes depends on that level."""
 
 
@@ -73,14 +73,16 @@ class Fitting:
     """The attempts of one call: `request` gives what to send, and `finish` takes the answer.
 
     After a complaint, `reshape` or `drop` says whether there is something else to send.
-    `lacking` names the settings for which the API has no place.
+    `lacking` names the settings for which the API has no place, and `learnt` outlasts the call.
     """
 
-    def __init__(self, route: Route, request: Request, lacking: Collection[str] = ()) -> None:
+    def __init__(
+        self, route: Route, request: Request, lacking: Collection[str], learnt: Learnt
+    ) -> None:
         self._route, self._asked, self._sent = route, request, request
         self._key = route.base, route.name, request.settings.get("reasoning")
-        self._limits = self._known = _learned.get(self._key, _NO_LIMITS)
-        self._lacking = lacking
+        self._limits = self._known = learnt.get(self._key, _NO_LIMITS)
+        self._lacking, self._learnt = lacking, learnt
         self._this_once: tuple[str, ...] = ()
         self._notes: list[str] = []
         self._cutter: StopCutter | None = None
@@ -114,7 +116,7 @@ class Fitting:
         self._sent = replace(asked, settings=settings, on_text=on_text)
         return self._sent
 
-    def reshape(self, complaint: Complaint) -> bool:
+    def reshape(self, complaint: ErrorReply) -> bool:
         """Meet a demand for a stream, or for a cap within the model's bounds."""
         said = _objection(complaint)
         if _STREAM_ONLY.search(said) and not self._sent.on_text:
@@ -133,7 +135,7 @@ class Fitting:
         self._limits = limits
         return True
 
-    def drop(self, complaint: Complaint) -> bool:
+    def drop(self, complaint: ErrorReply) -> bool:
         """Leave out the setting that the complaint blames, if it blames one that was sent."""
         said, sent = _objection(complaint), self._sent.settings
         # Reasoning comes last, since it is often named as the reason why another is refused.
@@ -151,7 +153,7 @@ class Fitting:
     def finish(self, reply: Reply) -> Reply:
         if self._limits is not self._known:
             # Only an answer proves the cure, and other calls may have learnt more meanwhile.
-            _learned[self._key] = self._limits.joined(_learned.get(self._key, _NO_LIMITS))
+            self._learnt[self._key] = self._limits.joined(self._learnt.get(self._key, _NO_LIMITS))
         if self._cutter:
             reply = self._cutter.finish(reply)
         return replace(reply, notes=(*self._notes, *reply.notes)) if self._notes else reply
@@ -162,7 +164,7 @@ def left_out(route: Route, setting: str, why: str) -> str:
     return f'{route.name} is called without "{setting}": {why}.'
 
 
-def _objection(complaint: Complaint) -> str:
+def _objection(complaint: ErrorReply) -> str:
     """What a service has against a request, less any copy of it, which names every setting."""
     return _ECHOED_REQUEST.sub("", complaint.text) if complaint.status in (400, 422) else ""
 

@@ -1,37 +1,17 @@
 """Shares the seats among several servers of one model."""
 
-import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from time import monotonic
 
 from folkmoot.core.model import Model, ModelFault, Reply, Request
-from folkmoot.models.breaker import REST_SECONDS
+from folkmoot.models.breaker import STRIKES
+from folkmoot.models.endpoints import ENDPOINTS
 from folkmoot.models.wrapper import Wrapper
 
-STRIKES = 3
-"""One stray error must not cost every seat at an endpoint its cache."""
 
-
-@dataclass(slots=True)
-class _Health:
-    strikes: int = 0
-    failed_at: float = -math.inf
-
-    @property
-    def down(self) -> bool:
-        return self.strikes >= STRIKES and monotonic() - self.failed_at < REST_SECONDS
-
-
-_health: defaultdict[tuple[str, str], _Health] = defaultdict(_Health)
-"""By endpoint and model, for all conversations in the process."""
-_placed = Counter[str]()
-"""Breaks ties, so that many small conversations do not all begin at the first endpoint."""
-
-
-class Spread(Wrapper):
-    """A seat keeps to one endpoint, which holds its prompt's prefix, until that one fails.
+class LoadBalancer(Wrapper):
+    """Keeps each seat to one endpoint, which holds its prompt's prefix, until that one fails.
 
     A call tries each endpoint once at most. Waiting and trying again is for the wrapper outside.
     """
@@ -52,14 +32,14 @@ class Spread(Wrapper):
         hopeless = not self._up(left)
         copy = self._settle(request.seat, left)
         while True:
-            health = _health[copy.endpoint, self.name]
+            strikes = ENDPOINTS.strikes[copy.endpoint, self.name]
             try:
                 reply = await copy(request)
             except ModelFault as fault:
                 if fault.kind not in ("unreachable", "passing"):
                     raise
-                health.strikes += STRIKES if fault.kind == "unreachable" else 1
-                health.failed_at = monotonic()
+                strikes.count += STRIKES if fault.kind == "unreachable" else 1
+                strikes.failed_at = monotonic()
                 left.remove(copy)
                 if not (choices := self._up(left) or left * hopeless):
                     raise
@@ -67,11 +47,11 @@ class Spread(Wrapper):
                 if request.on_retry:
                     request.on_retry(self.name, f"{fault} Moving to {copy.endpoint}.", 0.0)
             else:
-                health.strikes = 0
+                strikes.count = 0
                 return reply
 
     def _up(self, copies: Sequence[Model]) -> list[Model]:
-        return [copy for copy in copies if not _health[copy.endpoint, self.name].down]
+        return [copy for copy in copies if not ENDPOINTS.strikes[copy.endpoint, self.name].down]
 
     def _settle(self, seat: str, choices: Sequence[Model]) -> Model:
         """The seat's own endpoint if it is among these, or else the emptiest, from now on."""
@@ -79,8 +59,8 @@ class Spread(Wrapper):
             if home in choices:
                 return home
             self._load[home] -= 1
-        home = min(choices, key=lambda copy: (self._load[copy], _placed[copy.endpoint]))
+        home = min(choices, key=lambda copy: (self._load[copy], ENDPOINTS.placed[copy.endpoint]))
         self._homes[seat] = home
         self._load[home] += 1
-        _placed[home.endpoint] += 1
+        ENDPOINTS.placed[home.endpoint] += 1
         return home

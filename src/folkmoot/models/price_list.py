@@ -16,7 +16,7 @@ class Tokens(NamedTuple):
     written: int = 0
 
 
-class Listing:
+class ListedModel:
     def __init__(self, model: Any) -> None:
         self._model = model
         self._rates: dict[int, _Rates] = {}
@@ -74,13 +74,13 @@ class _Rates:
 
 
 @cache
-def listing_of(provider: str, model: str) -> Listing | None:
+def listing_of(provider: str, model: str) -> ListedModel | None:
     if not provider:
         return None
     import genai_prices
 
     try:
-        return Listing(
+        return ListedModel(
             genai_prices.calc_price(genai_prices.Usage(), model, provider_id=provider).model
         )
     except LookupError:

@@ -7,15 +7,15 @@ from functools import partial
 from typing import TypeVar
 
 from folkmoot.core.model import Model, ModelFault, Reply, Request
-from folkmoot.models.breaker import Breaker, breaker_for
+from folkmoot.models.breaker import Breaker
+from folkmoot.models.endpoints import ENDPOINTS
+from folkmoot.models.throttle import LONGEST_RETRY_AFTER
 from folkmoot.models.wrapper import Wrapper
 
 _T = TypeVar("_T")
 
 FIRST_DELAY = 0.25
 LONGEST_DELAY = 8.0
-LONGEST_RETRY_AFTER = 120.0
-"""Told to wait longer than this, a call gives up: the run can be resumed later."""
 RETRIES_IF_NEVER_REACHED = 4
 RETRIES_WHILE_RESTING = 2
 
@@ -23,11 +23,10 @@ _WORTH_RETRYING = ("passing", "throttled", "unreachable")
 
 # Its own generator: jitter must neither follow nor disturb a seed that the user set.
 _jitter = random.Random()
-_reached: set[str] = set()
 
 
 class Retrying(Wrapper):
-    """With `has_fallback`, it fails at once while the model's breaker is open."""
+    """Retries a model. With `has_fallback`, it fails at once while the breaker is open."""
 
     def __init__(self, inner: Model, retries: int, *, has_fallback: bool = False) -> None:
         super().__init__(inner)
@@ -53,7 +52,7 @@ async def with_retries(
     has_fallback: bool = False,
     on_retry: Callable[[str, str, float], None] | None = None,
 ) -> _T:
-    breaker = breaker_for(endpoint, name)
+    breaker = ENDPOINTS.breakers[endpoint, name]
     if has_fallback and (cause := breaker.cause) and not breaker.take_probe():
         raise ModelFault(cause.kind, f"{name} is resting after this: {cause}")
     answers, retried = breaker.answers, 0
@@ -62,7 +61,7 @@ async def with_retries(
             answer = await attempt()
         except ModelFault as fault:
             if fault.kind not in ("unreachable", "lasting"):
-                _reached.add(endpoint)
+                ENDPOINTS.reached.add(endpoint)
             told = fault.retry_after or 0.0
             if fault.kind not in _WORTH_RETRYING or told > LONGEST_RETRY_AFTER:
                 raise
@@ -73,7 +72,7 @@ async def with_retries(
             if on_retry:
                 on_retry(name, str(fault), wait)
         else:
-            _reached.add(endpoint)
+            ENDPOINTS.reached.add(endpoint)
             breaker.answered()
             return answer
         await sleep(wait)
@@ -83,7 +82,7 @@ async def with_retries(
 def _allowance(retries: int, endpoint: str, breaker: Breaker, has_fallback: bool) -> int:
     if breaker.cause:
         return 0 if has_fallback else min(retries, RETRIES_WHILE_RESTING)
-    if endpoint not in _reached:
+    if endpoint not in ENDPOINTS.reached:
         return min(retries, RETRIES_IF_NEVER_REACHED)
     return retries
 

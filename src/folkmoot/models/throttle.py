@@ -5,19 +5,18 @@ import math
 import sys
 from collections import deque
 from collections.abc import Awaitable, Callable
-from functools import cache, partial
+from functools import cache
 from time import monotonic
 from typing import TypeVar
-from weakref import WeakKeyDictionary
 
-from folkmoot.core.model import ModelFault, Reply, Request
-from folkmoot.models.retry import LONGEST_RETRY_AFTER
-from folkmoot.models.wrapper import Wrapper
+from folkmoot.core.model import ModelFault
 
 _T = TypeVar("_T")
 
 MOST_AT_ONCE = 512
 DEFAULT_PAUSE = 0.25
+LONGEST_RETRY_AFTER = 120.0
+"""Told to wait longer than this, a call gives up: the run can be resumed later."""
 
 _BURST = 4
 """Fewer strikes than this are never a burst."""
@@ -27,7 +26,7 @@ _PATIENCE_SECONDS = 65.0
 """Just over the minute that most rate limits are counted in."""
 
 
-class Gate:
+class Throttle:
     """A limit on calls in flight that starts open, and follows what the service admits.
 
     Halving on each 429 would bring a large run to a crawl on a service that fails at random.
@@ -35,13 +34,30 @@ class Gate:
     service has let in. From there it grows slowly until the burst is forgiven, and then fast.
     """
 
-    def __init__(self, ceiling: int) -> None:
-        self.limit = self._ceiling = float(ceiling)
+    def __init__(self) -> None:
+        self.limit = self._ceiling = float(ceiling())
         self._flying = 0
         self._paused = 0
         self._strikes = 0.0
         self._answered_at = -math.inf
         self._queue: deque[asyncio.Future[None]] = deque()
+
+    async def run(self, attempt: Callable[[], Awaitable[_T]]) -> _T:
+        """Make one attempt when there is room for it, and learn from its outcome."""
+        await self.enter()
+        try:
+            answer = await attempt()
+        except ModelFault as fault:
+            if fault.kind == "throttled":
+                self._throttled(DEFAULT_PAUSE if fault.retry_after is None else fault.retry_after)
+            else:
+                self._forgive()
+            raise
+        else:
+            self._answered()
+            return answer
+        finally:
+            self.leave()
 
     async def enter(self) -> None:
         if not self._queue and self._has_room():
@@ -60,16 +76,16 @@ class Gate:
         self._flying -= 1
         self._admit()
 
-    def answered(self) -> None:
+    def _answered(self) -> None:
         self._answered_at = monotonic()
         growth = _FORGIVEN / self.limit if self._strikes else 1
         self.limit = min(self._ceiling, self.limit + growth)
-        self.forgive()
+        self._forgive()
 
-    def forgive(self) -> None:
+    def _forgive(self) -> None:
         self._strikes = max(0.0, self._strikes - _FORGIVEN)
 
-    def throttled(self, pause: float) -> None:
+    def _throttled(self, pause: float) -> None:
         others = self._flying - 1
         burst = max(_BURST, others * _FORGIVEN)
         self._strikes = min(self._strikes + 1, burst)
@@ -95,40 +111,6 @@ class Gate:
             if not turn.done():
                 self._flying += 1
                 turn.set_result(None)
-
-
-class Throttled(Wrapper):
-    """Passes each call through its endpoint's gate, which all conversations share."""
-
-    def __call__(self, request: Request) -> Awaitable[Reply]:
-        return through_gate(self.endpoint, partial(self.inner, request))
-
-
-async def through_gate(endpoint: str, attempt: Callable[[], Awaitable[_T]]) -> _T:
-    gate = gate_for(endpoint)
-    await gate.enter()
-    try:
-        answer = await attempt()
-    except ModelFault as fault:
-        if fault.kind == "throttled":
-            gate.throttled(DEFAULT_PAUSE if fault.retry_after is None else fault.retry_after)
-        else:
-            gate.forgive()
-        raise
-    else:
-        gate.answered()
-        return answer
-    finally:
-        gate.leave()
-
-
-# Conversations all call from one loop. Keeping other loops apart spares the gate a lock.
-_gates: WeakKeyDictionary[asyncio.AbstractEventLoop, dict[str, Gate]] = WeakKeyDictionary()
-
-
-def gate_for(endpoint: str) -> Gate:
-    gates = _gates.setdefault(asyncio.get_running_loop(), {})
-    return gates.get(endpoint) or gates.setdefault(endpoint, Gate(ceiling()))
 
 
 @cache

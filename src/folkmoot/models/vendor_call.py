@@ -23,7 +23,8 @@ from folkmoot.core.network import proxy_for, tls_context
 from folkmoot.models import connections, faults
 from folkmoot.models.dialect import blames_format, blames_one_schema
 from folkmoot.models.endless import LARGEST_RESPONSE, StreamWatch, too_large
-from folkmoot.models.faults import Complaint
+from folkmoot.models.endpoints import ENDPOINTS
+from folkmoot.models.faults import ErrorReply
 from folkmoot.models.fitting import Fitting
 from folkmoot.models.price_list import Tokens
 from folkmoot.models.prices import Tariff
@@ -38,9 +39,6 @@ _FINISHES: dict[object, Literal["stop", "length", "filtered"]] = {
 }
 # Given no key, an SDK would read the provider's own from the environment and send it anywhere.
 _NO_KEY = "no-key"
-
-_untyped: set[tuple[str, str, bool]] = set()
-"""The address, model and use of tools with which a schema has been refused."""
 
 
 class _ListenerError(Exception):
@@ -78,7 +76,7 @@ async def call_vendor(spec: ModelSpec, route: Route, request: Request, tariff: T
     try:
         model = await _model(route, proxy, spec.timeout)
         lacking = {name.removesuffix("_sequences") for name in model.unsupported_settings}
-        fitting = Fitting(route, request, lacking)
+        fitting = Fitting(route, request, lacking, ENDPOINTS.settings)
         reply = await _ask_until_taken(model, spec, route, fitting, tariff)
     except _ListenerError as carrier:
         raise carrier.args[0] from None
@@ -156,7 +154,7 @@ async def _ask_until_taken(
         request.schema is not None
         and (spec.json or route.provider.json) == "schema"
         and bool(model.profile.get("supports_json_schema_output"))
-        and form not in _untyped
+        and form not in ENDPOINTS.untyped
     )
     never_typed = False
     while True:
@@ -165,7 +163,7 @@ async def _ask_until_taken(
             response = await _ask(model, spec, route, request, settings, typed)
             break
         except exceptions.ModelHTTPError as error:
-            complaint = Complaint(error.status_code, error.body)
+            complaint = ErrorReply(error.status_code, error.body)
             if complaint.filled_cap:
                 return Reply("", route.name, finish="length", notes=notes)
             if complaint.fault(route).kind == "overflow":
@@ -182,7 +180,7 @@ async def _ask_until_taken(
             typed, never_typed = False, True
         request = fitting.request()
     if never_typed:
-        _untyped.add(form)
+        ENDPOINTS.untyped.add(form)
     return replace(_reply(response, request, route, tariff), notes=notes)
 
 
@@ -261,7 +259,7 @@ def _reply(
 ) -> Reply:
     if response.finish_reason == "error":
         reason = (response.provider_details or {}).get("finish_reason", "error")
-        raise Complaint(200, str(reason)).fault(route)
+        raise ErrorReply(200, str(reason)).fault(route)
     used = response.usage
     tokens = Tokens(
         used.input_tokens, used.output_tokens, used.cache_read_tokens, used.cache_write_tokens
@@ -286,12 +284,12 @@ def _fault(error: Exception, route: Route, proxy: str | None, timeout: float) ->
     if any(isinstance(cause, _TooLarge) for cause in _causes(error)):
         return too_large(route.name)
     if isinstance(error, exceptions.ModelHTTPError):
-        fault = Complaint(error.status_code, error.body, error.headers).fault(route)
+        fault = ErrorReply(error.status_code, error.body, error.headers).fault(route)
         return _second_opinion(error, fault)
     # By name, since the cloud SDKs that define these errors need not be installed.
     signed_out = any(type(cause).__name__.endswith("CredentialsError") for cause in _causes(error))
     if signed_out or isinstance(error, exceptions.UserError | ImportError):
-        lack = Complaint(400, str(error)).lacking(route)
+        lack = ErrorReply(400, str(error)).lacking(route)
         message = f"{route.name} cannot be used: {route.quote(str(error))}"
         return ModelFault("lasting", f"{message} {lack[1]}" if lack else message)
     if isinstance(error, exceptions.ModelConnectionError) and error.phase == "connect":
@@ -306,9 +304,9 @@ def _fault(error: Exception, route: Route, proxy: str | None, timeout: float) ->
         # pydantic-ai gives a status only to 400 and above, which leaves out redirects.
         response = getattr(cause, "response", None)
         if isinstance(response, httpx2.Response) and response.is_redirect:
-            return Complaint(response.status_code, "", response.headers).fault(route)
+            return ErrorReply(response.status_code, "", response.headers).fault(route)
     body = error.body if isinstance(error, exceptions.ModelAPIError) else None
-    fault = Complaint(200, body or f"{type(error).__name__}: {error}").fault(route)
+    fault = ErrorReply(200, body or f"{type(error).__name__}: {error}").fault(route)
     return _second_opinion(error, fault)
 
 

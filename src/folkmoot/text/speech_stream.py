@@ -15,15 +15,13 @@ class SpeechStream:
     ) -> None:
         """`show` gets each piece, and whether it starts the speech over."""
         self._cleaner, self._cap, self._show = cleaner, cap, show
-        self._restarts = cleaner.restarts
-        self._text, self._shown = "", 0
+        self._start()
 
     def feed(self, chunk: str) -> None:
         self._take(self._cleaner.feed(chunk))
-        size = estimate(self._text) if self._cap else 0
-        if not self._cap or size <= self._cap // 2:
+        if not self._cap or self._within(self._cap // 2):
             self._show_up_to(len(self._text))
-        elif size <= self._cap:
+        elif self._within(self._cap):
             self._show_up_to(self._shown + last_sentence_end(self._text[self._shown :]))
 
     def finish(self, kept: Callable[[str], str]) -> None:
@@ -31,10 +29,21 @@ class SpeechStream:
         self._take(self._cleaner.rest())
         self._show_up_to(len(kept(self._text)))
 
+    def _start(self) -> None:
+        self._restarts, self._text, self._shown = self._cleaner.restarts, "", 0
+        self._least = self._most = 0
+        """Bounds on the text's tokens, which spare a count of all of it for each piece."""
+
     def _take(self, text: str) -> None:
         if self._restarts != self._cleaner.restarts:
-            self._restarts, self._text, self._shown = self._cleaner.restarts, "", 0
+            self._start()
         self._text += text
+        self._most += estimate(text)
+
+    def _within(self, tokens: int) -> bool:
+        if self._least <= tokens < self._most:
+            self._least = self._most = estimate(self._text)
+        return self._most <= tokens
 
     def _show_up_to(self, end: int) -> None:
         if end > self._shown:

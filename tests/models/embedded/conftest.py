@@ -12,7 +12,7 @@ import pytest
 from folkmoot.models.embedded import loading
 from folkmoot.models.embedded import model as embedded_model
 from folkmoot.models.embedded.catalog import TINY, find_source
-from folkmoot.models.embedded.server import Server
+from folkmoot.models.embedded.server import LlamaServer
 from folkmoot.models.embedded.weights import obtain
 
 # Taken before any fixture moves it, so that the real model is downloaded once per computer.
@@ -122,7 +122,7 @@ def tiny_in_cache(tiny_file, cache):
 
 @pytest.fixture(scope="session")
 def llama_server(tiny_file):
-    server = Server(find_source(f"local:{tiny_file}"), 512)
+    server = LlamaServer(find_source(f"local:{tiny_file}"), 512)
     yield server
     server.stop()
 

@@ -13,10 +13,10 @@ from folkmoot.core.usage import Usage
 from folkmoot.models.connections import pooled
 from folkmoot.models.embedded.catalog import find_embedder
 from folkmoot.models.embedded.loading import server_for, window_of
-from folkmoot.models.embedded.server import Server
+from folkmoot.models.embedded.server import LlamaServer
 from folkmoot.models.embeddings import joined, read_vectors, request_body
-from folkmoot.models.exchange import fetch
-from folkmoot.models.faults import Complaint
+from folkmoot.models.faults import ErrorReply
+from folkmoot.models.http import fetch
 from folkmoot.models.retry import with_retries
 from folkmoot.models.route import Route, Router
 from folkmoot.models.spec import ModelSpec
@@ -67,7 +67,7 @@ class EmbeddedEmbedder:
         return joined([await self._retried(self._embed, batch) for batch in batches], self.name)
 
     async def _retried(
-        self, work: Callable[[Server, Sequence[str]], Awaitable[_T]], texts: Sequence[str]
+        self, work: Callable[[LlamaServer, Sequence[str]], Awaitable[_T]], texts: Sequence[str]
     ) -> _T:
         async def attempt() -> _T:
             server = await server_for(self._source, self._window)
@@ -78,13 +78,13 @@ class EmbeddedEmbedder:
 
         return await with_retries(attempt, self.name, self.name, self._spec.retries)
 
-    async def _count(self, server: Server, texts: Sequence[str]) -> list[int]:
+    async def _count(self, server: LlamaServer, texts: Sequence[str]) -> list[int]:
         opening, closing = await self._find_marks(server)
         return [
             len(opening) + len(each) + len(closing) for each in await self._split(server, texts)
         ]
 
-    async def _embed(self, server: Server, texts: Sequence[str]) -> Embedded:
+    async def _embed(self, server: LlamaServer, texts: Sequence[str]) -> Embedded:
         opening, closing = await self._find_marks(server)
         room = max(1, server.window - len(opening) - len(closing))
         inputs = [opening + each[:room] + closing for each in await self._split(server, texts)]
@@ -99,7 +99,7 @@ class EmbeddedEmbedder:
         vectors, _ = read_vectors(answer, len(texts), route)
         return Embedded(vectors, Usage(1, sum(map(len, inputs)), 0, 0, 0.0))
 
-    async def _find_marks(self, server: Server) -> tuple[list[int], list[int]]:
+    async def _find_marks(self, server: LlamaServer) -> tuple[list[int], list[int]]:
         """The tokens that the model wants before and after a text."""
         if self._marks is None:
             bare = await self._tokenize(server, ["a"])
@@ -108,7 +108,7 @@ class EmbeddedEmbedder:
             self._marks = marked[:at], marked[at + len(bare) :]
         return self._marks
 
-    async def _split(self, server: Server, texts: Sequence[str]) -> list[list[int]]:
+    async def _split(self, server: LlamaServer, texts: Sequence[str]) -> list[list[int]]:
         content = [piece for text in texts for piece in (_BORDER, valid_text(text))]
         split: list[list[int]] = []
         for token in await self._tokenize(server, content):
@@ -119,7 +119,7 @@ class EmbeddedEmbedder:
         return split
 
     async def _tokenize(
-        self, server: Server, content: Sequence[object], *, marked: bool = False
+        self, server: LlamaServer, content: Sequence[object], *, marked: bool = False
     ) -> list[int]:
         # A document that happens to hold "</s>" means those four characters.
         fields = {"content": content, "add_special": marked, "parse_special": False}
@@ -129,10 +129,10 @@ class EmbeddedEmbedder:
         except msgspec.DecodeError:
             raise ModelFault("refused", f"{self.name} cannot take so much text at once.") from None
 
-    async def _post(self, server: Server, path: str, body: bytes) -> bytes:
+    async def _post(self, server: LlamaServer, path: str, body: bytes) -> bytes:
         route = self._route(server)
         answer = await fetch(route, server.address + path, body, self._spec.timeout, direct=True)
-        if not isinstance(answer, Complaint):
+        if not isinstance(answer, ErrorReply):
             return answer
         if "pooling" in answer.text.lower():
             raise ModelFault(
@@ -142,6 +142,6 @@ class EmbeddedEmbedder:
             )
         raise answer.fault(route)
 
-    def _route(self, server: Server) -> Route:
+    def _route(self, server: LlamaServer) -> Route:
         spec = ModelSpec(name=f"llamacpp:{self.name}", base_url=server.address)
         return Router(spec, server.key, embeddings=True).route()

@@ -11,7 +11,7 @@ from folkmoot.models.embedded.background import SharedWork
 from folkmoot.models.embedded.catalog import DEFAULT, WINDOW, Source, find_source
 from folkmoot.models.embedded.length_grammar import LONGEST, length_grammar, with_brief_texts
 from folkmoot.models.embedded.loading import server_for, window_of
-from folkmoot.models.embedded.server import Server
+from folkmoot.models.embedded.server import LlamaServer
 from folkmoot.models.embedded.weights import obtain_or_fall_back
 from folkmoot.models.spec import ModelSpec
 
@@ -102,13 +102,13 @@ class EmbeddedModel:
     def _source(self) -> Source:
         return (_unnamed_default if self._may_fall_back else None) or self._asked_for
 
-    async def _server(self) -> Server:
+    async def _server(self) -> LlamaServer:
         global _unnamed_default
         if self._may_fall_back and _unnamed_default is None:
             _unnamed_default = await _choices.join(None, obtain_or_fall_back)
         return await server_for(self._source, self._spec.context or WINDOW)
 
-    def _client(self, server: Server, request: Request) -> ChatModel:
+    def _client(self, server: LlamaServer, request: Request) -> ChatModel:
         body, words = dict(self._spec.body), request.max_words
         thinks = request.settings.get("reasoning", "none") != "none"
         # A grammar for speech would leave no room for JSON, a tool call or reasoning.

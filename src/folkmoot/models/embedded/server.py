@@ -30,7 +30,7 @@ for milliseconds, on a core that the thread it waits for may need."""
 _LOG_PREFIX = re.compile(r"^[\d.]+ [A-Z] (\w+ +)?\w+: +")
 
 
-class Server:
+class LlamaServer:
     """One loaded model. It ends with `stop`, or with this process."""
 
     def __init__(self, source: Source, window: int, check: Check = lambda: None) -> None:
