@@ -10,7 +10,10 @@ WINDOWS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 SAMPLES = [
     *[(encoding, "你好 ⟶ 🙂", "正方") for encoding in [*WINDOWS, "gb18030"]],
     ("gb18030", "远程办公", "甲"),
-    ("gb18030", "AI", "乙"),
+    ("gb18030", "AI", "反方"),
+    ("cp1251", "Удалённая работа", "Анна"),
+    ("cp1254", "Şehir içi otobüsler ücretsiz olmalı mı?", "Ayşe"),
+    ("shift_jis", "リモートワークの是非", "田中"),
     ("gb18030", "遠端工作好不好", "張三"),
     ("cp1252", "Café prices", "Zoë"),
     ("cp1252", "Größe", "Müller"),
@@ -27,16 +30,8 @@ def test_a_file_loads_the_same_however_it_was_saved(write, encoding, topic, name
     assert load(file).data == {"topic": topic, "agents": [{"name": name, "role": "a\nb\n"}]}
 
 
-@pytest.mark.parametrize(
-    "topic",
-    [
-        "Удалённая работа".encode("cp1251"),
-        "リモートワークの是非".encode("shift_jis"),
-        "远程办公".encode()[:-1],
-    ],
-)
-def test_an_encoding_that_would_be_misread_is_refused(refusal, topic):
-    message = refusal(SEAT.encode() + b"topic: " + topic + b"\n")
+def test_a_file_that_ends_within_a_character_is_refused(refusal):
+    message = refusal(f"{SEAT}topic: 远程办公".encode()[:-1])
     assert message.startswith("s.yaml:3: ")
     assert "UTF-8" in message
 

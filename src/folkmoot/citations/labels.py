@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from folkmoot.core.events import Message
+from folkmoot.text.code_blocks import split_at_code
 
 SOMEONE = "?"
 """The owner of a label that is another seat's, where the text does not say whose."""
@@ -25,7 +26,6 @@ _LIST = re.compile(
     re.I,
 )
 _SEPARATORS = r"\[\]【】［］〔〕()（）,，;；、/"
-_FENCE = re.compile(r"[ \t>]*(`{3,}(?=[^`]*$)|~{3,})")
 _INLINE_CODE = re.compile(r"(?<!`)(`{1,2})[^`\n]{1,500}\1(?!`)")
 _WIDEST_RANGE = 30
 _LONGEST_NAME = 100
@@ -66,7 +66,8 @@ class Label(NamedTuple):
 
     @property
     def names(self) -> list[str]:
-        return [f"{self.owner}/" * bool(self.owner) + f"S{number}" for number in self.numbers]
+        prefix = f"{self.owner}/" if self.owner else ""
+        return [f"{prefix}S{number}" for number in self.numbers]
 
 
 class Group(NamedTuple):
@@ -131,18 +132,10 @@ def settled(shown: str, more: str, speaker: str, seats: Mapping[str, str]) -> tu
 
 def without_code(text: str) -> str:
     """The same length of text, with code blanked out."""
-    lines, fence = [], ""
-    for line in text.splitlines(keepends=True):
-        mark = _FENCE.match(line)
-        if fence or mark:
-            lines.append("\n" * len(line))
-        else:
-            lines.append(_INLINE_CODE.sub(lambda code: "x" * len(code[0]), line))
-        if mark and not fence:
-            fence = mark[1]
-        elif mark and mark[1].startswith(fence):
-            fence = ""
-    return "".join(lines)
+    return "".join(
+        "\n" * len(part) if at % 2 else _INLINE_CODE.sub(lambda code: "x" * len(code[0]), part)
+        for at, part in enumerate(split_at_code(text))
+    )
 
 
 def groups_in(
@@ -228,7 +221,7 @@ def _owner_after(rest: str, seats: Mapping[str, str]) -> str:
     if not (link := _OWNED_BY.match(rest)):
         return ""
     if who := link["who"]:
-        return _first_seat(iter([who]), seats) or SOMEONE * bool(_ANOTHER.fullmatch(who))
+        return _first_seat(iter([who]), seats) or (SOMEONE if _ANOTHER.fullmatch(who) else "")
     ends = [at.end() for at in re.finditer(r"\S(?![A-Za-z\d])", link["by"])]
     return _first_seat((link["by"][:end] for end in reversed(ends)), seats)
 

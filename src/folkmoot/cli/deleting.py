@@ -12,10 +12,10 @@ from pathlib import Path
 from folkmoot.core.codec import decode_event
 from folkmoot.core.errors import FolkmootError, StoreError
 from folkmoot.core.events import Event, Setup, Start
+from folkmoot.core.store_files import web_folder_of
 from folkmoot.report.text import counted, some_names
 from folkmoot.scenario.inputs import document_places
 from folkmoot.store import SqliteStore
-from folkmoot.store.places import web_folder_of
 from folkmoot.store.workspaces import delete_history, workspace_of
 from folkmoot.tools.documents.cache import forget, index_folder
 

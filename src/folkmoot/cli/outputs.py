@@ -10,11 +10,11 @@ from pathlib import Path
 from folkmoot.core.errors import InputError
 from folkmoot.core.events import End, Event, Setup, Start
 from folkmoot.core.files import is_stream
+from folkmoot.core.store_files import files_of
 from folkmoot.models.environment import load_dotenv
 from folkmoot.models.providers import users_file
 from folkmoot.report.caveats import with_caveats
 from folkmoot.store import default_path
-from folkmoot.store.places import files_of
 
 
 def require_writable(

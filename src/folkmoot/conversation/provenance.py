@@ -11,10 +11,10 @@ from typing import Any
 
 from folkmoot.core.errors import FilesChangedError, InputError
 from folkmoot.core.events import End, Event, Setup
+from folkmoot.core.named_files import Named, named_in
+from folkmoot.core.python_source import with_imports
 from folkmoot.scenario import Scenario
 from folkmoot.scenario.fingerprints import fingerprints, name_of
-from folkmoot.scenario.local_imports import with_imports
-from folkmoot.scenario.named_files import Named, named_in
 from folkmoot.scenario.overriding import Overrides
 from folkmoot.scenario.relocation import (
     moved,

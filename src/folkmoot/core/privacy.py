@@ -10,12 +10,14 @@ import sys
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from folkmoot.core.decoding import as_unicode
+from folkmoot.core.decoding import decoded
+from folkmoot.core.store_files import is_part_of
 
 _LITTER = ("thumbs.db", "desktop.ini", "__macosx", "__pycache__")
 _DATA = (".yaml", ".yml", ".json", ".jsonl")
@@ -121,9 +123,7 @@ class Privacy:
         for *folder, name in self.stores:
             if len(top) <= len(folder) < len(steps) and list(steps[: len(folder)]) == folder:
                 beside = steps[len(folder)]
-                if beside in (name, f"{Path(name).stem}-files") or beside.startswith(
-                    (f"{name}-", f"{name}.")
-                ):
+                if is_part_of(beside, Path(name)) or beside.startswith(f"{name}."):
                     return True
         try:
             return file.is_file() and self._holds_roles(file, steps)
@@ -223,8 +223,9 @@ _module_steps = lru_cache(maxsize=20_000)(steps_of)
 
 
 def _text(file: Path) -> str:
-    with file.open("rb") as opened:
-        return as_unicode(opened.read(_MOST_READ), "replace").replace("\r\n", "\n")
+    with file.open("rb") as opened, suppress(UnicodeDecodeError):
+        return decoded(opened.read(_MOST_READ), "replace")
+    return ""
 
 
 @lru_cache(maxsize=20_000)

@@ -8,7 +8,7 @@ import sys
 from functools import cache
 from pathlib import Path
 
-from folkmoot.core.decoding import as_unicode
+from folkmoot.core.decoding import decoded
 from folkmoot.models.providers import known_providers
 
 
@@ -27,8 +27,12 @@ def load_dotenv() -> Path | None:
         return None
     import dotenv
 
-    text = as_unicode(data, "replace").replace("\0", "")
-    dotenv.load_dotenv(stream=io.StringIO(text, newline=None), override=False)
+    try:
+        text = decoded(data, "replace").replace("\0", "")
+    except UnicodeDecodeError:
+        logging.getLogger("folkmoot").warning("%s is ignored: save it as UTF-8 text.", path)
+        return None
+    dotenv.load_dotenv(stream=io.StringIO(text), override=False)
     return path
 
 

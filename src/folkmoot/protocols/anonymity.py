@@ -7,9 +7,10 @@ from folkmoot.citations.labels import SOMEONE, Rename, qualified
 from folkmoot.core.events import Message
 from folkmoot.engine.floor import Floor
 from folkmoot.seats.agent import Agent
+from folkmoot.text.code_blocks import split_at_code
 from folkmoot.text.names import bounded
 
-_CODE = re.compile(r"(```(?s:.*?)(?:```|\Z)|`[^`\n]+`)")
+_INLINE_CODE = re.compile(r"(`[^`\n]+`)")
 _INTRODUCTION = (
     r"(?i:\b(?:I am|I['’]m|I,|me,|this is|my name is|(?:speaking|writing) as|signed,?|regards,"
     r"|(?:proposal|answer|proposed|submitted|written) (?:from|by|of)) )|\bAs "
@@ -75,7 +76,11 @@ def _telling_names(floor: Floor, agent: Agent) -> list[str]:
 
 
 def _outside_code(text: str, change: Callable[[str], str]) -> str:
-    return "".join(part if at % 2 else change(part) for at, part in enumerate(_CODE.split(text)))
+    parts = split_at_code(text)
+    for at in range(0, len(parts), 2):
+        pieces = enumerate(_INLINE_CODE.split(parts[at]))
+        parts[at] = "".join(piece if n % 2 else change(piece) for n, piece in pieces)
+    return "".join(parts)
 
 
 def numbered(floor: Floor, first: Iterable[str]) -> Rename:

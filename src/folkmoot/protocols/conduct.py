@@ -16,6 +16,7 @@ from folkmoot.protocols.fields import require_schema
 from folkmoot.protocols.repetition import Print, Staleness, points_of
 from folkmoot.protocols.tracking import Tracker, tracked_schema
 from folkmoot.seats.agent import Agent
+from folkmoot.text.code_blocks import split_at_code
 from folkmoot.text.schemas import object_schema
 
 _STALLED = "The talk stalled: two rounds brought only repeats, thanks or silence."
@@ -235,6 +236,6 @@ class Talk:
 
 def says_phrase(speech: str, phrase: str) -> bool:
     """Whether the phrase stands as a sentence of its own, and not in code, a quote or a denial."""
-    prose = re.sub(r"```.*?(?:```|\Z)|(?m:^\s*>.*?$)", "", speech, flags=re.DOTALL)
+    prose = re.sub(r"(?m)^\s*>.*$", "", "\n".join(split_at_code(speech)[::2]))
     alone = rf"(?:^|[.!?。！？])[\s*_]*{re.escape(phrase.strip())}[ \t*_]*(?:$|[.!。！])"
     return re.search(alone, prose, re.MULTILINE) is not None

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from folkmoot.core.errors import InputError, inside, suggest
+from folkmoot.core.named_files import located
 from folkmoot.protocols import PROTOCOLS, protocol_from
 from folkmoot.protocols.simulation.actions import PARSERS
 from folkmoot.protocols.simulation.rules.choosing import rule
@@ -15,7 +16,7 @@ from folkmoot.scenario import importing
 from folkmoot.scenario.keys import Generated, Keys, Seat
 from folkmoot.scenario.linking import check_memory, linked, placed_documents, placed_tools
 from folkmoot.scenario.personas import filled_in
-from folkmoot.scenario.references import is_reference, located, resolve
+from folkmoot.scenario.references import is_reference, resolve
 from folkmoot.seats.agent import Agent
 
 _UNSET = {key.name: getattr(Seat(name="-"), key.name) for key in fields(Seat)}

@@ -12,10 +12,10 @@ import msgspec
 import platformdirs
 
 from folkmoot.core.errors import FolkmootError
-from folkmoot.scenario.local_imports import with_imports
-from folkmoot.scenario.named_files import Named, named_in
+from folkmoot.core.named_files import Named, named_in
+from folkmoot.core.python_source import with_imports
+from folkmoot.core.store_files import is_part_of
 from folkmoot.scenario.sources import BUNDLED
-from folkmoot.store.file_history import is_stores
 from folkmoot.tools.documents.listing import find_place, list_files
 
 _WORTH_KEEPING = 5_000_000
@@ -33,9 +33,9 @@ def fingerprints(data: Mapping[str, Any], folder: Path, store: Path | None) -> d
         inside = [f"{own}{os.sep}" for own in workspaces if place in own.parents]
         unwanted = (f"{BUNDLED}{os.sep}", *(inside if each.kind == "documents" else ()))
         # Uploads lie among the store's own files.
-        apart = None if store and is_stores(str(place), store) else store
+        apart = None if store and is_part_of(str(place), store) else store
         for path in _files(each, place):
-            if not path.startswith(unwanted) and not (apart and is_stores(path, apart)):
+            if not path.startswith(unwanted) and not (apart and is_part_of(path, apart)):
                 names[path] = name_of(path, folder) if moves else _printable(path)
     digests = _digests(names, folder)
     return dict(sorted((names[path], digest) for path, digest in digests.items()))

@@ -1,99 +1,59 @@
 """Reads a table of personas, and fills a seat's placeholders from its rows."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import asdict, replace
-from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from folkmoot.core.decoding import decoded
-from folkmoot.core.errors import InputError, suggest
+from folkmoot.core.errors import InputError, inside, suggest
+from folkmoot.core.named_files import located
 from folkmoot.scenario.keys import Population, Seat
-from folkmoot.scenario.references import located
 from folkmoot.seats.agent import checked_name
 from folkmoot.seats.memory import Memory
+from folkmoot.text.data_files import checked_table, record_of, text_of
 from folkmoot.text.names import fold
 from folkmoot.tools.documents.document import Unreadable
-from folkmoot.tools.documents.tables import header_row, numbered_rows
+from folkmoot.tools.documents.tables import numbered_rows
 
 MOST_BYTES = 50_000_000
 
 _SLOT = re.compile(r"(?<!\{)\{([^{}\n]+)\}")
 _NAME_COLUMNS = ("name", "姓名", "名字")
 _TOTAL = re.compile(r"(?i)(grand |sub)?total:?|[合总小]计[:：]?")
-_Rows = Sequence[tuple[int, list[str]]]
 
 
 def read_population(seat: Seat, folder: Path) -> dict[str, Any]:
     """The rows of the seat's file, as the data that a run holds."""
     name = str(seat.personas)
     try:
-        numbered = numbered_rows(_text(located(name, folder), name), strict=True)
-    except Unreadable as problem:
-        raise InputError(f"{name} {problem}", "personas") from None
-    rows = [(line, [cell.strip() for cell in row]) for line, row in numbered]
-    rows = [(line, row) for line, row in rows if any(row)]
-    top = _top(rows, seat)
-    if len(rows) < top + 2:
-        raise InputError(f"{name} needs a row of headers, and a row for each seat.", "personas")
-    header = _header(name, *rows[top])
-    body = [(line, row) for line, row in rows[top + 1 :] if row != rows[top][1]]
-    records = [_record(f"{name}:{line}", header, row) for line, row in body]
-    lines = [rows[top][0], *(line for line, _ in body)]
-    return asdict(Population(file=name, rows=records, lines=lines))
-
-
-def _text(file: Path, name: str) -> str:
-    try:
-        with file.open("rb") as stream:
-            raw = stream.read(MOST_BYTES + 1)
+        numbered = numbered_rows(text_of(located(name, folder), MOST_BYTES), strict=True)
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", error)
-        raise Unreadable(f"cannot be read: {cause}. Paths start from the scenario.") from None
-    if len(raw) > MOST_BYTES:
-        raise Unreadable(f"is larger than {MOST_BYTES // 10**6} MB, which is the limit.")
-    if raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise Unreadable('is a workbook. Save its sheet as "CSV UTF-8".')
-    try:
-        return decoded(raw)
-    except UnicodeDecodeError:
-        raise Unreadable('is not text in a known encoding. Save it as "CSV UTF-8".') from None
-
-
-def _top(rows: _Rows, seat: Seat) -> int:
-    """The header is the first row with the most of the columns that the seat asks for."""
+        message = f"{name} cannot be read: {cause}. Paths start from the scenario."
+        raise InputError(message, "personas") from None
+    except Unreadable as problem:
+        raise InputError(f"{name} {problem}", "personas") from None
+    stripped = [(line, [cell.strip() for cell in row]) for line, row in numbered]
     wanted = {_plain(slot) for _, slot in _slots(seat)} - {"n"}
     wanted |= set() if seat.name else set(_NAME_COLUMNS)
-    found = [len(wanted.intersection(map(_plain, row))) for _, row in rows[:50]]
-    return found.index(max(found)) if any(found) else header_row([r for _, r in rows]) or 0
-
-
-def _header(name: str, line: int, cells: list[str]) -> list[str]:
-    header, seen = [" ".join(cell.split()) for cell in cells], set[str]()
-    for column in filter(None, header):
-        if _plain(column) in seen:
-            message = f'{name}:{line}: two columns are called "{column}". Rename one.'
-            raise InputError(message, "personas")
-        seen.add(_plain(column))
-    return header
+    with inside("personas"):
+        rows = checked_table(stripped, name, wanted, _plain)
+        if len(rows) < 2:
+            raise InputError(f"{name} needs a row of headers, and a row for each seat.")
+        header = [" ".join(cell.split()) for cell in rows[0][1]]
+        records = [_record(f"{name}:{line}", header, row) for line, row in rows[1:]]
+    return asdict(Population(file=name, rows=records, lines=[line for line, _ in rows]))
 
 
 def _record(place: str, header: list[str], row: list[str]) -> dict[str, str]:
-    if stray := [cell for cell in row[len(header) :] if cell]:
-        raise InputError(
-            f'{place}: "{stray[0]:.40}" is beyond the last header. Add a header, or put quotes '
-            "round a cell that holds the separator.",
-            "personas",
-        )
-    record = {column: cell for column, cell in zip_longest(header, row, fillvalue="") if column}
+    record = record_of(header, row)
     if len(record) > 2 and sum(map(bool, row)) == 1:
         raise InputError(
-            f"{place}: this row has one cell, and looks like a note. Remove it, or fill it in.",
-            "personas",
+            f"{place}: this row has one cell, and looks like a note. Remove it, or fill it in."
         )
     if _TOTAL.fullmatch(next(filter(None, row))):
-        raise InputError(f"{place}: this row is a total, and no persona. Remove it.", "personas")
+        raise InputError(f"{place}: this row is a total, and no persona. Remove it.")
     return record
 
 

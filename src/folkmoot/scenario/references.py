@@ -14,7 +14,8 @@ from types import ModuleType
 from typing import Any
 
 from folkmoot.core.errors import InputError, inside, suggest
-from folkmoot.scenario.local_imports import with_imports
+from folkmoot.core.named_files import located
+from folkmoot.core.python_source import with_imports
 
 _lock = threading.RLock()
 _loaded: dict[Path, tuple[dict[Path, bytes], ModuleType]] = {}
@@ -51,12 +52,6 @@ def module_of(file: str, folder: Path, scope: Mapping[str, Any] | None = None) -
     """`scope` holds names that the module has before its first line runs."""
     with _lock:
         return _module(located(file, folder), file, scope or {})
-
-
-def located(place: str, folder: Path) -> Path:
-    """A path in a scenario, which may have been written on Windows."""
-    # Path.expanduser raises for a user that does not exist; this leaves a file that is not found.
-    return folder / os.path.expanduser(place.replace("\\", "/"))  # noqa: PTH111
 
 
 def _module(file: Path, shown: str, scope: Mapping[str, Any]) -> ModuleType:

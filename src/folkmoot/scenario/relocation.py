@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -10,8 +10,10 @@ from typing import Any
 
 from folkmoot.core.errors import HOW_TO_ACCEPT, FilesChangedError, InputError
 from folkmoot.core.events import Setup
+from folkmoot.core.named_files import Named, named_in
+from folkmoot.core.store_files import web_folder_of
 from folkmoot.scenario.fingerprints import fingerprints
-from folkmoot.scenario.named_files import Named, named_in
+from folkmoot.scenario.inputs import seat_names
 from folkmoot.scenario.reading import read
 from folkmoot.scenario.sources import BUNDLED, folder_now
 from folkmoot.tools.documents.listing import find_place
@@ -97,7 +99,7 @@ def uploads_beside(setup: Setup, store: Path) -> Setup:
         found = upload.match(text) if "-web" in text else None
         if not found or not Path(found[0]).is_absolute() or os.path.exists(text):  # noqa: PTH110
             return text
-        return f"{store}-web{text[found.end() :]}"
+        return f"{web_folder_of(store)}{text[found.end() :]}"
 
     return replace(_with_paths(setup, now), folder=now(setup.folder))
 
@@ -140,13 +142,7 @@ def _holds(folder: Path, data: Mapping[str, Any]) -> bool:
     for file in (each for end in ("yaml", "yml", "json") for each in folder.glob(f"*.{end}")):
         with suppress(InputError):
             tree = read(file, file.name).tree
-            alike = isinstance(tree, Mapping) and _seats(tree) == _seats(data)
+            alike = isinstance(tree, Mapping) and seat_names(tree) == seat_names(data)
             if alike and set(named_in(tree)) == set(named_in(data)):
                 return True
     return False
-
-
-def _seats(data: Mapping[str, Any]) -> Sequence[str]:
-    seats = data.get("agents")
-    listed = seats if isinstance(seats, list) else []
-    return [str(seat.get("name", "") if isinstance(seat, Mapping) else seat) for seat in listed]

@@ -11,12 +11,14 @@ import time
 import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import islice, takewhile
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 import msgspec
+
+from folkmoot.core.store_files import is_part_of
 
 MOST_FILES = 5000
 MOST_BYTES = 200_000_000
@@ -44,16 +46,6 @@ class Checkpoint(msgspec.Struct, omit_defaults=True):
     """The keys of work that was still running, and may have made some of them."""
     gap: bool = False
     """Nothing is known from here to the next checkpoint."""
-
-
-def is_stores(path: str, store: Path) -> bool:
-    """Whether this is one of a store's own files or folders, or lies in one."""
-    return f"{path}{os.sep}".startswith(_parts_of(store))
-
-
-@lru_cache
-def _parts_of(store: Path) -> tuple[str, ...]:
-    return f"{store}{os.sep}", f"{store}-", f"{store.parent / store.stem}-files{os.sep}"
 
 
 class FileHistory:
@@ -141,7 +133,7 @@ class FileHistory:
         """The workspace's files, links and folders as they are now, by name."""
         root, waiting = self.workspace.resolve(), [""]
         store = self._store.resolve() if self._store and self._users_own else None
-        store = None if store and is_stores(str(root), store) else store
+        store = None if store and is_part_of(str(root), store) else store
         while waiting:
             within = waiting.pop()
             with suppress(FileNotFoundError), os.scandir(root / within) as listing:
@@ -149,7 +141,7 @@ class FileHistory:
                     name = within + entry.name
                     if _is_draft(entry.name) or not (untracked or self.tracks(name)):
                         continue
-                    if store and is_stores(entry.path, store):
+                    if store and is_part_of(entry.path, store):
                         continue
                     with suppress(FileNotFoundError):
                         facts = entry.stat(follow_symlinks=False)

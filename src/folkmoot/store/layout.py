@@ -10,7 +10,7 @@ from pathlib import Path
 
 from folkmoot.core.errors import StoreError
 from folkmoot.core.files import make_private_file, make_private_folder
-from folkmoot.store.places import close_to_others, log_index_of, log_of
+from folkmoot.core.store_files import close_to_others, log_index_of, log_of
 
 APPLICATION_ID = 0x464B4D54
 BUSY_SECONDS = 30

@@ -15,9 +15,9 @@ from folkmoot.core.codec import decode_event, encode
 from folkmoot.core.errors import InputError, StoreError
 from folkmoot.core.events import FORMAT, End, Event, Start
 from folkmoot.core.recollections import Recollection
+from folkmoot.core.store_files import log_of
 from folkmoot.store import erasing
 from folkmoot.store.layout import connect, connect_to_read, is_read_only
-from folkmoot.store.places import log_of
 from folkmoot.store.presence import Presence, is_present
 from folkmoot.store.run_ids import abbreviates
 from folkmoot.store.syncing import Syncer

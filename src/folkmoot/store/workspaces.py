@@ -9,6 +9,7 @@ from urllib.parse import quote
 from folkmoot.core.errors import StoreError
 from folkmoot.core.events import Start
 from folkmoot.core.files import make_private, make_private_folder
+from folkmoot.core.store_files import workspaces_of
 from folkmoot.store.file_history import FileHistory
 from folkmoot.store.sqlite import SqliteStore
 
@@ -55,7 +56,7 @@ def _history_of(own: Path) -> Path:
 def _own_folder(run: str, store: SqliteStore | None) -> Path:
     name = quote(run, safe="").replace(".", "%2E")
     if store:
-        return store.path.with_name(f"{store.path.stem}-files") / name
+        return workspaces_of(store.path) / name
     return Path(tempfile.gettempdir()) / f"folkmoot-{name}"
 
 

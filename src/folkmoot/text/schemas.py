@@ -53,7 +53,7 @@ class Shape:
     def read(self, text: str, aliases: Mapping[str, str]) -> Any:
         """The value in `text`. Raises Unreadable."""
         problem, fitting = None, list[Any]()
-        for candidate in self._candidates(text, aliases):
+        for candidate in self._candidates(text):
             try:
                 value = as_json(self._mend(candidate, self._needed, aliases))
                 if error := next(self._validator.iter_errors(value), None):
@@ -66,7 +66,7 @@ class Shape:
                 fitting.append(value)
                 continue
             where = ".".join(map(str, error.absolute_path))
-            problem = problem or f"{where}{': ' * bool(where)}{error.message:.200}"
+            problem = problem or f"{where}: {error.message:.200}".removeprefix(": ")
         if any(value != fitting[0] for value in fitting):
             # One may be an example, a draft or another seat's answer, and nothing says which.
             raise Unreadable("it holds more than one answer")
@@ -85,7 +85,7 @@ class Shape:
                 found[key] = None
         return found
 
-    def _candidates(self, text: str, aliases: Mapping[str, str]) -> Iterator[Any]:
+    def _candidates(self, text: str) -> Iterator[Any]:
         yield from islice(objects_in(text), 20)
         required = self._needed.get("required", [])
         if len(required) != 1:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from folkmoot.text.code_blocks import code_blocks
+
 _CLOSERS = r"[\"'”’」』)）\]*_]*+"
 _LABELS = r"(?: ?[\[【]S\d[S\d ,，、-]{0,30}[\]】]\.?)*+"
 _END = re.compile(rf"(?:[.!?…]++{_CLOSERS}{_LABELS}(?=\s|\Z)|[。！？]++{_CLOSERS}{_LABELS})")
@@ -13,7 +15,6 @@ _GOES_ON = re.compile(
 )
 """What stands before a full stop that ends nothing: an abbreviation, or an item's number."""
 _LOWER_CASE_NEXT = re.compile(r" [a-z]")
-_FENCE = re.compile(r"^[ \t]*(?:```|~~~)", re.MULTILINE)
 
 
 def sentence_ends(text: str) -> Iterator[int]:
@@ -51,7 +52,6 @@ def last_sentence_end(unfinished: str) -> int:
 def to_last_sentence(unfinished: str) -> str:
     """A text that broke off, without its broken sentence. Code has no sentences, and stays."""
     end = last_sentence_end(unfinished)
-    fences = [fence.start() for fence in _FENCE.finditer(unfinished)]
-    if len(fences) % 2 or (fences and fences[-1] > end):
+    if any(block.end > end or not block.closed for block in code_blocks(unfinished)):
         return unfinished
     return unfinished[:end] or unfinished

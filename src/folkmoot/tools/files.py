@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import TypeVar
 
-from folkmoot.core.decoding import guessed
+from folkmoot.core.decoding import decoded
 from folkmoot.core.model import Image
 from folkmoot.core.secrets import without_keys
 from folkmoot.core.tool import Output, Tool, ToolContext, ToolError
@@ -83,6 +83,6 @@ async def _on_disk(context: ToolContext, work: Callable[[Workspace], _T]) -> _T:
 
 def _decode(data: bytes, path: str) -> str:
     try:
-        return guessed(data)
+        return decoded(data, "replace")
     except UnicodeDecodeError:
         raise ToolError(f'"{path}" is neither text nor a picture.') from None

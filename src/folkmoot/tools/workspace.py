@@ -5,11 +5,11 @@ import re
 import shutil
 import stat
 import threading
-import uuid
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
+from folkmoot.core.files import is_stream, write_whole
 from folkmoot.core.privacy import Privacy, is_hidden
 from folkmoot.core.tool import ToolError
 
@@ -74,6 +74,8 @@ class Workspace:
         path = self._file(name)
         if path.is_dir() or path == self._root:
             raise ToolError(f'"{name}" is a folder. Name a file.')
+        if is_stream(path):
+            raise ToolError(f'"{name}" is a pipe or a device. Use another name.')
         if len(data) > MOST_WRITTEN:
             raise ToolError(f"A file may hold {MOST_WRITTEN:,} bytes at most. Split it up.")
         with _writing:
@@ -81,20 +83,10 @@ class Workspace:
             if len(others) >= MOST_FILES or sum(others) + len(data) > MOST_BYTES:
                 raise ToolError("The workspace is full. Write over a file, with less.")
             path.parent.mkdir(parents=True, exist_ok=True)
-            draft = path.with_name(f".{uuid.uuid4().hex}.part")
-            try:
-                with draft.open("xb") as file:
-                    file.write(data)
-                    file.flush()
-                    os.fsync(file.fileno())
-                kept = ""
-                if path.is_file():
-                    shutil.copymode(path, draft)
-                    if self._users_own and not _holds(path, data, ours):
-                        kept = f"{path} was written over. Its content is in {self._back_up(path)}"
-                draft.replace(path)
-            finally:
-                draft.unlink(missing_ok=True)
+            kept = ""
+            if self._users_own and path.is_file() and not _holds(path, data, ours):
+                kept = f"{path} was written over. Its content is in {self._back_up(path)}"
+            write_whole(path, data)
         return kept
 
     def _back_up(self, path: Path) -> Path:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from folkmoot.store.places import web_folder_of
+from folkmoot.core.store_files import web_folder_of
 
 PAGE = Path(__file__).parent / "page"
 

@@ -191,7 +191,7 @@ def test_what_cannot_be_read_is_named_with_its_cause(sample, name, content, caus
 
 ENCODED = {
     "The café opened. Rië Bôté, Ливе, 佰躬竞玲 ✅": ["utf-8"],
-    "It’s £5.": ["cp1252"],
+    "It’s £5 for a day’s travel.": ["cp1252"],
     "Le café de l’hôtel coûte 3 € — « très cher », dit-elle.": ["cp1252", "utf-8-sig", "utf-16"],
     "The city’s “free” buses cost £3 a head – naïve, they said.": ["cp1252", "utf-16-le", "utf-32"],
     "Die Straßenbahn fährt über die Brücke, für Schüler kostenlos.": ["cp1252", "utf-16-be"],

@@ -13,10 +13,10 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.scalarstring import LiteralScalarString
 
 from folkmoot.core.errors import InputError
+from folkmoot.core.named_files import located
 from folkmoot.scenario import importing
 from folkmoot.scenario.estimating import estimate
 from folkmoot.scenario.keys import NO_TOPIC
-from folkmoot.scenario.references import located
 from folkmoot.scenario.sources import document_of
 
 _WORTH_A_NAME = 120

@@ -7,6 +7,7 @@ from typing import Any
 from folkmoot.agentverse.protocols.actions import action, action_text, as_object, town_action
 from folkmoot.agentverse.protocols.labels import Reading, Unreadable, after, listed, pair
 from folkmoot.protocols.team import harness
+from folkmoot.text.code_blocks import code_blocks
 
 Options = Mapping[str, Any]
 Parser = Callable[[str, Options], Reading]
@@ -126,7 +127,7 @@ def _yes_or_no(label: str = "") -> Parser:
 
 
 def _last_code(text: str, options: Options) -> Reading:
-    blocks = [block.strip("\n").rstrip() for _, block in harness.fenced(text)]
+    blocks = [each.code.strip("\n").rstrip() for each in code_blocks(text) if each.code.strip()]
     if not (code := blocks[-1] if blocks else harness.code_in(text)):
         return Reading(text, doubt="code")
     # A message loses the indentation of its first line, which a function's bare body needs.

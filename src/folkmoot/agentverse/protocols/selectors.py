@@ -4,7 +4,6 @@ A message's audience is fixed when it is written, so a selector judges each repl
 that depends on other replies has those asked first. Every prompt is made before any is asked.
 """
 
-import ast
 import json
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,6 +13,7 @@ from folkmoot.agentverse.protocols.labels import Reading, Unreadable, after
 from folkmoot.agentverse.protocols.room import Room, Said
 from folkmoot.agentverse.protocols.rules import GROUP_DISCUSS
 from folkmoot.agentverse.protocols.troupe import Delivery
+from folkmoot.core.python_source import parsed
 from folkmoot.protocols.team import harness
 from folkmoot.text.names import fold
 
@@ -186,10 +186,8 @@ class WrittenTests(_Coding):
 
 
 def _is_python(source: str) -> bool:
-    try:
-        return bool(ast.parse(source).body)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return False
+    tree = parsed(source)
+    return bool(tree and tree.body)
 
 
 SELECTORS: dict[str, type[Selector]] = {

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from itertools import islice
 from textwrap import dedent
 
-from folkmoot.bench.scoring.programs import parsed
+from folkmoot.core.python_source import parsed
+from folkmoot.text.code_blocks import code_blocks
 
-_OPENS = re.compile(r"(?m)^([ \t]*)(`{3,}|~{3,}) *([\w+-]*)[^\n`]*\n|(```|~~~) *([\w+-]*) *\n")
 _STARTS = re.compile(r"(?m)^(?:(?:async def|def|class|import|from) |@\w|\w+ = )")
 _KEYWORD = re.compile(r"(?m)^\s*(?:async def|def|class|return|import|from) ")
 _MARGIN = re.compile(r"(?m)^(?=\S)|\Z")
@@ -24,7 +24,8 @@ def code(text: str, name: str = "") -> str | None:
     text = text.replace("\r\n", "\n")
     if _KEYWORD.search(text) and not _STARTS.match(text) and not parsed(text) and _is_body(text):
         return text
-    blocks = [block for block in _fenced(text) if parsed(block) or _is_body(block)]
+    fenced = (each.code for each in code_blocks(text) if each.may_be_python and each.code.strip())
+    blocks = [block for block in fenced if parsed(block) or _is_body(block)]
     if not blocks and _KEYWORD.search(text):
         blocks = [text] if not parsed(text) and _is_body(text) else list(_unfenced(text))
     if not blocks:
@@ -44,31 +45,14 @@ def _is_body(text: str) -> bool:
     return any(parsed(f"def _():\n{indent}{text}") for indent in ("", "    "))
 
 
-def _fenced(text: str) -> Iterator[str]:
-    at = misses = 0
-    while opening := _OPENS.search(text, at):
-        fence, language = opening[2] or opening[4], opening[3] or opening[5] or ""
-        closes = re.compile(rf"(?m)^[ \t]*{fence}+|{fence}+(?=[ \t]*$| [A-Z])|\Z")
-        ends = [
-            (re.sub(rf"(?m)^{opening[1] or ''}", "", text[opening.end() : end.start()]), end.end())
-            for end in islice(closes.finditer(text, opening.end()), _tries(misses))
-        ]
-        python = language.lower() in ("", "py", "python", "python3")
-        # A fence inside a string leaves the string open, so what comes before it does not parse.
-        fit = (end for end in ends if python and (parsed(end[0]) or _is_body(end[0])))
-        body, at = (fitting := next(fit, None)) or ends[0]
-        misses += python and not fitting
-        if python and body.strip():
-            yield body
-
-
 def _unfenced(text: str) -> Iterator[str]:
     if parsed(text) and not _STARTS.search(text):
         yield text
     at, misses, pieces = 0, 0, []
     while start := _STARTS.search(text, at):
         rest, at = text[start.start() :], start.end()
-        margins = [found.start() for found in islice(_MARGIN.finditer(rest), 1, _tries(misses) + 1)]
+        tries = _TRIES if misses < _MISSES else 1
+        margins = [found.start() for found in islice(_MARGIN.finditer(rest), 1, tries + 1)]
         for end in [len(rest)] * (misses < _MISSES) + margins[::-1]:
             if tree := parsed(rest[:end]):
                 # "Done" and "Note: fast" are Python too.
@@ -80,10 +64,6 @@ def _unfenced(text: str) -> Iterator[str]:
             misses += 1
     if any(map(_KEYWORD.search, pieces)):
         yield from pieces
-
-
-def _tries(misses: int) -> int:
-    return _TRIES if misses < _MISSES else 1
 
 
 def _is_prose(node: ast.stmt) -> bool:

@@ -3,10 +3,10 @@
 import ast
 import re
 import secrets
-import warnings
 
 from folkmoot.bench.data import Row
 from folkmoot.core.errors import InputError
+from folkmoot.core.python_source import parsed
 from folkmoot.tools.sandbox import Outcome, run_python
 
 _FUTURE = re.compile(r"(?m)^from __future__ import .*$")
@@ -86,11 +86,3 @@ class _Guarding(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
         return ast.Call(ast.Name("_fm_comparable", ast.Load()), [node], [])
-
-
-def parsed(source: str) -> ast.Module | None:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None

@@ -19,13 +19,11 @@ from folkmoot.protocols.team.counting import (
     is_assertion,
     is_test,
 )
+from folkmoot.text.code_blocks import code_blocks
 
 SOLUTION, TESTS = "solution.py", "test_solution.py"
 _MODULES = ("solution", "main", "tmp.main")
 """What tests may call the module that they test."""
-_FENCED = re.compile(
-    r"^([ \t]*+)[^`\n]*+```+[ \t]*+(\w*+)[^`\n]*+\n(.*?)(?:^\1 ?```|\Z)", re.M | re.S
-)
 _DEFINES = re.compile(r"^(?:(?:async )?def \w+\(|class \w+[(:])", re.M)
 _ASSERTS = re.compile(r"^\s*(?:assert\b|(?:async )?def test|class Test)|\.assert[A-Z]", re.M)
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
@@ -44,19 +42,11 @@ def tests_in(text: str) -> str:
     return "\n\n".join(block for block in _blocks(text, _ASSERTS) if _ASSERTS.search(block))
 
 
-def fenced(text: str) -> list[tuple[str, str]]:
-    """The language and the body of each block."""
-    return [(language, body) for _, language, body in _FENCED.findall(text) if body.strip()]
-
-
 def _blocks(text: str, sign: re.Pattern[str]) -> list[str]:
-    if "```" not in text:
+    if not (blocks := code_blocks(text)):
         return [text.strip()] if sign.search(text) else []
-    return [
-        textwrap.dedent(body).strip("\n")
-        for language, body in fenced(text)
-        if language.lower() in ("", "py", "python", "python3")
-    ]
+    python = (block.code for block in blocks if block.may_be_python and block.code.strip())
+    return [textwrap.dedent(code).strip("\n") for code in python]
 
 
 def test_file(code: str, tests: str) -> str:

@@ -24,7 +24,7 @@ from folkmoot.tools.documents.progress import progress
 from folkmoot.tools.documents.reading import check_file, read_bytes
 from folkmoot.tools.documents.splitting import passages_of, passages_within
 
-_REVISION = 1
+_REVISION = 2
 """Raise it when reading, splitting or the terms change, so that old passages are not used."""
 _EMBEDDED_AT_ONCE = 32
 _COUNTED_AT_ONCE = 256

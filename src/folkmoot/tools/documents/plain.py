@@ -17,14 +17,10 @@ def read_text(text: str) -> Document:
 
 def _lines(text: str) -> Iterator[Block]:
     joint = "\n"
-    for number, line in enumerate(_split_lines(text), 1):
+    # Not splitlines, which counts form feeds and so disagrees with an editor's line numbers.
+    for number, line in enumerate(text.split("\n"), 1):
         yield Block(line, str(number), joint)
         joint = "\n" if line.strip() else "\n\n"
-
-
-def _split_lines(text: str) -> list[str]:
-    # Not splitlines, which counts form feeds and so disagrees with an editor's line numbers.
-    return re.split(r"\r{0,2}\n|\r", text)
 
 
 def read_subtitles(text: str) -> Document:
@@ -35,7 +31,7 @@ def read_subtitles(text: str) -> Document:
 
 
 def _cues(text: str) -> Iterator[Block]:
-    lines = ["", *_split_lines(text), ""]
+    lines = ["", *text.split("\n"), ""]
     time = said = ""
     for before, line, after in zip(lines, lines[1:], lines[2:], strict=False):
         if timing := _TIMING.match(line):

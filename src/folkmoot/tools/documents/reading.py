@@ -1,10 +1,8 @@
 """From the bytes of a file or a page to its text. It can take seconds: call it in a thread."""
 
-import re
-from email.message import Message
 from pathlib import PurePosixPath
 
-from folkmoot.core.decoding import guessed
+from folkmoot.core.decoding import decoded
 from folkmoot.core.tool import ToolError
 from folkmoot.tools.documents.document import Document, Unreadable
 from folkmoot.tools.documents.plain import read_subtitles, read_text
@@ -32,7 +30,6 @@ _MEDIA_TYPES = {
     "application/pdf": "pdf",
     "application/vnd.openxmlformats-officedocument.wordprocessingml.document": "docx",
 }
-_META_CHARSET = re.compile(rb"""<meta[^<>]{0,200}charset=["']?([\w-]+)""", re.I)
 _UNSUPPORTED = "is of a kind that cannot be read. Use text, HTML, PDF, DOCX, CSV or subtitles."
 
 
@@ -41,12 +38,10 @@ def read_bytes(data: bytes, name: str, media_type: str | None = None) -> Documen
 
     Raises ToolError, which names the file, the cause and the next step.
     """
-    header = Message()
-    header["content-type"] = media_type or "application/octet-stream"
     try:
         _check_size(len(data))
-        kind = _kind(data, name, header.get_content_type())
-        document = _read(data, kind, header.get_content_charset())
+        kind = _kind(data, name, (media_type or "").partition(";")[0].strip().lower())
+        document = _read(data, kind)
         if not document.text and kind == "html":
             raise Unreadable("holds no text. It may need a browser, which runs its scripts.")
         if not document.text:
@@ -59,7 +54,7 @@ def read_bytes(data: bytes, name: str, media_type: str | None = None) -> Documen
 def check_file(name: str, size: int) -> None:
     """Raise the ToolError that `read_bytes` would, where that takes no look at the bytes."""
     try:
-        _kind(b"", name, "application/octet-stream")
+        _kind(b"", name, "")
         _check_size(size)
     except Unreadable as cause:
         raise ToolError(f"{name} {cause}") from cause
@@ -87,7 +82,7 @@ def _kind(data: bytes, name: str, media_type: str) -> str:
     return by_suffix
 
 
-def _read(data: bytes, kind: str, charset: str | None) -> Document:
+def _read(data: bytes, kind: str) -> Document:
     if not data:
         raise Unreadable("is empty.")
     if kind == "pdf":
@@ -98,10 +93,8 @@ def _read(data: bytes, kind: str, charset: str | None) -> Document:
         from folkmoot.tools.documents.word import read_docx
 
         return read_docx(data)
-    if kind == "html" and not charset and (meta := _META_CHARSET.search(data[:4096])):
-        charset = meta[1].decode().lower()
     try:
-        text = guessed(data, charset)
+        text = decoded(data, "replace")
     except UnicodeDecodeError:
         raise Unreadable("is not text in a known encoding. Save it as UTF-8.") from None
     if kind == "html":

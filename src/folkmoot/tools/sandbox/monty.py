@@ -5,9 +5,9 @@ import asyncio
 import builtins
 import re
 import sys
-import warnings
 from typing import TYPE_CHECKING
 
+from folkmoot.core.python_source import parsed
 from folkmoot.tools.sandbox.outcome import Allowance, Outcome, Printout, Status
 
 if TYPE_CHECKING:
@@ -70,15 +70,12 @@ async def run(code: str, allowed: Allowance) -> Outcome:
 
 def _keeping_last(code: str) -> str:
     """The same lines, with a last expression assigned to a name."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            body = ast.parse(code).body
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    if (tree := parsed(code)) is None:
         return code
-    if not body:
+    if not tree.body:
         # Monty binds no inputs for an empty program.
         return "pass"
-    if not isinstance(last := body[-1], ast.Expr):
+    if not isinstance(last := tree.body[-1], ast.Expr):
         return code
     lines = code.encode().splitlines(keepends=True)
     line, at = lines[last.lineno - 1], last.col_offset
