@@ -7,10 +7,10 @@ from jsonschema import Draft202012Validator
 from manual.pages import sample
 
 from folkmoot import Conversation, InputError
-from folkmoot.agentverse.config.converting import converted
 from folkmoot.agentverse.protocols import wording
 from folkmoot.scenario import from_data, json_schema, load
 from folkmoot.scenario.checking import checked
+from folkmoot.scenario.converting import converted
 from folkmoot.testing import ScriptedModel
 from folkmoot.text.templates import templates
 from folkmoot.web.allowlist import vet

@@ -1,7 +1,7 @@
 import pytest
 
 from folkmoot.agentverse.protocols.actions import deed
-from folkmoot.agentverse.protocols.labels import Reading, Unreadable
+from folkmoot.agentverse.protocols.labels import ParsedReply, ParserError
 from folkmoot.agentverse.protocols.parsers import PARSERS
 
 OPTIONS = {"dimensions": ["Truth", "Good Style"]}
@@ -78,7 +78,7 @@ def test_a_loose_reply_is_read(parser, text, wanted):
     ],
 )
 def test_a_doubtful_reply_is_not_guessed_at(parser, text):
-    with pytest.raises(Unreadable):
+    with pytest.raises(ParserError):
         PARSERS[parser](text, OPTIONS)
 
 
@@ -97,4 +97,4 @@ def test_plain_words_are_speech(parser):
     ],
 )
 def test_a_call_is_read_without_being_python(text, words, target):
-    assert deed(text) == Reading(words, action="say", target=target)
+    assert deed(text) == ParsedReply(words, action="say", target=target)

@@ -3,13 +3,13 @@ import random
 import pytest
 
 from folkmoot import Message, Pass
-from folkmoot.protocols.repetition import Staleness
+from folkmoot.protocols.repetition import StallDetector
 
 
 def test_a_stall_is_seen_on_the_very_turn_that_completes_it():
     stalls = 0
     for seed in range(200):
-        chance, watched, streak = random.Random(seed), Staleness(["A", "B"]), 0
+        chance, watched, streak = random.Random(seed), StallDetector(["A", "B"]), 0
         said = {"A": [], "B": []}
         for _ in range(40):
             seat = chance.choice("AB")
@@ -28,7 +28,7 @@ def test_a_stall_is_seen_on_the_very_turn_that_completes_it():
 @pytest.mark.parametrize("times", [1, 60])
 @pytest.mark.parametrize("thanks", ["THANK you, A! ", "You're welcome. ", "不客气。", "再见！"])
 def test_nothing_but_thanks_is_stale_however_long(thanks, times):
-    watched = Staleness(["A", "B"])
+    watched = StallDetector(["A", "B"])
     watched.observe(Message(speaker="B", content=thanks * times))
     assert watched.reaches(1)
     watched.observe(Message(speaker="A", content=thanks * times + "I bid 3."))

@@ -139,6 +139,11 @@ def test_a_key_from_the_future_is_refused(desk, monkeypatch):
     assert desk.refuses(PAIR | {"hook": "x"})
 
 
+def test_a_protocols_key_is_open_only_where_it_is_marked(desk):
+    assert desk.load(PAIR | {"protocol": {"type": "team", "pass_mark": 5, "execute": "tools"}})
+    assert desk.refuses(PAIR | {"protocol": {"type": "team", "sandbox": "monty"}})
+
+
 def test_paths_lead_into_the_upload_and_nowhere_without_one(desk):
     for origin in ({}, {"scenario": "debate"}):
         loaded = desk.load(PAIR | {"documents": "notes.txt"}, **origin)

@@ -21,12 +21,12 @@ _MODULES = {"recruit": "Role Assigner", "decide": "Decision Maker", "execute": "
 _TEAMS_OWN = {"roles": "recruit", "tests": "execute", "scores": "evaluate", "passed": "evaluate"}
 
 
-class Row(NamedTuple):
+class TaskRow(NamedTuple):
     input: Any
     label: Any
 
 
-def rows_in(file: Path) -> list[Row]:
+def rows_in(file: Path) -> list[TaskRow]:
     try:
         lines = decoded(file.read_bytes()).split("\n")
     except OSError as error:
@@ -39,7 +39,7 @@ def rows_in(file: Path) -> list[Row]:
     return rows
 
 
-def _row(line: str, place: str) -> Row:
+def _row(line: str, place: str) -> TaskRow:
     try:
         record = json.loads(line)
     except (ValueError, RecursionError):
@@ -55,7 +55,7 @@ def _row(line: str, place: str) -> Row:
         label = label[0] if label else None
     elif key == "question" and isinstance(label, str):
         label = label.rpartition("#### ")[2]
-    return Row(record[key], label)
+    return TaskRow(record[key], label)
 
 
 def logs_of(events: Sequence[Event]) -> Iterator[dict[str, str]]:
@@ -87,7 +87,7 @@ def _stage(message: Message) -> str:
     return stage or ("decide" if message.origin == "seat" and not message.metadata else "")
 
 
-def holds_rows(file: Path, rows: Sequence[Row]) -> bool:
+def holds_rows(file: Path, rows: Sequence[TaskRow]) -> bool:
     """Whether the results so far, if there are any, are of these rows."""
     lines = filter(bytes.strip, file.read_bytes().split(b"\n")) if file.exists() else ()
     try:

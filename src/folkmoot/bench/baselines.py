@@ -8,22 +8,16 @@ from typing import Any
 
 from folkmoot.bench.protocols import reference
 from folkmoot.bench.wording import words
+from folkmoot.core.marks import Mark, marks_of
+from folkmoot.log.ledger import Limits
 from folkmoot.protocols.team import Team
 from folkmoot.scenario import Scenario
+from folkmoot.scenario.keys import Keys, Seat
 from folkmoot.seats.agent import Agent
 from folkmoot.text.templates import Wording, templates
 
 BASELINES = ("solo", "revise", "vote")
 MATCHED = ("revise", "vote")
-_SEAT_KEYS = (
-    *("model", "temperature", "max_tokens", "top_p", "presence_penalty", "frequency_penalty"),
-    *("max_words", "reasoning", "stop", "tools", "documents", "evidence", "python"),
-)
-_SHARED_KEYS = (
-    *("model", "rules", "prompts", "documents", "evidence", "embeddings", "images"),
-    "on_outage",
-)
-_LIMITS = ("context", "tool_calls", "tool_result")
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,18 +58,23 @@ def solver_of(scenario: Scenario) -> Solver:
     written = {a.name: scenario.data["agents"][bisect_right(ends, n)] for n, a in enumerate(agents)}
     named, executor = agents[0].name if len(entries) == 1 else "", ""
     if isinstance(team := options["protocol"], Team):
-        staff = team.staff(agents, Wording(scenario.keys.topic, "en", {}))
+        staff = team.added_seats(agents, Wording(scenario.keys.topic, "en", {}))
         roster = team.roster([*agents, *staff])
         named, executor = roster.solver, roster.executor
     agent = min(agents, key=lambda a: ("python" in written[a.name], a.name != named))
-    keys = {key: value for key, value in written[agent.name].items() if key in _SEAT_KEYS}
+    keys = _inherited(written[agent.name], Seat)
     if "tools" not in keys and "tools" in written.get(executor, ()):
         keys["tools"] = written[executor]["tools"]
-    shared = {key: value for key, value in scenario.data.items() if key in _SHARED_KEYS}
-    if limits := {k: v for k, v in (scenario.data.get("limits") or {}).items() if k in _LIMITS}:
+    shared = _inherited(scenario.data, Keys)
+    if limits := _inherited(scenario.data.get("limits") or {}, Limits):
         shared["limits"] = limits
     role = agent.role if agent.name == named and isinstance(agent.role, str) else ""
     return Solver(agent.name, role, keys, shared)
+
+
+def _inherited(written: dict[str, Any], kind: type) -> dict[str, Any]:
+    marks = marks_of(kind)
+    return {key: value for key, value in written.items() if Mark.INHERITED in marks[key]}
 
 
 def judge_scenario(kind: str, model: Any, topic: str, language: str, **options: Any) -> Any:

@@ -10,8 +10,8 @@ from typing import Any
 
 from folkmoot.core.errors import InputError
 from folkmoot.scenario import Scenario
-from folkmoot.scenario.overriding import Overlay, Setting
-from folkmoot.scenario.scenario import with_overrides
+from folkmoot.scenario.overlay import Overlay, Setting
+from folkmoot.scenario.overriding import with_overrides
 
 TEAM = "team"
 MOST_ARMS = 1000

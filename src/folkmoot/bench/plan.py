@@ -21,7 +21,7 @@ from folkmoot.core.limits import Limits
 from folkmoot.core.named_files import located
 from folkmoot.scenario import Scenario, restore
 from folkmoot.scenario.inputs import python_files, readable_files
-from folkmoot.scenario.overriding import Setting
+from folkmoot.scenario.overlay import Setting
 from folkmoot.text.templates import language_of
 
 MOST_RUNS = 1_000_000

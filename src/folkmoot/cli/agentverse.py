@@ -8,9 +8,8 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from folkmoot.agentverse.config.converting import converted
-from folkmoot.agentverse.config.counterparts import task_named
-from folkmoot.agentverse.results import Row, holds_rows, logs_of, rows_done, rows_in
+from folkmoot.agentverse.results import TaskRow, holds_rows, logs_of, rows_done, rows_in
+from folkmoot.agentverse.task_names import task_named
 from folkmoot.cli import flags, running, serve
 from folkmoot.cli.destinations import name_destinations
 from folkmoot.cli.files import create
@@ -23,6 +22,7 @@ from folkmoot.core.events import Setup
 from folkmoot.core.files import append_whole, write_whole
 from folkmoot.report.text import as_text
 from folkmoot.scenario import Scenario, load
+from folkmoot.scenario.converting import converted
 from folkmoot.store import default_path
 
 agentverse = Typer(rich_markup_mode=None, add_completion=False)
@@ -154,7 +154,7 @@ def benchmark(
     Screen(sys.stdout).line(f"{results} holds all {len(rows)} row(s){earlier}.")
 
 
-def _solve_rows(scenario: Scenario, rows: list[Row], done: int, results: Path) -> None:
+def _solve_rows(scenario: Scenario, rows: list[TaskRow], done: int, results: Path) -> None:
     """A failed row is written only once another has worked, since a written row is never redone."""
     held, any_worked, reason = list[str](), bool(done), ""
     for number, row in enumerate(rows[done:], done + 1):
@@ -167,7 +167,7 @@ def _solve_rows(scenario: Scenario, rows: list[Row], done: int, results: Path) -
         record = {"input": row.input, "response": response, "label": row.label, "logs": logs}
         record |= {"gaps": ended.gaps} if ended.gaps else {}
         held.append(json.dumps(record) + "\n")
-        Screen(sys.stderr).line(f"Row {number} of {len(rows)}, run {ended.run_id}: {reason}")
+        Screen(sys.stderr).line(f"TaskRow {number} of {len(rows)}, run {ended.run_id}: {reason}")
         any_worked |= not failed
         if ended.status == "failed" and any(gap["cause"] == "outage" for gap in ended.gaps):
             break

@@ -20,8 +20,8 @@ from folkmoot.core.errors import InputError
 from folkmoot.report.text import counted, some_names
 from folkmoot.report.usage import dollars
 from folkmoot.scenario import Estimate, bundled, estimate, json_schema, starter
+from folkmoot.scenario.overriding import with_overrides
 from folkmoot.scenario.readiness import readiness
-from folkmoot.scenario.scenario import with_overrides
 
 
 def check(

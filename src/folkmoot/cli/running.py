@@ -23,7 +23,7 @@ from folkmoot.core.errors import InputError, RunError
 from folkmoot.core.events import Pass
 from folkmoot.report.view import View
 from folkmoot.scenario import from_data
-from folkmoot.scenario.overriding import Setting
+from folkmoot.scenario.overlay import Setting
 from folkmoot.seats.agent import LONGEST_NAME
 from folkmoot.store import default_path
 from folkmoot.text.names import fold

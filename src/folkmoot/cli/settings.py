@@ -7,7 +7,7 @@ from pathlib import Path
 
 from folkmoot.core.decoding import decoded
 from folkmoot.core.errors import InputError
-from folkmoot.scenario.overriding import Setting, Untyped
+from folkmoot.scenario.overlay import Setting, Untyped
 from folkmoot.scenario.reading import MOST_BYTES
 
 

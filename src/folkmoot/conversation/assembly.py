@@ -22,8 +22,8 @@ from folkmoot.engine.driver import Driver
 from folkmoot.engine.endings import OnOutage
 from folkmoot.engine.protocol_task import Procedure
 from folkmoot.engine.run import Mode, Run, RunPlan
-from folkmoot.protocols import Bundled, Rounds, protocol_from
-from folkmoot.protocols.simulation.scheduled import Scheduled
+from folkmoot.protocols import BundledProtocol, Rounds, protocol_from
+from folkmoot.protocols.simulation.scheduler import Scheduled
 from folkmoot.seats.agent import Agent, checked_count, checked_evidence
 from folkmoot.seats.cast import Cast, Shared, by_name
 from folkmoot.seats.images import read_images
@@ -107,8 +107,8 @@ def assemble(
         procedure = Rounds(rounds=None) if protocol is None else protocol_from(protocol)
         # The default has nothing to check but the seats' parsers.
         doubtful = protocol is not None or any(agent.parser for agent in agents)
-        if isinstance(procedure, Bundled) and doubtful:
-            agents = procedure.seated(agents, wording, model)
+        if isinstance(procedure, BundledProtocol) and doubtful:
+            agents = procedure.all_seats(agents, wording, model)
     allowance: tuple[int | None, Suspension] = None, Suspension("limit", "")
     if scheduler is not None:
         if not isinstance(procedure, Rounds):
@@ -147,7 +147,11 @@ def starting(assembly: Assembly, run: str, seed: int | None, recorded: Start | N
             f"older revision {start.revision}. Upgrade, or use a new run_id."
         )
     # A user's own protocol may be renamed or reworded: its steps are checked one by one instead.
-    for field in ("topic", "agents", *(["protocol"] if isinstance(protocol, Bundled) else [])):
+    for field in (
+        "topic",
+        "agents",
+        *(["protocol"] if isinstance(protocol, BundledProtocol) else []),
+    ):
         if (then := getattr(recorded, field)) != (now := getattr(start, field)):
             raise RunError(
                 f"Run {run} began with the {field} {then!r:.80}, and now has {now!r:.80}. "

@@ -115,7 +115,7 @@ class Attachment:
 
     def require_fit(self, events: Sequence[Event]) -> None:
         """Raise InputError unless the scenario, as it has been changed, can go on from the log."""
-        from folkmoot.scenario.scenario import fault_with
+        from folkmoot.scenario.overlay import fault_with
 
         assert self.provenance
         scenario, then, now = self.provenance.scenario, _start_of(events), self.run.start

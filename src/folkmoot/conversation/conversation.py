@@ -130,7 +130,7 @@ class Conversation:
         that is an object, such as a ScriptedModel, fills every seat whatever `overrides` says.
         `accept_changes` and `outputs` are as in `open`.
         """
-        from folkmoot.scenario.scenario import with_overrides
+        from folkmoot.scenario.overriding import with_overrides
 
         scenario = with_overrides(path, overrides, topic=topic, model=model, limits=limits)
         seed = None if ("seed",) in scenario.settings else seed
@@ -383,7 +383,7 @@ class Conversation:
         store = self._held.store
         kept: dict[str, Any] = {"store": store and store.path, "cache": self._held.cache}
         if source := self._held.provenance:
-            from folkmoot.scenario.scenario import with_overrides
+            from folkmoot.scenario.overriding import with_overrides
 
             changed = with_overrides(source.scenario, overrides, model=model)
             made = self._of(changed, source.outputs, **kept)

@@ -15,7 +15,7 @@ from folkmoot.core.named_files import Named, named_in
 from folkmoot.core.python_source import with_imports
 from folkmoot.scenario import Scenario
 from folkmoot.scenario.fingerprints import fingerprints, name_of
-from folkmoot.scenario.overriding import Overrides
+from folkmoot.scenario.overriding import Overrides, with_overrides
 from folkmoot.scenario.relocation import (
     moved,
     relocated,
@@ -23,7 +23,6 @@ from folkmoot.scenario.relocation import (
     uploads_beside,
     without_missing,
 )
-from folkmoot.scenario.scenario import with_overrides
 from folkmoot.scenario.sources import BUNDLED, PathLike, folder_now
 from folkmoot.store import SqliteStore
 from folkmoot.store.file_history import FileHistory

@@ -5,23 +5,26 @@ from dataclasses import dataclass
 from folkmoot.core.options import Amount, Count, Options
 
 
+from folkmoot.core.marks import Inherited, Safe
 @dataclass(frozen=True, kw_only=True)
 class Limits(Options):
     """Where a run stops. It can be resumed with a higher limit."""
 
-    turns: Count | None = None
+    turns: Safe[Count | None] = None
     """Turns on the record, passes included."""
-    tokens: Count | None = None
+    tokens: Safe[Count | None] = None
     """Input and output tokens of all calls together."""
-    cost: Amount | None = None
+    cost: Safe[Amount | None] = None
     """US dollars."""
-    seconds: Amount | None = None
+    seconds: Safe[Amount | None] = None
     """Running time, summed over resumes."""
-    context: Count | None = None
+    context: Safe[Inherited[Count | None]] = None
     """Tokens in one seat's prompt. By default, the model's window less room for the reply."""
-    concurrency: Count = 256
+    concurrency: Safe[Count] = 256
     """Seats that answer at the same moment."""
-    tool_calls: Count = 8
+    tool_calls: Safe[Inherited[Count]] = 8
     """Tool calls in one turn."""
-    tool_result: Count = 2000
+    tool_result: Safe[Inherited[Count]] = 2000
     """Tokens of one tool's result. Less is shown where the seat's budget is small."""
+
+

@@ -14,6 +14,7 @@ from folkmoot.core.errors import InputError, RunError
 from folkmoot.core.events import Call, Change, Event, Measure, Message, Note, Pass, Tally
 from folkmoot.core.options import parse
 from folkmoot.core.privacy import Privacy
+from folkmoot.core.seats import is_model
 from folkmoot.engine.arguments import (
     checked_exhibits,
     checked_options,
@@ -26,7 +27,7 @@ from folkmoot.engine.log_matcher import Step
 from folkmoot.engine.results import Gap
 from folkmoot.engine.round import Round
 from folkmoot.engine.run import Mode, Run
-from folkmoot.seats.agent import Agent, checked_count, checked_name, is_model
+from folkmoot.seats.agent import Agent, checked_count, checked_name
 from folkmoot.seats.ask import Ask
 from folkmoot.seats.transcript import line_of
 from folkmoot.text.authorship import Framed, continued, quoted

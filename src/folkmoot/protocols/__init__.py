@@ -5,26 +5,35 @@ from typing import Any
 
 from folkmoot.core.errors import InputError, suggest
 from folkmoot.core.options import parse
-from folkmoot.protocols.bundled import Bundled
 from folkmoot.protocols.debate import Debate
+from folkmoot.protocols.interface import BundledProtocol
 from folkmoot.protocols.meeting import Meeting
 from folkmoot.protocols.parliament import Parliament
 from folkmoot.protocols.simulation.rounds import Rounds
 from folkmoot.protocols.team import Team
 from folkmoot.protocols.workflow import Workflow
 
-__all__ = ["PROTOCOLS", "Bundled", "Debate", "Meeting", "Parliament", "Rounds", "Team", "Workflow"]
+__all__ = [
+    "PROTOCOLS",
+    "BundledProtocol",
+    "Debate",
+    "Meeting",
+    "Parliament",
+    "Rounds",
+    "Team",
+    "Workflow",
+]
 
-PROTOCOLS: dict[str, type[Bundled]] = {
+PROTOCOLS: dict[str, type[BundledProtocol]] = {
     protocol.kind: protocol for protocol in (Rounds, Debate, Meeting, Parliament, Team, Workflow)
 }
 
 
 def protocol_from(choice: Any) -> Any:
     """A checked protocol from its name, a scenario's mapping, an instance or a function."""
-    if isinstance(choice, type) and issubclass(choice, Bundled):
+    if isinstance(choice, type) and issubclass(choice, BundledProtocol):
         choice = choice.kind
-    if isinstance(choice, Bundled):
+    if isinstance(choice, BundledProtocol):
         return parse(type(choice), choice)
     if callable(choice):
         return choice

@@ -9,11 +9,12 @@ from annotated_types import MinLen
 
 from folkmoot.core.errors import InputError, RunError
 from folkmoot.core.events import Message, Pass
+from folkmoot.core.marks import Safe
 from folkmoot.core.options import Count, Text
 from folkmoot.engine.floor import Floor
-from folkmoot.protocols.bundled import Forecast, others, require_seats
-from folkmoot.protocols.conduct import Conduct, Talk
-from folkmoot.protocols.judging import Jury, Speech
+from folkmoot.protocols.discussion import Discussion, DiscussionRules
+from folkmoot.protocols.interface import Forecast, others, require_seats
+from folkmoot.protocols.judging import DebateSpeech, Jury
 from folkmoot.seats.agent import Agent
 from folkmoot.text.templates import NAMED
 
@@ -28,30 +29,33 @@ class _Turn(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Debate(Conduct):
-    """The result is the verdict, or else the chair's closing, or else the last speech."""
+class Debate(DiscussionRules):
+    """A protocol in which sides argue in turn, with an optional chair and judges.
+
+    The result is the verdict, or else the chair's closing, or else the last speech.
+    """
 
     kind = "debate"
     revision = 2
 
-    rounds: Count = 2
+    rounds: Safe[Count] = 2
     """How many times each debater speaks. With phases, how many rounds of rebuttal."""
-    chair: Text | None = None
+    chair: Safe[Text | None] = None
     """The seat that opens and closes."""
-    judge: Text | Sequence[Text] | None = None
+    judge: Safe[Text | Sequence[Text] | None] = None
     """The seat that scores the sides, or several as a jury."""
-    phases: Sequence[Phase] = ()
+    phases: Safe[Sequence[Phase]] = ()
     """Any of opening, rebuttal, cross-examination and closing, in the order to hold them."""
-    rubric: Annotated[dict[Text, Text], MinLen(1)] | None = None
+    rubric: Safe[Annotated[dict[Text, Text], MinLen(1)] | None] = None
     """What judges score from 1 to 10, with its meaning. By default logic, evidence, rebuttal."""
 
     async def __call__(self, floor: Floor) -> None:
         debaters, sides = self._debaters(floor.agents), self._sides(floor.agents)
-        talk = Talk(floor, self, debaters)
+        talk = Discussion(floor, self, debaters)
         if self.chair:
             await floor.ask(self.chair, _introduction(floor, debaters))
-        proceedings = _Proceedings(talk, sides, least=2 if self._jurors else 1)
-        rounds = await proceedings.hold(list(self._rounds(floor, debaters, sides)))
+        debate = _DebateRun(talk, sides, least=2 if self._jurors else 1)
+        rounds = await debate.hold(list(self._rounds(floor, debaters, sides)))
         result: Message | Pass = [speech.message for said in rounds for speech in said][-1]
         if self.chair:
             cue, final = floor.prompt("debate.close"), not self._jurors
@@ -112,7 +116,7 @@ class Debate(Conduct):
         debaters = len(self._debaters(agents))
         lengths = {"rebuttal": self.rounds, "cross-examination": 2}
         rounds = sum(lengths.get(phase, 1) for phase in self.phases) or self.rounds
-        questions = 2 * len(self._jurors) + self.oversight(debaters, rounds)
+        questions = 2 * len(self._jurors) + self.added_questions(debaters, rounds)
         return Forecast(debaters * rounds + 2 * bool(self.chair), questions)
 
     @property
@@ -141,17 +145,17 @@ def _introduction(floor: Floor, debaters: Sequence[str]) -> str:
     return floor.prompt("debate.open", names=debaters, positions="\n".join(lines))
 
 
-class _Proceedings:
-    """The debaters' speeches. At `least` so many sides must be heard for there to be a result."""
+class _DebateRun:
+    """Runs a debate's rounds. At `least` so many sides must be heard for there to be a result."""
 
-    def __init__(self, talk: Talk, sides: Sides, *, least: int) -> None:
+    def __init__(self, talk: Discussion, sides: Sides, *, least: int) -> None:
         self._talk, self._least = talk, least
         self._side = {seat: number for number, side in enumerate(sides) for seat in side}
         self._turns_left = Counter[int]()
         self._heard: set[int] = set()
 
-    async def hold(self, programme: Sequence[Sequence[_Turn]]) -> list[list[Speech]]:
-        talk, rounds, phase = self._talk, list[list[Speech]](), ""
+    async def hold(self, programme: Sequence[Sequence[_Turn]]) -> list[list[DebateSpeech]]:
+        talk, rounds, phase = self._talk, list[list[DebateSpeech]](), ""
         self._turns_left.update(self._side[turn.seat] for turns in programme for turn in turns)
         for turns in programme:
             # A stall ends the rounds of one phase, and never skips a later phase.
@@ -168,9 +172,9 @@ class _Proceedings:
             raise RunError(f"Too few sides spoke for there to be a result. {talk.ended}".strip())
         return rounds
 
-    async def _round(self, turns: Sequence[_Turn], *, blind: bool) -> list[Speech]:
+    async def _round(self, turns: Sequence[_Turn], *, blind: bool) -> list[DebateSpeech]:
         """If it is `blind`, each side hears the others only after it has spoken."""
-        talk, speeches = self._talk, list[Speech]()
+        talk, speeches = self._talk, list[DebateSpeech]()
         for seat, phase, cue in turns:
             side, held = self._side[seat], list[Message]()
             if blind:
@@ -181,7 +185,7 @@ class _Proceedings:
                 break
             if said := await talk.speak(seat, cue, unheard=held, required=self._last_chance()):
                 self._heard.add(side)
-                speeches.append(Speech(said, phase))
+                speeches.append(DebateSpeech(said, phase))
         return speeches
 
     def _last_chance(self) -> bool:

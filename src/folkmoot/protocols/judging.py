@@ -18,13 +18,13 @@ _CRITERIA = ("logic", "evidence", "rebuttal")
 _POINTS = {"type": "integer", "minimum": 1, "maximum": 10}
 
 
-class Speech(NamedTuple):
+class DebateSpeech(NamedTuple):
     message: Message
     phase: str
     """Opening, speak, rebuttal, question, answer or closing."""
 
 
-Exchange = list[tuple[int, Speech]]
+Exchange = list[tuple[int, DebateSpeech]]
 """Numbered speeches that are read together: a question and its answer, or one alone."""
 
 
@@ -54,7 +54,7 @@ class Jury:
         self._sides = {" & ".join(members): members for members in sides}
         self._rubric = rubric or {name: floor.prompt(f"rubric.{name}") for name in _CRITERIA}
 
-    async def verdict(self, rounds: Sequence[Sequence[Speech]]) -> Message:
+    async def verdict(self, rounds: Sequence[Sequence[DebateSpeech]]) -> Message:
         floor, sides, numbers = self._floor, list(self._sides), count(1)
         exchanges = [_exchanges((next(numbers), each) for each in held) for held in rounds]
         cards: dict[str, list[Scorecard]] = defaultdict(list)
@@ -164,7 +164,7 @@ class Jury:
         return self._floor.prompt("judge.level" if level else "judge.flipped", name=juror)
 
 
-def _exchanges(speeches: Iterable[tuple[int, Speech]]) -> list[Exchange]:
+def _exchanges(speeches: Iterable[tuple[int, DebateSpeech]]) -> list[Exchange]:
     found: list[Exchange] = []
     for number, speech in speeches:
         if not (speech.phase == "answer" and found and found[-1][-1][1].phase == "question"):

@@ -7,11 +7,12 @@ from typing import Any, Literal
 
 from folkmoot.core.errors import InputError
 from folkmoot.core.events import Message
+from folkmoot.core.marks import Safe, SafeName
 from folkmoot.core.model import BRIEF_TEXT
 from folkmoot.core.options import Count, Text
 from folkmoot.engine.floor import Floor
-from folkmoot.protocols.bundled import Forecast, others, require_seats
-from folkmoot.protocols.conduct import Conduct, Talk
+from folkmoot.protocols.discussion import Discussion, DiscussionRules
+from folkmoot.protocols.interface import Forecast, others, require_seats
 from folkmoot.seats.agent import Agent
 from folkmoot.text.authorship import continued, one_line
 from folkmoot.text.schemas import object_schema
@@ -24,32 +25,37 @@ _ANOTHER = object_schema({"more": _YES_NO, "item": _TEXT}, "more")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Meeting(Conduct):
-    """The result is the chair's final document."""
+class Meeting(DiscussionRules):
+    """A protocol in which a chair takes the members through an agenda, and keeps minutes.
+
+    The result is the chair's final document.
+    """
 
     kind = "meeting"
     dated = True
 
-    chair: Text | None = None
+    chair: Safe[Text | None] = None
     """The seat that leads. By default, the first."""
-    agenda: Sequence[Text] = ()
+    agenda: Safe[Sequence[Text]] = ()
     """The items. With none, the chair draws them up and decides when to close."""
-    output: Sequence[Text] = ()
+    output: Safe[Sequence[Text]] = ()
     """The final document's sections. By default decisions, owners, risks and dissent."""
-    rounds: Count = 2
+    rounds: Safe[Count] = 2
     """The most rounds on one item: the first, and those that the chair adds by probing."""
-    order: Literal["sequential", "concurrent"] = "sequential"
+    order: SafeName[Literal["sequential", "concurrent"]] = "sequential"
     """Whether members answer one after another, or blind and at once."""
-    max_items: Count = 5
+    max_items: Safe[Count] = 5
     """The most items on an agenda that the chair draws up."""
 
     async def __call__(self, floor: Floor) -> None:
-        await _Sitting(floor, self).hold()
+        await _MeetingRun(floor, self).hold()
 
     def chair_of(self, agents: Sequence[Agent]) -> str:
+        """The name of the chair among these seats."""
         return self.chair or agents[0].name
 
     def members_of(self, agents: Sequence[Agent]) -> list[str]:
+        """The names of the seats that answer the chair."""
         return others(agents, self.chair_of(agents), *self.officers)
 
     def check(self, agents: Sequence[Agent]) -> None:
@@ -61,18 +67,18 @@ class Meeting(Conduct):
     def forecast(self, agents: Sequence[Agent]) -> Forecast:
         members, items = len(self.members_of(agents)), len(self.agenda) or self.max_items
         rounds = items * (1 + self.rounds) // 2
-        questions = rounds + 2 * (not self.agenda) + self.oversight(members, rounds)
+        questions = rounds + 2 * (not self.agenda) + self.added_questions(members, rounds)
         return Forecast(rounds * (members + 1) + 1, questions)
 
 
-class _Sitting:
+class _MeetingRun:
     def __init__(self, floor: Floor, meeting: Meeting) -> None:
         self._floor, self._meeting = floor, meeting
         self._chair, self._members = (
             meeting.chair_of(floor.agents),
             meeting.members_of(floor.agents),
         )
-        self._talk = Talk(floor, meeting, self._members)
+        self._talk = Discussion(floor, meeting, self._members)
         self._minutes: list[Message] = []
         """Shown to the chair again if a cut has taken them, so that no decision is lost."""
 
@@ -154,7 +160,8 @@ class _Sitting:
     async def _minute(self, item: str, *, may_probe: bool) -> dict[str, Any]:
         floor = self._floor
         fields: dict[str, Any] = dict.fromkeys(_RECORDED, BRIEF_TEXT)
-        fields["then"] = {"type": "string", "enum": ["next", "rule", *["probe"] * may_probe]}
+        ways = ["next", "rule", "probe"] if may_probe else ["next", "rule"]
+        fields["then"] = {"type": "string", "enum": ways}
         if not self._meeting.agenda:
             fields["close_meeting"] = _YES_NO
         answer = await floor.ask(

@@ -8,10 +8,11 @@ from annotated_types import Ge
 
 from folkmoot.core.errors import InputError
 from folkmoot.core.events import Message, Tally
+from folkmoot.core.marks import Safe
 from folkmoot.engine.floor import Floor
-from folkmoot.protocols.announcing import outcome_of
 from folkmoot.protocols.anonymity import letter, numbered, unsigned
-from folkmoot.protocols.bundled import Bundled, Forecast
+from folkmoot.protocols.interface import BundledProtocol, Forecast
+from folkmoot.protocols.vote_outcome import outcome_of
 from folkmoot.seats.agent import Agent
 from folkmoot.voting.ballots import VoteRules
 
@@ -22,18 +23,21 @@ _MOST_MEMBERS = 100
 
 
 @dataclass(frozen=True, kw_only=True)
-class Parliament(VoteRules, Bundled):
-    """The result is the text of the winning proposal."""
+class Parliament(VoteRules, BundledProtocol):
+    """A protocol in which every seat makes a proposal, and all vote on them with the names hidden.
+
+    The result is the text of the winning proposal.
+    """
 
     kind = "parliament"
 
-    quorum: Annotated[float, Ge(0)] | None = 0
+    quorum: Safe[Annotated[float, Ge(0)] | None] = 0
     """Ballots needed: a share of the voters up to 1, or a number above 1."""
-    discussion: Annotated[int, Ge(0)] = 0
+    discussion: Safe[Annotated[int, Ge(0)]] = 0
     """Rounds of anonymous comment on the proposals."""
-    amend: bool = False
+    amend: Safe[bool] = False
     """Before the vote, each author may rewrite its proposal, having seen the others."""
-    self_vote: bool | None = None
+    self_vote: Safe[bool | None] = None
     """Whether a member may vote for its own. By default, only with fewer than three proposals."""
 
     async def __call__(self, floor: Floor) -> None:

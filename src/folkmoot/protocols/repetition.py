@@ -1,4 +1,4 @@
-"""Measures speech without a model: its length, and whether it has been said before."""
+"""Detects repeated speeches and stalled talks, without a model."""
 
 import re
 from collections.abc import Sequence
@@ -26,19 +26,19 @@ _ALIKE = 0.85
 _REMEMBERED = 4
 
 
-class Print(NamedTuple):
-    """Enough of a text to recognise it again."""
+class Fingerprint(NamedTuple):
+    """A text's word pairs and key words, by which a near-duplicate is recognised."""
 
     pairs: frozenset[tuple[str, str]]
     points: list[str]
     """Its numbers, and its words for yes and no."""
 
     @classmethod
-    def of(cls, text: str, words: list[str]) -> "Print":
+    def of(cls, text: str, words: list[str]) -> "Fingerprint":
         edged = ["", *(words or [text.strip()]), ""]
         return cls(frozenset(pairwise(edged)), _POINT.findall(text.casefold()))
 
-    def matches(self, other: "Print", alike: float = _ALIKE) -> bool:
+    def matches(self, other: "Fingerprint", alike: float = _ALIKE) -> bool:
         # The same sentence with another number is a new bid, and with a denial a change of mind.
         shared = len(self.pairs & other.pairs)
         union = len(self.pairs) + len(other.pairs) - shared
@@ -54,11 +54,11 @@ class _Speech:
         return words_of(self.text)
 
     @cached_property
-    def print(self) -> Print:
-        return Print.of(self.text, self.words)
+    def fingerprint(self) -> Fingerprint:
+        return Fingerprint.of(self.text, self.words)
 
 
-class Staleness:
+class StallDetector:
     """Notices when many turns in a row have added nothing.
 
     Speeches are compared only when there are enough for a stall, and the latest first: one that is
@@ -102,10 +102,10 @@ class Staleness:
         said, earlier = turn
         if _THANKS.search(" ".join(said.words)) and self._courtesy.issuperset(said.words):
             return True
-        return any(said.print.matches(other.print) for other in earlier)
+        return any(said.fingerprint.matches(other.fingerprint) for other in earlier)
 
 
-def points_of(text: str) -> list[tuple[str, Print]]:
+def points_of(text: str) -> list[tuple[str, Fingerprint]]:
     """The sentences that are long enough to make a point."""
     sentences = ((sentence, words_of(sentence)) for sentence in _SENTENCE_END.split(text))
-    return [(s.strip(), Print.of(s, words)) for s, words in sentences if len(words) >= 6]
+    return [(s.strip(), Fingerprint.of(s, words)) for s, words in sentences if len(words) >= 6]

@@ -7,9 +7,9 @@ from typing import Any
 from folkmoot.core.codec import encode
 from folkmoot.core.errors import InputError
 from folkmoot.core.events import Message
+from folkmoot.core.seats import is_model
 from folkmoot.engine.floor import Floor
-from folkmoot.protocols.fields import field_schemas
-from folkmoot.seats.agent import is_model
+from folkmoot.protocols.field_types import field_schemas
 from folkmoot.text.schemas import Shape, Unreadable, object_schema
 
 _CAUSES = ("moved_by", "why")
@@ -24,7 +24,7 @@ def tracked_schema(track: Mapping[str, Any]) -> dict[str, Any]:
     return field_schemas(track, "track")
 
 
-class Tracker:
+class StateTracker:
     """The values are kept in the world's state, under `seats`, and are told to their seat alone."""
 
     def __init__(self, floor: Floor, track: Mapping[str, Any]) -> None:

@@ -11,11 +11,13 @@ from annotated_types import MinLen
 from folkmoot.core.codec import encode
 from folkmoot.core.errors import InputError, RunError, inside, suggest
 from folkmoot.core.events import Message
+from folkmoot.core.marks import Safe, Unsafe
 from folkmoot.core.options import Count, Options, Text
+from folkmoot.core.seats import is_model
 from folkmoot.engine.floor import Floor
-from folkmoot.protocols.bundled import Bundled, Forecast, require_seats
-from folkmoot.protocols.fields import require_schema
-from folkmoot.seats.agent import Agent, is_model
+from folkmoot.protocols.field_types import require_schema
+from folkmoot.protocols.interface import BundledProtocol, Forecast, require_seats
+from folkmoot.seats.agent import Agent
 
 END = "end"
 
@@ -24,36 +26,39 @@ END = "end"
 class Step(Options):
     """One step, taken by a `seat` or by a function to `run`."""
 
-    name: Text
+    name: Safe[Text]
     """What other steps and `result` call it."""
-    seat: Text | None = None
+    seat: Safe[Text | None] = None
     """The seat that takes it: a model, a Python agent or a person."""
-    ask: Text | None = None
+    ask: Safe[Text | None] = None
     """What the seat is asked."""
-    reply_schema: dict[str, Any] | None = None
+    reply_schema: Safe[dict[str, Any] | None] = None
     """A JSON Schema that the seat's answer must fit."""
-    run: Any = None
+    run: Annotated[Any, Unsafe("Python code")] = None
     """Outside work, as `file.py:function`. It gets the outputs so far, and runs once a visit."""
-    idempotent: bool = False
+    idempotent: Safe[bool] = False
     """The function may safely run again if the process died in the middle of it."""
-    next: Text | dict[Text, Text] | None = None
+    next: Safe[Text | dict[Text, Text] | None] = None
     """A step, `end`, or a mapping from choices to steps. By default, the step listed next."""
-    otherwise: Text | None = None
+    otherwise: Safe[Text | None] = None
     """Where to go if this step gives no answer or makes no choice; with none, the run fails. Also
     where to go if it chooses a step that is used up; with none, to the end."""
-    max_visits: Count = 3
+    max_visits: Safe[Count] = 3
     """How many times the step may be taken."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Workflow(Bundled):
-    """The result is the output of the step that `result` names."""
+class Workflow(BundledProtocol):
+    """A protocol of named steps, each taken by a seat or a function, with branches and loops.
+
+    The result is the output of the step that `result` names.
+    """
 
     kind = "workflow"
 
-    steps: Annotated[list[Step], MinLen(1)]
+    steps: Safe[Annotated[list[Step], MinLen(1)]]
     """The first one is where the workflow starts."""
-    result: Text | Sequence[Text] = ()
+    result: Safe[Text | Sequence[Text]] = ()
     """The step whose output is the result; of several, the latest. By default, the last taken."""
 
     async def __call__(self, floor: Floor) -> None:

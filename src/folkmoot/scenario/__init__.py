@@ -3,11 +3,11 @@
 from folkmoot.scenario.estimating import Estimate, estimate
 from folkmoot.scenario.publishing import json_schema
 from folkmoot.scenario.scenario import Scenario
-from folkmoot.scenario.sources import Listing, bundled, from_data, load, restore, starter
+from folkmoot.scenario.sources import BundledScenario, bundled, from_data, load, restore, starter
 
 __all__ = [
+    "BundledScenario",
     "Estimate",
-    "Listing",
     "Scenario",
     "bundled",
     "estimate",

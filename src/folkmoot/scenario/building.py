@@ -10,8 +10,8 @@ from typing import Any
 from folkmoot.core.errors import InputError, inside, suggest
 from folkmoot.core.named_files import located
 from folkmoot.protocols import PROTOCOLS, protocol_from
+from folkmoot.protocols.rule_lookup import rule
 from folkmoot.protocols.simulation.actions import PARSERS
-from folkmoot.protocols.simulation.rules.choosing import rule
 from folkmoot.scenario import importing
 from folkmoot.scenario.keys import Generated, Keys, Seat
 from folkmoot.scenario.linking import check_memory, linked, placed_documents, placed_tools

@@ -5,13 +5,13 @@ from dataclasses import fields
 from difflib import get_close_matches
 from typing import Any
 
+from folkmoot.core.conforming import conformed
 from folkmoot.core.errors import InputError
 from folkmoot.core.limits import Limits
 from folkmoot.core.options import parse
 from folkmoot.models import ModelSpec
 from folkmoot.protocols import PROTOCOLS
 from folkmoot.scenario import importing
-from folkmoot.scenario.conforming import conformed
 from folkmoot.scenario.keys import Keys, Seat
 
 MOST_SURVEYED_ROUNDS = 1_000_000
@@ -29,7 +29,7 @@ def checked(written: object) -> tuple[dict[str, Any], Keys]:
     if not isinstance(written, Mapping):
         raise InputError('a scenario is a mapping of keys to values, with "topic" and "agents".')
     if importing.recognises(written):
-        written = importing.as_data(written)
+        written = importing.translated(written, None)[0]
     given = {key: value for key, value in written.items() if not _is_ignored(str(key))}
     if isinstance(protocol := given.get("protocol"), Mapping):
         data = conformed(given | {"protocol": {}}, Keys) | {"protocol": _protocol(protocol)}

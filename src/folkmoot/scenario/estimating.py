@@ -11,8 +11,8 @@ from folkmoot.core.errors import inside
 from folkmoot.core.limits import Limits
 from folkmoot.core.model import Model
 from folkmoot.log.ledger import prompt_budget
-from folkmoot.protocols import Bundled, Parliament
-from folkmoot.protocols.bundled import Forecast
+from folkmoot.protocols import BundledProtocol, Parliament
+from folkmoot.protocols.interface import Forecast
 from folkmoot.scenario.references import resolve
 from folkmoot.scenario.scenario import Scenario
 from folkmoot.seats.agent import Agent
@@ -39,6 +39,8 @@ _SAMPLED_SEATS = 200
 
 @dataclass(frozen=True, slots=True)
 class Estimate:
+    """The calls, tokens and cost that a run of a scenario is likely to use."""
+
     seats: int
     calls: int = 0
     input_tokens: int = 0
@@ -81,9 +83,13 @@ class _Use(NamedTuple):
 
 
 def estimate(scenario: Scenario) -> Estimate:
-    """Raises InputError, located, where the seats and the protocol do not fit together.
+    """Estimate a scenario's calls, tokens and cost, without calling a model.
 
-    Each condition is held to the same test, though the figures are for the scenario itself.
+    Args:
+        scenario: The scenario. Its conditions are checked too, but are not in the figures.
+
+    Raises:
+        InputError: The seats and the protocol do not fit together.
     """
     likely = _estimate(scenario)
     scenario.check_conditions(_estimate)
@@ -96,11 +102,11 @@ def _estimate(scenario: Scenario) -> Estimate:
     rules = [keys.rules] if isinstance(keys.rules, str) else keys.rules
     with scenario.locating():
         wording = Wording(keys.topic, keys.language or language_of(keys.topic), keys.prompts)
-        if not isinstance(protocol, Bundled):
+        if not isinstance(protocol, BundledProtocol):
             return Estimate(len(agents), unknown=True)
         by_name(agents)
         with inside("protocol"):
-            agents = protocol.seated(agents, wording, options["model"])
+            agents = protocol.all_seats(agents, wording, options["model"])
         shared = Shared(wording, options["model"], rules, embeddings=options["embeddings"])
         cast = Cast(agents, shared)
         callers = list(_callers(scenario, cast, agents, protocol))
@@ -113,7 +119,7 @@ def _estimate(scenario: Scenario) -> Estimate:
 
 
 def _callers(
-    scenario: Scenario, cast: Cast, agents: Sequence[Agent], protocol: Bundled
+    scenario: Scenario, cast: Cast, agents: Sequence[Agent], protocol: BundledProtocol
 ) -> Iterator[_Caller]:
     calling: list[bool] = []
     for seat in scenario.keys.agents:
@@ -146,7 +152,7 @@ def _callers(
 
 
 def _total(
-    protocol: Bundled, agents: Sequence[Agent], callers: Sequence[_Caller], limits: Limits
+    protocol: BundledProtocol, agents: Sequence[Agent], callers: Sequence[_Caller], limits: Limits
 ) -> Estimate:
     forecast, limit = protocol.forecast(agents), None
     if limits.turns and forecast.speeches > limits.turns:
@@ -174,7 +180,10 @@ def _part(limit: float | None, used: float, more: float) -> float:
 
 
 def _stages(
-    protocol: Bundled, forecast: Forecast, agents: Sequence[Agent], callers: Sequence[_Caller]
+    protocol: BundledProtocol,
+    forecast: Forecast,
+    agents: Sequence[Agent],
+    callers: Sequence[_Caller],
 ) -> Iterator[_Use]:
     """The run in equal stretches, since prompts grow and a limit may strike in any of them."""
     if not callers:

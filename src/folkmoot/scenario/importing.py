@@ -3,16 +3,13 @@
 import logging
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from folkmoot.core.errors import InputError, suggest
-
-if TYPE_CHECKING:
-    from folkmoot.scenario.reading import Document
-    from folkmoot.scenario.scenario import Scenario
+from folkmoot.scenario.keys import NO_TOPIC
+from folkmoot.scenario.references import module_of
 
 PREFIX = "agentverse:"
 """Of the protocols and the tool that a translated config names."""
@@ -34,59 +31,32 @@ def provides(name: object) -> bool:
     return isinstance(name, str) and name.startswith(PREFIX)
 
 
-def imported(document: "Document", folder: Path) -> "tuple[Scenario, list[str]]":
-    """A config's file as a scenario, and how that differs, which is also logged."""
-    from folkmoot.agentverse.config.translating import translated
-    from folkmoot.scenario.scenario import Scenario
-
-    try:
-        data, differences, advice = translated(document.tree, folder)
-    except InputError as error:
-        raise document.blame_shape(error) from None
-    try:
-        scenario = Scenario.of(data, folder)
-    except InputError as error:
-        raise InputError(f"{document.name}: {error}") from None
-    if differences:
-        lines = [f"{document.name} is read as an AgentVerse config. Note:", *differences]
-        warn_once("\n- ".join(lines), folder)
-    return replace(scenario, model_advice=tuple(advice)), differences
-
-
 @lru_cache(maxsize=1000)
 def warn_once(text: str, folder: Path) -> None:
     """A server loads the same file again and again."""
     logging.getLogger("folkmoot").warning("%s", text)
 
 
-def as_text(file: Path) -> str:
-    from folkmoot.agentverse.config.converting import converted
+def translated(
+    tree: Mapping[str, Any], folder: Path | None
+) -> tuple[dict[str, Any], list[str], list[str]]:
+    """A config's scenario data, its differences and advice on its models. With no `folder`, it
+    came from no file, and so may name none."""
+    from folkmoot.agentverse.config import translating
 
-    return converted(str(file), None, None, None)
-
-
-def as_data(tree: Mapping[str, Any]) -> dict[str, Any]:
-    """A config that came from no file, and so may name none."""
-    from folkmoot.agentverse.config.translating import translated
-
-    return translated(tree, None).data
+    data, differences, advice = translating.translated(tree, folder, module_of)
+    return data | {"topic": data["topic"] or NO_TOPIC}, differences, advice
 
 
 def protocol(keys: Mapping[str, Any], folder: Path) -> Any:
-    from folkmoot.agentverse.config.translating import protocol_of
+    from folkmoot.agentverse.protocols.registry import protocol_of
 
-    return protocol_of(keys, folder)
+    return protocol_of(keys, folder, module_of)
 
 
 def tool(name: str, *path: str | int) -> Callable[..., Any]:
-    from folkmoot.agentverse.config.translating import TOOLS
+    from folkmoot.agentverse.protocols.registry import TOOLS
 
     if name not in TOOLS:
         raise InputError(f'there is no tool "{name}". {suggest(name, TOOLS)}', *path)
     return TOOLS[name]
-
-
-def runs_code(keys: Mapping[str, Any]) -> bool:
-    from folkmoot.agentverse.config import translating
-
-    return translating.runs_code(keys)

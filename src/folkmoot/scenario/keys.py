@@ -8,6 +8,7 @@ from annotated_types import Ge, Le, MinLen
 
 from folkmoot.core.errors import InputError, inside
 from folkmoot.core.limits import Limits
+from folkmoot.core.marks import Inherited, Safe, SafePath, Unsafe
 from folkmoot.core.options import Count, Options, Path, Text
 from folkmoot.engine.endings import OnOutage
 from folkmoot.models import ModelSpec
@@ -30,7 +31,7 @@ Penalty = Annotated[float, Ge(-2), Le(2)]
 class Generated(Options):
     """A role that a model writes."""
 
-    generate: Literal[True]
+    generate: Safe[Literal[True]]
     """Have the seat's model write its persona from its name, its stance and the topic."""
 
 
@@ -46,11 +47,11 @@ class Documents(DocumentOptions):
 class Population(Options):
     """A table of personas as a run holds it, so that the file may change."""
 
-    file: Text = "personas"
+    file: Safe[Text] = "personas"
     """Where the rows came from."""
-    rows: Annotated[list[dict[str, str]], MinLen(1)]
+    rows: Safe[Annotated[list[dict[str, str]], MinLen(1)]]
     """One for each seat, by column."""
-    lines: list[int] = field(default_factory=list)
+    lines: Safe[list[int]] = field(default_factory=list)
     """The header's line in the file, and then each row's."""
 
     def place(self, row: int) -> str:
@@ -69,59 +70,59 @@ Evidence = Literal["optional", "required"]
 class Seat(Options):
     """One seat, or many. Every key but `count`, `personas` and `python` is an Agent's argument."""
 
-    name: str = ""
+    name: Safe[str] = ""
     """What the seat is called. Any one line will do. With `personas`, by default `{name}`."""
-    role: str | Generated = ""
+    role: Safe[str | Generated] = ""
     """The persona, addressed to the seat, or `{generate: true}`."""
-    stance: str = ""
+    stance: Safe[str] = ""
     """The position that it takes. In a debate, seats with one stance are one side."""
-    aliases: Text | list[Text] = field(default_factory=list)
+    aliases: Safe[Text | list[Text]] = field(default_factory=list)
     """Other names that it answers to."""
-    model: Text | ModelSpec | None = None
+    model: Safe[Inherited[Text | ModelSpec | None]] = None
     """Its own model, in place of the scenario's."""
-    temperature: Annotated[float, Ge(0), Le(2)] | None = None
+    temperature: Safe[Inherited[Annotated[float, Ge(0), Le(2)] | None]] = None
     """Low for steady replies, high for varied ones."""
-    max_tokens: Count | None = None
+    max_tokens: Safe[Inherited[Count | None]] = None
     """Cuts a reply's words after this many tokens. Reasoning gets room beyond it."""
-    max_words: Count | None = None
+    max_words: Safe[Inherited[Count | None]] = None
     """Asks for speeches of at most this many words; in Chinese, characters. Nothing is cut."""
-    reasoning: Reasoning | None = None
+    reasoning: Safe[Inherited[Reasoning | None]] = None
     """How much a model that can think first should: none, low, medium or high."""
-    top_p: Annotated[float, Ge(0), Le(1)] | None = None
+    top_p: Safe[Inherited[Annotated[float, Ge(0), Le(1)] | None]] = None
     """Sample only from the likeliest tokens that together have this probability."""
-    presence_penalty: Penalty | None = None
+    presence_penalty: Safe[Inherited[Penalty | None]] = None
     """Above 0, discourages any token that has appeared."""
-    frequency_penalty: Penalty | None = None
+    frequency_penalty: Safe[Inherited[Penalty | None]] = None
     """Above 0, discourages a token the more often it has appeared."""
-    stop: Text | list[Text] | None = None
+    stop: Safe[Inherited[Text | list[Text] | None]] = None
     """Text at which the model stops writing."""
-    tools: list[Tool] | Tool = field(default_factory=list)
+    tools: Safe[Inherited[list[Tool] | Tool]] = field(default_factory=list)
     """What it can call: a built-in's name, `file.py:function`, or a mapping with `use`."""
-    documents: list[Corpus] | Corpus | None = None
+    documents: Safe[Inherited[list[Corpus] | Corpus | None]] = None
     """Files, folders or patterns that only this seat can search."""
-    evidence: Evidence = "optional"
+    evidence: Safe[Inherited[Evidence]] = "optional"
     """With `required`, it searches before it speaks, and is asked again if it cites nothing."""
-    memory: Text | Memory | Function | None = None
+    memory: Safe[Text | Memory | Function | None] = None
     """`full`, `last`, `summary`, `facts`, `file.py:function`, or a mapping with `type`."""
-    language: Text | None = None
+    language: Safe[Text | None] = None
     """The language that it speaks, and hears the others in."""
-    traits: dict[str, Any] = field(default_factory=dict)
+    traits: Safe[dict[str, Any]] = field(default_factory=dict)
     """Facts about it that rules, templates and measures can use."""
-    template: Text | None = None
+    template: Safe[Text | None] = None
     """Its own prompt, in place of the usual one."""
-    parser: Text | Function | None = None
+    parser: Safe[Text | Function | None] = None
     """Reads an action from its plain text: `labels`, or `file.py:function`."""
-    human: bool = False
+    human: Safe[bool] = False
     """A person fills the seat."""
-    verbatim: bool = False
+    verbatim: Safe[bool] = False
     """Its replies may hold lines in another seat's name, as a secretary's do."""
-    absent: bool = False
+    absent: Safe[bool] = False
     """It passes every turn, so that a run can go on without it."""
-    count: Count | None = None
+    count: Safe[Count | None] = None
     """Make this many seats. `{n}` in the name, role, stance and aliases counts from 1."""
-    personas: Text | Population | None = None
+    personas: SafePath[Text | Population | None] = None
     """A CSV file with a row for each seat. `{column}` is filled in as `{n}` is."""
-    python: Text | None = None
+    python: Annotated[Inherited[Text | None], Unsafe("Python code")] = None
     """`file.py:name` of an Agent subclass, or of a function from the messages to a reply."""
 
     def __post_init__(self) -> None:
@@ -156,39 +157,39 @@ class Seat(Options):
 class Keys(Options):
     """A conversation among language-model agents."""
 
-    topic: Text
+    topic: Safe[Text]
     """What the conversation is about."""
-    agents: Annotated[list[Seat], MinLen(1)]
+    agents: Safe[Annotated[list[Seat], MinLen(1)]]
     """The seats, in their speaking order."""
-    description: str = ""
+    description: Safe[str] = ""
     """A line for people. No seat reads it."""
-    language: Literal["en", "zh"] | None = None
+    language: Safe[Literal["en", "zh"] | None] = None
     """The language of the prompts that Folkmoot adds. By default, the topic's."""
-    model: Text | ModelSpec | None = None
+    model: Safe[Inherited[Text | ModelSpec | None]] = None
     """The model of every seat that names none. By default FOLKMOOT_MODEL, or else `local`."""
-    protocol: Text | dict[str, Any] | None = None
+    protocol: Safe[Text | dict[str, Any] | None] = None
     """The procedure: a name, or a mapping with its `type` and keys. By default, three rounds."""
-    rules: str | list[str] = field(default_factory=list)
+    rules: Safe[Inherited[str | list[str]]] = field(default_factory=list)
     """Instructions for every seat."""
-    prompts: dict[str, Text] = field(default_factory=dict)
+    prompts: Safe[Inherited[dict[str, Text]]] = field(default_factory=dict)
     """Your own wording for built-in prompts, by name, such as `debate.open`."""
-    documents: list[Corpus] | Corpus | None = None
+    documents: Safe[Inherited[list[Corpus] | Corpus | None]] = None
     """Files, folders or patterns that every seat can search."""
-    evidence: Evidence = "optional"
+    evidence: Safe[Inherited[Evidence]] = "optional"
     """With `required`, every seat that can search does so before it speaks, and must cite."""
-    embeddings: Text | ModelSpec | Literal[False] | None = None
+    embeddings: Safe[Inherited[Text | ModelSpec | Literal[False] | None]] = None
     """The model for search and recall, or `none` for keywords alone. By default, `local`."""
-    images: Text | list[Text] = field(default_factory=list)
+    images: SafePath[Inherited[Text | list[Text]]] = field(default_factory=list)
     """Pictures that go with the topic."""
-    workspace: Text | None = None
+    workspace: Annotated[Text | None, Unsafe("a workspace of its choosing")] = None
     """The folder for the tools' files. By default, each run has its own."""
-    conditions: dict[Text, dict[str, Any]] = field(default_factory=dict)
+    conditions: Safe[dict[Text, dict[str, Any]]] = field(default_factory=dict)
     """Named variants for `bench`, each a mapping of the keys that it changes. `run` uses none."""
-    limits: Limits | None = None
+    limits: Safe[Limits | None] = None
     """Where the run stops."""
-    on_outage: OnOutage = "stop"
+    on_outage: Safe[Inherited[OnOutage]] = "stop"
     """When a model cannot be reached: `stop` the run with the turn open, or let the seat `pass`."""
-    seed: Annotated[int, Ge(-(2**63)), Le(2**63 - 1)] | None = None
+    seed: Safe[Annotated[int, Ge(-(2**63)), Le(2**63 - 1)] | None] = None
     """Fixes every shuffle and lot, and the sampling of models that take a seed."""
 
     def __post_init__(self) -> None:

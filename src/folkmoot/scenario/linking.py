@@ -6,10 +6,10 @@ from dataclasses import is_dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from folkmoot.core.conforming import hints_of, wanted_by
 from folkmoot.core.named_files import located
 from folkmoot.models import ModelSpec
 from folkmoot.scenario import importing
-from folkmoot.scenario.conforming import hints_of, wanted_by
 from folkmoot.scenario.references import resolve
 from folkmoot.seats.memory import Memory
 from folkmoot.tools.documents import DocumentOptions

@@ -1,6 +1,7 @@
 """The JSON Schema that editors check scenario files with."""
 
 import inspect
+from dataclasses import is_dataclass
 from typing import Any
 
 from folkmoot.core import options
@@ -14,6 +15,7 @@ _REFERENCE = {"type": "string", "pattern": r"\.py:[^:/\\]+$"}
 
 
 def json_schema() -> dict[str, Any]:
+    """Build the JSON Schema of scenario files, for editors to check them with."""
     schema = options.json_schema(Keys)
     definitions, keys = schema["$defs"], schema["properties"]
     definitions["Seat"]["properties"]["count"]["anyOf"][0]["maximum"] = MOST_SEATS
@@ -34,12 +36,20 @@ def _protocols(definitions: dict[str, Any]) -> list[dict[str, Any]]:
     for kind, protocol in PROTOCOLS.items():
         schema = options.json_schema(protocol)
         definitions |= schema.pop("$defs", {})
+        # pydantic leaves out the docstrings of inherited fields.
+        for parent in filter(is_dataclass, protocol.__mro__[1:]):
+            for key, declared in options.json_schema(parent)["properties"].items():
+                if "description" in declared:
+                    schema["properties"][key].setdefault("description", declared["description"])
         schema["properties"] = {"type": {"const": kind}, **schema["properties"]}
         schema["description"] = inspect.getdoc(protocol)
         if kind != "rounds":
             schema["required"] = ["type", *schema.get("required", ())]
         definitions[protocol.__name__] = schema
         forms.append({"$ref": f"#/$defs/{protocol.__name__}"})
+    # The schema was released with this name for the definition.
+    definitions["Happening"] = definitions.pop("ScheduledMessage") | {"title": "Happening"}
+    definitions["Rounds"]["properties"]["events"]["items"] = {"$ref": "#/$defs/Happening"}
     definitions["Step"]["properties"]["run"]["anyOf"] = [_REFERENCE, {"type": "null"}]
     own = {"type": "object", "properties": {"type": _REFERENCE}, "required": ["type"]}
     prefixed = {"type": "string", "pattern": f"^{importing.PREFIX}"}

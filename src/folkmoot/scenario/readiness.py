@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from folkmoot import models, tools
+from folkmoot.core.seats import is_model
 from folkmoot.models.factory import chain
 from folkmoot.scenario.scenario import Scenario
-from folkmoot.seats.agent import Agent, is_model
+from folkmoot.seats.agent import Agent
 
 
 class Readiness(NamedTuple):

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from folkmoot.core.codec import valid_text
+from folkmoot.core.conforming import TOO_DEEP, Bare
 from folkmoot.core.decoding import decoded
 from folkmoot.core.errors import InputError
 from folkmoot.core.secrets import KEY_SHAPE
 from folkmoot.scenario.importing import may_alias_ahead
-from folkmoot.scenario.tree import TOO_DEEP, Bare, Builder, Items, Misprint, Table, line_of
+from folkmoot.scenario.tree import Builder, Items, Misprint, Table, line_of
 
 MOST_BYTES = 10_000_000
 

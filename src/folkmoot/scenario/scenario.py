@@ -2,7 +2,6 @@
 
 import copy
 import itertools
-import os
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -11,16 +10,15 @@ from pathlib import Path
 from typing import Any
 
 from folkmoot.core.errors import InputError, inside
-from folkmoot.core.events import Setup
 from folkmoot.core.model import Model
 from folkmoot.core.options import Path as KeyPath
 from folkmoot.models import ModelSpec
 from folkmoot.scenario.building import agents_of, arguments_of, maker_of, protocol_of, shared_by
 from folkmoot.scenario.checking import check_length, checked
-from folkmoot.scenario.importing import recognises, warn_once
+from folkmoot.scenario.importing import warn_once
 from folkmoot.scenario.keys import NO_TOPIC, Keys, Population, Seat
 from folkmoot.scenario.linking import anchored
-from folkmoot.scenario.overriding import Overlay, Overrides, Setting, SettingsOverlay, settings_from
+from folkmoot.scenario.overlay import Overlay, Setting, fault_with
 from folkmoot.scenario.personas import check_population, read_population
 from folkmoot.scenario.reading import Document
 from folkmoot.seats.agent import Agent
@@ -29,7 +27,7 @@ from folkmoot.seats.memory import Memory
 
 @dataclass(frozen=True)
 class Scenario:
-    """Made by `load`, `from_data` or `restore`."""
+    """A checked scenario: a conversation described as data. `load` and `from_data` make one."""
 
     data: dict[str, Any]
     """Plain JSON, with `count` unexpanded and the rows of `personas`. It holds no credential."""
@@ -50,7 +48,7 @@ class Scenario:
     def of(
         cls, written: object, folder: Path, document: Document | None = None, *, new: bool = True
     ) -> "Scenario":
-        """A scenario that is not `new` had its conditions checked when it was."""
+        """Check `written` and make a Scenario. One that is not `new` had its conditions checked."""
         try:
             data, keys = _populated(*checked(written), folder)
             protocol_of(keys.protocol, folder)
@@ -62,13 +60,14 @@ class Scenario:
                     arguments_of(seat, folder)
             if new:
                 check_length(data)
-                _check_conditions(data, keys)
+                check_condition_keys(data, keys)
         except InputError as error:
             raise (document.blame_shape(error) if document else error) from None
         return cls(data, folder, keys, document)
 
     @property
     def lacks_topic(self) -> bool:
+        """Whether a topic must be given before it can run."""
         return self.keys.topic == NO_TOPIC
 
     @property
@@ -77,16 +76,18 @@ class Scenario:
         return self.folder / Path(self._document.name).name if self._document else None
 
     def overridden(self, overrides: Mapping[str, Any]) -> "Scenario":
-        """A copy with some keys changed, checked like any scenario.
+        """Make a copy with some keys changed, checked like any scenario.
 
-        Keys are nested or dotted: `protocol.rounds`, `agents.0.temperature`, `agents.Ada.role`.
-        Mappings merge, lists and scalars replace, and None removes.
+        Args:
+            overrides: New values, by nested or dotted key: `protocol.rounds`, `agents.Ada.role`,
+                `agents.0.temperature`. Mappings merge, lists and scalars replace, and None removes.
         """
         with _overlaid(self.data, overrides) as overlay:
             changed = self.of(overlay.data, self.folder, new=False)
+        amended = (*self._amended, *overlay.changes)
         # With a seat removed, the others are no longer where the file has them.
-        moved = len(changed.keys.agents) != len(self.keys.agents)
-        amended = (*self._amended, *overlay.changes, *[("agents",)] * moved)
+        if len(changed.keys.agents) != len(self.keys.agents):
+            amended += (("agents",),)
         return replace(self, data=changed.data, keys=changed.keys, _amended=amended)
 
     def check_conditions(self, check: Callable[["Scenario"], object]) -> None:
@@ -105,19 +106,23 @@ class Scenario:
         model: str | Mapping[str, Any] | ModelSpec | Model | None = None,
         limits: Mapping[str, Any] | None = None,
     ) -> "Scenario":
-        """A copy with another topic, one model in place of all, or some limits changed.
+        """Make a copy with another topic, model or limits.
 
-        A limit of None is removed. A Model object is kept beside `data`, which does not change.
+        Args:
+            topic: The new topic.
+            model: One model in place of all. A Model object is kept beside `data`, not in it.
+            limits: The limits to change. None removes one.
         """
-        data, amended = _amended(self.data, topic, model, limits)
+        data, amended = amended_data(self.data, topic, model, limits)
         data, keys = (self.data, self.keys) if data == self.data else checked(data)
-        beside = _beside(self._model, model)
+        beside = model_beside(self._model, model)
         return replace(self, data=data, keys=keys, _model=beside, _amended=self._amended + amended)
 
     def options(self, *, code: bool = True) -> dict[str, Any]:
-        """Conversation's keyword arguments, with new agents each time.
+        """Build the keyword arguments for Conversation, with new agents each time.
 
-        Without `code`, plain agents stand in for the user's own, and none of its code is called.
+        Args:
+            code: If false, plain agents stand in for the user's own, whose code is not called.
         """
         if code and self.lacks_topic:
             raise InputError("this scenario has no topic of its own. Pass one with --topic TEXT.")
@@ -166,65 +171,10 @@ class Scenario:
             raise self._blame(error, path) from None
 
     def _blame(self, error: InputError, path: KeyPath) -> InputError:
-        return _blamed(error, path, self._document, self._amended, self.settings)
+        return blamed(error, path, self._document, self._amended, self.settings)
 
 
-def with_overrides(
-    source: str | os.PathLike[str] | Scenario | Setup,
-    overrides: Overrides | None,
-    *,
-    topic: str | None = None,
-    model: str | Mapping[str, Any] | ModelSpec | Model | None = None,
-    limits: Mapping[str, Any] | None = None,
-    condition: Mapping[str, Any] | None = None,
-) -> Scenario:
-    """A file's, a run's or another scenario, as `amended` leaves it and then with `overrides`.
-
-    Only the outcome is checked, so overrides can mend a scenario that is not valid without them.
-    A bench's `condition` goes under all the rest.
-    """
-    from folkmoot.scenario.sources import document_of, load, restore
-
-    if not overrides:
-        if isinstance(source, Setup):
-            source = restore(source.scenario, source.folder)
-        loaded = source if isinstance(source, Scenario) else load(source)
-        loaded = loaded.overridden(condition) if condition else loaded
-        return loaded.amended(topic=topic, model=model, limits=limits)
-    settings, document, before = settings_from(overrides), None, None
-    if not isinstance(source, Scenario | Setup):
-        document, folder = document_of(source)
-        if recognises(document.tree) or not isinstance(document.tree, Mapping):
-            source = load(source)
-    if isinstance(source, Scenario):
-        before, data, folder, document = source, source.data, source.folder, source._document
-    elif isinstance(source, Setup):
-        data, folder = source.scenario, Path(source.folder)
-    elif document:
-        data = document.tree
-    data, amended = _amended(Overlay(data, condition or {}).draft, topic, model, limits)
-    overlay = SettingsOverlay(data, settings)
-    amended += before._amended if before else ()
-    # With a seat removed, the others are no longer where the file has them.
-    if any(at[:1] == ("agents",) and len(at) == 2 for at in overlay.origins):
-        amended += (("agents",),)
-    try:
-        made = restore(overlay.data, folder)
-        check_length(made.data)
-        _check_conditions(made.data, made.keys)
-    except InputError as error:
-        raise _blamed(error, error.path, document, amended, overlay.origins) from None
-    return replace(
-        made,
-        _document=document,
-        _model=_beside(before._model if before else None, model),
-        _amended=amended,
-        model_advice=before.model_advice if before else (),
-        settings=overlay.origins,
-    )
-
-
-def _amended(
+def amended_data(
     given: Mapping[str, Any], topic: str | None, model: Any, limits: Mapping[str, Any] | None
 ) -> tuple[dict[str, Any], tuple[KeyPath, ...]]:
     """The data, which may not have been checked yet, and the keys that were changed."""
@@ -245,14 +195,14 @@ def _amended(
     return data, tuple(amended)
 
 
-def _beside(held: Model | None, given: Any) -> Model | None:
+def model_beside(held: Model | None, given: Any) -> Model | None:
     """The Model object that stands beside the data once `given` has replaced every model."""
     if given is None:
         return held
     return given if callable(given) else None
 
 
-def _blamed(
+def blamed(
     error: InputError,
     path: KeyPath,
     document: Document | None,
@@ -269,13 +219,7 @@ def _blamed(
     return fault_with(settings, error) if settings else error
 
 
-def fault_with(settings: Mapping[KeyPath, Setting], cause: object) -> InputError:
-    """For a fault that no one setting is known to have caused."""
-    origins = ", ".join(dict.fromkeys(setting.origin for setting in settings.values()))
-    return Setting("", None, f"with {origins}").fault(cause)
-
-
-def _check_conditions(data: Mapping[str, Any], keys: Keys) -> None:
+def check_condition_keys(data: Mapping[str, Any], keys: Keys) -> None:
     for name, overrides in keys.conditions.items():
         with inside("conditions", name), _overlaid(data, overrides) as overlay:
             check_length(checked(overlay.data)[0])

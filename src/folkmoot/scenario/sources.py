@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
@@ -19,18 +20,43 @@ _SUFFIXES = (".yaml", ".yml", ".json")
 _USUAL = [stem + suffix for stem in ("scenario", "config") for suffix in _SUFFIXES]
 
 
-class Listing(NamedTuple):
+class BundledScenario(NamedTuple):
+    """A scenario that comes with Folkmoot. `load` takes its name."""
+
     name: str
     language: str
     description: str
 
 
 def load(source: PathLike) -> Scenario:
-    """A file, a folder holding one, or a bundled name. The Python that it names is imported."""
+    """Read and check a scenario. Any Python that it names is imported.
+
+    Args:
+        source: A YAML or JSON file, a folder that holds one, or a bundled scenario's name.
+
+    Raises:
+        InputError: It cannot be found or is not valid. The message gives the file and line.
+    """
     document, folder = document_of(source)
     if importing.recognises(document.tree):
-        return importing.imported(document, folder)[0]
+        return imported(document, folder)[0]
     return Scenario.of(document.tree, folder, document)
+
+
+def imported(document: Document, folder: Path) -> tuple[Scenario, list[str]]:
+    """An AgentVerse config as a scenario, and how that differs, which is also logged."""
+    try:
+        data, differences, advice = importing.translated(document.tree, folder)
+    except InputError as error:
+        raise document.blame_shape(error) from None
+    try:
+        scenario = Scenario.of(data, folder)
+    except InputError as error:
+        raise InputError(f"{document.name}: {error}") from None
+    if differences:
+        lines = [f"{document.name} is read as an AgentVerse config. Note:", *differences]
+        importing.warn_once("\n- ".join(lines), folder)
+    return replace(scenario, model_advice=tuple(advice)), differences
 
 
 def document_of(source: PathLike) -> tuple[Document, Path]:
@@ -43,12 +69,17 @@ def document_of(source: PathLike) -> tuple[Document, Path]:
 
 
 def from_data(data: Mapping[str, Any], folder: PathLike | None = None) -> Scenario:
-    """A scenario from a file's keys. Its paths start from `folder`, by default the current one."""
+    """Check a scenario that is given as a mapping.
+
+    Args:
+        data: The keys that a scenario file would have.
+        folder: Where its paths start from. By default, the current folder.
+    """
     return Scenario.of(data, Path(folder or ".").resolve())
 
 
 def restore(data: Mapping[str, Any], folder: PathLike) -> Scenario:
-    """The scenario that a run holds."""
+    """Rebuild the scenario of a stored run, from the `data` and `folder` that the run holds."""
     return Scenario.of(data, folder_now(folder), new=False)
 
 
@@ -58,16 +89,21 @@ def folder_now(folder: PathLike) -> Path:
     return BUNDLED if PureWindowsPath(folder).parts[-3:] == BUNDLED.parts[-3:] else Path(folder)
 
 
-def bundled() -> list[Listing]:
+def bundled() -> list[BundledScenario]:
+    """List the scenarios that come with Folkmoot."""
     trees = {name: read(file, file.name).tree for name, file in _bundled_files().items()}
     return [
-        Listing(name, language_of(tree["topic"]), str(tree["description"]))
+        BundledScenario(name, language_of(tree["topic"]), str(tree["description"]))
         for name, tree in trees.items()
     ]
 
 
 def starter(language: str = "en") -> str:
-    """A commented file to begin from."""
+    """Give the text of a commented scenario file to begin from.
+
+    Args:
+        language: `en` or `zh`.
+    """
     if language not in LANGUAGES:
         raise InputError(f'there is no starter in "{language}". {suggest(language, LANGUAGES)}')
     return (BUNDLED.parent / "starters" / f"{language}.yaml").read_text(encoding="utf-8")

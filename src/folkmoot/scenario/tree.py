@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-DEEPEST = 50
+from folkmoot.core.conforming import DEEPEST, TOO_DEEP, Bare
+
 MOST_ALIASED = 10_000_000
 """Characters that aliases may add to a file, where a value counts for `_LIGHTEST` at least."""
 _LIGHTEST = 20
-TOO_DEEP = f"lists and mappings are nested more than {DEEPEST} deep, which is the limit."
 
 
 class Misprint(Exception):
@@ -17,12 +17,6 @@ class Misprint(Exception):
     def __init__(self, line: int, message: str) -> None:
         super().__init__(message)
         self.line = line
-
-
-class Bare(str):
-    """A scalar without quotes. Only its key can say whether `1.10` is a number or text."""
-
-    __slots__ = ()
 
 
 class Table(dict[str, Any]):

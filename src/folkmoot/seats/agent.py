@@ -1,4 +1,4 @@
-"""A seat: a name, a role, and a way to reply."""
+"""Agent, the class of a conversation's participants, and the checks of its arguments."""
 
 import re
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
@@ -9,6 +9,7 @@ from folkmoot.core.codec import as_json, valid_text
 from folkmoot.core.errors import InputError, RunError, suggest
 from folkmoot.core.events import Message
 from folkmoot.core.model import Model
+from folkmoot.core.seats import model_reply
 from folkmoot.runtime.loop import block_on, on_engine
 
 LONGEST_NAME = 100
@@ -45,7 +46,39 @@ current_voice: ContextVar[Voice] = ContextVar("folkmoot_voice")
 
 
 class Agent:
-    """A model fills the seat, unless `human` is set or a subclass overrides `reply`."""
+    """A participant in a conversation. It fills one seat.
+
+    A language model writes its replies, unless `human` is set or a subclass overrides `reply`.
+
+    Args:
+        name: What the seat is called: one line of at most 100 characters.
+        role: The persona, addressed to the seat, or `{"generate": True}` to have a model write it.
+        model: Its own model, in place of the conversation's: `provider:name`, a mapping or a Model.
+        temperature: The sampling temperature, from 0 to 2.
+        max_tokens: Cuts a reply after this many tokens. Reasoning gets room beyond it.
+        max_words: Asks for speeches of at most this many words; in Chinese, characters.
+        reasoning: How much a reasoning model should think before it replies.
+        top_p: Nucleus sampling: the probability mass to sample from, from 0 to 1.
+        presence_penalty: From -2 to 2. Above 0, discourages any token that has appeared.
+        frequency_penalty: From -2 to 2. Above 0, discourages tokens that have appeared often.
+        stop: Stop sequences: text at which the model stops writing.
+        tools: What it can call: built-ins' names, functions, or mappings with `use`.
+        documents: Files, folders or patterns that only this seat can search.
+        evidence: With `required`, it searches before it speaks, and must cite what it finds.
+        memory: What it keeps: `full`, `last`, `summary`, `facts`, a function, or a mapping.
+        language: The language that it speaks, and hears the others in.
+        traits: Facts about it, as JSON, that rules, templates and measures can use.
+        template: Its own prompt, in place of the usual one.
+        parser: Reads an action from its plain text: `labels`, or a function.
+        stance: The position that it takes. In a debate, seats with one stance are one side.
+        aliases: Other names that it answers to.
+        human: A person fills the seat, and the run waits for their answers.
+        verbatim: Its replies may hold lines in another seat's name, as a secretary's do.
+        absent: It passes every turn, so that a run can go on without it.
+
+    Raises:
+        InputError: A name, the role or a sampling setting is not valid.
+    """
 
     def __init__(
         self,
@@ -112,11 +145,15 @@ class Agent:
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.name!r})"
 
+    @model_reply
     def reply(self, messages: Sequence[Message]) -> Said | Awaitable[Said]:
-        """Answer, given what this seat said and heard, oldest first.
+        """Write this seat's reply. Override it, plain or async, to reply with your own code.
 
-        Override it, plain or async. Return text, a dict with `content` and `metadata`, or None to
-        pass.
+        Args:
+            messages: What this seat said and heard, oldest first.
+
+        Returns:
+            Text, a dict with `content` and `metadata`, or None to pass.
         """
         text: str = self.generate(messages=messages)
         return text
@@ -128,7 +165,16 @@ class Agent:
         messages: Sequence[Message] | None = None,
         schema: Any = None,
     ) -> Any:
-        """From a plain `reply`: the words of this seat's model, or with `schema` a JSON value."""
+        """Call this seat's model, from inside a plain `reply`.
+
+        Args:
+            instruction: What to ask the model.
+            messages: The history to show it. By default, what the seat said and heard.
+            schema: A JSON Schema or a Python type that the answer must fit.
+
+        Returns:
+            The model's text or, with `schema`, a JSON value.
+        """
         work = self._voice().generate(instruction, messages, schema)
         return block_on(work, "self.agenerate()")
 
@@ -139,32 +185,31 @@ class Agent:
         messages: Sequence[Message] | None = None,
         schema: Any = None,
     ) -> Any:
-        """`generate`, for an async `reply`."""
+        """Call this seat's model, from inside an async `reply`. It takes what `generate` does."""
         return await on_engine(self._voice().generate(instruction, messages, schema))
 
     def openai_messages(self, messages: Sequence[Message]) -> list[dict[str, str]]:
-        """From `reply`: this seat's prompt as Chat Completions messages, for your own client."""
+        """Build this seat's prompt as Chat Completions messages, for your own client in `reply`.
+
+        Args:
+            messages: The history to put in the prompt.
+        """
         return self._voice().openai_messages(messages)
 
     @property
     def cue(self) -> str:
-        """From `reply`: what the protocol is asking of this seat."""
+        """What the protocol is asking of this seat. Read it inside `reply`."""
         return self._voice().cue
 
     @property
     def schema(self) -> dict[str, Any] | None:
-        """From `reply`: the JSON Schema that the answer must fit, if one is asked for."""
+        """The JSON Schema that the reply must fit, if there is one. Read it inside `reply`."""
         return self._voice().schema
 
     def _voice(self) -> Voice:
         if (voice := current_voice.get(None)) is None:
             raise RunError(f"It is not {self.name}'s turn. Use this only from inside `reply`.")
         return voice
-
-
-def is_model(agent: Agent) -> bool:
-    """Whether a model alone fills the seat, with no person or code of the user's in between."""
-    return not agent.human and getattr(agent.reply, "__func__", None) is Agent.reply
 
 
 def checked_name(name: object, key: str) -> str:
@@ -190,7 +235,7 @@ def checked_count(count: object, key: str) -> int | None:
 
 
 def settings_of(agent: Agent) -> dict[str, Any]:
-    """Only what was set: many models refuse settings that they do not have."""
+    """The sampling settings, checked. Only those that are set: many models refuse the rest."""
     settings: dict[str, Any] = {}
     for key, (low, high) in _RANGES.items():
         if (value := getattr(agent, key)) is not None:

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 from folkmoot.core.errors import InputError, suggest
+from folkmoot.core.marks import Safe, Unsafe
 from folkmoot.core.options import Count, Options, Text, parse
 from folkmoot.models import ModelSpec
 
@@ -15,17 +16,17 @@ _KINDS = ("full", "last", "summary", "facts")
 class Memory(Options):
     """What a seat keeps of this run, and what it carries to others."""
 
-    type: Text | Callable[..., Any] = "full"
+    type: Safe[Text | Callable[..., Any]] = "full"
     """`full`, the `last` messages, a running `summary`, `facts`, or your own `file.py:function`."""
-    messages: Count = 20
+    messages: Safe[Count] = 20
     """How many messages `last` keeps, or how many pile up before a summary or facts are made."""
-    model: Text | ModelSpec | Callable[..., Any] | None = None
+    model: Safe[Text | ModelSpec | Callable[..., Any] | None] = None
     """The model that summarises, rates and reflects. By default, the seat's own."""
-    long_term: Text | None = None
+    long_term: Annotated[Text | None, Unsafe("long-term memory")] = None
     """A name under which the seat's memories last from run to run."""
-    recall: Count = 3
+    recall: Safe[Count] = 3
     """How many long-term memories are recalled before the seat speaks."""
-    reflect: bool = False
+    reflect: Safe[bool] = False
     """Now and then, draw conclusions from the long-term memories and keep those too."""
 
     def __post_init__(self) -> None:

@@ -9,6 +9,7 @@ from annotated_types import Ge, Le
 
 from folkmoot.core.errors import InputError, suggest
 from folkmoot.core.events import Message, Pass, Tally
+from folkmoot.core.marks import Safe
 from folkmoot.core.options import Options
 from folkmoot.text.authorship import continued, quoted
 from folkmoot.text.schemas import REASON, Shape, object_schema
@@ -20,18 +21,20 @@ _FIELDS = {"plurality": "choice", "approval": "approve", "score": "scores"}
 
 @dataclass(frozen=True, kw_only=True)
 class VoteRules(Options):
-    method: Literal["plurality", "approval", "borda", "runoff", "condorcet", "score"] = "plurality"
+    method: Safe[Literal["plurality", "approval", "borda", "runoff", "condorcet", "score"]] = (
+        "plurality"
+    )
     """How ballots are marked and counted."""
-    secret: bool = False
+    secret: Safe[bool] = False
     """Keep who voted for what out of the tally."""
-    quorum: Annotated[float, Ge(0)] | None = None
+    quorum: Safe[Annotated[float, Ge(0)] | None] = None
     """Ballots needed: a share of the voters up to 1, or a number above 1. With none, the run
     stops unless more than half give a ballot."""
-    threshold: Annotated[float, Ge(0), Le(1)] = 0
+    threshold: Safe[Annotated[float, Ge(0), Le(1)]] = 0
     """The share of support that the winner needs."""
-    abstain: bool = False
+    abstain: Safe[bool] = False
     """Offer voters the choice to abstain. The tally also counts a missing ballot as one."""
-    tie: Literal["lot", "first", "none"] = "lot"
+    tie: Safe[Literal["lot", "first", "none"]] = "lot"
     """A tie goes by a seeded `lot`, to the option listed `first`, or to `none`."""
 
 

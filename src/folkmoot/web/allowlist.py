@@ -1,7 +1,8 @@
 """The allow-list for a scenario that came over HTTP. It reads data, and loads nothing.
 
-Each table names the keys that are known to be harmless. Any other key is refused, so a key that is
-added to scenario files stays closed here until someone has thought about it.
+The keys that are known to be harmless are marked where they are declared (`core/marks.py`), or, for
+models, tools and documents, listed here. Any other key is refused, so a key that is added to
+scenario files stays closed until someone has thought about it.
 """
 
 import json
@@ -11,13 +12,20 @@ from importlib.metadata import entry_points
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
+from folkmoot.agentverse.protocols.registry import runs_code
+from folkmoot.core.conforming import hints_of, wanted_by
 from folkmoot.core.errors import InputError, inside
+from folkmoot.core.marks import Mark, Unsafe, marks_of
 from folkmoot.core.options import Path as KeyPath
+from folkmoot.models import ModelSpec
 from folkmoot.models.embedded.catalog import BUILT_IN, EMBEDDER
-from folkmoot.protocols.simulation.rules.choosing import ENTRY_POINTS
+from folkmoot.protocols import PROTOCOLS
+from folkmoot.protocols.rule_lookup import ENTRY_POINTS
 from folkmoot.scenario import importing
 from folkmoot.scenario.checking import checked
-from folkmoot.scenario.overriding import Overlay
+from folkmoot.scenario.keys import Documents, Keys
+from folkmoot.scenario.overlay import Overlay
+from folkmoot.tools.options import ToolOptions
 
 _CODE = re.compile(r"\.py\s*:", re.IGNORECASE)
 _ELSEWHERE = "To use it, save the scenario as a file in the folder that is served."
@@ -54,11 +62,15 @@ def _plain(value: Any, path: KeyPath) -> Iterator[Risk]:
             yield from _plain(inner, (*path, index))
 
 
-def _never(what: str) -> Rule:
-    return lambda value, path: iter([Risk(path, what, value)])
+def _refused(mark: Unsafe) -> Rule:
+    def rule(value: Any, path: KeyPath) -> Iterator[Risk]:
+        if value not in mark.allowed:
+            yield Risk(path, mark.what, value)
+
+    return rule
 
 
-def _keys(plain: str, short: Rule = _plain, **special: Rule) -> Rule:
+def _keys(plain: str, short: Rule = _plain, /, **special: Rule) -> Rule:
     """A mapping with these keys, a value for `short` in its place, or a list of either."""
     rules = dict.fromkeys(plain.split(), _plain) | special
 
@@ -91,12 +103,7 @@ def _built_in(value: Any, path: KeyPath) -> Iterator[Risk]:
         yield Risk(path, "Python code", value)
 
 
-def _execution(value: Any, path: KeyPath) -> Iterator[Risk]:
-    if value not in ("none", "tools"):
-        yield Risk(path, "a stage that runs code", value)
-
-
-def _describer(value: Any, path: KeyPath) -> Iterator[Risk]:
+def _template(value: Any, path: KeyPath) -> Iterator[Risk]:
     is_template = isinstance(value, str) and not _CODE.search(value)
     if not is_template or value in entry_points(group=ENTRY_POINTS).names:
         yield Risk(path, "Python code", value)
@@ -139,7 +146,7 @@ def _protocol(value: Any, path: KeyPath) -> Iterator[Risk]:
 
 def _imported_code(value: Any, path: KeyPath) -> bool:
     with inside(*path):
-        return not isinstance(value, Mapping) or importing.runs_code(value)
+        return not isinstance(value, Mapping) or runs_code(value)
 
 
 _MODEL = _keys(
@@ -153,74 +160,40 @@ _TOOL = _keys(
     _tool_name,
     use=_tool_name,
 )
-_FILES = _keys("", _file)
-_DOCUMENTS = _keys("size overlap results description", _file, paths=_FILES)
-_VISIBILITY = _keys("size groups by neighbours rewire edges", _built_in, type=_built_in)
-_CONDUCT = "type stall stop_phrase coordinator fact_checker max_words no_repeats reply_schema"
-_CONDUCT += " track rate rounds"
-_PROTOCOLS = {
-    "rounds": _keys(
-        f"{_CONDUCT} sample moderator moderator_speaks moderator_may requests world game_master",
-        order=_built_in,
-        selector=_built_in,
-        updater=_built_in,
-        referee=_built_in,
-        describer=_describer,
-        visibility=_VISIBILITY,
-        interludes=_keys("rounds sample", order=_built_in, visibility=_VISIBILITY),
-        actions=_keys("name description parameters when private seats where"),
-        events=_keys("round message speaker share seats where"),
-        survey=_keys("questions rounds"),
-    ),
-    "debate": _keys(f"{_CONDUCT} chair judge phases rubric"),
-    "meeting": _keys(f"{_CONDUCT} chair agenda output max_items", order=_built_in),
-    "parliament": _keys(
-        "type method secret quorum threshold abstain tie discussion amend self_vote"
-    ),
-    "team": _keys(
-        "type rounds solver recruiter executor evaluator size revisions rubric pass_mark",
-        recruit=_built_in,
-        decide=_built_in,
-        execute=_execution,
-        evaluate=_built_in,
-    ),
-    "workflow": _keys(
-        "type result",
-        steps=_keys(
-            "name seat ask reply_schema idempotent next otherwise max_visits",
-            run=_never("Python code"),
-        ),
-    ),
-}
-_SEAT = _keys(
-    "name stance aliases temperature max_tokens top_p presence_penalty frequency_penalty stop "
-    "max_words reasoning evidence language traits template human verbatim absent count",
-    role=_keys("generate"),
-    model=_model,
-    tools=_tools,
-    documents=_DOCUMENTS,
-    memory=_keys(
-        "messages recall reflect",
-        _built_in,
-        type=_built_in,
-        model=_model,
-        long_term=_never("long-term memory"),
-    ),
-    parser=_built_in,
-    personas=_keys("file rows lines", _file),
-    python=_never("Python code"),
-)
-_SCENARIO = _keys(
-    "topic description language rules prompts evidence on_outage seed conditions",
-    agents=_SEAT,
-    model=_model,
-    embeddings=_model,
-    protocol=_protocol,
-    documents=_DOCUMENTS,
-    images=_FILES,
-    workspace=_never("a workspace of its choosing"),
-    limits=_keys("turns tokens cost seconds context concurrency tool_calls tool_result"),
-)
+_DOCUMENTS = _keys("size overlap results description", _file, paths=_keys("", _file))
+_LISTED: dict[type, Rule] = {ModelSpec: _model, ToolOptions: _tools, Documents: _DOCUMENTS}
+
+
+def _marked(kind: Any) -> dict[str, Rule]:
+    """A rule for each field of the dataclass that has a mark about HTTP."""
+    rules = {}
+    for key, marks in marks_of(kind).items():
+        if unsafe := next((mark for mark in marks if isinstance(mark, Unsafe)), None):
+            rules[key] = _refused(unsafe)
+        elif Mark.NAME in marks:
+            rules[key] = _built_in
+        elif Mark.TEMPLATE in marks:
+            rules[key] = _template
+        elif Mark.SAFE in marks or Mark.PATH in marks:
+            rules[key] = _rule_for(hints_of(kind)[0][key], is_path=Mark.PATH in marks)
+    return rules
+
+
+def _rule_for(kind: Any, *, is_path: bool) -> Rule:
+    """For a value of this type, or a list of them."""
+    wanted = wanted_by(kind)
+    item = wanted_by(wanted.item)
+    record = wanted.record or item.record
+    if record in _LISTED:
+        return _LISTED[record]
+    short = _file if is_path else _built_in if wanted.function or item.function else _plain
+    if record or is_path:
+        return _keys("", short, **(_marked(record) if record else {}))
+    return short
+
+
+_PROTOCOLS = {kind: _keys("type", **_marked(protocol)) for kind, protocol in PROTOCOLS.items()}
+_SCENARIO = _keys("", **_marked(Keys) | {"protocol": _protocol})
 
 
 def vet(data: dict[str, Any], origin: Mapping[str, Any] | None, upload: Path | None) -> bool:

@@ -10,7 +10,8 @@ from typing import Any, Literal
 
 from folkmoot.core.decoding import decoded
 from folkmoot.core.errors import InputError, suggest
-from folkmoot.scenario.importing import as_text, recognises
+from folkmoot.scenario.converting import converted
+from folkmoot.scenario.importing import recognises
 from folkmoot.scenario.reading import read
 from folkmoot.text.templates import language_of
 from folkmoot.web.errors import Refusal
@@ -35,7 +36,7 @@ class Shelf:
         # Edited text is read as a scenario, so an imported config is given as one.
         if entry.protocol == "imported":
             with suppress(InputError):
-                text = as_text(file)
+                text = converted(str(file), None, None, None)
         return Written(**vars(entry), text=text)
 
     def named(self, name: str) -> tuple[Path, Entry]:

@@ -10,10 +10,10 @@ from folkmoot.agentverse.protocols import plugins
 from folkmoot.agentverse.protocols.parsers import PARSERS
 from folkmoot.agentverse.protocols.parts import Keeping, Manipulator, MemoryType
 from folkmoot.agentverse.protocols.wording import filled
+from folkmoot.core.conforming import conformed
 from folkmoot.core.errors import inside, suggest
 from folkmoot.core.options import Count, parse
-from folkmoot.scenario.conforming import conformed
-from folkmoot.seats.agent import checked_name
+from folkmoot.seats.agent import Agent
 
 _TEMPLATES = ("prompt_template", "prepend_prompt_template", "append_prompt_template")
 _PLACEHOLDERS = (
@@ -32,17 +32,17 @@ _WITHIN_ROLE = {
 IDLE = ("agent_type", "verbose", "async_mode")
 
 
-class Entry(NamedTuple):
+class TranslatedAgent(NamedTuple):
     seat: dict[str, Any]
     part: dict[str, Any]
 
 
-def entry_of(agent: Section, kind: str, folder: Path | None) -> Entry:
+def entry_of(agent: Section, kind: str, folder: Path | None) -> TranslatedAgent:
     """What both kinds of config have. With no `folder`, no file is looked for."""
     if not (name := agent.text("name").strip()):
         raise agent.error('the key "name" is missing or empty. Add it.', "name")
     with inside(*agent.path):
-        checked_name(name, "name")
+        Agent(name)  # Checks the name.
     role = agent.text("role_description")
     if keys := _WITHIN_ROLE.get(kind):
         role = filled(role, {key: agent.text(key) for key in keys})
@@ -58,7 +58,7 @@ def entry_of(agent: Section, kind: str, folder: Path | None) -> Entry:
         part["ask_again"] = False
     elif attempts > 2:
         agent.differ('"max_retry" is capped: a reply that cannot be read is asked for once more.')
-    return Entry({key: value for key, value in seat.items() if value != ""}, part)
+    return TranslatedAgent({key: value for key, value in seat.items() if value != ""}, part)
 
 
 def _template(agent: Section, key: str) -> str:
@@ -89,7 +89,7 @@ def _parser(agent: Section, folder: Path | None) -> dict[str, Any]:
                 "type",
             )
         with inside(*section.path):
-            plugins.loaded(name := found, folder)
+            plugins.loaded(name := found, folder, agent.importer)
     options = {key: value for key, value in section.given.items() if key != "type"}
     if section.has("dimensions"):
         options["dimensions"] = section.get("dimensions", list[str])

@@ -10,7 +10,6 @@ from annotated_types import Ge, Le
 from folkmoot.agentverse.config.section import Section
 from folkmoot.core.options import Count
 from folkmoot.models.providers import known_providers
-from folkmoot.scenario.keys import Penalty
 
 _DEFAULT = "gpt-3.5-turbo"
 _TYPES = (_DEFAULT, "gpt-35-turbo", "gpt-4", "local", "vllm", "openai", "azure_openai")
@@ -26,8 +25,8 @@ def model_keys(llm: Section) -> dict[str, Any]:
         temperature=Annotated[float, Ge(0), Le(2)],
         max_tokens=Count,
         top_p=Annotated[float, Ge(0), Le(1)],
-        presence_penalty=Penalty,
-        frequency_penalty=Penalty,
+        presence_penalty=Annotated[float, Ge(-2), Le(2)],
+        frequency_penalty=Annotated[float, Ge(-2), Le(2)],
     )
     for key in ("top_p", "presence_penalty", "frequency_penalty"):
         if not float(keys.get(key, 0)).is_integer():

@@ -4,14 +4,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from folkmoot.agentverse.protocols.plugins import Importer
+from folkmoot.core.conforming import conformed
 from folkmoot.core.errors import InputError, suggest
 from folkmoot.core.options import Path, parse
-from folkmoot.scenario.conforming import conformed
 
 
 @dataclass
 class Section:
     given: Mapping[str, Any]
+    importer: Importer
     path: Path = ()
     differences: dict[str, bool] = field(default_factory=dict)
     """Of the whole config, each once, and whether it holds only for the config's own models."""
@@ -78,7 +80,7 @@ class Section:
         if short and isinstance(value, str):
             value = {short: value}
         if isinstance(value, Mapping):
-            return Section(value, (*self.path, *path), self.differences)
+            return Section(value, self.importer, (*self.path, *path), self.differences)
         last = path[-1]
         what = f'item {last + 1} of "{path[0]}"' if isinstance(last, int) else f'"{last}"'
         if value in ("...", "…"):

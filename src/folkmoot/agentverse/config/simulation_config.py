@@ -6,11 +6,18 @@ from pathlib import Path
 from typing import Any, get_args
 
 from folkmoot.agentverse import tool_names
-from folkmoot.agentverse.config.entries import IDLE, Entry, entry_of, manipulator_of, memory_of
+from folkmoot.agentverse.config.entries import (
+    IDLE,
+    TranslatedAgent,
+    entry_of,
+    manipulator_of,
+    memory_of,
+)
 from folkmoot.agentverse.config.section import Section
+from folkmoot.agentverse.protocols.options import Grouping
 from folkmoot.agentverse.protocols.parts import Player, Whole
 from folkmoot.agentverse.protocols.selectors import is_student
-from folkmoot.agentverse.protocols.simulation import RULES, Grouping, Simulation
+from folkmoot.agentverse.protocols.simulation import RULES, Simulation
 from folkmoot.agentverse.protocols.tool_use import MOST_CALLS
 from folkmoot.core.options import Count, Text
 
@@ -97,7 +104,7 @@ def _tests(environment: Section) -> list[str]:
     return [test for test in tests if test.strip()]
 
 
-def _entry(agent: Section, names: list[str], folder: Path | None) -> Entry:
+def _entry(agent: Section, names: list[str], folder: Path | None) -> TranslatedAgent:
     kind = agent.choice("agent_type", get_args(Player), "simulation's agent_type")
     seat, part = entry = entry_of(agent, kind, folder)
     if "prompt_template" not in part:
@@ -122,7 +129,7 @@ def _entry(agent: Section, names: list[str], folder: Path | None) -> Entry:
     return entry
 
 
-def _caution(config: Section, protocol: dict[str, Any], entries: list[Entry]) -> None:
+def _caution(config: Section, protocol: dict[str, Any], entries: list[TranslatedAgent]) -> None:
     raising = any(_HANDS.search(entry.part["prompt_template"]) for entry in entries)
     if raising and protocol["order"] != "classroom":
         config.differ(

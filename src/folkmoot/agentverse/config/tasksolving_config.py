@@ -10,13 +10,12 @@ from typing import Annotated, Any, get_args
 from annotated_types import Ge, Le
 
 from folkmoot.agentverse import tool_names
-from folkmoot.agentverse.config.entries import IDLE, Entry, entry_of
+from folkmoot.agentverse.config.entries import IDLE, TranslatedAgent, entry_of
 from folkmoot.agentverse.config.section import Section
 from folkmoot.agentverse.protocols.deciding import MOST_LAPS
 from folkmoot.agentverse.protocols.parts import Office, Whole
 from folkmoot.agentverse.protocols.tasksolving import STAGES, TaskSolving, offices_for
 from folkmoot.core.options import Amount, Count
-from folkmoot.scenario.keys import NO_TOPIC
 from folkmoot.text.names import fold
 
 _FLAGS = (
@@ -40,7 +39,7 @@ def tasksolving(config: Section, environment: Section, folder: Path | None) -> d
         rule.differ(f'"{flag}: true" is honoured. AgentVerse never read it.')
     agents = _by_office(config)
     entries = _entries(config, agents, offices_for(**kinds), kinds["executor"], folder)
-    data: dict[str, Any] = {"topic": config.text("task_description").strip() or NO_TOPIC}
+    data: dict[str, Any] = {"topic": config.text("task_description").strip()}
     sources = [stages["executor"], stages["decision_maker"], *agents.values()]
     if kinds["executor"] == "tool-using" or any(each.has("tool_config") for each in sources):
         tools = _tools(config, sources, folder)
@@ -85,7 +84,7 @@ def _by_office(config: Section) -> dict[str, Section]:
 
 def _entries(
     config: Section, agents: dict[str, Section], used: list[str], executor: str, folder: Path | None
-) -> list[Entry]:
+) -> list[TranslatedAgent]:
     """The solver, its critics, and then those whom a stage calls on."""
     members = config.get("cnt_agents", _Members, 1)
     counts = {"solver": 1, "critic": members - 1} | dict.fromkeys(used, 1)
@@ -106,7 +105,9 @@ def _entries(
 
 def _unused(name: str, taken: set[str], *, numbered: bool) -> str:
     stem = re.sub(r"\s+\d+$", "", name)
-    names = [*[name] * (not numbered), *(f"{stem} {n}" for n in range(1, len(taken) + 2))]
+    names = [f"{stem} {n}" for n in range(1, len(taken) + 2)]
+    if not numbered:
+        names.insert(0, name)
     taken.add(fold(free := next(each for each in names if fold(each) not in taken)))
     return free
 

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 
-from folkmoot.agentverse.protocols.labels import Reading, Unreadable, after
+from folkmoot.agentverse.protocols.labels import ParsedReply, ParserError, after
 from folkmoot.protocols.simulation.actions import is_plain
 
 _INPUT = "action[ _]?input"
@@ -19,7 +19,7 @@ _LOOSE = re.compile(r"""\(\s*["'](.*?)["']\s*(?:,\s*(?:target\s*=\s*)?(.{1,100}?
 _MOST_TRIES = 20
 
 
-def action(text: str, allowed: Sequence[str], *, tools: bool = False) -> Reading:
+def action(text: str, allowed: Sequence[str], *, tools: bool = False) -> ParsedReply:
     """One of the `allowed` actions or, with `tools`, the name of a tool."""
     name, given = _action_and_input(text, _LABELS if tools else _IN_SPEECH)
     for known in allowed:
@@ -27,14 +27,14 @@ def action(text: str, allowed: Sequence[str], *, tools: bool = False) -> Reading
         if found := re.match(rf"{spelling}(?![a-z_])[\]):：*\s]*(.*)", name, re.IGNORECASE):
             said = given or (found[1] if known != "Listen" else "")
             if known == "Listen":
-                return Reading()
+                return ParsedReply()
             if said or known in ("RaiseHand", "GroupDiscuss"):
-                return Reading(said if known == "Speak" else f"[{known}] {said}".strip())
+                return ParsedReply(said if known == "Speak" else f"[{known}] {said}".strip())
             break
     else:
         if tools and name:
-            return Reading(given, tool=name[:100])
-    raise Unreadable("action", actions=" / ".join(allowed))
+            return ParsedReply(given, tool=name[:100])
+    raise ParserError("action", actions=" / ".join(allowed))
 
 
 def _action_and_input(text: str, labels: str = _LABELS) -> tuple[str, str]:
@@ -46,25 +46,25 @@ def _action_and_input(text: str, labels: str = _LABELS) -> tuple[str, str]:
     return name.strip(_DRESS + ",;"), given or rest.strip()
 
 
-def action_text(text: str) -> Reading:
+def action_text(text: str) -> ParsedReply:
     if said := after("action", text, _LABELS) or (text if _CALL.search(text) else ""):
-        return Reading(said)
+        return ParsedReply(said)
     if is_plain(text):
-        return Reading(f"say({text!r})")
-    raise Unreadable("deed")
+        return ParsedReply(f"say({text!r})")
+    raise ParserError("deed")
 
 
-def deed(text: str) -> Reading:
+def deed(text: str) -> ParsedReply:
     """`say(...)`, `act(...)` or `do_nothing()`. The call is read, and never run."""
     if not (call := _CALL.search(text)):
-        raise Unreadable("deed")
+        raise ParserError("deed")
     if call[1] == "do_nothing":
-        return Reading()
+        return ParsedReply()
     if (given := _arguments(text[call.start() :])) is None:
-        raise Unreadable("deed")
+        raise ParserError("deed")
     words, target = given
     shown = f"[Action] {words}" if words and call[1] == "act" else words
-    return Reading(shown, action=call[1], target=target)
+    return ParsedReply(shown, action=call[1], target=target)
 
 
 def _arguments(source: str) -> tuple[str, str] | None:
@@ -86,7 +86,7 @@ def _arguments(source: str) -> tuple[str, str] | None:
     return (loose[1], (loose[2] or "").strip(_DRESS)) if loose else None
 
 
-def town_action(text: str) -> Reading:
+def town_action(text: str) -> ParsedReply:
     """An action whose input is JSON, with `to` and `text`."""
     name, given = _action_and_input(text)
     fields = as_object(given)
@@ -95,12 +95,12 @@ def town_action(text: str) -> Reading:
         fields = {} if "{" in given else {"to" if kind == "moveto" else "text": given}
     words, target = str(fields.get("text") or ""), str(fields.get("to") or "")
     if kind == "speak" and words:
-        return Reading(words, action="Speak", target=target)
+        return ParsedReply(words, action="Speak", target=target)
     if kind == "moveto" and target:
-        return Reading(f"[MoveTo] {target}", action="MoveTo", target=target)
+        return ParsedReply(f"[MoveTo] {target}", action="MoveTo", target=target)
     if name and kind not in ("speak", "moveto"):
-        return Reading(f"[{name}]", action=name)
-    raise Unreadable("town")
+        return ParsedReply(f"[{name}]", action=name)
+    raise ParserError("town")
 
 
 def as_object(text: str) -> dict[str, object] | None:

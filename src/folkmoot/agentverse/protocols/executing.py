@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 
 from folkmoot.agentverse.protocols.actions import as_object
-from folkmoot.agentverse.protocols.labels import Reading, Unreadable, pair
+from folkmoot.agentverse.protocols.labels import ParsedReply, ParserError, pair
 from folkmoot.agentverse.protocols.panel import Panel
 from folkmoot.agentverse.protocols.parsers import pairs_in
 from folkmoot.agentverse.protocols.troupe import Delivery
@@ -21,12 +21,12 @@ _SHOWN = 2000
 
 
 def _result(panel: Panel, text: str) -> Delivery:
-    work, rules, judges = panel.work, panel.rules, panel.rules.seats("evaluator")
-    receivers = [
-        *judges * (rules.evaluator == "basic-message"),
-        *work.critics * rules.add_execution_result_to_critic,
-        *[work.solver] * rules.add_execution_result_to_solver,
-    ]
+    work, rules = panel.work, panel.rules
+    receivers = rules.seats("evaluator") if rules.evaluator == "basic-message" else []
+    if rules.add_execution_result_to_critic:
+        receivers += work.critics
+    if rules.add_execution_result_to_solver:
+        receivers.append(work.solver)
     return panel.delivery(text, receivers, {"stage": "execute"}, "result")
 
 
@@ -58,9 +58,9 @@ async def _code_test(panel: Panel) -> Verdict:
 
 
 async def _write_tests(panel: Panel) -> str:
-    def deliver(said: Message, reading: Reading) -> Delivery:
+    def deliver(said: Message, reading: ParsedReply) -> Delivery:
         if not (tests := harness.tests_in(reading.text)):
-            raise Unreadable("tests")
+            raise ParserError("tests")
         return Delivery(tests, ())
 
     seat = panel.rules.seats("executor")[0]
@@ -95,7 +95,7 @@ async def _with_tools(panel: Panel) -> Verdict:
         given = _result(panel, text)
         return Delivery(text, [*(given.receivers or ()), seat], given.metadata, given.shown)
 
-    def deliver(said: Message, reading: Reading) -> Delivery:
+    def deliver(said: Message, reading: ParsedReply) -> Delivery:
         return result(said.speaker, _submitted(panel, said.key) or reading.text or said.content)
 
     reports = []

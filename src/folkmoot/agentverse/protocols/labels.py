@@ -13,7 +13,7 @@ _SEPARATORS = (r"\s[-–—]+\s|[–—]+|[:：]", "-")
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class ParsedReply:
     text: str = ""
     """What others would hear. Empty if the seat keeps quiet."""
     tool: str = ""
@@ -31,7 +31,7 @@ class Reading:
     """What a user's parser adds to the message."""
 
 
-class Turn(NamedTuple):
+class ParserContext(NamedTuple):
     """What a user's parser may want to know, under the names that it has for them."""
 
     name: str
@@ -39,7 +39,7 @@ class Turn(NamedTuple):
     max_turns: int
 
 
-class Unreadable(Exception):
+class ParserError(Exception):
     """Names the prompt, under `again`, that asks for the reply once more."""
 
     def __init__(self, form: str, **values: object) -> None:

@@ -14,7 +14,7 @@ _ROOM = 16_000
 _CODERS = ("code_writer", "code_tester", "code_reviewer")
 
 
-class Memory:
+class SeatHistory:
     def __init__(self, floor: Floor, seat: str, keeping: Keeping, words: Words) -> None:
         self._floor, self._seat, self._keeping, self._words = floor, seat, keeping, words
         self.lines: list[str] = []
@@ -60,12 +60,14 @@ class Memory:
             self._summary, self.lines = summary, self.lines[count:]
 
 
-class Memories:
+class SeatHistories:
     def __init__(self, floor: Floor, parts: Mapping[str, Part], words: Words) -> None:
         self._floor, self._read = floor, 0
-        self._own = {seat: Memory(floor, seat, part.memory, words) for seat, part in parts.items()}
+        self._own = {
+            seat: SeatHistory(floor, seat, part.memory, words) for seat, part in parts.items()
+        }
 
-    def __getitem__(self, seat: str) -> Memory:
+    def __getitem__(self, seat: str) -> SeatHistory:
         return self._own[seat]
 
     def catch_up(self) -> None:

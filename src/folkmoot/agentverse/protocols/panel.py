@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from folkmoot.agentverse.protocols.labels import Reading
+from folkmoot.agentverse.protocols.labels import ParsedReply
+from folkmoot.agentverse.protocols.options import TaskSolvingOptions
 from folkmoot.agentverse.protocols.troupe import Delivery, Troupe
 from folkmoot.agentverse.protocols.wording import filled
 from folkmoot.agentverse.tool_names import DESCRIBED
@@ -12,16 +13,13 @@ from folkmoot.core.events import Message
 from folkmoot.protocols.team.work import Work
 from folkmoot.text.authorship import continued, one_line
 
-if TYPE_CHECKING:
-    from folkmoot.agentverse.protocols.tasksolving import TaskSolving
-
 _END = re.compile(r"\[END\][\s\"'*.。]*\Z", re.IGNORECASE)
 PLAN = ("solution", "former_solution", "preliminary_solution")
 _REVIEWS = ("chat_record", "critic_opinions", "previous_sentence")
 
 
 class Panel:
-    def __init__(self, work: Work, rules: "TaskSolving") -> None:
+    def __init__(self, work: Work, rules: TaskSolvingOptions) -> None:
         self.work, self.rules, self.floor = work, rules, work.floor
         self.troupe = Troupe(work.floor, rules.parts)
         for seat in work.members:
@@ -71,7 +69,7 @@ class Panel:
     async def solve(
         self, receivers: Sequence[str], metadata: Mapping[str, Any] | None = None, **own: object
     ) -> Message | None:
-        def deliver(said: Message, reading: Reading) -> Delivery | str:
+        def deliver(said: Message, reading: ParsedReply) -> Delivery | str:
             facts = {"stage": "decide", **(metadata or {})}
             given = self.delivery(reading.text, receivers, facts, *PLAN)
             return given if reading.text.strip() else "Its answer was empty."
@@ -88,7 +86,7 @@ class Panel:
     ) -> list[Message]:
         """The reviews that were given. Objections are delivered, or with `any_words` all text."""
 
-        def deliver(said: Message, reading: Reading) -> Delivery:
+        def deliver(said: Message, reading: ParsedReply) -> Delivery:
             agree, text = reading.agree is True, _END.sub("", reading.text).strip()
             facts: dict[str, Any] = {"stage": "review", "agree": agree}
             facts |= {"end": True} if _END.search(said.content) else {}

@@ -5,12 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from folkmoot.agentverse.protocols.actions import action, action_text, as_object, town_action
-from folkmoot.agentverse.protocols.labels import Reading, Unreadable, after, listed, pair
+from folkmoot.agentverse.protocols.labels import ParsedReply, ParserError, after, listed, pair
 from folkmoot.protocols.team import harness
 from folkmoot.text.code_blocks import code_blocks
 
 Options = Mapping[str, Any]
-Parser = Callable[[str, Options], Reading]
+Parser = Callable[[str, Options], ParsedReply]
 
 PASS_MARK = 8
 _CLASS = ("Speak", "CallOn", "RaiseHand", "Listen")
@@ -26,29 +26,29 @@ _SCORE = re.compile(
 _SCORED_LINE = re.compile(r"^[^:：\n]+[:：][ *]*(\d{1,2}(?:\.\d+)?)(?:/\d+)?[ *.]*$", re.MULTILINE)
 
 
-def _raw(text: str, options: Options) -> Reading:
-    return Reading(text)
+def _raw(text: str, options: Options) -> ParsedReply:
+    return ParsedReply(text)
 
 
 def _actions(*allowed: str, tools: bool = False) -> Parser:
     return lambda text, options: action(text, allowed, tools=tools)
 
 
-def _roles(text: str, options: Options) -> Reading:
+def _roles(text: str, options: Options) -> ParsedReply:
     if items := listed(text):
-        return Reading(text, items=items)
-    raise Unreadable("list")
+        return ParsedReply(text, items=items)
+    raise ParserError("list")
 
 
-def _pairs(text: str, options: Options) -> Reading:
+def _pairs(text: str, options: Options) -> ParsedReply:
     if items := pairs_in(text):
-        return Reading(text, items=items)
-    raise Unreadable("pairs")
+        return ParsedReply(text, items=items)
+    raise ParserError("pairs")
 
 
-def _plan(text: str, options: Options) -> Reading:
+def _plan(text: str, options: Options) -> ParsedReply:
     """A plan that is not shared out can still be given to one executor."""
-    return Reading(text, doubt="" if pairs_in(text) else "pairs")
+    return ParsedReply(text, doubt="" if pairs_in(text) else "pairs")
 
 
 def pairs_in(text: str) -> tuple[str, ...]:
@@ -63,26 +63,26 @@ def _agrees(decision: str | None) -> bool | None:
     return False if found[1] else True if _ALONE.match(found.string, found.end()) else None
 
 
-def _review(text: str, options: Options) -> Reading:
+def _review(text: str, options: Options) -> ParsedReply:
     decision = after("action|decision", text) or text
     if (agree := _agrees(decision)) is None:
-        raise Unreadable("review")
+        raise ParserError("review")
     reason = after("action[ _]?input|response", text)
     if reason is None:
         reason = _DECISION.sub("", decision).lstrip(" \n*.,:]\"'")
-    return Reading("" if agree else reason, agree=agree)
+    return ParsedReply("" if agree else reason, agree=agree)
 
 
-def _marked_review(text: str, options: Options) -> Reading:
+def _marked_review(text: str, options: Options) -> ParsedReply:
     if _AGREE.search(text):
-        return Reading(agree=True)
-    return Reading(_DISAGREE.sub("", text).strip(), agree=False)
+        return ParsedReply(agree=True)
+    return ParsedReply(_DISAGREE.sub("", text).strip(), agree=False)
 
 
-def _decision(text: str, options: Options) -> Reading:
+def _decision(text: str, options: Options) -> ParsedReply:
     decision = (after("decision", text, "response") or "").partition("\n")[0]
     agree = bool(re.search(r"(?i)\bagreed?\b", decision)) and not _RESERVED.search(decision)
-    return Reading(after("response", text) or text, agree=agree)
+    return ParsedReply(after("response", text) or text, agree=agree)
 
 
 def _score(label: str, text: str) -> float | None:
@@ -102,44 +102,44 @@ def _dimensions(options: Options) -> Sequence[str]:
     return [str(name) for name in options.get("dimensions") or ["Score"]]
 
 
-def _rubric(text: str, options: Options) -> Reading:
+def _rubric(text: str, options: Options) -> ParsedReply:
     names = _dimensions(options)
     scores = {name: score for name in names if (score := _score(_named(name), text)) is not None}
     marks = re.split(rf"(?i)(?:{_ADVICE})\W{{0,3}}[:：]", text)[0]
     if len(scores) < len(set(names)) and len(in_order := _SCORED_LINE.findall(marks)) == len(names):
         scores = dict(zip(names, map(float, in_order), strict=True))
     if len(scores) < len(set(names)):
-        raise Unreadable("scores", names=", ".join(names))
+        raise ParserError("scores", names=", ".join(names))
     accepted = all(score >= PASS_MARK for score in scores.values())
-    return Reading(after(_ADVICE, text) or text, scores=scores, accepted=accepted)
+    return ParsedReply(after(_ADVICE, text) or text, scores=scores, accepted=accepted)
 
 
 def _yes_or_no(label: str = "") -> Parser:
-    def parser(text: str, options: Options) -> Reading:
+    def parser(text: str, options: Options) -> ParsedReply:
         name = label or _dimensions(options)[0]
         if (score := _score(_named(name), text)) is None:
             score = _score("score|correctness|status", text)
         if score is None or score not in (0, 1):
-            raise Unreadable("scores", names=f"{name} (0 / 1)")
-        return Reading(after(_ADVICE, text) or text, scores={name: score}, accepted=score == 1)
+            raise ParserError("scores", names=f"{name} (0 / 1)")
+        return ParsedReply(after(_ADVICE, text) or text, scores={name: score}, accepted=score == 1)
 
     return parser
 
 
-def _last_code(text: str, options: Options) -> Reading:
+def _last_code(text: str, options: Options) -> ParsedReply:
     blocks = [each.code.strip("\n").rstrip() for each in code_blocks(text) if each.code.strip()]
     if not (code := blocks[-1] if blocks else harness.code_in(text)):
-        return Reading(text, doubt="code")
+        return ParsedReply(text, doubt="code")
     # A message loses the indentation of its first line, which a function's bare body needs.
-    return Reading(f"```python\n{code}\n```" if code[0].isspace() else code)
+    return ParsedReply(f"```python\n{code}\n```" if code[0].isspace() else code)
 
 
-def _test_file(text: str, options: Options) -> Reading:
+def _test_file(text: str, options: Options) -> ParsedReply:
     written = (as_object(text) or {}).get("code")
     for place in (written, after("code", text, "command"), text):
         if isinstance(place, str) and (tests := harness.tests_in(place)):
-            return Reading(tests)
-    raise Unreadable("tests")
+            return ParsedReply(tests)
+    raise ParserError("tests")
 
 
 _RAW = (

@@ -8,11 +8,11 @@ from typing import Annotated, Any, Literal
 from annotated_types import Ge
 
 from folkmoot.agentverse.protocols.actions import deed
-from folkmoot.agentverse.protocols.labels import Reading, Turn
+from folkmoot.agentverse.protocols.labels import ParsedReply, ParserContext
 from folkmoot.agentverse.protocols.parsers import PARSERS
 from folkmoot.core.errors import InputError, suggest
 from folkmoot.core.options import Count, Options, Text
-from folkmoot.protocols.bundled import require_seats
+from folkmoot.protocols.interface import require_seats
 from folkmoot.seats.agent import Agent
 from folkmoot.text.templates import language_of
 
@@ -71,8 +71,8 @@ class Part(Options):
     def uses(self, *placeholders: str) -> bool:
         return not set(placeholders).isdisjoint(Template(self.templates).get_identifiers())
 
-    def read(self, text: str, turn: Turn) -> Reading:
-        """Raises Unreadable."""
+    def read(self, text: str, turn: ParserContext) -> ParsedReply:
+        """Raises ParserError."""
         given, options = self.output_parser, self.parser_options
         if isinstance(given, str):
             reading = PARSERS[given](text, options)

@@ -12,14 +12,16 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from types import SimpleNamespace
+from types import ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
 
-from folkmoot.agentverse.protocols.labels import Reading, Turn, Unreadable
+from folkmoot.agentverse.protocols.labels import ParsedReply, ParserContext, ParserError
 from folkmoot.agentverse.protocols.parsers import PASS_MARK, Options
 from folkmoot.core.codec import as_json
 from folkmoot.core.errors import InputError
-from folkmoot.scenario.references import module_of
+
+Importer = Callable[[str, Path, Mapping[str, Any]], ModuleType]
+"""Imports a file from a folder, as a module that starts with the given names."""
 
 _NAMES = "_parser_names"
 _LARGEST = 1_000_000
@@ -112,52 +114,56 @@ def find(name: str, folder: Path) -> str | None:
     return None
 
 
-def loaded(reference: str, folder: Path) -> Callable[[str, Options, Turn], Reading]:
+def loaded(
+    reference: str, folder: Path, importer: Importer
+) -> Callable[[str, Options, ParserContext], ParsedReply]:
     file, _, name = reference.partition(".py:")
     scope: dict[str, Any] = {"__builtins__": vars(builtins) | {"__import__": _import}}
     # Tutorials use these without importing them.
     scope |= {key: getattr(_OFFERED, key) for key in _UNIMPORTED}
-    defined = vars(module_of(f"{file}.py", folder, scope))
+    defined = vars(importer(f"{file}.py", folder, scope))
     marked = (v for v in defined.values() if name in getattr(v, "__dict__", {}).get(_NAMES, ()))
     if not callable(found := next(marked, defined.get(name))):
         raise InputError(f'{file}.py registers no parser "{name}". Register or define it there.')
     if isinstance(found, type) and not hasattr(found, "parse"):
         raise InputError(f"{found.__name__} in {file}.py has no parse(self, output). Add it.")
 
-    def parser(text: str, options: Options, turn: Turn) -> Reading:
+    def parser(text: str, options: Options, turn: ParserContext) -> ParsedReply:
         try:
             parse = found(**options).parse if isinstance(found, type) else found
             # The prisoners' form takes the agent and the environment first.
             three = len(inspect.signature(parse).parameters) == 3
             reply = _Reply(text)
-            parsed = parse(*[turn, turn] * three, reply)
+            parsed = parse(turn, turn, reply) if three else parse(reply)
             added = (parsed if isinstance(parsed, _Reply) else reply).metadata
             return replace(_reading(parsed, text), metadata=as_json(dict(added)))
         except Exception as error:
-            raise Unreadable("own", problem=f"{type(error).__name__}: {error!s:.120}") from None
+            raise ParserError("own", problem=f"{type(error).__name__}: {error!s:.120}") from None
 
     return parser
 
 
-def _reading(parsed: object, text: str) -> Reading:
+def _reading(parsed: object, text: str) -> ParsedReply:
     match parsed:
         case _Reply():
-            return Reading(str(parsed.content or ""))
+            return ParsedReply(str(parsed.content or ""))
         case None | str():
-            return Reading(str(parsed or ""))
+            return ParsedReply(str(parsed or ""))
         case _Finish(values) | (Mapping() as values) if isinstance(values, Mapping):
             return _reading(values["output"], text)
         case _Action(tool, given):
-            return Reading(given if isinstance(given, str) else json.dumps(given), tool=str(tool))
+            return ParsedReply(
+                given if isinstance(given, str) else json.dumps(given), tool=str(tool)
+            )
         case _Criticism(agree, reason):
-            return Reading(str(reason or ""), agree=bool(agree))
+            return ParsedReply(str(reason or ""), agree=bool(agree))
         case (bool(accepted), str(advice)):
-            return Reading(advice, scores={"Score": int(accepted)}, accepted=accepted)
+            return ParsedReply(advice, scores={"Score": int(accepted)}, accepted=accepted)
         case ([*marks], str(advice)) if marks:
             scores = {str(number): float(str(mark)) for number, mark in enumerate(marks, 1)}
-            return Reading(advice, scores=scores, accepted=min(scores.values()) >= PASS_MARK)
+            return ParsedReply(advice, scores=scores, accepted=min(scores.values()) >= PASS_MARK)
         case Sequence():
-            return Reading(text, items=tuple(map(_item, parsed)))
+            return ParsedReply(text, items=tuple(map(_item, parsed)))
     raise TypeError(f"the parser returned {parsed!r:.60}, and not text or an AgentFinish")
 
 

@@ -1,16 +1,14 @@
-"""What the five rules of a simulation share."""
+"""The state that the five rules of an imported simulation share."""
 
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from folkmoot.agentverse.protocols.options import SimulationOptions
 from folkmoot.agentverse.protocols.troupe import Troupe
 
-if TYPE_CHECKING:
-    from folkmoot.agentverse.protocols.simulation import Simulation
 
-
-class Said(NamedTuple):
+class Utterance(NamedTuple):
     seat: str
     text: str
     """Empty for a silence that the selector keeps."""
@@ -21,13 +19,13 @@ class Said(NamedTuple):
 @dataclass
 class Room:
     troupe: Troupe
-    rules: "Simulation"
+    rules: SimulationOptions
     receivers: dict[str, list[str] | None]
     """Whom each seat addresses. None is everyone."""
     places: dict[str, str]
     step: int = 0
     """From 0."""
-    said: list[Said] = field(default_factory=list)
+    said: list[Utterance] = field(default_factory=list)
     """In this step so far or, until the order has been asked, in the last."""
     groups: list[list[str]] = field(default_factory=list)
     group_steps: int = 0

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from folkmoot.agentverse.protocols.labels import Reading, Unreadable, after
-from folkmoot.agentverse.protocols.room import Room, Said
+from folkmoot.agentverse.protocols.labels import ParsedReply, ParserError, after
+from folkmoot.agentverse.protocols.room import Room, Utterance
 from folkmoot.agentverse.protocols.rules import GROUP_DISCUSS
 from folkmoot.agentverse.protocols.troupe import Delivery
 from folkmoot.core.python_source import parsed
@@ -36,14 +36,14 @@ class Selector:
         """Whether the seat's turn has been dealt with, and its model need not be asked."""
         return False
 
-    def select(self, seat: str, reading: Reading) -> Reading | str:
+    def select(self, seat: str, reading: ParsedReply) -> ParsedReply | str:
         """Text is the reason why the reply does not count."""
         return reading
 
     def keeps_silence(self, seat: str) -> bool:
         return True
 
-    async def follow(self, said: Said) -> None:
+    async def follow(self, said: Utterance) -> None:
         """Act on a reply that counted."""
 
 
@@ -57,14 +57,14 @@ class Classroom(Selector):
     async def stands_in(self, seat: str) -> bool:
         return self._lecture.startswith(GROUP_DISCUSS)
 
-    def select(self, seat: str, reading: Reading) -> Reading | str:
+    def select(self, seat: str, reading: ParsedReply) -> ParsedReply | str:
         seats = self.room.seats
         if seat == seats[0]:
             return reading
         if any(map(is_student, seats[1:])) and not is_student(seat):
             return "The classroom's selector lets only the teacher and students speak."
         if reading.text.startswith(_HAND):
-            return Reading(_HAND)
+            return ParsedReply(_HAND)
         return "It spoke while the teacher was speaking." if self._lecture else reading
 
     def keeps_silence(self, seat: str) -> bool:
@@ -84,7 +84,7 @@ class Town(Selector):
         # The order is the toss of the coin between two who address each other.
         return [[seat] for seat in self.room.troupe.floor.random.sample(speakers, len(speakers))]
 
-    def select(self, seat: str, reading: Reading) -> Reading | str:
+    def select(self, seat: str, reading: ParsedReply) -> ParsedReply | str:
         room = self.room
         callers = [s.seat for s in room.said if s.action == "Speak" and s.target == seat]
         if reading.action == "MoveTo":
@@ -117,15 +117,15 @@ class _Coding(Selector):
         self.code = ""
         self.tests = list(room.rules.unit_tests)
 
-    def select(self, seat: str, reading: Reading) -> Reading | str:
+    def select(self, seat: str, reading: ParsedReply) -> ParsedReply | str:
         if seat != self.room.seats[0]:
             return reading
         written = after("<code>", reading.text, _SECTIONS) or reading.text
         if not (code := harness.code_in(written.partition("</code>")[0])):
-            raise Unreadable("code")
-        return Reading(f"<current code>:\n{code}")
+            raise ParserError("code")
+        return ParsedReply(f"<current code>:\n{code}")
 
-    async def follow(self, said: Said) -> None:
+    async def follow(self, said: Utterance) -> None:
         if said.seat == self.room.seats[0]:
             self.code = said.text.partition("\n")[2]
 
@@ -156,16 +156,16 @@ class GivenTests(_Coding):
     async def stands_in(self, seat: str) -> bool:
         if testing := seat == self.room.seats[1]:
             await self.report(seat, self.room.receivers[seat])
-            self.room.said.append(Said(seat, "<unit test feedback>"))
+            self.room.said.append(Utterance(seat, "<unit test feedback>"))
         return testing
 
 
 class WrittenTests(_Coding):
     """The second seat reviews, and the third writes tests."""
 
-    def select(self, seat: str, reading: Reading) -> Reading | str:
+    def select(self, seat: str, reading: ParsedReply) -> ParsedReply | str:
         if seat == self.room.seats[1]:
-            return Reading(f"<current code>:\n{self.code}\n\n{reading.text}")
+            return ParsedReply(f"<current code>:\n{self.code}\n\n{reading.text}")
         if seat != self.room.seats[2]:
             return super().select(seat, reading)
         test = harness.tests_in(after("<unit test>", reading.text, _SECTIONS) or reading.text)
@@ -173,10 +173,10 @@ class WrittenTests(_Coding):
             lines = (line.strip(" `") for line in reading.text.splitlines())
             test = next((line for line in lines if line.startswith("assert ")), "")
         if not _is_python(test):
-            raise Unreadable("tests")
-        return Reading(f"<unit test>:\n{test}")
+            raise ParserError("tests")
+        return ParsedReply(f"<unit test>:\n{test}")
 
-    async def follow(self, said: Said) -> None:
+    async def follow(self, said: Utterance) -> None:
         await super().follow(said)
         seats = self.room.seats
         if said.seat == seats[0]:

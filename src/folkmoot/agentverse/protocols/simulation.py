@@ -1,18 +1,17 @@
 """A simulation: in each step the order picks speakers, and four more rules do the rest."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Literal
 
-from folkmoot.agentverse.protocols.parts import Part, Whole, check_parts
+from folkmoot.agentverse.protocols.options import SimulationOptions
+from folkmoot.agentverse.protocols.parts import check_parts
 from folkmoot.agentverse.protocols.rules import DESCRIBERS, ORDERS, VISIBILITIES
 from folkmoot.agentverse.protocols.selectors import SELECTORS
 from folkmoot.agentverse.protocols.steps import Steps
 from folkmoot.core.errors import InputError, suggest
-from folkmoot.core.options import Count, Text
 from folkmoot.engine.floor import Floor
-from folkmoot.protocols.bundled import Bundled, Forecast, require_seats
+from folkmoot.protocols.interface import BundledProtocol, Forecast, require_seats
 from folkmoot.seats.agent import Agent
 
 RULES = {
@@ -23,34 +22,14 @@ RULES = {
     "describer": tuple(DESCRIBERS),
 }
 """The first of each is its default."""
-Grouping = Literal["sequential", "random"] | list[list[Whole]]
 _FOR_THREE = ("prisoner", "sde_team", "sde_team_given_tests")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Simulation(Bundled):
+class Simulation(SimulationOptions, BundledProtocol):
     """The result is the last message."""
 
     kind = "agentverse:simulation"
-
-    title: str = ""
-    """A topic other than this is told to the seats."""
-    max_turns: Count = 10
-    order: Text = "sequential"
-    visibility: Text = "all"
-    selector: Text = "basic"
-    updater: Text = "basic"
-    describer: Text = "basic"
-    grouping: Grouping = "sequential"
-    student_per_group: Count = 4
-    num_discussion_turn: Count = 5
-    start_prompt: str = ""
-    end_prompt: str = ""
-    current_time: str = ""
-    time_delta: Whole = 120
-    locations: dict[Text, list[Text]] = field(default_factory=dict)
-    unit_tests: list[Text] = field(default_factory=list)
-    parts: dict[Text, Part]
 
     def __post_init__(self) -> None:
         for key, known in RULES.items():

@@ -1,7 +1,7 @@
 """The stages before and after the team's own work: assigning roles, and evaluating."""
 
 from folkmoot.agentverse.protocols.deciding import advised
-from folkmoot.agentverse.protocols.labels import Reading, Unreadable, listed, pair
+from folkmoot.agentverse.protocols.labels import ParsedReply, ParserError, listed, pair
 from folkmoot.agentverse.protocols.panel import Panel
 from folkmoot.agentverse.protocols.troupe import Delivery
 from folkmoot.core.events import Message
@@ -15,13 +15,13 @@ async def assign_roles(panel: Panel) -> None:
     if rules.role_assigner == "dummy" or (rules.role_assign_only_once and "cast" in work.kept):
         return
 
-    def deliver(said: Message, reading: Reading) -> Delivery:
+    def deliver(said: Message, reading: ParsedReply) -> Delivery:
         if not (items := reading.items or listed(reading.text)):
-            raise Unreadable("list")
+            raise ParserError("list")
         facts = {"stage": "recruit", "roles": dict(zip(work.members, items, strict=False))}
         return Delivery(reading.text, (), facts, panel.floor.seats)
 
-    def too_few(reading: Reading) -> str | None:
+    def too_few(reading: ParsedReply) -> str | None:
         enough = len(reading.items or listed(reading.text)) >= len(work.members)
         return None if enough else troupe.words("again.roles", count=len(work.members))
 
@@ -48,9 +48,9 @@ async def evaluate(panel: Panel) -> Verdict:
             await troupe.tell(None, Delivery(result, receivers, {"label": _ADVISER}))
         return Verdict(False, result, f'the evaluator "{rules.evaluator}" accepts nothing')
     seat = rules.seats("evaluator")[0]
-    receivers = [*advised(panel), *[seat] * (rules.evaluator == "basic-message")]
+    receivers = [*advised(panel), seat] if rules.evaluator == "basic-message" else advised(panel)
 
-    def deliver(said: Message, reading: Reading) -> Delivery:
+    def deliver(said: Message, reading: ParsedReply) -> Delivery:
         facts = {"stage": "evaluate", "label": _ADVISER, "accepted": reading.accepted}
         facts |= {"scores": dict(reading.scores)}
         return panel.delivery(reading.text or said.content, receivers, facts, "advice")

@@ -1,11 +1,11 @@
 """Takes a simulation's steps: fills the prompts, asks, and does the updater's work."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
-from folkmoot.agentverse.protocols.labels import Reading, Unreadable
+from folkmoot.agentverse.protocols.labels import ParsedReply, ParserError
+from folkmoot.agentverse.protocols.options import SimulationOptions
 from folkmoot.agentverse.protocols.reflecting import Mind
-from folkmoot.agentverse.protocols.room import Room, Said
+from folkmoot.agentverse.protocols.room import Room, Utterance
 from folkmoot.agentverse.protocols.rules import DESCRIBERS, ORDERS, VISIBILITIES, in_one_place
 from folkmoot.agentverse.protocols.selectors import SELECTORS
 from folkmoot.agentverse.protocols.tool_use import MOST_CALLS, Toolbox
@@ -15,15 +15,12 @@ from folkmoot.core.events import Message, Pass
 from folkmoot.engine.floor import Floor
 from folkmoot.text.names import fold
 
-if TYPE_CHECKING:
-    from folkmoot.agentverse.protocols.simulation import Simulation
-
 _Values = Mapping[str, Mapping[str, str]]
 _NO_TOOLS = dict.fromkeys(("tools", "tool_names", "tool_observation"), "")
 
 
 class Steps:
-    def __init__(self, floor: Floor, rules: "Simulation") -> None:
+    def __init__(self, floor: Floor, rules: SimulationOptions) -> None:
         self._floor, self._rules = floor, rules
         self._troupe = troupe = Troupe(floor, rules.parts)
         receivers = {seat: part.receiver for seat, part in rules.parts.items()}
@@ -61,10 +58,10 @@ class Steps:
             for seat, answer in (await self._answers(asked, values)).items():
                 if answer:
                     action, target = (answer.metadata.get(key, "") for key in ("action", "target"))
-                    room.said.append(said := Said(seat, answer.content, action, target))
+                    room.said.append(said := Utterance(seat, answer.content, action, target))
                     await selector.follow(said)
                 elif selector.keeps_silence(seat):
-                    room.said.append(Said(seat, ""))
+                    room.said.append(Utterance(seat, ""))
 
     async def _values(self, seat: str) -> dict[str, str]:
         room, troupe = self._room, self._troupe
@@ -93,7 +90,7 @@ class Steps:
                     seats.append(seat)
         return answers
 
-    def _call_in(self, passed: Pass) -> Reading | None:
+    def _call_in(self, passed: Pass) -> ParsedReply | None:
         """The tool call that a seat has put off its speech for."""
         toolbox = self._toolboxes.get(passed.seat)
         if passed.cause != "declined" or not (passed.prose and toolbox):
@@ -108,13 +105,13 @@ class Steps:
             return prompt
         return f"{self._troupe.words('topic', topic=topic)}\n\n{prompt}"
 
-    def _deliver(self, said: Message, reading: Reading) -> Delivery | str:
+    def _deliver(self, said: Message, reading: ParsedReply) -> Delivery | str:
         seat, room = said.speaker, self._room
         if demand := self._demand(seat):
             return Delivery(demand, room.receivers[seat])
         if reading.tool:
             if seat not in self._toolboxes:
-                raise Unreadable("action", actions="Speak")
+                raise ParserError("action", actions="Speak")
             if self._toolboxes[seat].calls >= MOST_CALLS:
                 return f"It still called for tools after {MOST_CALLS} uses."
             return f"It first uses the tool {reading.tool}."

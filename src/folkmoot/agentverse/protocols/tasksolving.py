@@ -1,20 +1,20 @@
 """Task solving: the team's loop, with stages that speak through a config's own templates."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 
 from folkmoot.agentverse.protocols.deciding import DECISION_MAKERS
 from folkmoot.agentverse.protocols.executing import EXECUTORS
+from folkmoot.agentverse.protocols.options import TaskSolvingOptions
 from folkmoot.agentverse.protocols.panel import Panel
-from folkmoot.agentverse.protocols.parts import Part, Whole, check_parts
+from folkmoot.agentverse.protocols.parts import check_parts
 from folkmoot.agentverse.protocols.staffing import assign_roles, evaluate
 from folkmoot.core.errors import InputError, suggest
-from folkmoot.core.options import Amount, Count, Text
 from folkmoot.engine.floor import Floor
-from folkmoot.protocols.bundled import Bundled, Forecast
+from folkmoot.protocols.interface import BundledProtocol, Forecast
 from folkmoot.protocols.team.loop import solve
-from folkmoot.protocols.team.team import Team
+from folkmoot.protocols.team.options import TeamOptions
 from folkmoot.protocols.team.work import Roster, Work
 from folkmoot.seats.agent import Agent
 
@@ -42,24 +42,10 @@ def offices_for(
 
 
 @dataclass(frozen=True, kw_only=True)
-class TaskSolving(Bundled):
+class TaskSolving(TaskSolvingOptions, BundledProtocol):
     """The result is the last plan, and the end's reason says whether it was accepted."""
 
     kind = "agentverse:tasksolving"
-
-    max_turn: Count = 10
-    role_assigner: Text = "role_description"
-    decision_maker: Text = "vertical"
-    executor: Text = "none"
-    evaluator: Text = "basic"
-    max_inner_turns: Whole = 3
-    role_assign_only_once: bool = False
-    add_execution_result_to_critic: bool = False
-    add_execution_result_to_solver: bool = False
-    timeout: Amount = 10
-    tool_names: list[Text] = field(default_factory=list)
-    """What `${tool_descriptions}` lists."""
-    parts: dict[Text, Part]
 
     def __post_init__(self) -> None:
         for key, known in STAGES.items():
@@ -69,7 +55,7 @@ class TaskSolving(Bundled):
     async def __call__(self, floor: Floor) -> None:
         solver = self.seats("solver")[0]
         roster = Roster([solver, *self.seats("critic")], solver, "", solver, "")
-        panel = Panel(work := Work(floor, Team(rounds=self.max_turn), roster), self)
+        panel = Panel(work := Work(floor, TeamOptions(rounds=self.max_turn), roster), self)
         stages = {
             "recruit": partial(assign_roles, panel),
             "decide": partial(DECISION_MAKERS[self.decision_maker], panel),
@@ -77,9 +63,6 @@ class TaskSolving(Bundled):
             "evaluate": partial(evaluate, panel),
         }
         await solve(work, **{key: lambda _, stage=stage: stage() for key, stage in stages.items()})
-
-    def seats(self, office: str) -> list[str]:
-        return [seat for seat, part in self.parts.items() if part.agent_type == office]
 
     def check(self, agents: Sequence[Agent]) -> None:
         check_parts(self.parts, agents)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from folkmoot.agentverse.protocols.actions import as_object
-from folkmoot.agentverse.protocols.memories import Memory
+from folkmoot.agentverse.protocols.memories import SeatHistory
 from folkmoot.agentverse.protocols.troupe import Troupe
 from folkmoot.agentverse.tool_names import counterparts
 from folkmoot.core.files import make_private_folder
@@ -22,7 +22,7 @@ _SHOWN = 4000
 class Toolbox:
     def __init__(self, troupe: Troupe, seat: str) -> None:
         self._troupe, self._floor, self._seat = troupe, troupe.floor, seat
-        self._memory = Memory(troupe.floor, seat, troupe.parts[seat].tool_memory, troupe.words)
+        self._memory = SeatHistory(troupe.floor, seat, troupe.parts[seat].tool_memory, troupe.words)
         self._listing: dict[str, str] | None = None
         self._observed: list[str] = []
         self.calls = 0
@@ -36,7 +36,7 @@ class Toolbox:
     def values(self) -> dict[str, str]:
         listing, words = self._listing or {}, self._troupe.words
         lines = [f"> {name}: {about}" for name, about in listing.items()]
-        spent = [words("tool.enough")] * (self.calls >= MOST_CALLS)
+        spent = [words("tool.enough")] if self.calls >= MOST_CALLS else []
         return {
             "tools": "\n".join(lines) or words("tool.none"),
             "tool_names": ", ".join(listing),

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from folkmoot.agentverse.protocols.labels import Reading, Turn, Unreadable
-from folkmoot.agentverse.protocols.memories import Memories
+from folkmoot.agentverse.protocols.labels import ParsedReply, ParserContext, ParserError
+from folkmoot.agentverse.protocols.memories import SeatHistories
 from folkmoot.agentverse.protocols.parts import Part, language_in
 from folkmoot.agentverse.protocols.wording import Words
 from folkmoot.core.events import Message, Pass
@@ -24,15 +24,15 @@ class Delivery:
     """Seats that get it in a placeholder, and not in their history."""
 
 
-Rule = Callable[[Message, Reading], Delivery | str]
-"""Text is the reason why nothing is said. It may raise Unreadable, and must change nothing."""
+Rule = Callable[[Message, ParsedReply], Delivery | str]
+"""Text is the reason why nothing is said. It may raise ParserError, and must change nothing."""
 
 
 class Troupe:
     def __init__(self, floor: Floor, parts: Mapping[str, Part]) -> None:
         self.floor, self.parts = floor, parts
         self.words = Words(language_in(parts))
-        self.memories = Memories(floor, parts, self.words)
+        self.memories = SeatHistories(floor, parts, self.words)
         self.roles = {a.name: a.role if isinstance(a.role, str) else "" for a in floor.agents}
         self.names = {seat: seat for seat in floor.seats}
         """What each seat is called in prompts, which a role assigner may change."""
@@ -46,36 +46,36 @@ class Troupe:
         await self.floor.ready()
         self.memories.catch_up()
 
-    def read(self, seat: str, text: str) -> Reading:
-        return self.parts[seat].read(text, Turn(seat, self.step, self.steps))
+    def read(self, seat: str, text: str) -> ParsedReply:
+        return self.parts[seat].read(text, ParserContext(seat, self.step, self.steps))
 
     async def ask(
         self,
         prompts: Mapping[str, str],
         rule: Rule,
         *,
-        wanting: Callable[[Reading], str | None] = lambda reading: None,
+        wanting: Callable[[ParsedReply], str | None] = lambda reading: None,
         unread: bool = False,
         required: bool = False,
     ) -> dict[str, Message | Pass]:
         """`wanting` complains of a reply that would do at a pinch. `unread` skips the parsers."""
 
-        def read(said: Message) -> Reading:
-            return Reading(said.content) if unread else self.read(said.speaker, said.content)
+        def read(said: Message) -> ParsedReply:
+            return ParsedReply(said.content) if unread else self.read(said.speaker, said.content)
 
         def check(said: Message) -> str | None:
             if not self.parts[said.speaker].ask_again or said.speaker in self._lost:
                 return None
             try:
                 rule(said, reading := read(said))
-            except Unreadable as problem:
+            except ParserError as problem:
                 return self.words(f"again.{problem.form}", **problem.values)
             return self.words(f"again.{reading.doubt}") if reading.doubt else wanting(reading)
 
         def edit(said: Message) -> Message | Pass:
             try:
                 given = rule(said, reading := read(said))
-            except Unreadable as problem:
+            except ParserError as problem:
                 why = f" ({problem.values['problem']})" if problem.form == "own" else ""
                 reason = f"Its reply is not in the form that its prompt asks for{why}."
                 return Pass(seat=said.speaker, cause="unreadable", reason=reason)

@@ -8,10 +8,11 @@ from typing import Any
 
 from folkmoot.core.codec import encode
 from folkmoot.core.errors import InputError, inside
+from folkmoot.core.marks import Safe
 from folkmoot.core.options import Text
-from folkmoot.protocols.fields import field_schemas
+from folkmoot.protocols.field_types import field_schemas
 from folkmoot.protocols.simulation.scene import Action, Scene
-from folkmoot.protocols.simulation.selection import Selection
+from folkmoot.protocols.simulation.seat_filter import SeatFilter
 from folkmoot.seats.agent import Agent
 from folkmoot.text.names import read_option
 from folkmoot.text.schemas import Shape, Unreadable, object_schema, preferring
@@ -45,22 +46,22 @@ _NOT_PLAIN = re.compile(
 
 
 @dataclass(frozen=True, kw_only=True)
-class ActionRule(Selection):
+class ActionRule(SeatFilter):
     """An action that seats can attempt. By default, every seat can, at any time."""
 
-    name: Text
+    name: Safe[Text]
     """Your own, or one that code settles: speak, whisper, wait, raise_hand, move or give."""
-    description: str = ""
+    description: Safe[str] = ""
     """What the seats are told of it."""
-    parameters: dict[str, Any] = field(default_factory=dict)
+    parameters: Safe[dict[str, Any]] = field(default_factory=dict)
     """A name for each, with its choices, its type or a JSON Schema."""
-    when: dict[str, Any] = field(default_factory=dict)
+    when: Safe[dict[str, Any]] = field(default_factory=dict)
     """Values that the world's state must have, as in {phase: night}."""
-    private: bool = False
+    private: Safe[bool] = False
     """Nobody else sees the attempt."""
 
 
-class Repertoire:
+class ActionSet:
     def __init__(self, declared: Sequence[str | ActionRule], agents: Sequence[Agent]) -> None:
         self.rules: dict[str, ActionRule] = {}
         self._fields: dict[str, dict[str, Any]] = {}
@@ -111,7 +112,8 @@ class Repertoire:
         def line(name: str) -> str:
             about = self.rules[name].description
             about = about or (scene.prompt(f"action.{name}") if name in BUILT_IN else "")
-            return f"- {name}({', '.join(self._fields[name])}){': ' * bool(about)}{about}"
+            call = f"- {name}({', '.join(self._fields[name])})"
+            return f"{call}: {about}" if about else call
 
         return "\n".join(map(line, offered))
 

@@ -1,4 +1,4 @@
-"""What a researcher does to a simulation: deliver events, and survey the seats."""
+"""A simulation's scheduled messages and surveys."""
 
 import random
 from collections.abc import Sequence
@@ -7,10 +7,11 @@ from typing import Annotated, Any
 
 from annotated_types import Gt, Le, MinLen
 
+from folkmoot.core.marks import Safe
 from folkmoot.core.options import Count, Options, Text
 from folkmoot.engine.floor import Floor
-from folkmoot.protocols.fields import field_schema
-from folkmoot.protocols.simulation.selection import Selection
+from folkmoot.protocols.field_types import field_schema
+from folkmoot.protocols.simulation.seat_filter import SeatFilter
 from folkmoot.seats.agent import Agent
 from folkmoot.text.schemas import object_schema
 
@@ -26,16 +27,16 @@ def sampled(seats: Sequence[str], share: float | None, chance: random.Random) ->
 
 
 @dataclass(frozen=True, kw_only=True)
-class Happening(Selection):
+class ScheduledMessage(SeatFilter):
     """A message that arrives as a round begins. By default, everyone hears it."""
 
-    round: Count = 1
+    round: Safe[Count] = 1
     """From 1."""
-    message: Text
+    message: Safe[Text]
     """What the seats are told."""
-    speaker: Text | None = None
+    speaker: Safe[Text | None] = None
     """Whom it is from."""
-    share: Share | None = None
+    share: Safe[Share | None] = None
     """Only this share of the chosen seats, drawn from the run's seed."""
 
     async def deliver(self, floor: Floor, agents: Sequence[Agent], chance: random.Random) -> None:
@@ -56,9 +57,9 @@ class SurveyQuestion(Options):
 class Survey(Options):
     """Typed questions for every seat, asked before the first round and after chosen rounds."""
 
-    questions: Annotated[dict[Text, SurveyQuestion], MinLen(1)]
+    questions: Safe[Annotated[dict[Text, SurveyQuestion], MinLen(1)]]
     """By the name that each has in the measures."""
-    rounds: Sequence[Count] | None = None
+    rounds: Safe[Sequence[Count] | None] = None
     """The rounds to ask after. By default, all."""
 
     def schema(self) -> dict[str, Any]:

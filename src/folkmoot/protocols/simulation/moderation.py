@@ -1,22 +1,17 @@
 """A moderator, to whom the floor returns after every speech."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from typing import Any
 
 from folkmoot.core.events import Message
+from folkmoot.core.seats import is_model
 from folkmoot.engine.floor import Floor
-from folkmoot.protocols.announcing import announce
-from folkmoot.protocols.simulation.world_talk import Simulation
-from folkmoot.seats.agent import is_model
+from folkmoot.protocols.simulation.options import RoundsOptions
+from folkmoot.protocols.simulation.simulator import Simulator
+from folkmoot.protocols.vote_outcome import announce
 from folkmoot.text.authorship import one_line
 from folkmoot.text.names import read_option
 from folkmoot.text.schemas import object_schema
-
-if TYPE_CHECKING:
-    from folkmoot.protocols.simulation.rounds import Rounds
-
-Power = Literal["step_in", "call_vote", "end"]
-POWERS: tuple[Power, ...] = get_args(Power)
 
 _YES_NO, _TEXT = {"type": "boolean"}, {"type": "string"}
 _MOST_IN_A_ROW = 3
@@ -36,8 +31,8 @@ class Moderation:
     def __init__(
         self,
         floor: Floor,
-        talk: Simulation,
-        options: "Rounds",
+        talk: Simulator,
+        options: RoundsOptions,
         moderator: str,
         seats: Sequence[str],
     ) -> None:
@@ -136,9 +131,12 @@ class Moderation:
         self._in_a_row = self._in_a_row + 1 if seat == self._asker else 1
         self._asker, self._question = seat, one_line(str(wishes.get("question") or ""))
         self._wanted = read_option(str(wishes.get("call_on") or ""), rest, self._aliases) or ""
-        self._waiting = [s for s in self._waiting if s != seat] + [seat] * (not wishes.get("done"))
-        raised = wishes.get("hand") or seat in self._talk.scene.state.get("hands", ())
-        self._hands = [s for s in self._hands if s != seat] + [seat] * bool(raised)
+        self._waiting = [s for s in self._waiting if s != seat]
+        if not wishes.get("done"):
+            self._waiting.append(seat)
+        self._hands = [s for s in self._hands if s != seat]
+        if wishes.get("hand") or seat in self._talk.scene.state.get("hands", ()):
+            self._hands.append(seat)
 
     async def _look_for_hands(self) -> None:
         down = [s for s in self._waiting if s in self._models and s not in self._hands]

@@ -3,91 +3,44 @@
 import itertools
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
 from folkmoot.core.arguments import listed
 from folkmoot.core.errors import InputError, inside
-from folkmoot.core.options import Count, Options, Text
 from folkmoot.engine.floor import Floor
-from folkmoot.protocols.bundled import Forecast, others, require_seats
-from folkmoot.protocols.conduct import Conduct
-from folkmoot.protocols.simulation.actions import PARSERS, ActionRule, Repertoire
-from folkmoot.protocols.simulation.events_and_surveys import Happening, Share, Survey, sampled
-from folkmoot.protocols.simulation.moderation import POWERS, Moderation, Power
-from folkmoot.protocols.simulation.rules.choosing import Choice, rule
+from folkmoot.protocols.interface import Forecast, others, require_seats
+from folkmoot.protocols.rule_lookup import rule
+from folkmoot.protocols.simulation.actions import PARSERS, ActionSet
+from folkmoot.protocols.simulation.events_and_surveys import (
+    sampled,
+)
+from folkmoot.protocols.simulation.moderation import Moderation
+from folkmoot.protocols.simulation.options import Interlude, RoundsOptions
 from folkmoot.protocols.simulation.rules.describer import describer_from
 from folkmoot.protocols.simulation.rules.order import MODERATED, ORDERS
 from folkmoot.protocols.simulation.rules.selector import SELECTORS
 from folkmoot.protocols.simulation.rules.updater import UPDATERS
 from folkmoot.protocols.simulation.rules.visibility import Visibility, visibility_from
+from folkmoot.protocols.simulation.simulator import Simulator
 from folkmoot.protocols.simulation.world import opening_state
-from folkmoot.protocols.simulation.world_talk import Simulation
 from folkmoot.seats.agent import Agent
 from folkmoot.text.templates import LANGUAGES, Wording, templates
 
 
 @dataclass(frozen=True, kw_only=True)
-class Interlude(Options):
-    """Rounds that have rules of their own, such as a spell of work in groups."""
+class Rounds(RoundsOptions):
+    """A protocol in which every seat has one turn a round. It is the default.
 
-    rounds: Sequence[Count]
-    """Which rounds, from 1."""
-    order: Choice | None = None
-    """The order in those rounds."""
-    visibility: Visibility | Choice | None = None
-    """Who hears whom in those rounds."""
-    sample: Share | None = None
-    """The share of the seats that act in those rounds."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Rounds(Conduct):
-    """The seats take turns. The result is the last message."""
+    With `actions`, a `world` and rules for who hears whom, it is a simulation. The result is the
+    last message.
+    """
 
     kind = "rounds"
     revision = 2
 
-    rounds: Count | None = 3
-    """How many rounds. With null, they go on for as long as turns are asked for."""
-    order: Choice = "sequential"
-    """Who acts when: sequential, random, concurrent, moderated, hands, or your own function."""
-    sample: Share | None = None
-    """The share of the seats that act in a round, drawn anew each time. By default, all."""
-    describer: Choice = "world"
-    """What a seat is told before its turn: `world`, `none`, a template, or your own function."""
-    selector: Choice = "ask-again"
-    """What becomes of an invalid action: ask-again, drop, repair, or your own function."""
-    updater: Choice = "earshot"
-    """Who hears a message: all in `earshot`, those it `mentions`, or as your own function says."""
-    visibility: Visibility | Choice = "all"
-    """Who is in earshot: all, oneself, groups, rooms, a network, or as your own function says."""
-    interludes: Sequence[Interlude] = ()
-    """Rounds with another order or visibility."""
-    moderator: Text | None = None
-    """The seat that moderates. By default the one called Moderator, which is added if need be."""
-    moderator_speaks: bool = False
-    """The moderator has a turn of its own before each speaker, as a teacher does."""
-    moderator_may: Sequence[Power] = POWERS
-    """What the moderator can do besides pick the speaker."""
-    requests: bool = True
-    """Under a moderator, ask each speaker whom it wants to hear next, and whether it is done."""
-    actions: Sequence[Text | ActionRule] = ()
-    """What seats can do. With none, they simply speak."""
-    world: dict[str, Any] = field(default_factory=dict)
-    """The state at the start: places, at, items, scores, clock, and any keys of your own."""
-    referee: Choice | None = None
-    """Your function that decides what comes of each batch of actions."""
-    game_master: Text | None = None
-    """A seat that decides what comes of each action that is not built in."""
-    events: Sequence[Happening] = ()
-    """Messages that arrive at given rounds."""
-    survey: Survey | None = None
-    """Typed questions for every seat, which leave no trace in its memory."""
-
     async def __call__(self, floor: Floor) -> None:
         seats = self._players(floor.agents)
-        talk, moderator = Simulation(floor, self, seats), self._moderator(floor.agents) or ""
+        talk, moderator = Simulator(floor, self, seats), self._moderator(floor.agents) or ""
         moderation = Moderation(floor, talk, self, moderator, seats)
         await talk.begin()
         for _ in itertools.count() if self.rounds is None else range(self.rounds):
@@ -99,7 +52,7 @@ class Rounds(Conduct):
                 break
         talk.finish()
 
-    async def _round(self, talk: Simulation, moderation: Moderation) -> None:
+    async def _round(self, talk: Simulator, moderation: Moderation) -> None:
         scene = talk.scene
         own = self.interlude(scene.round) or Interlude(rounds=())
         order = own.order or self.order
@@ -114,10 +67,7 @@ class Rounds(Conduct):
             if talk.ended:
                 return
 
-    def interlude(self, number: int) -> Interlude | None:
-        return next((each for each in self.interludes if number in each.rounds), None)
-
-    def staff(self, agents: Sequence[Agent], wording: Wording) -> list[Agent]:
+    def added_seats(self, agents: Sequence[Agent], wording: Wording) -> list[Agent]:
         if not self._moderated or self._moderator(agents):
             return []
         return [Agent(templates(wording.language)["moderator.name"], wording("moderator.role"))]
@@ -148,7 +98,7 @@ class Rounds(Conduct):
         turns = max(1, round(len(seats) * (self.sample or 1))) * rounds
         each_turn = 1 + self.requests + len(seats) * (self.order == "hands")
         surveys = self.survey.times(rounds) if self.survey else 0
-        questions = self.oversight(len(seats), rounds) + surveys * len(seats)
+        questions = self.added_questions(len(seats), rounds) + surveys * len(seats)
         questions += turns * (each_turn * self._moderated + bool(self.game_master))
         visibility, traits = visibility_from(self.visibility), {a.name: a.traits for a in agents}
         visibility = visibility if isinstance(visibility, Visibility) else Visibility()
@@ -163,7 +113,7 @@ class Rounds(Conduct):
         rule(self.referee, {}, "referee")
         for parser in {agent.parser for agent in agents}:
             rule(parser, PARSERS, "parser")
-        offered = Repertoire(self.actions, agents).rules
+        offered = ActionSet(self.actions, agents).rules
         for name, key in (("move", "places"), ("give", "items")):
             if name in offered and key not in self.world:
                 raise InputError(f'"{name}" needs "{key}" in the world. Add them.', "actions")
@@ -173,7 +123,7 @@ class Rounds(Conduct):
                 self._check_stage(interlude, agents)
                 self._require_rounds(interlude.rounds, "rounds")
 
-    def _check_stage(self, stage: "Rounds | Interlude", agents: Sequence[Agent]) -> None:
+    def _check_stage(self, stage: RoundsOptions | Interlude, agents: Sequence[Agent]) -> None:
         rule(stage.order, ORDERS, "order")
         if isinstance(visibility := visibility_from(stage.visibility), Visibility):
             with inside("visibility"):

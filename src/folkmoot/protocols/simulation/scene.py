@@ -1,4 +1,4 @@
-"""What a rule is given: the world at this moment, and ways to act on it."""
+"""Scene and Action: what a simulation's rule functions are given."""
 
 import random
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,7 +12,13 @@ from folkmoot.engine.floor import Floor
 
 @dataclass(frozen=True, slots=True)
 class Action:
-    """What a seat attempts. Plain speech is the action `speak`, with a `text`."""
+    """One action that a seat attempts in a simulation. Plain speech is the action `speak`.
+
+    Args:
+        seat: The name of the seat that acts.
+        name: The action's name.
+        arguments: Its parameters' values, by name.
+    """
 
     seat: str
     name: str
@@ -20,27 +26,35 @@ class Action:
 
     @property
     def text(self) -> str:
+        """The argument `text`, or an empty string if there is none."""
         return str(self.arguments.get("text", ""))
 
 
 class Scene:
-    """Rules are rerun on a resume, so they take chance from `random` and do no outside work."""
+    """The current state of a simulation, as a rule or referee function gets it.
+
+    Rules are run again on a resume, so they should draw random numbers from `random`, and have no
+    side effects outside the scene.
+    """
 
     def __init__(self, floor: Floor, seats: Sequence[str]) -> None:
         self.round = 0
-        """From 1."""
+        """The number of the current round, from 1."""
         self.seats = tuple(seats)
+        """The names of the seats that take turns."""
         self.traits: Mapping[str, Mapping[str, Any]] = {a.name: a.traits for a in floor.agents}
         """By seat: its persona's columns."""
         self.state: dict[str, Any] = {}
         """The world, as JSON. A referee changes it in place; the other rules only read it."""
         self.random: random.Random = floor.random
+        """A random generator that follows the run's seed."""
         self._floor = floor
         self._told: list[tuple[str, list[str] | None, str | None]] = []
         self._measured: dict[str, dict[str, Any]] = {}
 
     @property
     def topic(self) -> str:
+        """The conversation's topic."""
         return self._floor.topic
 
     @property
@@ -49,23 +63,45 @@ class Scene:
         return self._floor.messages
 
     def prompt(self, prompt: str, /, **values: object) -> str:
+        """Fill in a built-in prompt, in the run's language.
+
+        Args:
+            prompt: The prompt's name, such as `world.time`.
+            **values: The values of its placeholders.
+        """
         return self._floor.prompt(prompt, **values)
 
     def tell(self, text: str, to: Iterable[str] | None = None, speaker: str | None = None) -> None:
-        """For a referee: tell everyone, or the seats in `to`, what has happened."""
+        """Send the seats a message about what has happened. For a referee.
+
+        Args:
+            text: The message.
+            to: The seats that hear it. By default, all.
+            speaker: Whom it is from.
+        """
         self._told.append((text, None if to is None else listed(to), speaker))
 
     def measure(self, seat: str, name: str, value: Any) -> None:
-        """For a referee: add a value to this round's measures."""
+        """Record a value among this round's measures. For a referee.
+
+        Args:
+            seat: The seat that it is about.
+            name: The measure's name.
+            value: Any JSON value.
+        """
         self._measured.setdefault(seat, {})[name] = value
 
     def end(self, reason: str) -> None:
-        """For a referee: the run is over."""
+        """End the run. For a referee.
+
+        Args:
+            reason: Why, as the run's result will give it.
+        """
         self.state["over"] = reason
 
 
 class LiveScene(Scene):
-    """The simulation's side of a scene."""
+    """A Scene with the methods by which the simulator reads and records its changes."""
 
     def __init__(self, floor: Floor, seats: Sequence[str]) -> None:
         super().__init__(floor, seats)

@@ -107,4 +107,4 @@ def carry_out(scene: Scene, action: Action) -> None:
         theirs[given["item"]] = theirs.get(given["item"], 0) + given["count"]
     if action.name == "raise_hand" or seat in state.get("hands", ()):
         rest = [other for other in state.get("hands", ()) if other != seat]
-        state["hands"] = rest + [seat] * (action.name == "raise_hand")
+        state["hands"] = [*rest, seat] if action.name == "raise_hand" else rest

@@ -11,7 +11,7 @@ import textwrap
 import warnings
 from typing import Any, Literal
 
-from folkmoot.protocols.team.counting import (
+from folkmoot.protocols.team.assertion_counting import (
     RUNNER,
     Function,
     counted,

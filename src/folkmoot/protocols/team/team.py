@@ -1,21 +1,19 @@
-"""The team's keys, and who holds which office."""
+"""The `team` protocol: checks its keys, and gives each seat its job."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count, islice
-from typing import Annotated, Any, Literal
-
-from annotated_types import Ge, Le
+from typing import Any
 
 from folkmoot.core.errors import InputError
-from folkmoot.core.options import Count, Text
 from folkmoot.engine.floor import Floor
-from folkmoot.protocols.bundled import Bundled, Forecast, require_seats
-from folkmoot.protocols.simulation.rules.choosing import Choice, rule
+from folkmoot.protocols.interface import BundledProtocol, Forecast, require_seats
+from folkmoot.protocols.rule_lookup import Choice, rule
 from folkmoot.protocols.team.deciding import DECIDE
 from folkmoot.protocols.team.evaluating import EVALUATE
 from folkmoot.protocols.team.executing import EXECUTE
 from folkmoot.protocols.team.loop import solve
+from folkmoot.protocols.team.options import TeamOptions
 from folkmoot.protocols.team.recruiting import RECRUIT
 from folkmoot.protocols.team.work import Roster, Work
 from folkmoot.seats.agent import Agent
@@ -30,45 +28,19 @@ _STAGES: dict[str, Mapping[str, Any]] = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Team(Bundled):
-    """The result is the team's last answer, and the end's reason says whether it was accepted."""
+class Team(TeamOptions, BundledProtocol):
+    """A protocol that solves a task in four stages: recruit, decide, execute and evaluate.
+
+    They repeat until the work is accepted, or for `rounds`. The result is the team's last answer,
+    and the end's reason says whether it was accepted.
+    """
 
     kind = "team"
-
-    rounds: Count = 3
-    """The most times that the four stages are gone through."""
-    recruit: Choice = "fixed"
-    """`fixed` roles, `experts` that a model picks and revises on feedback, or a function."""
-    decide: Choice = "critics"
-    """A solver with `critics`, a `discussion` that it sums up, a `pipeline`, or a function."""
-    execute: Choice = "none"
-    """`none`, `tests` in the sandbox, `tools`, or a function."""
-    evaluate: Choice | None = None
-    """`review`, `rubric`, `execution` or a function. By default a rubric, if there is one or an
-    evaluator, and otherwise review."""
-    solver: Text | None = None
-    """The seat that writes the answer. By default the first member, or in a pipeline the last."""
-    recruiter: Text | None = None
-    """The seat that picks experts. By default, one is added."""
-    executor: Text | None = None
-    """The seat that writes the tests or uses the tools. By default, the solver."""
-    evaluator: Text | None = None
-    """The seat that scores by the rubric. By default, one is added."""
-    size: Annotated[int, Ge(1), Le(100)] | None = None
-    """Seats are added until the team has this many members, for experts to be given to."""
-    revisions: Annotated[int, Ge(0)] = 1
-    """With `decide: critics`, how many times in a round the solver may answer objections."""
-    rubric: dict[Text, str] | Sequence[Text] = ()
-    """The criteria, or each with its meaning. By default, correctness and completeness."""
-    pass_mark: Annotated[int, Ge(1), Le(10)] = 8
-    """The least score out of 10 that is accepted, on every criterion."""
-    sandbox: Literal["auto", "monty", "bubblewrap"] = "auto"
-    """Where tests run."""
 
     async def __call__(self, floor: Floor) -> None:
         await solve(Work(floor, self, self.roster(floor.agents)), **self._stages())
 
-    def staff(self, agents: Sequence[Agent], wording: Wording) -> list[Agent]:
+    def added_seats(self, agents: Sequence[Agent], wording: Wording) -> list[Agent]:
         titles, taken = templates(wording.language), {agent.name for agent in agents}
         added = [
             Agent(titles[f"team.{office}"], wording(f"team.{office}_role"))
@@ -137,6 +109,7 @@ class Team(Bundled):
         return [a.name for a in agents if a.name == self.solver or a.name not in officers]
 
     def roster(self, agents: Sequence[Agent]) -> Roster:
+        """Which of these seats are members, and which has each other job."""
         members = self._members(agents)
         solver = self.solver or members[-1 if self.decide == "pipeline" else 0]
         recruiter, evaluator = (self._holder(office, agents) for office in self._offices)

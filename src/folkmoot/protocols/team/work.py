@@ -1,16 +1,14 @@
-"""What the stages of a team share: the task so far, and the ways to take it further."""
+"""Work, the state that a team's stages share."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from folkmoot.citations.labels import qualified, qualified_text
 from folkmoot.core.events import Message
 from folkmoot.engine.floor import Floor
+from folkmoot.protocols.team.options import TeamOptions
 from folkmoot.text.schemas import object_schema
-
-if TYPE_CHECKING:
-    from folkmoot.protocols.team.team import Team
 
 # The review comes first, so that a model has thought before it decides.
 _REVIEW = {"review": {"type": "string"}, "agree": {"type": "boolean"}}
@@ -35,16 +33,20 @@ class Roster(NamedTuple):
 
 @dataclass
 class Work:
-    """The one argument of every stage."""
+    """The state of a team's task. Each stage is a function that takes it as its one argument."""
 
     floor: Floor
-    team: "Team"
+    """The Floor, through which a stage asks seats and records its work."""
+    team: TeamOptions
     roster: Roster
     round: int = 0
+    """The number of the current round, from 1."""
     roles: dict[str, str] = field(default_factory=dict)
     """The expert that each recruited seat plays."""
     answer: Message | None = None
+    """The team's answer so far."""
     execution: Verdict = field(default=Verdict(None))
+    """This round's outcome of `execute`: `passed` (None if nothing was judged) and `text`."""
     advice: str = ""
     """Why the last round's answer was not accepted."""
     reviews: dict[str, tuple[bool, str]] = field(default_factory=dict)
@@ -56,22 +58,31 @@ class Work:
 
     @property
     def members(self) -> list[str]:
+        """The names of the solver and its critics."""
         return self.roster.members
 
     @property
     def solver(self) -> str:
+        """The name of the seat that writes the answer."""
         return self.roster.solver
 
     @property
     def critics(self) -> list[str]:
+        """The names of the members other than the solver."""
         return [seat for seat in self.members if seat != self.solver]
 
     @property
     def text(self) -> str:
+        """The answer so far as text. It is empty if there is none."""
         return self.answer.content if self.answer else ""
 
     def cue(self, seat: str, words: str) -> str:
-        """A seat's role is fixed for the run, so a recruited one travels with each request."""
+        """Add a seat's recruited role, if it has one, to a request. Its own `role` cannot change.
+
+        Args:
+            seat: The seat that is to be asked.
+            words: The request.
+        """
         role = self.roles.get(seat)
         return self.floor.prompt("team.playing", role=role, cue=words) if role else words
 
@@ -81,7 +92,14 @@ class Work:
         self.floor.set_result(self.answer)
 
     async def solve(self, words: str | None = None) -> Message | None:
-        """Have the solver give the whole answer. By default it drafts one, or revises it."""
+        """Ask the solver for the whole answer, and make that the team's.
+
+        Args:
+            words: The request. By default, to draft an answer or to revise the last.
+
+        Returns:
+            The answer, or None if the solver gave none.
+        """
         floor = self.floor
         words = words or floor.prompt("team.revise" if self.answer else "team.solve")
         if self.team.execute == "tests":
@@ -94,7 +112,11 @@ class Work:
         return said or None
 
     async def review(self) -> list[str]:
-        """Ask the critics that have not reviewed this answer, blind. Returns those who object."""
+        """Ask the critics that have not yet reviewed this answer, all at once.
+
+        Returns:
+            The names of those who object.
+        """
         floor, words = self.floor, self.floor.prompt("team.review")
         asked = [seat for seat in self.critics if seat not in self.reviews]
         people = {agent.name for agent in floor.agents if agent.human}
@@ -102,7 +124,9 @@ class Work:
             asked,
             {seat: self.cue(seat, words) for seat in asked},
             # A person may simply type yes or no.
-            schema=lambda seat: object_schema(_REVIEW, *["agree"] * (seat in people)),
+            schema=lambda seat: (
+                object_schema(_REVIEW, "agree") if seat in people else object_schema(_REVIEW)
+            ),
             remember=False,
             exhibits=self.exhibits(),
             purpose="review",

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from folkmoot.protocols.simulation.rules.choosing import rule
+from folkmoot.protocols.rule_lookup import rule
 from folkmoot.protocols.simulation.scene import Scene
 
 _PLACEHOLDER = re.compile(r"\{([^{}\n]+)\}")

@@ -10,9 +10,10 @@ from typing import Annotated, Any, Literal, get_args
 from annotated_types import Ge, Le, Len
 
 from folkmoot.core.errors import InputError, suggest
+from folkmoot.core.marks import Safe, SafeName
 from folkmoot.core.options import Count, Options, Text
-from folkmoot.protocols.bundled import require_seats
-from folkmoot.protocols.simulation.rules.choosing import rule
+from folkmoot.protocols.interface import require_seats
+from folkmoot.protocols.rule_lookup import rule
 from folkmoot.protocols.simulation.scene import Scene
 from folkmoot.seats.agent import Agent
 
@@ -32,19 +33,19 @@ _KEYS = {
 class Visibility(Options):
     """Who hears whom."""
 
-    type: Kind = "all"
+    type: SafeName[Kind] = "all"
     """Everyone; nobody; one's group; those in the same place; or one's neighbours in a network."""
-    size: Count | None = None
+    size: Safe[Count | None] = None
     """For `groups`: seats to a group, taken in their listed order."""
-    groups: Sequence[Sequence[Text]] = ()
+    groups: Safe[Sequence[Sequence[Text]]] = ()
     """For `groups`: the groups by name. A seat that is in none speaks to everyone."""
-    by: Text | None = None
+    by: Safe[Text | None] = None
     """For `groups`: the persona column whose values make the groups."""
-    neighbours: Count | None = None
+    neighbours: Safe[Count | None] = None
     """For `ring` and `small-world`: links to each side. By default, 2."""
-    rewire: Annotated[float, Ge(0), Le(1)] | None = None
+    rewire: Safe[Annotated[float, Ge(0), Le(1)] | None] = None
     """For `small-world`: the share of links that go to a random seat instead. By default, 0.1."""
-    edges: Sequence[Annotated[list[Text], Len(2, 2)]] = ()
+    edges: Safe[Sequence[Annotated[list[Text], Len(2, 2)]]] = ()
     """For `network`: pairs of seats that hear each other."""
 
     def check(self, agents: Sequence[Agent]) -> None:

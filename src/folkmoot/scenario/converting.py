@@ -1,4 +1,4 @@
-"""Writes a config out as a scenario file that a person can read and edit."""
+"""Writes an AgentVerse config out as a scenario file that a person can read and edit."""
 
 import io
 import os
@@ -17,7 +17,7 @@ from folkmoot.core.named_files import located
 from folkmoot.scenario import importing
 from folkmoot.scenario.estimating import estimate
 from folkmoot.scenario.keys import NO_TOPIC
-from folkmoot.scenario.sources import document_of
+from folkmoot.scenario.sources import document_of, imported
 
 _WORTH_A_NAME = 120
 
@@ -30,7 +30,7 @@ def converted(source: str, home: Path | None, topic: str | None, model: str | No
             f'{document.name} is not an AgentVerse config, which has "environment" and "agents". '
             "A scenario file needs no converting."
         )
-    scenario, differences = importing.imported(document, folder)
+    scenario, differences = imported(document, folder)
     estimate(scenario := scenario.amended(topic=topic, model=model))
     data, notes = scenario.data, [*differences, *(() if model else scenario.model_advice)]
     for part in data["protocol"]["parts"].values():

@@ -5,16 +5,17 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from folkmoot.core.errors import InputError, suggest
+from folkmoot.core.marks import Safe
 from folkmoot.core.options import Options, Text
-from folkmoot.protocols.bundled import require_seats
+from folkmoot.protocols.interface import require_seats
 from folkmoot.seats.agent import Agent
 
 
 @dataclass(frozen=True, kw_only=True)
-class Selection(Options):
-    seats: Sequence[Text] = ()
+class SeatFilter(Options):
+    seats: Safe[Sequence[Text]] = ()
     """Only these seats."""
-    where: dict[str, Any] = field(default_factory=dict)
+    where: Safe[dict[str, Any]] = field(default_factory=dict)
     """Only seats whose persona has this value, or one of these, in each column."""
 
     def among(self, agents: Sequence[Agent]) -> list[str]:

@@ -97,9 +97,12 @@ def _calls(checks: ast.Module, marks: dict[ast.AST, int]) -> Iterator[str]:
                 owner, lines = "case.", [f"case = {node.name}()"]
             waits = any(isinstance(step, ast.AsyncFunctionDef) for step in steps)
             for step in steps:
-                call = "await " * isinstance(step, ast.AsyncFunctionDef) + f"{owner}{step.name}()"
+                call = f"{owner}{step.name}()"
+                if isinstance(step, ast.AsyncFunctionDef):
+                    call = f"await {call}"
                 lines.append(f"outcome = {call}" if step is test else call)
-            yield "async " * waits + f"def _fm_test():\n    {'; '.join(lines)}; return outcome"
+            define = "async def" if waits else "def"
+            yield f"{define} _fm_test():\n    {'; '.join(lines)}; return outcome"
             if waits:
                 yield "import asyncio as _fm_asyncio"
             start = "lambda: _fm_asyncio.run(_fm_test())" if waits else "_fm_test"

@@ -1,4 +1,4 @@
-"""What a bundled protocol offers beyond being an async function of a Floor."""
+"""The interface of a bundled protocol: an async function of a Floor that can check its seats."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
@@ -12,7 +12,7 @@ from folkmoot.text.templates import Wording
 
 
 class Forecast(NamedTuple):
-    """The calls that a run is likely to make, leaving out retries and re-asks."""
+    """The model calls that a run is likely to make, leaving out retries and re-asks."""
 
     speeches: int
     questions: int = 0
@@ -21,7 +21,7 @@ class Forecast(NamedTuple):
     """How much of what is said a seat hears."""
 
 
-class Bundled(Options, ABC):
+class BundledProtocol(Options, ABC):
     kind: ClassVar[str]
     revision: ClassVar[int] = 1
     """Raised when the order of operations changes. An older run then goes on from where its log
@@ -37,19 +37,20 @@ class Bundled(Options, ABC):
         """Raise InputError, before any call is made, if it cannot run with these seats."""
 
     @abstractmethod
-    def forecast(self, agents: Sequence[Agent]) -> Forecast: ...
+    def forecast(self, agents: Sequence[Agent]) -> Forecast:
+        """Estimate the model calls that a run with these seats will make."""
 
-    def staff(self, agents: Sequence[Agent], wording: Wording) -> list[Agent]:
-        """Seats that it needs and the user has not supplied."""
+    def added_seats(self, agents: Sequence[Agent], wording: Wording) -> list[Agent]:
+        """The seats that the protocol needs and the user has not supplied, such as a moderator."""
         return []
 
-    def seated(self, agents: Sequence[Agent], wording: Wording, model: object) -> list[Agent]:
-        """The user's seats and then its own, checked. `model` is the conversation's, if any."""
-        staff = self.staff(agents, wording)
+    def all_seats(self, agents: Sequence[Agent], wording: Wording, model: object) -> list[Agent]:
+        """The user's seats, then the added ones, checked. `model` is the conversation's, if any."""
+        added = self.added_seats(agents, wording)
         # An added seat must not start a download when the user named other models.
-        for seat in staff if model is None else ():
+        for seat in added if model is None else ():
             seat.model = next((agent.model for agent in agents if agent.model is not None), None)
-        self.check(everyone := [*agents, *staff])
+        self.check(everyone := [*agents, *added])
         return everyone
 
 
@@ -61,5 +62,5 @@ def require_seats(agents: Sequence[Agent], names: Iterable[str | None], *path: s
 
 
 def others(agents: Sequence[Agent], *officers: str | None) -> list[str]:
-    """The names of the seats that hold none of these offices."""
+    """The names of the seats, other than `officers`."""
     return [agent.name for agent in agents if agent.name not in officers]

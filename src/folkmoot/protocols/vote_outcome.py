@@ -1,4 +1,4 @@
-"""Puts what code has found, a vote's outcome, into words for the seats."""
+"""Puts a vote's outcome into words for the seats."""
 
 from folkmoot.core.events import Message, Tally
 from folkmoot.engine.floor import Floor

@@ -1,4 +1,4 @@
-"""The rules of order that rounds, debates and meetings share."""
+"""Turn-taking that rounds, debates and meetings share: speaking rules, checks and stalls."""
 
 import re
 from collections import defaultdict, deque
@@ -9,12 +9,13 @@ from typing import Any, Literal
 from folkmoot.citations.judges_note import note_on
 from folkmoot.citations.labels import qualified
 from folkmoot.core.events import Message, Pass
+from folkmoot.core.marks import Safe
 from folkmoot.core.options import Count, Text
 from folkmoot.engine.floor import Floor
-from folkmoot.protocols.bundled import Bundled, require_seats
-from folkmoot.protocols.fields import require_schema
-from folkmoot.protocols.repetition import Print, Staleness, points_of
-from folkmoot.protocols.tracking import Tracker, tracked_schema
+from folkmoot.protocols.field_types import require_schema
+from folkmoot.protocols.interface import BundledProtocol, require_seats
+from folkmoot.protocols.repetition import Fingerprint, StallDetector, points_of
+from folkmoot.protocols.tracking import StateTracker, tracked_schema
 from folkmoot.seats.agent import Agent
 from folkmoot.text.code_blocks import split_at_code
 from folkmoot.text.schemas import object_schema
@@ -24,24 +25,24 @@ _DRIFT = object_schema({"off_topic": {"type": "boolean"}})
 
 
 @dataclass(frozen=True, kw_only=True)
-class Conduct(Bundled):
-    stall: Literal["end", "redirect", "off"] = "end"
+class DiscussionRules(BundledProtocol):
+    stall: Safe[Literal["end", "redirect", "off"]] = "end"
     """After two full rounds of repeats, thanks or silence: `end`, `redirect` once, or go on."""
-    stop_phrase: Text | None = None
+    stop_phrase: Safe[Text | None] = None
     """Ends the talk when a seat says it as a sentence of its own."""
-    coordinator: Text | None = None
+    coordinator: Safe[Text | None] = None
     """A seat that checks after each round for drift from the topic, and speaks only to mend it."""
-    fact_checker: Text | None = None
+    fact_checker: Safe[Text | None] = None
     """A seat that tests each speech's claims with its own tools, and says what it finds."""
-    max_words: Count | None = None
+    max_words: Safe[Count | None] = None
     """The longest speech, in words; in Chinese, in characters."""
-    no_repeats: bool = False
+    no_repeats: Safe[bool] = False
     """A speech may not repeat a sentence that its speaker has said or heard."""
-    reply_schema: dict[str, Any] | None = None
+    reply_schema: Safe[dict[str, Any] | None] = None
     """A JSON Schema that every speech must fit."""
-    track: dict[str, Any] = field(default_factory=dict)
+    track: Safe[dict[str, Any]] = field(default_factory=dict)
     """State that seats report as they speak: a name for each, and its choices or its type."""
-    rate: bool = False
+    rate: Safe[bool] = False
     """After each round, the seats score one another's latest statements from 1 to 5."""
 
     def check(self, agents: Sequence[Agent]) -> None:
@@ -55,29 +56,29 @@ class Conduct(Bundled):
         """Seats that watch the talk, and take no turns in it."""
         return self.coordinator, self.fact_checker
 
-    def oversight(self, speakers: int, rounds: int) -> int:
-        """The questions that these rules add to so many rounds."""
+    def added_questions(self, speakers: int, rounds: int) -> int:
+        """How many model calls these rules add to so many rounds."""
         tracking = speakers * (rounds + 1) * bool(self.track)
         return tracking + rounds * (
             bool(self.coordinator) + speakers * (self.rate + bool(self.fact_checker))
         )
 
 
-class Talk:
-    """Gives the speakers the floor under a Conduct, and notices when the talk is over."""
+class Discussion:
+    """Asks seats to speak under DiscussionRules, and notices when the talk is over."""
 
-    def __init__(self, floor: Floor, conduct: Conduct, speakers: Sequence[str]) -> None:
+    def __init__(self, floor: Floor, rules: DiscussionRules, speakers: Sequence[str]) -> None:
         self.ended = ""
         """Why the talk should stop, once it should."""
         self.stalled = False
         self.findings: dict[str, Message] = {}
         """The fact-checker's, by the key of the speech."""
-        self._floor, self._conduct, self._speakers = floor, conduct, speakers
-        self._stall = conduct.stall
+        self._floor, self._rules, self._speakers = floor, rules, speakers
+        self._stall = rules.stall
         self._people = {agent.name for agent in floor.agents if agent.human}
-        self._staleness = Staleness(floor.seats[:100])
-        self._tracker = Tracker(floor, conduct.track) if conduct.track else None
-        self._points: dict[Any, deque[Print]] = defaultdict(lambda: deque(maxlen=500))
+        self._stalls = StallDetector(floor.seats[:100])
+        self._tracker = StateTracker(floor, rules.track) if rules.track else None
+        self._points: dict[Any, deque[Fingerprint]] = defaultdict(lambda: deque(maxlen=500))
         self._latest: dict[str, Message] = {}
         self._read = 0
         self._redirected = False
@@ -93,23 +94,23 @@ class Talk:
     async def speak_all(
         self, seats: Sequence[str], cues: Mapping[str, str | None] | None = None
     ) -> list[Message | Pass]:
-        conduct = self._conduct
+        rules = self._rules
         if self._tracker:
             await self._tracker.begin(self._speakers)
         answers = await self._ask(seats, {s: self._cue(s, (cues or {}).get(s)) for s in seats})
         said = [answer for answer in answers if isinstance(answer, Message)]
         self._observe(answers, said)
-        if conduct.fact_checker:
-            await self._check_facts(conduct.fact_checker, said)
+        if rules.fact_checker:
+            await self._check_facts(rules.fact_checker, said)
         if self._tracker:
             await self._tracker.follow(said)
-        await self._mind_a_stall()
+        await self._handle_stall()
         return answers
 
     async def close_round(self) -> None:
-        floor, coordinator = self._floor, self._conduct.coordinator
+        floor, coordinator = self._floor, self._rules.coordinator
         latest, self._latest = self._latest, {}
-        if self._conduct.rate and len(latest) > 1:
+        if self._rules.rate and len(latest) > 1:
             await self._rate(latest)
         if coordinator and not self.ended:
             cue = floor.prompt("guard.drift")
@@ -121,7 +122,7 @@ class Talk:
 
     def change_subject(self) -> None:
         """The same words on another matter are no repeat, and a stall on the last is over."""
-        self._staleness = Staleness(self._floor.seats[:100])
+        self._stalls = StallDetector(self._floor.seats[:100])
         if self.stalled:
             self.ended, self.stalled = "", False
 
@@ -138,11 +139,11 @@ class Talk:
         return await self._floor.ask_all(
             seats,
             cues,
-            schema=self._conduct.reply_schema,
+            schema=self._rules.reply_schema,
             audience=circles,
-            check=self._repeat_in if self._conduct.no_repeats else None,
+            check=self._repeat_in if self._rules.no_repeats else None,
             lenient=True,
-            max_words=self._conduct.max_words,
+            max_words=self._rules.max_words,
             **self._special,
         )
 
@@ -150,14 +151,14 @@ class Talk:
         return []
 
     def _cue(self, seat: str, cue: str | None) -> str:
-        floor, conduct = self._floor, self._conduct
+        floor, rules = self._floor, self._rules
         parts = self._situation(seat)
         if self._tracker and (reminder := self._tracker.reminder(seat)):
             parts.append(reminder)
-        if conduct.no_repeats:
+        if rules.no_repeats:
             parts.append(floor.prompt("rule.novelty"))
-        if conduct.stop_phrase:
-            parts.append(floor.prompt("rule.stop", phrase=conduct.stop_phrase))
+        if rules.stop_phrase:
+            parts.append(floor.prompt("rule.stop", phrase=rules.stop_phrase))
         if cue or parts:
             parts.insert(0, cue or floor.prompt("turn", name=seat))
         return "\n".join(parts)
@@ -176,16 +177,16 @@ class Talk:
         fresh = self._floor.messages_since(self._read)
         self._read += len(fresh)
         if any(message.origin == "outside" for message in fresh):
-            self._staleness.reset()
+            self._stalls.reset()
         for answer in answers:
-            self._staleness.observe(answer)
+            self._stalls.observe(answer)
         for message in said:
             self._latest[message.speaker] = message
             if message.speaker in self._people:
-                self._staleness.reset()
-            if self._conduct.no_repeats:
+                self._stalls.reset()
+            if self._rules.no_repeats:
                 self._points[self._room(message)] += (p for _, p in points_of(message.content))
-            if (phrase := self._conduct.stop_phrase) and says_phrase(message.content, phrase):
+            if (phrase := self._rules.stop_phrase) and says_phrase(message.content, phrase):
                 self.ended = self.ended or f'{message.speaker} said "{phrase}".'
 
     async def _check_facts(self, checker: str, said: Sequence[Message]) -> None:
@@ -202,13 +203,13 @@ class Talk:
                 if finding:
                     self.findings[speech.key] = finding
 
-    async def _mind_a_stall(self) -> None:
+    async def _handle_stall(self) -> None:
         stall = self._stall
-        if self.ended or stall == "off" or not self._staleness.reaches(2 * len(self._speakers)):
+        if self.ended or stall == "off" or not self._stalls.reaches(2 * len(self._speakers)):
             return
         if stall == "redirect" and not self._redirected:
             self._redirected = True
-            self._staleness.reset()
+            self._stalls.reset()
             await self._floor.tell(self._floor.prompt("guard.redirect"))
         elif not self._more_is_scheduled():
             self.ended, self.stalled = _STALLED, True

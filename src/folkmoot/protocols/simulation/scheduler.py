@@ -8,7 +8,7 @@ from typing import Any
 from folkmoot.core.errors import InputError
 from folkmoot.engine.floor import Floor
 from folkmoot.protocols.simulation.rounds import Rounds
-from folkmoot.protocols.simulation.world_talk import Simulation
+from folkmoot.protocols.simulation.simulator import Simulator
 from folkmoot.seats.agent import Agent
 
 
@@ -25,7 +25,7 @@ class Scheduled:
         self._scheduler, self._conversation, self._rounds = scheduler, conversation, rounds
 
     async def __call__(self, floor: Floor) -> None:
-        agents, talk = floor.agents, Simulation(floor, self._rounds, floor.seats)
+        agents, talk = floor.agents, Simulator(floor, self._rounds, floor.seats)
         await talk.begin()
         for step in itertools.count():
             await (talk.look() if step % len(agents) else talk.open_round())

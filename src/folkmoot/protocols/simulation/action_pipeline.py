@@ -9,16 +9,16 @@ from typing import Any
 from folkmoot.core.codec import as_json
 from folkmoot.core.errors import InputError
 from folkmoot.core.events import Message
-from folkmoot.protocols.simulation.actions import Repertoire, in_words
+from folkmoot.protocols.simulation.actions import ActionSet, in_words
 from folkmoot.protocols.simulation.rules.visibility import Circles
 from folkmoot.protocols.simulation.scene import Action, Scene
 from folkmoot.protocols.simulation.world import possible
 
 
 @dataclass(frozen=True, slots=True)
-class Attempts:
+class ActionPipeline:
     scene: Scene
-    repertoire: Repertoire
+    actions: ActionSet
     parsers: Mapping[str, Callable[[str], Any]]
     selector: Callable[..., Any]
     updater: Callable[..., Any]
@@ -72,24 +72,24 @@ class Attempts:
                 said = parser(message.content)
             except ValueError:
                 said = None
-            if isinstance(said, str) and "speak" not in self.repertoire.offered(self.scene, seat):
+            if isinstance(said, str) and "speak" not in self.actions.offered(self.scene, seat):
                 said = None
         else:
             said = message.data if self.typed else message.content
         if not said:
             unread = Action(seat, "", {"text": message.content})
             return unread, self.scene.prompt("action.unread")
-        return self._checked(self.repertoire.read(seat, said))
+        return self._checked(self.actions.read(seat, said))
 
     def _checked(self, action: Action) -> tuple[Action, str]:
-        action, problem = self.repertoire.checked(self.scene, action)
+        action, problem = self.actions.checked(self.scene, action)
         if problem:
             return action, problem
         return possible(self.scene, action, self.circles.get(action.seat))
 
     def _hearers(self, action: Action) -> Sequence[str] | None:
         circle = self.circles.get(action.seat)
-        if self.repertoire.rules[action.name].private:
+        if self.actions.rules[action.name].private:
             return []
         if action.name == "whisper":
             return [action.arguments["to"]]

@@ -1,36 +1,34 @@
-"""A talk with a world around it: each turn goes through the five rules."""
+"""Runs a simulation's turns, each through the five rules, and keeps its world up to date."""
 
 import inspect
 import random
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from folkmoot.core.events import Message, Pass
 from folkmoot.core.merge_patch import patched
 from folkmoot.engine.floor import Floor
-from folkmoot.protocols.conduct import Talk
+from folkmoot.protocols.discussion import Discussion
+from folkmoot.protocols.rule_lookup import rule
 from folkmoot.protocols.simulation import world
-from folkmoot.protocols.simulation.actions import BUILT_IN, PARSERS, Repertoire
-from folkmoot.protocols.simulation.attempts import Attempts, action_of
+from folkmoot.protocols.simulation.action_pipeline import ActionPipeline, action_of
+from folkmoot.protocols.simulation.actions import BUILT_IN, PARSERS, ActionSet
 from folkmoot.protocols.simulation.game_master import adjudicate
-from folkmoot.protocols.simulation.rules.choosing import rule
+from folkmoot.protocols.simulation.options import RoundsOptions
 from folkmoot.protocols.simulation.rules.describer import describer_from
 from folkmoot.protocols.simulation.rules.selector import SELECTORS
 from folkmoot.protocols.simulation.rules.updater import UPDATERS
 from folkmoot.protocols.simulation.rules.visibility import Earshot
 from folkmoot.protocols.simulation.scene import LiveScene
 
-if TYPE_CHECKING:
-    from folkmoot.protocols.simulation.rounds import Rounds
-
 _IDLE_ROUNDS = 100
 """Enough for a clock to come round to the hour at which some action opens."""
 
 
-class Simulation(Talk):
-    def __init__(self, floor: Floor, options: "Rounds", seats: Sequence[str]) -> None:
+class Simulator(Discussion):
+    def __init__(self, floor: Floor, options: RoundsOptions, seats: Sequence[str]) -> None:
         super().__init__(floor, options, seats)
         self.scene = LiveScene(floor, seats)
         self._options, agents = options, floor.agents
@@ -38,7 +36,7 @@ class Simulation(Talk):
         self._parsers = {a.name: rule(a.parser, PARSERS, "parser") for a in agents if a.parser}
         self._by_hand = {a.name for a in agents if a.human and options.actions and not a.parser}
         for seat in self._by_hand:
-            self._parsers[seat] = self._repertoire.typed_by_hand
+            self._parsers[seat] = self._actions.typed_by_hand
         self._describer = describer_from(options.describer)
         self._selector = rule(options.selector, SELECTORS, "selector")
         self._updater = rule(options.updater, UPDATERS, "updater")
@@ -55,11 +53,11 @@ class Simulation(Talk):
         self._screened = self._typed or bool(self._parsers) or not ordinary
 
     @cached_property
-    def _repertoire(self) -> Repertoire:
-        return Repertoire(self._options.actions or ["speak"], self._floor.agents)
+    def _actions(self) -> ActionSet:
+        return ActionSet(self._options.actions or ["speak"], self._floor.agents)
 
     def chance(self, *purpose: object) -> random.Random:
-        """A stream of its own, so that adding an event does not change who is sampled."""
+        """A random stream of its own, so that adding an event does not change who is sampled."""
         return random.Random("/".join(map(str, (self._seed, *purpose))))
 
     async def begin(self) -> None:
@@ -72,7 +70,7 @@ class Simulation(Talk):
         await self._measure()
 
     async def open_round(self) -> None:
-        """Wait until the round is wanted, then set its stage."""
+        """Wait until the round is wanted, then advance the clock and deliver its events."""
         scene, options = self.scene, self._options
         await self.look()
         if self._idle >= _IDLE_ROUNDS:
@@ -99,13 +97,13 @@ class Simulation(Talk):
         """Take in any change that the program has made, and see whether the world is over."""
         await self._floor.ready()
         self.scene.refresh()
-        self._mind_the_end()
+        self._check_over()
 
     async def speak_all(
         self, seats: Sequence[str], cues: Mapping[str, str | None] | None = None
     ) -> list[Message | Pass]:
         await self.look()
-        able = [s for s in seats if not self._typed or self._repertoire.offered(self.scene, s)]
+        able = [s for s in seats if not self._typed or self._actions.offered(self.scene, s)]
         if self.ended or not able:
             return []
         self._idle = 0
@@ -128,9 +126,9 @@ class Simulation(Talk):
         circles, scene = self._earshot.of(seats), self.scene
         if not self._screened:
             return await self._ask_for_speech(seats, cues, circles)
-        attempts = Attempts(
+        pipeline = ActionPipeline(
             scene,
-            self._repertoire,
+            self._actions,
             self._parsers,
             self._selector,
             self._updater,
@@ -138,17 +136,17 @@ class Simulation(Talk):
             self._typed,
             partial(self.chance, "reply"),
         )
-        schema_for = cache(lambda offered: self._repertoire.schema(scene, offered))
+        schema_for = cache(lambda offered: self._actions.schema(scene, offered))
 
         def schema(seat: str) -> Any:
             if seat in self._parsers or not self._typed:
                 return None if seat in self._parsers else self._options.reply_schema
-            common = schema_for(self._repertoire.offered(scene, seat))
-            return self._repertoire.narrowed(common, scene, seat, circles.get(seat))
+            common = schema_for(self._actions.offered(scene, seat))
+            return self._actions.narrowed(common, scene, seat, circles.get(seat))
 
         def check(message: Message) -> str | None:
-            spoken = attempts.edit(message) if self._options.no_repeats else None
-            return attempts.complaint(message) or (self._repeat_in(spoken) if spoken else None)
+            spoken = pipeline.edit(message) if self._options.no_repeats else None
+            return pipeline.complaint(message) or (self._repeat_in(spoken) if spoken else None)
 
         return await self._floor.ask_all(
             seats,
@@ -157,14 +155,14 @@ class Simulation(Talk):
             audience=circles,
             check=check,
             lenient=True,
-            edit=attempts.edit,
+            edit=pipeline.edit,
             max_words=self._options.max_words,
         )
 
     def _situation(self, seat: str) -> list[str]:
         scene, lines = self.scene, [self._describer(self.scene, seat) or ""]
         if self._typed or seat in self._parsers:
-            menu = self._repertoire.menu(scene, self._repertoire.offered(scene, seat))
+            menu = self._actions.menu(scene, self._actions.offered(scene, seat))
             lines.append(scene.prompt("action.menu", actions=menu))
         if self._parsers.get(seat) is PARSERS["labels"]:
             lines.append(scene.prompt("action.labels"))
@@ -187,7 +185,7 @@ class Simulation(Talk):
         if self._referee and inspect.isawaitable(waiting := self._referee(scene, actions)):
             await waiting
         await scene.commit()
-        self._mind_the_end()
+        self._check_over()
 
     def _more_is_scheduled(self) -> bool:
         options, now = self._options, self.scene.round
@@ -199,7 +197,7 @@ class Simulation(Talk):
         rounds += (survey and survey.rounds) or ()
         return max(rounds, default=0) >= now or any(each.round > now for each in options.events)
 
-    def _mind_the_end(self) -> None:
+    def _check_over(self) -> None:
         if over := self.scene.state.get("over"):
             self.ended = over if isinstance(over, str) else "The world has ended the run."
 

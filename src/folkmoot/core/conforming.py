@@ -11,7 +11,9 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_typ
 from folkmoot.core.codec import valid_text
 from folkmoot.core.errors import InputError
 from folkmoot.core.options import Path
-from folkmoot.scenario.tree import DEEPEST, TOO_DEEP, Bare
+
+DEEPEST = 50
+TOO_DEEP = f"lists and mappings are nested more than {DEEPEST} deep, which is the limit."
 
 # The core schema of YAML 1.2, less the values that JSON cannot hold.
 _WORDS: dict[str, bool | None] = {
@@ -22,6 +24,12 @@ _WORDS: dict[str, bool | None] = {
 _WHOLE = re.compile(r"[-+]?[0-9]{1,40}|(0o[0-7]{1,40}|0x[0-9a-fA-F]{1,40})")
 _FRACTION = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
 _CREDENTIAL = re.compile(r"(?i)(.*[-_])?api[-_ ]?(key|token)|(access|auth|secret)[-_]?(key|token)")
+
+
+class Bare(str):
+    """A scalar without quotes. Only its key can say whether `1.10` is a number or text."""
+
+    __slots__ = ()
 
 
 @dataclass(slots=True)

@@ -1,0 +1,78 @@
+"""The keys of the `rounds` protocol."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, get_args
+
+from folkmoot.core.marks import Safe, SafeTemplate
+from folkmoot.core.options import Count, Options, Text
+from folkmoot.protocols.discussion import DiscussionRules
+from folkmoot.protocols.rule_lookup import Choice
+from folkmoot.protocols.simulation.actions import ActionRule
+from folkmoot.protocols.simulation.events_and_surveys import (
+    ScheduledMessage,
+    Share,
+    Survey,
+)
+from folkmoot.protocols.simulation.rules.visibility import Visibility
+
+Power = Literal["step_in", "call_vote", "end"]
+POWERS: tuple[Power, ...] = get_args(Power)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Interlude(Options):
+    """Rounds that have rules of their own, such as a spell of work in groups."""
+
+    rounds: Safe[Sequence[Count]]
+    """Which rounds, from 1."""
+    order: Safe[Choice | None] = None
+    """The order in those rounds."""
+    visibility: Safe[Visibility | Choice | None] = None
+    """Who hears whom in those rounds."""
+    sample: Safe[Share | None] = None
+    """The share of the seats that act in those rounds."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class RoundsOptions(DiscussionRules):
+    rounds: Safe[Count | None] = 3
+    """How many rounds. With null, they go on for as long as turns are asked for."""
+    order: Safe[Choice] = "sequential"
+    """Who acts when: sequential, random, concurrent, moderated, hands, or your own function."""
+    sample: Safe[Share | None] = None
+    """The share of the seats that act in a round, drawn anew each time. By default, all."""
+    describer: SafeTemplate[Choice] = "world"
+    """What a seat is told before its turn: `world`, `none`, a template, or your own function."""
+    selector: Safe[Choice] = "ask-again"
+    """What becomes of an invalid action: ask-again, drop, repair, or your own function."""
+    updater: Safe[Choice] = "earshot"
+    """Who hears a message: all in `earshot`, those it `mentions`, or as your own function says."""
+    visibility: Safe[Visibility | Choice] = "all"
+    """Who is in earshot: all, oneself, groups, rooms, a network, or as your own function says."""
+    interludes: Safe[Sequence[Interlude]] = ()
+    """Rounds with another order or visibility."""
+    moderator: Safe[Text | None] = None
+    """The seat that moderates. By default the one called Moderator, which is added if need be."""
+    moderator_speaks: Safe[bool] = False
+    """The moderator has a turn of its own before each speaker, as a teacher does."""
+    moderator_may: Safe[Sequence[Power]] = POWERS
+    """What the moderator can do besides pick the speaker."""
+    requests: Safe[bool] = True
+    """Under a moderator, ask each speaker whom it wants to hear next, and whether it is done."""
+    actions: Safe[Sequence[Text | ActionRule]] = ()
+    """What seats can do. With none, they simply speak."""
+    world: Safe[dict[str, Any]] = field(default_factory=dict)
+    """The state at the start: places, at, items, scores, clock, and any keys of your own."""
+    referee: Safe[Choice | None] = None
+    """Your function that decides what comes of each batch of actions."""
+    game_master: Safe[Text | None] = None
+    """A seat that decides what comes of each action that is not built in."""
+    events: Safe[Sequence[ScheduledMessage]] = ()
+    """Messages that arrive at given rounds."""
+    survey: Safe[Survey | None] = None
+    """Typed questions for every seat, which leave no trace in its memory."""
+
+    def interlude(self, number: int) -> Interlude | None:
+        """The interlude that covers round `number`, if there is one."""
+        return next((each for each in self.interludes if number in each.rounds), None)
