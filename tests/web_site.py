@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import httpx2
 
 from folkmoot.store import default_path, open_store
-from folkmoot.web.serving import Server, address_of, listen
+from folkmoot.web.server import WebServer, address_of, listen
 from folkmoot.web.settings import Caps, Settings
 
 TOKEN = "the-owner's-token"
@@ -28,8 +28,8 @@ class Site:
         listener, ready = listen("127.0.0.1", self.port), threading.Event()
         self.url, self.port = address_of(listener), listener.getsockname()[1]
         settings = Settings(TOKEN, self.store, self.folder, self.port, **self._settings)
-        self._server = Server(settings, ready.set)
-        self.house = self._server.house
+        self._server = WebServer(settings, ready.set)
+        self.state = self._server.state
         self._thread = threading.Thread(target=self._server.run, args=([listener],), daemon=True)
         self._thread.start()
         assert ready.wait(30)

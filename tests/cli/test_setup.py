@@ -1,5 +1,6 @@
 """check, new, scenarios, and doctor."""
 
+import gc
 import json
 import re
 from importlib.metadata import version
@@ -79,6 +80,16 @@ def test_doctor_finds_a_damaged_store_and_a_wrong_name(cli, no_runtime_probe):
     wrong = cli("doctor", "--model", "local:tinny")
     assert re.search(r"WRONG store .*damaged", wrong.out)
     assert re.search(r"WRONG model .*tinny", wrong.out)
+
+
+def test_a_command_raises_the_garbage_collectors_threshold(cli):
+    usual = gc.get_threshold()
+    gc.set_threshold(700)
+    try:
+        cli("scenarios")
+        assert gc.get_threshold() == (50_000, *usual[1:])
+    finally:
+        gc.set_threshold(*usual)
 
 
 def test_version_and_help(cli):

@@ -17,7 +17,7 @@ import typer
 
 from folkmoot.cli import main
 from folkmoot.cli.app import application
-from folkmoot.web import serving
+from folkmoot.web import server as web_server
 from manual.pages import ROOT
 
 TOKEN = "TOKEN"
@@ -121,7 +121,7 @@ class Terminal:
         self.close()
         terminal, settled = self, threading.Event()
 
-        class Watched(serving.Server):
+        class Watched(web_server.WebServer):
             async def startup(self, sockets=None):
                 await super().startup(sockets)
                 terminal._server, terminal._port = self, sockets[0].getsockname()[1]
@@ -132,7 +132,11 @@ class Terminal:
             settled.set()
 
         self._thread, out = threading.Thread(target=serve, daemon=True), _stream()
-        with patch.object(serving, "Server", Watched), redirect_stdout(out), redirect_stderr(out):
+        with (
+            patch.object(web_server, "WebServer", Watched),
+            redirect_stdout(out),
+            redirect_stderr(out),
+        ):
             self._thread.start()
             settled.wait()
         self.printed += _read(out)

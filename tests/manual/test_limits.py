@@ -84,8 +84,10 @@ SOURCES = {
     "Seats in a scenario that is sent": "web.settings:Caps.seats",
     "Runs going at once": "web.settings:Caps.runs",
     "Open streams": "web.settings:Caps.streams Caps.player_streams",
-    "The search for your scenarios": "web.folders:_MOST_FOLDERS _DEEPEST web.shelf:_LARGEST",
-    "Kept in memory": "web.logs:MOST_LOGS MOST_EVENTS web.usher:MOST_IDLE",
+    "The search for your scenarios": (
+        "web.folder_scan:_MOST_FOLDERS _DEEPEST web.catalogue:_LARGEST"
+    ),
+    "Kept in memory": "web.log_cache:MOST_LOGS MOST_EVENTS web.run_service:MOST_IDLE",
     "Runs over all rows, repeats and arms": "bench.plan:MOST_RUNS",
     "Arms from conditions and `--vary`": "bench.conditions:MOST_ARMS",
     "A data file": "bench.records:MOST_BYTES",

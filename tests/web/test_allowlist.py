@@ -8,9 +8,9 @@ from web_site import PAIR
 from folkmoot.core.errors import InputError
 from folkmoot.scenario import bundled, checking, keys
 from folkmoot.web import allowlist
-from folkmoot.web.catalogue import Shelf
-from folkmoot.web.drafts import Drafts
-from folkmoot.web.errors import Refusal
+from folkmoot.web.catalogue import Catalogue
+from folkmoot.web.draft_loader import DraftLoader
+from folkmoot.web.errors import ApiError
 from folkmoot.web.schemas import Draft
 from folkmoot.web.settings import Caps, Settings
 from folkmoot.web.uploads import Uploads
@@ -21,18 +21,18 @@ AWAY = {"name": "openai:x", "base_url": ADDRESS}
 
 
 class Desk:
-    """Drafts with no server, and an upload that holds Python which must never run."""
+    """DraftLoader with no server, and an upload that holds Python which must never run."""
 
     def __init__(self, top):
         self.served, self.sprung = top / "served", top / "sprung"
         self.served.mkdir()
         settings = Settings("token", top / "runs.db", self.served, 1, caps=Caps(seats=2000))
-        uploads, self.shelf = Uploads(settings), Shelf(self.served)
+        uploads, self.shelf = Uploads(settings), Catalogue(self.served)
         self.upload = uploads.create().id
         self.folder = uploads.folder(self.upload)
         (self.folder / "trap.py").write_text(f"open({str(self.sprung)!r}, 'w').close()")
         (self.folder / "notes.txt").write_text("Tea is a leaf.")
-        self._drafts = Drafts(settings, self.shelf, uploads)
+        self._drafts = DraftLoader(settings, self.shelf, uploads)
 
     def load(self, keys=None, **draft):
         text = {} if keys is None else {"text": json.dumps(keys, indent=1)}
@@ -174,7 +174,7 @@ def test_only_exactly_its_own_references_are_trusted(desk):
 def test_seats_are_limited(desk):
     (desk.folder / "many.csv").write_text("name\n" + "\n".join(f"P{n}" for n in range(2001)))
     for seat in ({"name": "P{n}", "count": 2001}, {"personas": "many.csv"}):
-        with pytest.raises(Refusal) as refused:
+        with pytest.raises(ApiError) as refused:
             desk.load(PAIR | {"agents": [seat]})
         assert refused.value.status_code == 413
 

@@ -36,7 +36,7 @@ def test_links_set_cookies_that_do_not_mix(site, tmp_path):
     assert browser.get("/api/session").json()["role"] == "owner"
     assert browser.get(f"/api/session{query}").json()["seat"] == "You"
     assert browser.get("/api/session?player=other").status_code == 401
-    kept = [f"{file}{file.read_text()}" for file in site.house.settings.home.glob("players/*")]
+    kept = [f"{file}{file.read_text()}" for file in site.state.settings.home.glob("players/*")]
     assert kept and link.partition("=")[2] not in str(kept)
 
 
@@ -75,7 +75,7 @@ def test_bodies_and_uploads_have_limits(tmp_path):
         codes = [site.put(f"{upload}/{name}", content=b"x" * n).status_code for name, n in sent]
         assert codes == [201, 413, 201, 413, 201]
         assert [file["size"] for file in site.get(upload).json()["files"]] == [2, 1]
-        assert not list(site.house.settings.home.rglob("*.part"))
+        assert not list(site.state.settings.home.rglob("*.part"))
 
 
 def test_an_upload_stays_in_its_folder(site):
@@ -89,7 +89,7 @@ def test_a_restart_deletes_the_old_uploads_that_no_run_uses(site):
     used, unused, fresh = uploads = [site.post("/api/uploads").json()["id"] for _ in range(3)]
     site.put(f"/api/uploads/{used}/a.txt", content=b"Tea.")
     site.rest(site.start(PEOPLE | {"embeddings": "none"}, upload=used, max_turns=0))
-    folder = site.house.settings.home / "uploads"
+    folder = site.state.settings.home / "uploads"
     (folder / f"{fresh}.part").touch()
     for name in (used, unused, f"{fresh}.part", "none"):
         (folder / name).touch()

@@ -11,8 +11,8 @@ from typing import Any
 import msgspec
 from filelock import FileLock, Timeout
 
-from folkmoot.bench.plan import Plan
-from folkmoot.bench.results import Result
+from folkmoot.bench.plan import BenchPlan
+from folkmoot.bench.results import ArmResult
 from folkmoot.core.codec import encode
 from folkmoot.core.errors import InputError, RunError
 from folkmoot.core.files import append_whole, write_whole
@@ -52,7 +52,7 @@ class _Manifest(_Version):
 
 
 class Folder:
-    def __init__(self, path: Path, plan: Plan, *, overwrite: bool) -> None:
+    def __init__(self, path: Path, plan: BenchPlan, *, overwrite: bool) -> None:
         self.path, self._fingerprint = path, _fingerprint(plan)
         held = None if overwrite else self._held()
         self.id = held.id if held else f"b{secrets.token_hex(3)}"
@@ -63,13 +63,13 @@ class Folder:
                 (path / name).unlink(missing_ok=True)
         self.note_time(0)
 
-    def results(self) -> list[Result]:
+    def results(self) -> list[ArmResult]:
         """A line that was cut off is left out, and its row is read from the store again."""
         found = []
         with suppress(FileNotFoundError):
             for line in (self.path / _RESULTS).read_bytes().splitlines():
                 with suppress(msgspec.DecodeError, UnicodeDecodeError):
-                    found.append(msgspec.json.decode(line, type=Result))
+                    found.append(msgspec.json.decode(line, type=ArmResult))
         return found
 
     def require_runs(self, store: SqliteStore) -> None:
@@ -82,11 +82,11 @@ class Folder:
                     f"{store.path}. Set FOLKMOOT_HOME as it was then. {_ANEW}"
                 )
 
-    def add(self, results: Iterable[Result]) -> None:
+    def add(self, results: Iterable[ArmResult]) -> None:
         with self._writing():
             append_whole(self.path / _RESULTS, _lines(results).encode())
 
-    def keep_only(self, results: Iterable[Result]) -> None:
+    def keep_only(self, results: Iterable[ArmResult]) -> None:
         self.write(_RESULTS, _lines(results))
 
     def note_time(self, more: float) -> None:
@@ -148,9 +148,9 @@ def claimed(path: Path) -> Iterator[None]:
         lock.release()
 
 
-def _fingerprint(plan: Plan) -> dict[str, str]:
+def _fingerprint(plan: BenchPlan) -> dict[str, str]:
     """What a result depends on. More rows, repeats, baselines or budget change none."""
-    scenarios, wishes = plan.scenarios.values(), plan.wishes
+    scenarios, options = plan.scenarios.values(), plan.options
     scorer = plan.scorer and [plan.scorer.name, plan.scorer.criteria]
     parts = {
         "scenario": [[name, _essence(each.data)] for name, each in plan.scenarios.items()],
@@ -159,7 +159,7 @@ def _fingerprint(plan: Plan) -> dict[str, str]:
         "documents": [_contents(readable_files(s.data, s.folder)) for s in scenarios],
         "data": [row.fields for row in plan.data.rows],
         "fields": [plan.data.input, plan.data.target],
-        "scorer": [scorer, wishes.judge, _contents(python_files(wishes.scorer, Path.cwd()))],
+        "scorer": [scorer, options.judge, _contents(python_files(options.scorer, Path.cwd()))],
         "seed": plan.seed,
     }
     return {
@@ -180,5 +180,5 @@ def _contents(files: Iterable[Path]) -> list[str]:
         raise InputError(f"{error.filename} cannot be read: {error.strerror}.") from None
 
 
-def _lines(results: Iterable[Result]) -> str:
+def _lines(results: Iterable[ArmResult]) -> str:
     return "".join(f"{safe_json(encode(result))}\n" for result in results)

@@ -1,16 +1,16 @@
-"""Takes one row through every arm, and scores what each made of it."""
+"""Runs one row through every arm, and scores each arm's answer."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from folkmoot.bench.conditions import TEAM
 from folkmoot.bench.jobs import Ending, Engine, Job
-from folkmoot.bench.plan import Plan, Unit
-from folkmoot.bench.results import Result, is_estimated, tokens_of
+from folkmoot.bench.plan import BenchPlan, Unit
+from folkmoot.bench.results import ArmResult, is_estimated, tokens_of
 from folkmoot.bench.scoring.scorers import Mark, Scorer
-from folkmoot.core.events import Call, End, Event, Message
-from folkmoot.core.usage import Usage
+from folkmoot.core.events import End, Event, Message
 from folkmoot.report.text import as_text
+from folkmoot.report.usage import total_usage
 from folkmoot.store import SqliteStore
 
 
@@ -23,13 +23,13 @@ class Halt(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class Marker:
-    plan: Plan
+class Grader:
+    plan: BenchPlan
     engine: Engine
     store: SqliteStore
     on_run: Callable[[], None]
 
-    async def results(self, unit: Unit, known: Mapping[str, Result]) -> list[Result]:
+    async def results(self, unit: Unit, known: Mapping[str, ArmResult]) -> list[ArmResult]:
         done = dict(known)
         for arm in self.plan.arms:
             if arm not in done:
@@ -41,11 +41,11 @@ class Marker:
                 done[arm] = await self._judged(done[arm], unit, done.get("solo"))
         return [done[arm] for arm in self.plan.arms]
 
-    async def _run(self, arm: str, unit: Unit, tokens: int) -> Result:
+    async def _run(self, arm: str, unit: Unit, tokens: int) -> ArmResult:
         job, scorer, row = self.plan.job(arm, unit, tokens), self.plan.scorer, unit.row
         ending, events = await self._performed(job)
-        usage, said = _usage(events), _result(events) if ending.kind == "done" else None
-        result = Result(
+        usage, said = total_usage(events), _result(events) if ending.kind == "done" else None
+        result = ArmResult(
             arm=arm,
             row=row.number,
             repeat=unit.repeat,
@@ -76,7 +76,7 @@ class Marker:
         return replace(result, first_score=await self._first(scorer, events, result, unit))
 
     async def _first(
-        self, scorer: Scorer, events: Sequence[Event], result: Result, unit: Unit
+        self, scorer: Scorer, events: Sequence[Event], result: ArmResult, unit: Unit
     ) -> float | None:
         """A team's solver is known. Elsewhere it is the first seat to state an answer."""
         said = [e for e in events if isinstance(e, Message) and e.origin != "outside"]
@@ -93,7 +93,7 @@ class Marker:
             return result.score
         return 0.0 if answer is None else (await scorer.mark(answer, unit.row)).score
 
-    async def _judged(self, result: Result, unit: Unit, solo: Result | None) -> Result:
+    async def _judged(self, result: ArmResult, unit: Unit, solo: ArmResult | None) -> ArmResult:
         rival = None
         if self.plan.scorer and self.plan.scorer.name == "pairwise" and not unit.row.targets:
             if result.arm == "solo":
@@ -110,7 +110,7 @@ class Marker:
             provisional=ending.kind == "outage",
             judge_run=job.run,
             judge_tokens=tokens_of(events),
-            judge_cost=_usage(events).cost,
+            judge_cost=total_usage(events).cost,
         )
 
     async def _performed(self, job: Job) -> tuple[Ending, list[Event]]:
@@ -123,12 +123,8 @@ class Marker:
         return ending, self.store.events(job.run)
 
 
-def _marked(result: Result, mark: Mark) -> Result:
+def _marked(result: ArmResult, mark: Mark) -> ArmResult:
     return replace(result, score=float(mark.score), status=mark.status, detail=mark.detail)
-
-
-def _usage(events: Sequence[Event]) -> Usage:
-    return sum((event.usage for event in events if isinstance(event, Call)), Usage())
 
 
 def _result(events: Sequence[Event]) -> object:

@@ -30,7 +30,7 @@ _GOLDEN = 0.618034
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Wishes:
+class BenchOptions:
     """The command line's options."""
 
     scenario: str
@@ -62,8 +62,8 @@ class Unit:
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
-    wishes: Wishes
+class BenchPlan:
+    options: BenchOptions
     scenarios: dict[str, Scenario]
     data: DataSet
     scorer: Scorer | None
@@ -75,7 +75,7 @@ class Plan:
 
     @property
     def arms(self) -> list[str]:
-        return [*self.scenarios, *self.wishes.baselines]
+        return [*self.scenarios, *self.options.baselines]
 
     @property
     def units(self) -> list[Unit]:
@@ -85,7 +85,7 @@ class Plan:
     def size(self) -> int:
         """How many units there are."""
         rows = len(self.data.rows)
-        return min(rows, self.wishes.limit or rows) * self.wishes.repeats
+        return min(rows, self.options.limit or rows) * self.options.repeats
 
     @property
     def runs(self) -> int:
@@ -93,7 +93,7 @@ class Plan:
         return self.size * len(self.arms)
 
     def unit(self, index: int) -> Unit:
-        row, repeat = divmod(index, self.wishes.repeats)
+        row, repeat = divmod(index, self.options.repeats)
         return Unit(self.data.rows[row], repeat + 1)
 
     @property
@@ -106,7 +106,7 @@ class Plan:
 
     @property
     def at_once(self) -> int:
-        given = self.wishes.budget.get("concurrency")
+        given = self.options.budget.get("concurrency")
         return int(given or min(_ROWS_AT_ONCE, self.limits.concurrency))
 
     @property
@@ -116,7 +116,7 @@ class Plan:
     def job(self, arm: str, unit: Unit, tokens: int = 0) -> Job:
         """`tokens` are the team's on this unit, for a baseline that is matched to them."""
         scenario, row = self.scenarios.get(arm, self.first), unit.row
-        topic = row.input if self.wishes.data else scenario.keys.topic
+        topic = row.input if self.options.data else scenario.keys.topic
         language = scenario.keys.language or language_of(topic)
         options = self._matching(arm, unit, tokens) if arm not in self.scenarios else {}
         run = self._run_id(arm, unit, options.get("tokens"))
@@ -143,7 +143,7 @@ class Plan:
         if self.scorer.name == "rubric":
             own = self.scorer.criteria or listed(row.get("rubric"))
             options["criteria"] = [*(own or listed(words(language, "judge.criteria")))]
-        model = self.wishes.judge or self.solver.model
+        model = self.options.judge or self.solver.model
         data = judge_scenario(self.scorer.name, model, row.input, language, **options)
         run = self._run_id(f"judge-{arm}", unit, (answer, reference))
         return Job(run, data, str(self.first.folder), int(_digest(self.seed, *unit.key)[:7], 16))
@@ -166,62 +166,62 @@ class Plan:
         return f"{self.id}-{name or 'arm'}-{unit.row.number}-{unit.repeat}{mark}"
 
 
-def planned(wishes: Wishes) -> Plan:
-    for name in wishes.baselines:
+def make_plan(options: BenchOptions) -> BenchPlan:
+    for name in options.baselines:
         if name not in BASELINES:
             raise InputError(f'there is no baseline "{name}". {suggest(name, BASELINES)}')
-    own = bool(wishes.data or wishes.baselines)
-    scenarios = variants(wishes.scenario, wishes.vary, wishes.model, wishes.settings, own=own)
+    own = bool(options.data or options.baselines)
+    scenarios = variants(options.scenario, options.vary, options.model, options.settings, own=own)
     if taken := set(scenarios) & set(BASELINES):
         raise InputError(f'"{taken.pop()}" is the name of a baseline. Rename that condition.')
     first = next(iter(scenarios.values()))
-    data, scorer = _data_and_scorer(wishes, first)
+    data, scorer = _data_and_scorer(options, first)
     concurrency = (first.keys.limits or Limits()).concurrency
-    limits = Limits(**{"concurrency": concurrency} | wishes.budget)
-    by_scenario = wishes.seed is None or ("seed",) in first.settings
-    seed = (first.keys.seed if by_scenario else wishes.seed) or 0
-    if wishes.data and (topic := first.settings.get(("topic",))):
+    limits = Limits(**{"concurrency": concurrency} | options.budget)
+    by_scenario = options.seed is None or ("seed",) in first.settings
+    seed = (first.keys.seed if by_scenario else options.seed) or 0
+    if options.data and (topic := first.settings.get(("topic",))):
         raise topic.fault("with --data, each row is the topic. Leave one of them out.")
     for each in scenarios.values():
         _refuse_people(each)
         # A scenario that is made for data may have no topic of its own.
-        _check(each.amended(topic=data.rows[0].input) if wishes.data else each, limits)
-        if wishes.data and wishes.data.resolve() in readable_files(each.data, each.folder):
+        _check(each.amended(topic=data.rows[0].input) if options.data else each, limits)
+        if options.data and options.data.resolve() in readable_files(each.data, each.folder):
             raise InputError(
-                f"the seats could read the answers in {wishes.data}, which is among the "
+                f"the seats could read the answers in {options.data}, which is among the "
                 "scenario's documents or in its workspace. Move it elsewhere."
             )
-    plan = Plan(wishes, scenarios, data, scorer, solver_of(first), limits, seed)
+    plan = BenchPlan(options, scenarios, data, scorer, solver_of(first), limits, seed)
     if plan.runs > MOST_RUNS:
         raise InputError(
             f"rows, repeats and arms come to {plan.runs:,} runs, and a bench's limit is "
             f"{MOST_RUNS:,}. Lower --repeats or --limit, or have fewer arms."
         )
     unit = plan.unit(0)
-    jobs = [plan.job(arm, unit) for arm in wishes.baselines]
+    jobs = [plan.job(arm, unit) for arm in options.baselines]
     for job in [*jobs, plan.judging(TEAM, unit, "-")] if scorer and scorer.judged else jobs:
         _check(restore(job.scenario, job.folder), limits)
     return plan
 
 
-def _data_and_scorer(wishes: Wishes, scenario: Scenario) -> tuple[DataSet, Scorer | None]:
-    scorer = scorer_named(wishes.scorer) if wishes.scorer else None
-    if wishes.data:
-        data = read_data(wishes.data, wishes.input, wishes.target)
+def _data_and_scorer(options: BenchOptions, scenario: Scenario) -> tuple[DataSet, Scorer | None]:
+    scorer = scorer_named(options.scorer) if options.scorer else None
+    if options.data:
+        data = read_data(options.data, options.input, options.target)
         scorer = scorer or scorer_for(data)
     else:
         data = DataSet([Row(1, scenario.keys.topic, place="the topic")])
-        if wishes.input or wishes.target or wishes.limit:
+        if options.input or options.target or options.limit:
             raise InputError("--input, --target and --limit are about data. Add --data FILE.")
-        if wishes.baselines and not scorer:
+        if options.baselines and not scorer:
             raise InputError("baselines need something to be scored on. Add --data FILE.")
-    if wishes.judge and not (scorer and scorer.judged):
+    if options.judge and not (scorer and scorer.judged):
         raise InputError("--judge does nothing without --scorer rubric or pairwise. Remove it.")
     if scorer is None:
         return data, None
-    for row in data.rows[: wishes.limit]:
+    for row in data.rows[: options.limit]:
         scorer.check(row)
-        if scorer.name == "pairwise" and not row.targets and "solo" not in wishes.baselines:
+        if scorer.name == "pairwise" and not row.targets and "solo" not in options.baselines:
             raise InputError(
                 f"{row.place}: pairwise needs something to compare with. Name a reference answer "
                 "with --target, or add --baselines solo."

@@ -6,7 +6,7 @@ from statistics import fmean
 from folkmoot.bench.baselines import MATCHED
 from folkmoot.bench.conditions import TEAM
 from folkmoot.bench.jobs import Job
-from folkmoot.bench.plan import Plan
+from folkmoot.bench.plan import BenchPlan
 from folkmoot.core.usage import UNREPORTED, Usage
 from folkmoot.scenario import estimate, restore
 from folkmoot.scenario.estimating import TYPICAL_REPLY
@@ -14,13 +14,13 @@ from folkmoot.scenario.estimating import TYPICAL_REPLY
 _SAMPLE = 8
 
 
-def priced(plan: Plan) -> dict[str, Usage | None]:
+def estimate_usage(plan: BenchPlan) -> dict[str, Usage | None]:
     """For each arm, and any judge. None where the protocol is the user's own."""
     sample = [*map(plan.unit, range(0, plan.size, -(-plan.size // _SAMPLE)))]
     prices = dict[str, Usage]()
     for arm in plan.scenarios:
         prices[arm] = _scaled([_one(plan.job(arm, unit)) for unit in sample], plan.size)
-    for arm in plan.wishes.baselines:
+    for arm in plan.options.baselines:
         alone = [_one(_once(plan.job("solo", unit))) for unit in sample]
         prices[arm] = _scaled(alone, plan.size)
         if arm in MATCHED:

@@ -10,7 +10,7 @@ from folkmoot.text.tokens import estimate
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Result:
+class ArmResult:
     arm: str
     row: int
     repeat: int

@@ -9,10 +9,10 @@ from typing import Literal
 
 from folkmoot.bench.budget import Budget
 from folkmoot.bench.folder import Folder
-from folkmoot.bench.grading import Halt, Marker
+from folkmoot.bench.grading import Grader, Halt
 from folkmoot.bench.jobs import Engine
-from folkmoot.bench.plan import Plan, Unit
-from folkmoot.bench.results import Result
+from folkmoot.bench.plan import BenchPlan, Unit
+from folkmoot.bench.results import ArmResult
 from folkmoot.models import open_model
 from folkmoot.store import SqliteStore
 
@@ -21,21 +21,21 @@ _TICK = 1.0
 
 
 @dataclass
-class Bench:
-    plan: Plan
+class BenchRunner:
+    plan: BenchPlan
     folder: Folder
     store: SqliteStore
-    purse: Budget
+    budget: Budget
     stop: Stop = "interrupted"
     reason: str = ""
     ran: int = 0
     """How many of the plan's runs have ended, in this command or an earlier one."""
-    _known: dict[tuple[int, int], dict[str, Result]] = field(default_factory=dict)
-    _done: dict[tuple[int, int], list[Result]] = field(default_factory=dict)
+    _known: dict[tuple[int, int], dict[str, ArmResult]] = field(default_factory=dict)
+    _done: dict[tuple[int, int], list[ArmResult]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.folder.require_runs(self.store)
-        held: dict[tuple[int, int], dict[str, Result]] = defaultdict(dict)
+        held: dict[tuple[int, int], dict[str, ArmResult]] = defaultdict(dict)
         for result in self.folder.results():
             held[result.key][result.arm] = result
         arms = self.plan.arms
@@ -51,10 +51,10 @@ class Bench:
             model = open_model(self.plan.solver.model)
             for summary in self.store.summaries():
                 if summary.start.run.startswith(f"{self.plan.id}-"):
-                    self.purse.recall(self.store.events(summary.start.run), model)
+                    self.budget.recall(self.store.events(summary.start.run), model)
 
     @property
-    def results(self) -> list[Result]:
+    def results(self) -> list[ArmResult]:
         """Only of the rows that every arm has finished, since arms are compared row by row."""
         return [result for key in sorted(self._done) for result in self._done[key]]
 
@@ -62,22 +62,22 @@ class Bench:
     def finished(self) -> int:
         return len(self._done)
 
-    async def conduct(self, engine: Engine, on_progress: Callable[[], None]) -> None:
-        marker, began = Marker(self.plan, engine, self.store, self._count_run), time.monotonic()
+    async def run(self, engine: Engine, on_progress: Callable[[], None]) -> None:
+        grader, began = Grader(self.plan, engine, self.store, self._count_run), time.monotonic()
         waiting = deque(unit for unit in self.plan.units if unit.key not in self._done)
         running: set[asyncio.Task[None]] = set()
         noted = 0.0
         try:
-            while running or (waiting and not self.purse.empty):
+            while running or (waiting and not self.budget.empty):
                 spent = time.monotonic() - began
                 left = (self.plan.limits.seconds or float("inf")) - self.folder.seconds - spent
                 if left <= 0:
                     break
                 if spent - noted >= _TICK:
                     self.folder.note_time(noted := spent)
-                room = min(self.plan.at_once, self.purse.rows_affordable(self.finished))
-                while waiting and len(running) + 1 <= room and not self.purse.empty:
-                    running.add(asyncio.create_task(self._take(marker, waiting.popleft())))
+                room = min(self.plan.at_once, self.budget.rows_affordable(self.finished))
+                while waiting and len(running) + 1 <= room and not self.budget.empty:
+                    running.add(asyncio.create_task(self._take(grader, waiting.popleft())))
                 ended, running = await asyncio.wait(
                     running, timeout=min(left, _TICK), return_when=asyncio.FIRST_COMPLETED
                 )
@@ -98,10 +98,10 @@ class Bench:
     def _count_run(self) -> None:
         self.ran += 1
 
-    async def _take(self, marker: Marker, unit: Unit) -> None:
+    async def _take(self, grader: Grader, unit: Unit) -> None:
         known = self._known[unit.key]
         try:
-            results = await marker.results(unit, known)
+            results = await grader.results(unit, known)
         except Halt as halt:
             # Calls in flight on other rows are paid for, and may yet finish those rows.
             if halt.ending.kind != "budget":

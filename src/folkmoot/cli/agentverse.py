@@ -1,4 +1,4 @@
-"""The way over from AgentVerse: `convert`, and its four commands with their own flags."""
+"""AgentVerse compatibility: `convert`, and its four commands with their own flags."""
 
 import contextlib
 import json
@@ -10,10 +10,10 @@ from typer import Argument, Option, Typer
 
 from folkmoot.agentverse.results import TaskRow, holds_rows, logs_of, rows_done, rows_in
 from folkmoot.agentverse.task_names import task_named
-from folkmoot.cli import flags, running, serve
-from folkmoot.cli.destinations import name_destinations
+from folkmoot.cli import flags, run_commands, serve
+from folkmoot.cli.destinations import print_destinations
 from folkmoot.cli.files import create
-from folkmoot.cli.outputs import spare_inputs
+from folkmoot.cli.output_checks import protect_inputs
 from folkmoot.cli.resume_hint import command
 from folkmoot.cli.screen import Screen
 from folkmoot.conversation import Conversation
@@ -68,7 +68,7 @@ def _runner(name: str, default: str, about: str) -> None:
         debug: _Debug = False,
     ) -> int:
         file = str(_file_of(task, tasks_dir))
-        return running.run(
+        return run_commands.run(
             file, topic=topic, model=model, seed=seed, max_turns=max_turns, json=json, verbose=debug
         )
 
@@ -84,9 +84,7 @@ def simulation_gui(
     server_name: Annotated[
         str, Option("--server_name", metavar="ADDRESS", help="0.0.0.0 lets other computers in.")
     ] = "127.0.0.1",
-    port: Annotated[
-        int, Option("--port", metavar="N", min=0, max=65535, help="0 takes any free port.")
-    ] = 7860,
+    port: flags.Port = 7860,
     model: flags.Model = None,
     share: Annotated[bool, Option("--share", hidden=True)] = False,
     debug: _Debug = False,
@@ -132,9 +130,9 @@ def benchmark(
     written = [results] if copy.exists() and copy.samefile(file) else [results, copy]
     setup = Setup(scenario=scenario.data, folder=str(scenario.folder))
     # The copy of the config that an earlier command left would pass for the config itself.
-    spare_inputs(written, [], [file, dataset_path], flag="--output_path")
-    spare_inputs([results], [setup], flag="--output_path")
-    name_destinations([scenario])
+    protect_inputs(written, [], [file, dataset_path], flag="--output_path")
+    protect_inputs([results], [setup], flag="--output_path")
+    print_destinations([scenario])
     try:
         folder.mkdir(parents=True, exist_ok=True)
         done = 0 if overwrite else rows_done(results)
@@ -150,7 +148,7 @@ def benchmark(
     except OSError as error:
         raise InputError(f"{folder} cannot be written: {error.strerror}.") from None
     _solve_rows(scenario, rows, done, results)
-    earlier = f", {min(done, len(rows))} of them from before" * bool(done)
+    earlier = f", {min(done, len(rows))} of them from before" if done else ""
     Screen(sys.stdout).line(f"{results} holds all {len(rows)} row(s){earlier}.")
 
 
@@ -162,7 +160,8 @@ def _solve_rows(scenario: Scenario, rows: list[TaskRow], done: int, results: Pat
             ended = talk.run()
             logs = list(logs_of(talk.events))
         failed, reason = ended.status not in ("finished", "limit"), ended.reason
-        logs += [{"agent": "system", "content": f"The run failed. {reason}"}] * failed
+        if failed:
+            logs.append({"agent": "system", "content": f"The run failed. {reason}"})
         response = as_text(ended.result or "")
         record = {"input": row.input, "response": response, "label": row.label, "logs": logs}
         record |= {"gaps": ended.gaps} if ended.gaps else {}

@@ -1,5 +1,6 @@
 """The commands put together. Only the one that is asked for is imported, so `--help` is quick."""
 
+import gc
 import sys
 from collections.abc import Collection, Sequence
 from importlib import import_module
@@ -8,17 +9,17 @@ from typing import Annotated
 import typer
 
 COMMANDS = {
-    "run": ("running", "Run a scenario."),
-    "ask": ("running", "Have several models answer a question, then vote."),
-    "resume": ("running", "Go on with a run from where it stopped."),
-    "fork": ("running", "Start a new run from any event of another."),
-    "replay": ("running", "Rerun a run's protocol against its log, with no request."),
-    "runs": ("reading", "List the stored runs, the latest first."),
-    "show": ("reading", "Print a run's transcript, result and usage."),
-    "export": ("reading", "Write a run as Markdown, an HTML page, JSON lines or CSV."),
-    "scenarios": ("authoring", "List the bundled scenarios."),
-    "new": ("authoring", "Write a commented scenario file to start from."),
-    "check": ("authoring", "Check a scenario and estimate its use, calling no model."),
+    "run": ("run_commands", "Run a scenario."),
+    "ask": ("run_commands", "Have several models answer a question, then vote."),
+    "resume": ("run_commands", "Go on with a run from where it stopped."),
+    "fork": ("run_commands", "Start a new run from any event of another."),
+    "replay": ("run_commands", "Rerun a run's protocol against its log, with no request."),
+    "runs": ("read_commands", "List the stored runs, the latest first."),
+    "show": ("read_commands", "Print a run's transcript, result and usage."),
+    "export": ("read_commands", "Write a run as Markdown, an HTML page, JSON lines or CSV."),
+    "scenarios": ("scenario_commands", "List the bundled scenarios."),
+    "new": ("scenario_commands", "Write a commented scenario file to start from."),
+    "check": ("scenario_commands", "Check a scenario and estimate its use, calling no model."),
     "doctor": ("doctor", "Check keys, models, extras, tools and the store."),
     "serve": ("serve", "Serve the web page, the HTTP API, and scenarios as models."),
     "bench": ("bench", "Score a scenario against baselines, or repeat it as a study."),
@@ -36,7 +37,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     except Exception as error:
-        from folkmoot.cli.faults import report
+        from folkmoot.cli.errors import report
 
         return report(error, verbose=not {"-v", "--verbose"}.isdisjoint(words))
 
@@ -77,10 +78,12 @@ def _folkmoot(
     ] = False,
 ) -> None:
     """Conversations among language-model agents. Try: folkmoot run debate"""
-    from folkmoot.cli.faults import showing_warnings
-    from folkmoot.cli.interrupts import give_up, on_interrupt
+    from folkmoot.cli.errors import showing_warnings
+    from folkmoot.cli.interrupts import on_interrupt, raise_interrupt
     from folkmoot.models.environment import load_dotenv
 
-    context.with_resource(on_interrupt(give_up))
+    # At Python's usual threshold, the collector goes over a crowd's logs again and again.
+    gc.set_threshold(50_000)
+    context.with_resource(on_interrupt(raise_interrupt))
     context.with_resource(showing_warnings())
     load_dotenv()

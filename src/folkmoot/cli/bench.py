@@ -7,16 +7,25 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Option
 
+from folkmoot.bench.budget import Budget
+from folkmoot.bench.cluster import RayEngine, connected
+from folkmoot.bench.findings.output_files import write_outputs
+from folkmoot.bench.findings.tables import arms_table, measures_table, verdicts
+from folkmoot.bench.folder import OWN_FILES, REPORT, Folder, claimed
+from folkmoot.bench.jobs import LocalEngine
+from folkmoot.bench.plan import BenchOptions, BenchPlan, make_plan
+from folkmoot.bench.pricing import estimate_usage
+from folkmoot.bench.runner import BenchRunner
 from folkmoot.cli import flags
-from folkmoot.cli.destinations import name_destinations
+from folkmoot.cli.destinations import print_destinations
 from folkmoot.cli.interrupts import run_to_interrupt
-from folkmoot.cli.outputs import set_files, spare_inputs
+from folkmoot.cli.output_checks import protect_inputs, set_files
 from folkmoot.cli.screen import PipeClosed, Screen
-from folkmoot.cli.settings import settings_of
+from folkmoot.cli.set_flag import settings_of
 from folkmoot.core.errors import InputError, RunError, suggest
 from folkmoot.core.events import Setup
 from folkmoot.core.limits import Limits
@@ -24,11 +33,8 @@ from folkmoot.core.options import parse
 from folkmoot.core.usage import Usage
 from folkmoot.report.usage import dollars
 from folkmoot.runtime.loop import on_engine
+from folkmoot.scenario.inputs import python_files
 from folkmoot.store import default_path, open_store
-
-if TYPE_CHECKING:
-    from folkmoot.bench.plan import Plan
-    from folkmoot.bench.runner import Bench
 
 _BUDGETS = ("tokens", "cost", "seconds", "concurrency")
 _ENGINES = ("local", "ray")
@@ -78,11 +84,9 @@ def bench(
     engine: Annotated[str, _option("--engine", "ENGINE", "local or ray.")] = "local",
     address: Annotated[str | None, _option("--address", "HOST:PORT", "The Ray cluster.")] = None,
 ) -> int:
-    from folkmoot.bench.plan import Wishes, planned
-
     cluster = _cluster(engine, address, cache=cache)
     named = [name.strip() for names in baselines or () for name in names.split(",")]
-    wishes = Wishes(
+    options = BenchOptions(
         scenario=scenario,
         data=data,
         input=input,
@@ -100,23 +104,20 @@ def bench(
     )
     if out is None and not dry_run:
         raise InputError("a bench needs a folder for its results. Add --out DIR.")
-    plan = planned(wishes)
-    name_destinations(plan.scenarios.values(), *filter(None, [judge]))
+    plan = make_plan(options)
+    print_destinations(plan.scenarios.values(), *filter(None, [judge]))
     if out is None or dry_run:
         return _price(plan)
-    _spare_inputs(plan, out, changes)
-    return _carry_out(plan, out, cluster, overwrite=overwrite, cache=cache)
+    _protect_inputs(plan, out, changes)
+    return _run_bench(plan, out, cluster, overwrite=overwrite, cache=cache)
 
 
-def _spare_inputs(plan: "Plan", out: Path, changes: list[str] | None) -> None:
-    from folkmoot.bench.folder import OWN_FILES
-    from folkmoot.scenario.inputs import python_files
-
-    wishes, scenarios = plan.wishes, plan.scenarios.values()
+def _protect_inputs(plan: BenchPlan, out: Path, changes: list[str] | None) -> None:
+    options, scenarios = plan.options, plan.scenarios.values()
     setups = [Setup(scenario=each.data, folder=str(each.folder)) for each in scenarios]
-    named = [Path(wishes.scenario), *filter(None, [wishes.data]), *set_files(changes)]
-    scoring = python_files(wishes.scorer, Path.cwd())
-    spare_inputs([out / name for name in OWN_FILES], setups, [*named, *scoring])
+    named = [Path(options.scenario), *filter(None, [options.data]), *set_files(changes)]
+    scoring = python_files(options.scorer, Path.cwd())
+    protect_inputs([out / name for name in OWN_FILES], setups, [*named, *scoring])
 
 
 def _cluster(engine: str, address: str | None, *, cache: bool) -> str | None:
@@ -139,10 +140,8 @@ def _budget(items: list[str] | None) -> dict[str, Any]:
     return {key: value for key, value in asdict(parse(Limits, given)).items() if key in given}
 
 
-def _price(plan: "Plan") -> int:
-    from folkmoot.bench.pricing import priced
-
-    prices, output = priced(plan), Screen(sys.stdout)
+def _price(plan: BenchPlan) -> int:
+    prices, output = estimate_usage(plan), Screen(sys.stdout)
     known = [usage for usage in prices.values() if usage]
     total = sum(known, Usage()) if len(known) == len(prices) else None
     table = [["Arm", "Calls", "Tokens", "Cost"]]
@@ -155,16 +154,9 @@ def _price(plan: "Plan") -> int:
     return 0
 
 
-def _carry_out(
-    plan: "Plan", out: Path, cluster: str | None, *, overwrite: bool, cache: bool
+def _run_bench(
+    plan: BenchPlan, out: Path, cluster: str | None, *, overwrite: bool, cache: bool
 ) -> int:
-    from folkmoot.bench.budget import Budget
-    from folkmoot.bench.cluster import RayEngine, connected
-    from folkmoot.bench.findings.publishing import publish
-    from folkmoot.bench.folder import Folder, claimed
-    from folkmoot.bench.jobs import LocalEngine
-    from folkmoot.bench.runner import Bench
-
     if not plan.may_measure:
         warning = "This will measure only usage. Add --data, --scorer, or a survey in the scenario."
         Screen(sys.stderr).line(warning, "yellow")
@@ -172,20 +164,20 @@ def _carry_out(
         ray = stack.enter_context(connected(cluster)) if cluster else None
         stack.enter_context(claimed(out))
         folder, store = Folder(out, plan, overwrite=overwrite), open_store(default_path())
-        bench = Bench(replace(plan, id=folder.id), folder, store, Budget(plan.limits))
+        bench = BenchRunner(replace(plan, id=folder.id), folder, store, Budget(plan.limits))
 
-        async def conduct(show: Callable[[], None]) -> None:
+        async def run(show: Callable[[], None]) -> None:
             if ray is None:
-                return await bench.conduct(LocalEngine(store, bench.purse, cache), show)
-            engine = RayEngine(ray, store, bench.purse)
+                return await bench.run(LocalEngine(store, bench.budget, cache), show)
+            engine = RayEngine(ray, store, bench.budget)
             async with engine.working():
-                return await bench.conduct(engine, show)
+                return await bench.run(engine, show)
 
         try:
             with _progress(bench) as show, _each_warning_once():
-                run_to_interrupt(on_engine(conduct(show)))
+                run_to_interrupt(on_engine(run(show)))
         finally:
-            summary = publish(bench)
+            summary = write_outputs(bench)
     if bench.finished or bench.stop != "failed":
         with suppress(PipeClosed):
             _print(summary, out)
@@ -198,9 +190,6 @@ def _carry_out(
 
 
 def _print(summary: Mapping[str, Any], out: Path) -> None:
-    from folkmoot.bench.findings.tables import arms_table, measures_table, verdicts
-    from folkmoot.bench.folder import REPORT
-
     output = Screen(sys.stdout)
     output.table(arms_table(summary), numeric=range(1, 6))
     if summary["measures"]:
@@ -217,7 +206,7 @@ def _print(summary: Mapping[str, Any], out: Path) -> None:
 
 
 @contextmanager
-def _progress(bench: "Bench") -> Iterator[Callable[[], None]]:
+def _progress(bench: BenchRunner) -> Iterator[Callable[[], None]]:
     """Redrawn in place on a terminal. In a log, a line now and then."""
     errors, total = Screen(sys.stderr), bench.plan.runs
     shown, when = "", -float("inf")
@@ -226,7 +215,7 @@ def _progress(bench: "Bench") -> Iterator[Callable[[], None]]:
         nonlocal shown, when
         bar = ("#" * (_BAR * bench.ran // total)).ljust(_BAR, "-")
         line = f"[{bar}] {bench.ran:,}/{total:,} runs"
-        line += f", {bench.purse.tokens:,} tokens" if bench.purse.tokens else ""
+        line += f", {bench.budget.tokens:,} tokens" if bench.budget.tokens else ""
         with suppress(PipeClosed, OSError):
             if errors.is_terminal:
                 print(f"\r{line}", end="\n" if last else "", file=sys.stderr, flush=True)

@@ -10,7 +10,7 @@ from folkmoot.scenario import Scenario
 from folkmoot.seats.memory import Memory
 
 
-def name_destinations(scenarios: Iterable[Scenario], *others: str | None) -> None:
+def print_destinations(scenarios: Iterable[Scenario], *others: str | None) -> None:
     """`others` are models beside the scenarios' own. None is the default model."""
     models, embedders = list[Any](others), list[Any]()
     for keys in (scenario.keys for scenario in scenarios):

@@ -1,4 +1,4 @@
-"""How the user asked for a run to be driven and shown."""
+"""The flags that say how a command runs a conversation and prints it."""
 
 import sys
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from folkmoot.cli.screen import Screen
 
 
 @dataclass(frozen=True, slots=True)
-class Manner:
+class DisplayOptions:
     json: bool = False
     stream: bool = True
     verbose: bool = False
@@ -33,7 +33,8 @@ class Manner:
     @property
     def kept_flags(self) -> list[str]:
         out = ["--out", str(self.out)] if self.out else []
-        return [*self.store_flag, *out, *["--cache"] * self.cache, *["--json"] * self.json]
+        switches = {"--cache": self.cache, "--json": self.json}
+        return [*self.store_flag, *out, *(flag for flag, on in switches.items() if on)]
 
     @contextmanager
     def guarding_output(self) -> Iterator[None]:

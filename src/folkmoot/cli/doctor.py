@@ -1,4 +1,4 @@
-"""`folkmoot doctor`: what is wrong with this installation, and how to mend it."""
+"""`folkmoot doctor`: checks this installation, and says how to fix it."""
 
 import asyncio
 import os

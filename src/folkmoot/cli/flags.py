@@ -60,6 +60,9 @@ AcceptChanges = Annotated[
 Folder = Annotated[
     Path | None, Option("--folder", metavar="PATH", help="Where the scenario's folder now is.")
 ]
+Port = Annotated[
+    int, Option("--port", metavar="N", min=0, max=65535, help="0 takes any free port.")
+]
 Viewer = Annotated[str | None, Option("--as", metavar="SEAT", help="Only what this seat knew.")]
 
 

@@ -21,7 +21,7 @@ def on_interrupt(react: Callable[[], None]) -> Iterator[None]:
             signal.signal(number, handler)
 
 
-def give_up() -> None:
+def raise_interrupt() -> None:
     raise KeyboardInterrupt
 
 

@@ -60,7 +60,7 @@ class Paragraph:
         return placed + self._put(word)
 
     def _put(self, text: str) -> str:
-        indent, self._fresh = " " * self._indent * self._fresh, False
+        indent, self._fresh = " " * self._indent if self._fresh else "", False
         self._column += cell_len(text) if self._room else 0
         return indent + text
 

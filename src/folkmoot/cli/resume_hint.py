@@ -1,4 +1,4 @@
-"""The exact command that goes on from where a run stopped."""
+"""Builds the exact command that resumes a stopped run."""
 
 import os
 import shlex
@@ -14,7 +14,7 @@ _LEAST_RISE = {"turns": 1, "tokens": 10_000, "cost": 0.1, "seconds": 60}
 """Doubling a tiny limit would leave no room for even one more call."""
 
 
-def onward(
+def resume_hints(
     events: Sequence[Event], end: End | None, questions: Sequence[Question], kept: Sequence[str]
 ) -> list[str]:
     """The lines to print. `kept` are the flags that the next command needs again."""

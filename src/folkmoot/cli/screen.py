@@ -1,4 +1,4 @@
-"""The one way to a standard stream, so that no text can act on a terminal or fail to encode."""
+"""Writes to a standard stream, so that no text can act on a terminal or fail to encode."""
 
 import codecs
 import errno

@@ -10,7 +10,7 @@ from typing import Annotated
 from typer import Option
 
 from folkmoot.cli import flags
-from folkmoot.cli.destinations import name_destinations
+from folkmoot.cli.destinations import print_destinations
 from folkmoot.cli.screen import Screen
 from folkmoot.core.errors import InputError
 from folkmoot.models import open_model, problems
@@ -18,9 +18,7 @@ from folkmoot.store import default_path, open_store
 
 
 def serve(
-    port: Annotated[
-        int, Option("--port", metavar="N", min=0, max=65535, help="0 takes any free port.")
-    ] = 7860,
+    port: flags.Port = 7860,
     host: Annotated[
         str, Option("--host", metavar="ADDRESS", help="0.0.0.0 lets other computers in.")
     ] = "127.0.0.1",
@@ -39,7 +37,7 @@ def serve(
 ) -> None:
     if not all(map(find_spec, ("fastapi", "uvicorn"))):
         raise InputError('serve needs more packages. Install them: pip install "folkmoot[web]"')
-    from folkmoot.web.serving import Server, address_of, is_exposed, listen
+    from folkmoot.web.server import WebServer, address_of, is_exposed, listen
     from folkmoot.web.settings import Caps, Settings
 
     if model is not None:
@@ -65,9 +63,9 @@ def serve(
                 notices.line("In a browser, add /?token= and the value of FOLKMOOT_TOKEN.")
             if settings.exposed:
                 notices.line("Other computers can connect, and nothing is encrypted.", "yellow")
-            name_destinations([], model)
+            print_destinations([], model)
             for problem in problems(model) if model else ():
                 notices.line(f"Warning: {problem}", "yellow")
             notices.line("Ctrl-C stops it. Runs can be resumed later.")
 
-        Server(settings, announce).run([listener])
+        WebServer(settings, announce).run([listener])

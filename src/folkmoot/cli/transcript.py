@@ -9,14 +9,15 @@ from folkmoot.cli.screen import Screen
 from folkmoot.core.events import End, Question
 from folkmoot.report.blocks import (
     Block,
-    Count,
-    Remark,
-    Speech,
-    ToolUse,
+    RemarkBlock,
+    SpeechBlock,
+    TallyBlock,
+    ToolBlock,
     citation_in_words,
     passage_in_words,
 )
 from folkmoot.report.caveats import caveats
+from folkmoot.report.questions import options_of
 from folkmoot.report.text import as_text, one_line, some_names
 from folkmoot.report.view import Colours, View, result_title
 
@@ -28,30 +29,32 @@ _REPEATED = 200
 """A longer result is not printed again if it is the last message, however far up that is."""
 
 
-class Transcript:
+class TranscriptPrinter:
     def __init__(self, screen: Screen, view: View) -> None:
         """Begins with the run's heading."""
         start, self.screen = view.start, screen
         self.seats = {seat: seat for seat in start.agents}
         self._colours = Colours(start.agents)
-        self._last: Speech | None = None
+        self._last: SpeechBlock | None = None
         self._previous = ""
         Paragraph(screen, "bold", 0).close(start.topic)
         seats = f"Seats: {some_names(start.agents)}."
         Paragraph(screen, "dim", 0).close(f"{', '.join(view.facts)}. {seats}")
 
     def draw(self, block: Block, seq: int | None = None, *, spaced: bool = True) -> None:
-        if isinstance(block, Speech):
+        if isinstance(block, SpeechBlock):
             self.begin_speech(block.speaker, block.aside, seq).close(block.text)
             self.end_speech(block)
-        elif isinstance(block, Count):
+        elif isinstance(block, TallyBlock):
             self._count(block)
-        elif isinstance(block, ToolUse):
+        elif isinstance(block, ToolBlock):
             self._tool(block, seq)
         else:
             if spaced and self._previous != "remark":
                 self.gap("remark")
-            style = _TONES[block.tone] if isinstance(block, Remark) else self._colour(block.seat)
+            style = (
+                _TONES[block.tone] if isinstance(block, RemarkBlock) else self._colour(block.seat)
+            )
             self.screen.write("* ", style)
             Paragraph(self.screen, style).continuing().close(block.text)
 
@@ -62,7 +65,7 @@ class Transcript:
         self.screen.line(f"  #{seq}" if seq else "", "dim")
         return Paragraph(self.screen)
 
-    def end_speech(self, speech: Speech) -> None:
+    def end_speech(self, speech: SpeechBlock) -> None:
         self._last = speech
         for mark in speech.marks:
             self.mark(mark)
@@ -100,7 +103,7 @@ class Transcript:
         self._previous = before
         self.screen.line()
 
-    def _tool(self, use: ToolUse, seq: int | None) -> None:
+    def _tool(self, use: ToolBlock, seq: int | None) -> None:
         screen = self.screen
         if self._previous != "tool":
             self.gap("tool")
@@ -110,7 +113,7 @@ class Transcript:
         for line in filter(None, (use.outcome, *(passage_in_words(*each) for each in use.found))):
             Paragraph(screen, "red" if use.error else "dim", 4, chop=False).close(one_line(line))
 
-    def _count(self, count: Count) -> None:
+    def _count(self, count: TallyBlock) -> None:
         screen = self.screen
         self.gap("count")
         screen.line(count.title, "bold")
@@ -123,7 +126,7 @@ class Transcript:
             filled = block * round(bar.length * _BAR)
             screen.write(filled and f"{filled} ", "green" if bar.won else "dim")
             screen.line(bar.number)
-        Paragraph(screen).close(count.outcome)
+        Paragraph(screen).close(" ".join(count.outcome))
         for reason in count.reasons:
             Paragraph(screen, "dim").close(reason)
 
@@ -135,11 +138,8 @@ def _answer_form(question: Question) -> str:
     """The shape that a person's answer must have, or nothing if any text will do."""
     if question.schema is None:
         return ""
-    # A ballot that allows abstention has null as its second form.
-    fields = question.schema.get("properties", {}).values()
-    match [field.get("anyOf", [field])[0] for field in fields]:
-        case [{"enum": list(options)}]:
-            return f"Answer with one of: {', '.join(map(str, options))}"
-        case [{"items": {"enum": list(options)}}]:
-            return f"Answer with a list, separated by commas, from: {', '.join(map(str, options))}"
+    options, several = options_of(question)
+    if options:
+        form = "a list, separated by commas, from" if several else "one of"
+        return f"Answer with {form}: {', '.join(options)}"
     return f"Answer in JSON that fits: {json.dumps(question.schema, ensure_ascii=False)}"

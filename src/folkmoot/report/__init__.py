@@ -2,7 +2,7 @@
 
 from folkmoot.report.markdown import to_markdown
 from folkmoot.report.page import to_html
-from folkmoot.report.sheet import measures_to_csv, to_csv
+from folkmoot.report.spreadsheet import measures_to_csv, to_csv
 from folkmoot.report.tracing import spans
 
 __all__ = ["measures_to_csv", "spans", "to_csv", "to_html", "to_markdown"]

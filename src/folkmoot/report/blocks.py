@@ -1,13 +1,13 @@
 """What each type of event looks like to a reader, whatever the medium.
 
-The terminal, Markdown and HTML each draw the five kinds of block. To show a new type of event in
-all of them, add a row to `_RENDERERS`.
+The terminal, Markdown, HTML and the web page each draw the five kinds of block. To show a new
+type of event in all of them, add a row to `_RENDERERS`.
 """
 
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Literal
 
 from folkmoot.citations.labels import qualified, qualified_label
 from folkmoot.core.events import (
@@ -28,64 +28,89 @@ from folkmoot.core.events import (
 )
 from folkmoot.core.passages import Citation, Passage
 from folkmoot.report.measures import series
+from folkmoot.report.phrase import Phrase
 from folkmoot.report.sources import Sources
-from folkmoot.report.text import as_text, brief, one_line, some_names
+from folkmoot.report.text import brief, one_line, some_names
 
 
 @dataclass(frozen=True, slots=True)
-class Speech:
+class SpeechBlock:
     kind: ClassVar[str] = "speech"
     speaker: str
     text: str
-    aside: str = ""
+    asides: tuple[str, ...] = ()
     """How it was said, if not openly from a seat: `whispers to Bo`."""
     marks: tuple[str, ...] = ()
     citations: tuple[Citation, ...] = ()
     written: str = field(default="", compare=False)
     """`text`, without the owners of its labels."""
 
+    @property
+    def aside(self) -> str:
+        return ", ".join(self.asides)
+
 
 @dataclass(frozen=True, slots=True)
-class Remark:
+class RemarkBlock:
     kind: ClassVar[str] = "remark"
-    text: str
+    body: str
     tone: Literal["plain", "warning", "detail"] = "plain"
     """A detail is shown only to those who ask for everything."""
+    lead: str = ""
+    """An opening sentence, which the page sets in bold."""
+
+    @property
+    def text(self) -> str:
+        return f"{self.lead} {self.body}" if self.lead else self.body
 
 
 @dataclass(frozen=True, slots=True)
-class Shift:
+class ShiftBlock:
     """A seat's stance, or another tracked value, moved."""
 
     kind: ClassVar[str] = "shift"
     text: str
     seat: str
-    moves: tuple[tuple[str, str, str], ...]
+    moves: tuple[tuple[str, Any, Any], ...]
     """Each field's name, old value and new value."""
     moved_by: str
     why: str
 
 
-class Bar(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Bar:
     option: str
-    number: str
+    count: float
     length: float
     """From 0 to 1, the longest being 1."""
     won: bool
 
+    @property
+    def number(self) -> str:
+        return f"{round(self.count, 2):,}"
+
 
 @dataclass(frozen=True, slots=True)
-class Count:
+class TallyBlock:
     kind: ClassVar[str] = "count"
-    title: str
+    method: str
     question: str
     bars: tuple[Bar, ...]
-    outcome: str
-    reasons: tuple[str, ...] = ()
+    outcome: tuple[str, ...]
+    """Who won, and how many abstained: a sentence each."""
+    reason_by_voter: dict[str, str]
+
+    @property
+    def title(self) -> str:
+        return f"Tally ({self.method})"
+
+    @property
+    def reasons(self) -> tuple[str, ...]:
+        return tuple(f"{voter}: {one_line(why)}" for voter, why in self.reason_by_voter.items())
 
 
 @dataclass(frozen=True, slots=True)
-class ToolUse:
+class ToolBlock:
     kind: ClassVar[str] = "tool"
     seat: str
     name: str
@@ -97,7 +122,7 @@ class ToolUse:
     """Each passage with its label."""
 
 
-Block = Speech | Remark | Shift | Count | ToolUse
+Block = SpeechBlock | RemarkBlock | ShiftBlock | TallyBlock | ToolBlock
 
 _BRIEF = 240
 
@@ -117,14 +142,33 @@ _FLAGS = {
 def block_of(event: Event, *, verbose: bool = False) -> Block | None:
     renderer = _RENDERERS.get(type(event))
     block = renderer(event) if renderer else None
-    return None if isinstance(block, Remark) and block.tone == "detail" and not verbose else block
+    return (
+        None if isinstance(block, RemarkBlock) and block.tone == "detail" and not verbose else block
+    )
+
+
+def block_in_view(
+    event: Event, seat: str | None, sources: Sources, *, verbose: bool = False
+) -> Block | None:
+    """A stored event's block in `seat`'s view of the run, or in the owner's."""
+    if isinstance(event, ToolResult):
+        return tool_use(event, sources)
+    # An answer off the record may be a secret ballot, so only its own seat's view has it.
+    return None if isinstance(event, Answer) and seat is None else block_of(event, verbose=verbose)
 
 
 def aside_for(speaker: str, audience: Audience) -> str:
     if audience is None:
         return ""
     hearers = [seat for seat in audience if seat != speaker]
-    return f"whispers to {some_names(hearers)}" if hearers else "in private"
+    if not hearers:
+        return Phrase("in private", "aside.private")
+    return Phrase(f"whispers to {some_names(hearers)}", "aside.only", names=hearers)
+
+
+def citations_of(said: Message) -> tuple[Citation, ...]:
+    """With each label's owner, as in `Ada/S1`."""
+    return tuple(replace(c, source=qualified_label(c.source, said.speaker)) for c in said.citations)
 
 
 def citation_in_words(citation: Citation) -> str:
@@ -136,12 +180,12 @@ def passage_in_words(label: str, passage: Passage) -> str:
     return f"[{label}] {', '.join(filter(None, (passage.source, passage.location)))}"
 
 
-def tool_use(result: ToolResult, sources: Sources) -> ToolUse:
+def tool_use(result: ToolResult, sources: Sources) -> ToolBlock:
     """Unlike other blocks it depends on earlier events, which `sources` has taken in."""
     images = [f"(image: {image.name or image.media_type})" for image in result.images]
     outcome = " ".join(filter(None, (brief(result.text, _BRIEF), *images)))
     outcome = f"Error: {outcome}" if result.error else outcome
-    return ToolUse(
+    return ToolBlock(
         result.seat,
         brief(result.name, _BRIEF),
         brief(_readable(result.arguments), _BRIEF),
@@ -159,104 +203,102 @@ def _readable(arguments: str) -> str:
         return arguments
 
 
-def _message(message: Message) -> Speech:
-    outside = "from outside" if message.origin == "outside" else ""
-    aside = ", ".join(filter(None, (outside, aside_for(message.speaker, message.audience))))
-    cited = (
-        replace(c, source=qualified_label(c.source, message.speaker)) for c in message.citations
-    )
-    return Speech(
-        message.speaker, qualified(message), aside, _marks(message), tuple(cited), message.content
-    )
+def _message(message: Message) -> SpeechBlock:
+    outside = Phrase("from outside", "aside.outside") if message.origin == "outside" else ""
+    asides = tuple(filter(None, (outside, aside_for(message.speaker, message.audience))))
+    text, cited = qualified(message), citations_of(message)
+    return SpeechBlock(message.speaker, text, asides, _marks(message), cited, message.content)
 
 
-def _answer(answer: Answer) -> Speech:
-    return Speech(answer.seat, answer.content, "off the record", _marks(answer))
+def _answer(answer: Answer) -> SpeechBlock:
+    aside = Phrase("off the record", "aside.offRecord")
+    return SpeechBlock(answer.seat, answer.content, (aside,), _marks(answer))
 
 
 def _marks(said: Message | Answer) -> tuple[str, ...]:
-    return tuple(_FLAGS.get(flag, flag) for flag in said.flags)
+    return tuple(Phrase(_FLAGS.get(flag, flag), f"flag.{flag}") for flag in said.flags)
 
 
-def _pass(passed: Pass) -> Remark:
-    if passed.op == "ask" and passed.cause == "dropped":
-        return Remark(f"{passed.seat} loses the turn. {passed.reason}", "warning")
-    if passed.op == "ask":
-        text = f"{passed.seat} passes. {passed.reason}"
-        return Remark(text) if passed.cause in ("declined", "absent") else Remark(text, "warning")
-    # The complaint about an unreadable ballot may quote it.
-    reason = (
-        "Its answer could not be read."
-        if passed.cause in ("unreadable", "dropped")
-        else passed.reason
+def _pass(passed: Pass) -> RemarkBlock:
+    seat, reason = passed.seat, passed.reason
+    if passed.op != "ask":
+        lead = Phrase(f"{seat} passes a question off the record.", "pass.offRecord", seat=seat)
+        # The complaint about an unreadable ballot may quote it.
+        if passed.cause in ("unreadable", "dropped"):
+            reason = Phrase("Its answer could not be read.", "pass.unreadable")
+        return RemarkBlock(reason, "warning", lead)
+    verb = "loses the turn" if passed.cause == "dropped" else "passes"
+    lead = Phrase(f"{seat} {verb}.", "pass", seat=seat)
+    return RemarkBlock(
+        reason, "plain" if passed.cause in ("declined", "absent") else "warning", lead
     )
-    return Remark(f"{passed.seat} passes a question off the record. {reason}", "warning")
 
 
-def _note(note: Note) -> Remark | Shift:
+def _note(note: Note) -> RemarkBlock | ShiftBlock:
     if note.warning:
-        return Remark(f"Warning: {note.text}", "warning")
+        return RemarkBlock(Phrase(f"Warning: {note.text}", "warning", text=note.text), "warning")
     match note.data:
         case {"shift": {"seat": str(seat), "from": dict(old), "to": dict(new)} as shift}:
-            moves = tuple((key, _value(old.get(key)), _value(now)) for key, now in new.items())
+            moves = tuple((key, old.get(key), now) for key, now in new.items())
             causes = (str(shift.get(key) or "") for key in ("moved_by", "why"))
-            return Shift(note.text, seat, moves, *causes)
+            return ShiftBlock(note.text, seat, moves, *causes)
         case {"authors": _}:
             # Without it, a parliament's tally is a list of letters.
-            return Remark(note.text)
-    return Remark(note.text, "detail")
+            return RemarkBlock(note.text)
+    return RemarkBlock(note.text, "detail")
 
 
-def _value(value: Any) -> str:
-    return "?" if value is None else as_text(value)
-
-
-def _tally(tally: Tally) -> Count:
-    longest = max([0, *tally.counts.values()]) or 1
+def _tally(tally: Tally) -> TallyBlock:
+    winner, longest = tally.winner, max([0, *tally.counts.values()]) or 1
     bars = tuple(
-        Bar(option, f"{round(number, 2):,}", max(number, 0) / longest, option == tally.winner)
-        for option, number in tally.counts.items()
+        Bar(option, count, max(count, 0) / longest, option == winner)
+        for option, count in tally.counts.items()
     )
-    outcome = f"No winner: {tally.outcome}." if tally.winner is None else f"{tally.winner} wins."
-    if tally.outcome == "tie broken":
-        outcome = f"{tally.winner} wins a tie (rule: {tally.tie_rule})."
-    if tally.abstained:
-        outcome += f" {tally.abstained:,} abstained."
-    reasons = tuple(f"{voter}: {one_line(reason)}" for voter, reason in tally.reasons.items())
-    return Count(f"Tally ({tally.method})", tally.question, bars, outcome, reasons)
+    if winner is None:
+        outcome = [Phrase(f"No winner: {tally.outcome}.", f"tally.{tally.outcome}")]
+    elif tally.outcome == "tie broken":
+        text = f"{winner} wins a tie (rule: {tally.tie_rule})."
+        outcome = [Phrase(text, "tally.tieBroken", winner=winner)]
+    else:
+        outcome = [Phrase(f"{winner} wins.", "tally.won", winner=winner)]
+    if abstained := tally.abstained:
+        outcome.append(Phrase(f"{abstained:,} abstained.", "tally.abstained", n=abstained))
+    method = Phrase(tally.method, f"method.{tally.method}")
+    return TallyBlock(method, tally.question, bars, tuple(outcome), tally.reasons)
 
 
-def _measure(measure: Measure) -> Remark:
+def _measure(measure: Measure) -> RemarkBlock:
     when = f"After round {measure.round}" if measure.round else "At the start"
     told = "; ".join(each.in_words(measure.round) for each in series([measure]))
-    return Remark(f"{when}, {told or 'nothing was measured'}.")
+    return RemarkBlock(f"{when}, {told or 'nothing was measured'}.")
 
 
-def _change(change: Change) -> Remark:
+def _change(change: Change) -> RemarkBlock:
     patch = brief(json.dumps(change.patch, ensure_ascii=False), 4 * _BRIEF)
-    return Remark(f"The world changes: {patch}", "detail")
+    return RemarkBlock(f"The world changes: {patch}", "detail")
 
 
-def _retry(retry: Retry) -> Remark:
+def _retry(retry: Retry) -> RemarkBlock:
     again = f"tries again in {retry.wait:.1f} s" if retry.wait else "tries again"
-    return Remark(f"{retry.seat} {again}. {retry.reason}", "detail")
+    text = f"{retry.seat} {again}. {retry.reason}"
+    return RemarkBlock(Phrase(text, "retry", seat=retry.seat, reason=retry.reason), "detail")
 
 
-def _cut(cut: Cut) -> Remark:
+def _cut(cut: Cut) -> RemarkBlock:
     window = f" Its model's window is {cut.window:,} tokens." if cut.window else ""
     fate = f"was cut to fit about {cut.room:,} tokens" if cut.room else "is sent again"
-    return Remark(f"{cut.seat}'s prompt {fate}.{window}", "detail")
+    return RemarkBlock(f"{cut.seat}'s prompt {fate}.{window}", "detail")
 
 
-def _speaking(speaking: Speaking) -> Remark:
-    return Remark(f"{speaking.seat} has the floor ({speaking.purpose}).", "detail")
+def _speaking(speaking: Speaking) -> RemarkBlock:
+    return RemarkBlock(f"{speaking.seat} has the floor ({speaking.purpose}).", "detail")
 
 
-def _end(end: End) -> Remark:
+def _end(end: End) -> RemarkBlock:
     """An end that the run went on from. The last one is not a block but the report's ending."""
     routine = end.status in ("waiting", "finished")
     text = f"Stopped here ({end.status}). {end.reason}".strip()
-    return Remark(text, "detail" if routine else "plain")
+    return RemarkBlock(text, "detail" if routine else "plain")
 
 
 _RENDERERS: dict[type[Event], Callable[[Any], Block | None]] = {

@@ -1,6 +1,7 @@
-"""What a reader must know before relying on a result: its gaps, and an end that fell short."""
+"""Warnings that a result is incomplete: its gaps, and an end that fell short."""
 
 from folkmoot.core.events import End
+from folkmoot.report.phrase import Phrase
 from folkmoot.report.text import as_text, one_line, some_names
 
 _GAPS = {
@@ -26,17 +27,16 @@ def caveats(end: End) -> list[str]:
     seats: dict[str, list[str]] = {}
     for gap in end.gaps:
         seats.setdefault(gap["cause"], []).append(gap["seat"])
-    lines = [
-        _GAPS[cause].format(seats=some_names(names))
-        if cause in _GAPS
-        else f"{some_names(names)}: {cause}."
-        for cause, names in seats.items()
-    ]
+    lines: list[str] = []
+    for cause, names in seats.items():
+        who = some_names(names)
+        text = _GAPS[cause].format(seats=who) if cause in _GAPS else f"{who}: {cause}."
+        lines.append(Phrase(one_line(text), f"gap.{cause}", seats=names))
     if end.cause == "not_accepted":
-        lines.append("The team did not accept this answer.")
+        lines.append(Phrase("The team did not accept this answer.", "ending.not_accepted"))
     elif end.cause == "cut_short":
-        lines.append(end.reason)
-    return list(map(one_line, lines))
+        lines.append(Phrase(one_line(end.reason), "ending.cut_short"))
+    return lines
 
 
 def with_caveats(end: End, protocol: str = "") -> str:

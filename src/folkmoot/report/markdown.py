@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from folkmoot.core.events import Event
 from folkmoot.report.blocks import (
     Block,
-    Count,
-    Speech,
-    ToolUse,
+    SpeechBlock,
+    TallyBlock,
+    ToolBlock,
     citation_in_words,
     passage_in_words,
 )
@@ -29,7 +29,15 @@ _DEEPEST = 20
 
 
 def to_markdown(events: Sequence[Event], seat: str | None = None) -> str:
-    """The run's transcript, result and usage or, with `seat`, only what that seat knew."""
+    """Render a run as Markdown: its transcript, result and usage.
+
+    Args:
+        events: The run's whole log, such as `Conversation.events`.
+        seat: A seat's name, to keep only what that seat knew.
+
+    Raises:
+        InputError: The log lacks its `start` event, or there is no such seat.
+    """
     return "\n\n".join(_paragraphs(View(events, seat))) + "\n"
 
 
@@ -51,20 +59,20 @@ def _paragraphs(view: View) -> Iterator[str]:
 
 
 def _drawn(block: Block) -> Iterator[str]:
-    if isinstance(block, Speech):
+    if isinstance(block, SpeechBlock):
         yield f"### {_literal(block.speaker + (f' ({block.aside})' if block.aside else ''))}"
         yield _quoted(block.text)
         if notes := [*block.marks, *map(citation_in_words, block.citations)]:
             yield "\n".join(f"- *{_literal(note)}*" for note in notes)
-    elif isinstance(block, ToolUse):
+    elif isinstance(block, ToolBlock):
         yield f"**{_literal(block.seat)}** calls {_code(f'{block.name} {block.arguments}')}"
         found = (_literal(passage_in_words(*each)) for each in block.found)
         outcome = [_code(block.outcome)] if block.outcome else []
         yield "\n".join(f"- {line}" for line in (*outcome, *map("Found {}".format, found)))
-    elif isinstance(block, Count):
+    elif isinstance(block, TallyBlock):
         yield f"**{_literal(block.title)}** {_literal(block.question)}".strip()
         yield _table([["Option", "Count"], *([bar.option, bar.number] for bar in block.bars)])
-        yield f"**{_literal(block.outcome)}**"
+        yield f"**{_literal(' '.join(block.outcome))}**"
         yield from map(_literal, block.reasons)
     else:
         yield f"*{_literal(block.text)}*"
@@ -81,7 +89,7 @@ def _literal(text: str) -> str:
 
 def _code(line: str) -> str:
     ticks = "`" * max([1, *(len(run) + 1 for run in re.findall("`+", line))])
-    gap = " " * ("`" in line)
+    gap = " " if "`" in line else ""
     return f"{ticks}{gap}{one_line(line)}{gap}{ticks}"
 
 

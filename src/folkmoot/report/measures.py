@@ -14,7 +14,7 @@ _MOST_CHOICES = 8
 _LONGEST_CHOICE = 40
 
 
-class Row(NamedTuple):
+class MeasureRow(NamedTuple):
     round: int
     seat: str
     traits: Mapping[str, Any]
@@ -24,12 +24,12 @@ class Row(NamedTuple):
     """None if the seat was asked and gave no usable answer."""
 
 
-def rows(events: Iterable[Event]) -> list[Row]:
+def rows(events: Iterable[Event]) -> list[MeasureRow]:
     """A row for each value of each `measure` event, in the log's order."""
     measures = [event for event in events if isinstance(event, Measure)]
     traits = {seat: columns for measure in measures for seat, columns in measure.traits.items()}
     return [
-        Row(measure.round, seat, traits.get(seat, {}), question, value)
+        MeasureRow(measure.round, seat, traits.get(seat, {}), question, value)
         for measure in measures
         for seat, values in measure.values.items()
         for question, value in values.items()

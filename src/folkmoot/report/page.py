@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from folkmoot.core.events import Event
-from folkmoot.core.passages import Citation, Passage
 from folkmoot.report import plots
 from folkmoot.report.blocks import citation_in_words, passage_in_words
+from folkmoot.report.sources import split_at_quotation
 from folkmoot.report.standalone import standalone
-from folkmoot.report.text import visible
+from folkmoot.report.text import as_text, visible
 from folkmoot.report.usage import usage_in_words, usage_tables
 from folkmoot.report.view import Colours, View, ending_in_words, result_title
 
@@ -26,7 +26,15 @@ _VERDICTS = {
 
 
 def to_html(events: Sequence[Event], seat: str | None = None) -> str:
-    """The run's result, transcript and usage or, with `seat`, only what that seat knew."""
+    """Render a run as one HTML page, which has no script and loads nothing.
+
+    Args:
+        events: The run's whole log, such as `Conversation.events`.
+        seat: A seat's name, to keep only what that seat knew.
+
+    Raises:
+        InputError: The log lacks its `start` event, or there is no such seat.
+    """
     view = View(events, seat)
     colours = Colours(view.start.agents)
     return _page()(
@@ -55,12 +63,6 @@ def prose(text: str) -> str:
     return str(_parser().renderer.render(tokens, _parser().options, {}))
 
 
-def _around(passage: Passage, citation: Citation) -> tuple[str, str, str]:
-    """A passage's text before, within and after the quotation."""
-    start, end = citation.span or (0, 0)
-    return passage.text[:start], passage.text[start:end], passage.text[end:]
-
-
 @cache
 def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
@@ -73,7 +75,8 @@ def _page() -> Callable[..., str]:
     return standalone(
         Path(__file__).with_suffix(".html"),
         prose=prose,
+        value=lambda value: "?" if value is None else as_text(value),
         cited=citation_in_words,
-        around=_around,
+        around=split_at_quotation,
         found=lambda found: passage_in_words(*found),
     )

@@ -16,23 +16,23 @@ _MOST_ROUND_MARKS = 12
 _TITLES = {"yes": "share saying yes", "choice": "share of each answer", "number": "mean"}
 
 
-class Point(NamedTuple):
+class PlotPoint(NamedTuple):
     x: float
     y: float
     words: str
 
 
-class Line(NamedTuple):
+class PlotLine(NamedTuple):
     name: str
     style: str
     path: str
-    points: list[Point]
+    points: list[PlotPoint]
 
 
 class Plot(NamedTuple):
     question: str
     title: str
-    lines: list[Line]
+    lines: list[PlotLine]
     """Empty for answers in free text."""
     levels: list[tuple[float, str]]
     rounds: list[tuple[float, int]]
@@ -61,12 +61,12 @@ def _plot(measure: Series, colours: Colours) -> Plot:
         up = (value - levels[0]) / (levels[-1] - levels[0])
         return round(HEIGHT - _BOTTOM - up * (HEIGHT - _BOTTOM - _TOP), 1)
 
-    def line(name: str, style: str, curve: Mapping[int, float]) -> Line:
+    def line(name: str, style: str, curve: Mapping[int, float]) -> PlotLine:
         # A round with no answer leaves a gap: joining across it would make a value up.
         stretches = (run for known, run in groupby(rounds, curve.__contains__) if known)
         path = "".join("M" + "L".join(f"{x(n)} {y(curve[n])}" for n in run) for run in stretches)
-        points = [Point(x(n), y(v), f"{name}, round {n}: {shown(v)}") for n, v in curve.items()]
-        return Line(name, style, path, points)
+        points = [PlotPoint(x(n), y(v), f"{name}, round {n}: {shown(v)}") for n, v in curve.items()]
+        return PlotLine(name, style, path, points)
 
     table = [["Round", *(name for name, _ in curves), "Answered", "Missing"]]
     for n in rounds:

@@ -52,6 +52,12 @@ class Sources:
         return self._given.get((seat, branch), {})
 
 
+def split_at_quotation(passage: Passage, citation: Citation) -> tuple[str, str, str]:
+    """A passage's text before, within and after the quotation."""
+    start, end = citation.span or (0, 0)
+    return passage.text[:start], passage.text[start:end], passage.text[end:]
+
+
 def turn_of(result: ToolResult) -> str:
     """The key of the turn in which the tool was called."""
     return result.key.rpartition("/")[0]

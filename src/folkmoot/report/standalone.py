@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from folkmoot.report.phrase import Phrase
 from folkmoot.report.text import visible
 
 _HEAD = """\
@@ -30,7 +31,7 @@ def standalone(template: Path, **filters: Callable[..., Any]) -> Callable[..., s
     style = "".join(sheet.read_text(encoding="utf-8") for sheet in sheets)
     environment = Environment(
         autoescape=True,
-        finalize=lambda value: visible(value) if type(value) is str else value,
+        finalize=lambda value: visible(value) if type(value) in (str, Phrase) else value,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

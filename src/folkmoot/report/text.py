@@ -1,4 +1,4 @@
-"""Text from models and users, made harmless to whatever displays it."""
+"""Escapes and shortens text from models and users, so that it is safe to display."""
 
 import json
 import re

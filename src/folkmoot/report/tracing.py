@@ -33,10 +33,17 @@ _SETTINGS = "temperature", "max_tokens", "top_p", "presence_penalty", "frequency
 
 
 def spans(events: Sequence[Event], tracer_provider: Any = None, *, after: int = 0) -> None:
-    """Emit a span for the run, one in it for each turn, and one in that for each call or tool.
+    """Emit a run as OpenTelemetry spans: one for the run, each turn, and each call or tool.
 
-    They carry the recorded times. `tracer_provider` is by default the global one. `after` leaves
-    out the events up to that seq, which an earlier call has emitted.
+    They carry the recorded times, and no topic, prompt or reply.
+
+    Args:
+        events: The run's whole log, such as `Conversation.events`.
+        tracer_provider: An OpenTelemetry `TracerProvider`. By default, the global one.
+        after: Leave out the events up to this `seq`, which an earlier call has emitted.
+
+    Raises:
+        InputError: The `otel` extra is not installed.
     """
     try:
         from opentelemetry import trace

@@ -1,4 +1,4 @@
-"""What a run used, in all and in parts."""
+"""A run's calls, tokens and cost, in total and as tables."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -10,6 +10,10 @@ from folkmoot.report.text import counted
 
 Part = Literal["seat", "purpose", "model"]
 _UNKNOWN = "unknown"
+
+
+def total_usage(events: Iterable[Event]) -> Usage:
+    return sum((event.usage for event in events if isinstance(event, Call)), Usage())
 
 
 def usage_by(events: Iterable[Event], part: Part) -> dict[str, Usage]:

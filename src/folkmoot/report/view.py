@@ -14,10 +14,7 @@ from folkmoot.core.events import (
     Event,
     Message,
     Pass,
-    Post,
     Question,
-    Response,
-    Setup,
     Start,
     ToolResult,
     Toolset,
@@ -25,11 +22,12 @@ from folkmoot.core.events import (
 from folkmoot.core.model import ToolSpec, Turn
 from folkmoot.core.usage import Usage
 from folkmoot.log.prompt_index import PromptIndex
-from folkmoot.log.queries import known_to, open_questions
-from folkmoot.report.blocks import Block, block_of, tool_use
+from folkmoot.log.queries import known_to, last_end, open_questions
+from folkmoot.report.blocks import Block, block_in_view
 from folkmoot.report.caveats import caveats
 from folkmoot.report.sources import Sources, turn_of
 from folkmoot.report.text import as_text
+from folkmoot.report.usage import total_usage
 
 _STATUSES = {
     "finished": "Finished",
@@ -42,7 +40,7 @@ COLOURS = 8
 """How many colours each medium has for speakers."""
 
 
-class Exchange(NamedTuple):
+class CallDetails(NamedTuple):
     call: Call
     turns: list[Turn]
     tools: tuple[ToolSpec, ...]
@@ -65,7 +63,7 @@ class View:
 
     @property
     def usage(self) -> Usage:
-        return sum((event.usage for event in self.events if isinstance(event, Call)), Usage())
+        return total_usage(self.events)
 
     @property
     def questions(self) -> list[Question]:
@@ -89,30 +87,26 @@ class View:
         return [*filter(None, facts), *([f"as {self.seat} knew it"] if self.seat else [])]
 
     @cached_property
-    def told(self) -> list[Event]:
+    def ordered(self) -> list[Event]:
         """The events as a reader wants them: a turn's tool calls in order, just before its end."""
         work: dict[str, list[ToolResult]] = {}
         for result in self._results:
             work.setdefault(turn_of(result), []).append(result)
         ended = {e.key for e in self.events if isinstance(e, Message | Answer | Pass)}
-        told: list[Event] = []
+        ordered: list[Event] = []
         for event in self.events:
             if not isinstance(event, ToolResult):
                 if isinstance(event, Message | Answer | Pass):
-                    told += work.pop(event.key, ())
-                told.append(event)
+                    ordered += work.pop(event.key, ())
+                ordered.append(event)
             elif turn_of(event) not in ended:
-                told += work.pop(turn_of(event), ())
-        return told
+                ordered += work.pop(turn_of(event), ())
+        return ordered
 
     def blocks(self, *, verbose: bool = False) -> Iterator[tuple[Event, Block]]:
-        for event in self.told:
-            if isinstance(event, ToolResult):
-                yield event, tool_use(event, self.sources)
-                continue
-            # An answer off the record may be a secret ballot, so only its own seat's view has it.
-            hidden = event is self.end or (isinstance(event, Answer) and self.seat is None)
-            if not hidden and (block := block_of(event, verbose=verbose)):
+        for event in self.ordered:
+            block = block_in_view(event, self.seat, self.sources, verbose=verbose)
+            if block and event is not self.end:
                 yield event, block
 
     def lines(self, stored: Sequence[str]) -> list[str]:
@@ -122,7 +116,7 @@ class View:
             for event in self.events
         ]
 
-    def exchanges(self, seq: int) -> list[Exchange]:
+    def exchanges(self, seq: int) -> list[CallDetails]:
         """The call numbered `seq` with its prompt, or the calls of the turn that `seq` is from."""
         if not 1 <= seq <= len(self._log):
             raise InputError(f"run {self.start.run} has events 1 to {len(self._log)}, not {seq}.")
@@ -141,17 +135,11 @@ class View:
         prompts = PromptIndex(self._log)
         tools = {e.seat: e.tools for e in self.events if isinstance(e, Toolset)}
         return [
-            Exchange(call, prompts.prompt_of(call), tools.get(call.seat, ()) if call.tools else ())
+            CallDetails(
+                call, prompts.prompt_of(call), tools.get(call.seat, ()) if call.tools else ()
+            )
             for call in behind
         ]
-
-
-def last_end(events: Sequence[Event]) -> End | None:
-    """The ending that the run still stands at. What came from outside since has not moved it."""
-    for event in reversed(events):
-        if not isinstance(event, Setup | Post | Response) and event.op != "post":
-            return event if isinstance(event, End) else None
-    return None
 
 
 def ending_in_words(end: End | None) -> str:

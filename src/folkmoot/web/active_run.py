@@ -1,4 +1,4 @@
-"""A run that this server is advancing."""
+"""A run that this server is advancing, with its speeches in progress."""
 
 import asyncio
 from collections.abc import Callable
@@ -12,19 +12,19 @@ _SETTLING = ("message", "answer", "pass", "question", "reopen")
 
 
 @dataclass(slots=True)
-class Speech:
+class PartialSpeech:
     opening: Speaking | Token
-    """A speech that starts over is another Speech."""
+    """A speech that starts over gets a new object."""
     pieces: list[str] = field(default_factory=list)
 
 
-class Sitting:
-    """Takes each event at once. Readers get nothing pushed at them, so none can hold it back."""
+class ActiveRun:
+    """Consumes a run's stream. Nothing is pushed at readers, so none can hold the run back."""
 
     def __init__(self, talk: Conversation, on_change: Callable[[], None]) -> None:
         self.talk, self._on_change = talk, on_change
-        self.speakers: dict[str, Speech] = {}
-        self.speeches: dict[str, Speech] = {}
+        self.speakers: dict[str, PartialSpeech] = {}
+        self.speeches: dict[str, PartialSpeech] = {}
         self.seq = 0
         """The last stored event that has been taken."""
         self.end: End | None = None
@@ -36,7 +36,7 @@ class Sitting:
         self._stopped = False
         self._work: asyncio.Task[None] | None = None
 
-    async def stretch(self, turns: int | None, *, tokens: bool) -> None:
+    async def advance(self, turns: int | None, *, tokens: bool) -> None:
         self.end, self.answered = None, False
         if not self._stopped:
             self._work = asyncio.create_task(self._follow(turns, tokens))
@@ -65,7 +65,7 @@ class Sitting:
         try:
             async with aclosing(self.talk.stream(turns, tokens=tokens)) as events:
                 async for event in events:
-                    # Starting a stretch clears a pause that came just before it.
+                    # Starting a stream clears a pause that came just before it.
                     if first and self.pausing:
                         await self.pause()
                     first = False
@@ -77,10 +77,10 @@ class Sitting:
 
     def _take(self, event: Event) -> None:
         if isinstance(event, Speaking):
-            self.speakers[event.key] = Speech(event)
+            self.speakers[event.key] = PartialSpeech(event)
         elif isinstance(event, Token):
             if event.first or event.key not in self.speeches:
-                self.speeches[event.key] = Speech(event)
+                self.speeches[event.key] = PartialSpeech(event)
             self.speeches[event.key].pieces.append(event.text)
         else:
             self.seq = max(self.seq, event.seq)

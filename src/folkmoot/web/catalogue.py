@@ -14,8 +14,8 @@ from folkmoot.scenario.converting import converted
 from folkmoot.scenario.importing import recognises
 from folkmoot.scenario.reading import read
 from folkmoot.text.templates import language_of
-from folkmoot.web.errors import Refusal
-from folkmoot.web.folders import files_under
+from folkmoot.web.errors import ApiError
+from folkmoot.web.folder_scan import files_under
 from folkmoot.web.schemas import Entry, Written
 
 BUNDLED = Path(str(files("folkmoot.scenario"))).resolve() / "bundled"
@@ -23,7 +23,7 @@ _LARGEST = 1_000_000
 _NAMES_SEATS = re.compile(r'^agents *:|"agents"\s*:', re.MULTILINE)
 
 
-class Shelf:
+class Catalogue:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
@@ -47,7 +47,7 @@ class Shelf:
             alike = [each for each in found if each.rpartition(".")[0] == name]
             name = alike[0] if len(alike) == 1 else name
         if name not in found:
-            raise Refusal(404, f'There is no scenario "{name:.80}". {suggest(name, found)}')
+            raise ApiError(404, f'There is no scenario "{name:.80}". {suggest(name, found)}')
         return found[name]
 
     def _found(self, *, own: bool = True) -> dict[str, tuple[Path, Entry]]:

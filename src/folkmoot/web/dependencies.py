@@ -1,34 +1,34 @@
-"""The parts of one server, and how a route gets at them and at its visitor."""
+"""FastAPI dependencies: the server's shared state, the visitor, and the visitor's seat."""
 
 from collections import Counter
 from typing import Annotated
 
 from fastapi import Depends, Query, Request
 
-from folkmoot.web.access import Access, Visitor
-from folkmoot.web.catalogue import Shelf
-from folkmoot.web.drafts import Drafts
-from folkmoot.web.errors import Refusal
-from folkmoot.web.logs import Logs
-from folkmoot.web.run_service import Usher
+from folkmoot.web.auth import Auth, Visitor
+from folkmoot.web.catalogue import Catalogue
+from folkmoot.web.draft_loader import DraftLoader
+from folkmoot.web.errors import ApiError
+from folkmoot.web.log_cache import LogCache
+from folkmoot.web.run_service import RunService
 from folkmoot.web.settings import Settings
 from folkmoot.web.uploads import Uploads
 
 
-class House:
+class ServerState:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.access, self.uploads = Access(settings), Uploads(settings)
-        self.shelf, self.logs = Shelf(settings.folder), Logs(settings.store)
-        self.drafts = Drafts(settings, self.shelf, self.uploads)
-        self.usher = Usher(settings, self.logs)
+        self.auth, self.uploads = Auth(settings), Uploads(settings)
+        self.catalogue, self.logs = Catalogue(settings.folder), LogCache(settings.store)
+        self.drafts = DraftLoader(settings, self.catalogue, self.uploads)
+        self.runs = RunService(settings, self.logs)
         self.streams = Counter[str | None]()
         """How many are open, by player."""
 
 
-async def _house(request: Request) -> House:
-    house: House = request.app.state.house
-    return house
+async def _server(request: Request) -> ServerState:
+    server: ServerState = request.app.state.server
+    return server
 
 
 async def _visitor(request: Request) -> Visitor:
@@ -36,18 +36,18 @@ async def _visitor(request: Request) -> Visitor:
     return visitor
 
 
-Here = Annotated[House, Depends(_house)]
-Who = Annotated[Visitor, Depends(_visitor)]
+ServerDep = Annotated[ServerState, Depends(_server)]
+VisitorDep = Annotated[Visitor, Depends(_visitor)]
 
 
-async def owner_only(visitor: Who) -> None:
+async def owner_only(visitor: VisitorDep) -> None:
     if visitor.player:
-        raise Refusal(403, "A player's link gives only its seat's view of its run.")
+        raise ApiError(403, "A player's link gives only its seat's view of its run.")
 
 
 async def _seat(
     run: str,
-    visitor: Who,
+    visitor: VisitorDep,
     seat: Annotated[str | None, Query(alias="as", description="Only what this seat knew.")] = None,
 ) -> str | None:
     if visitor.player and (run != visitor.run or seat not in (None, visitor.seat)):
@@ -55,4 +55,4 @@ async def _seat(
     return visitor.seat or seat
 
 
-Viewpoint = Annotated[str | None, Depends(_seat)]
+SeatDep = Annotated[str | None, Depends(_seat)]

@@ -26,8 +26,8 @@ _CODES = {
 }
 
 
-class Refusal(HTTPException):
-    """FastAPI lets this kind through even when it is raised while a body is being read."""
+class ApiError(HTTPException):
+    """An HTTP error. FastAPI lets this kind through even while a body is being read."""
 
     def __init__(self, status: int, message: str, code: str | None = None) -> None:
         super().__init__(status, message)

@@ -1,4 +1,4 @@
-"""What every request passes first: Host, Origin, the token, and the size of its body."""
+"""Checks each request's Host, Origin, token and body size, and adds security headers."""
 
 import asyncio
 import ipaddress
@@ -10,8 +10,8 @@ from starlette.responses import HTMLResponse, PlainTextResponse, RedirectRespons
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from folkmoot.report.standalone import source_for
-from folkmoot.web.access import Access, Visitor
-from folkmoot.web.errors import Refusal, response_to
+from folkmoot.web.auth import Auth, Visitor
+from folkmoot.web.errors import ApiError, response_to
 from folkmoot.web.settings import PAGE, Settings
 
 _POLICY = (
@@ -34,9 +34,9 @@ _NO_TOKEN = (
 _COOKIE_SECONDS = 30 * 24 * 3600
 
 
-class Gate:
-    def __init__(self, app: ASGIApp, settings: Settings, access: Access) -> None:
-        self._app, self._settings, self._access = app, settings, access
+class AuthMiddleware:
+    def __init__(self, app: ASGIApp, settings: Settings, auth: Auth) -> None:
+        self._app, self._settings, self._auth = app, settings, auth
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def with_headers(message: Message) -> None:
@@ -54,18 +54,18 @@ class Gate:
             else:
                 scope["visitor"] = await asyncio.to_thread(self._visitor, request)
                 receive = self._bounded(request, receive)
-        except Refusal as refusal:
-            answer = response_to(refusal)
+        except ApiError as error:
+            answer = response_to(error)
             if scope["path"] == "/" and "text/html" in request.headers.get("accept", ""):
-                answer = _for_a_reader(refusal)
+                answer = _error_page(error)
         return await answer(scope, receive, with_headers)
 
     def _check_addresses(self, request: Request) -> None:
         host, origin = request.headers.get("host", "").lower(), request.headers.get("origin")
         if not self._is_ours(host):
-            raise Refusal(403, "This server is not known by that name. Add it with --allow-host.")
+            raise ApiError(403, "This server is not known by that name. Add it with --allow-host.")
         if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
-            raise Refusal(403, "Pages from another origin may not use this server.")
+            raise ApiError(403, "Pages from another origin may not use this server.")
 
     def _is_ours(self, host: str) -> bool:
         """A hostile site can point a name of its own at this server, but not a bare address."""
@@ -82,39 +82,39 @@ class Gate:
     def _sign_in(self, request: Request) -> Response:
         """Trade the link's token for a cookie, and take it out of the address bar."""
         token = request.query_params["token"]
-        if not (visitor := self._access.by_token(token)):
-            raise Refusal(401, f"That link is wrong or has ended. {_NO_TOKEN}")
-        onward = RedirectResponse(f"/?player={visitor.player}" if visitor.player else "/", 303)
+        if not (visitor := self._auth.by_token(token)):
+            raise ApiError(401, f"That link is wrong or has ended. {_NO_TOKEN}")
+        redirect = RedirectResponse(f"/?player={visitor.player}" if visitor.player else "/", 303)
         # Strict would hold the cookie back when the link is followed from a mail or a chat.
-        onward.set_cookie(
-            self._access.cookie_name(visitor.player),
-            self._access.cookie_value(visitor, token),
+        redirect.set_cookie(
+            self._auth.cookie_name(visitor.player),
+            self._auth.cookie_value(visitor, token),
             max_age=_COOKIE_SECONDS,
             httponly=True,
             samesite="lax",
             secure=request.url.scheme == "https",
         )
-        return onward
+        return redirect
 
     def _visitor(self, request: Request) -> Visitor:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer":
-            found = self._access.by_token(token.strip())
+            found = self._auth.by_token(token.strip())
         else:
             # The page's own files are fetched with no `player` in their address.
             anyone = request.scope["path"].startswith("/page/")
-            wanted = self._access.cookie_name(request.query_params.get("player"))
+            wanted = self._auth.cookie_name(request.query_params.get("player"))
             cookies = [pair for pair in request.cookies.items() if anyone or pair[0] == wanted]
-            found = next(filter(None, (self._access.by_cookie(*pair) for pair in cookies)), None)
+            found = next(filter(None, (self._auth.by_cookie(*pair) for pair in cookies)), None)
         if found is None:
-            raise Refusal(401, _NO_TOKEN)
+            raise ApiError(401, _NO_TOKEN)
         return found
 
     def _bounded(self, request: Request, receive: Receive) -> Receive:
         caps = self._settings.caps
         is_file = request.method == "PUT" and request.scope["path"].startswith("/api/uploads/")
         most, read = caps.file_bytes if is_file else caps.body_bytes, 0
-        too_large = Refusal(413, f"The body is larger than {most:,} bytes, which is the limit.")
+        too_large = ApiError(413, f"The body is larger than {most:,} bytes, which is the limit.")
         if (stated := request.headers.get("content-length", "")).isdecimal() and int(stated) > most:
             raise too_large
 
@@ -129,9 +129,9 @@ class Gate:
         return counted
 
 
-def _for_a_reader(refusal: Refusal) -> Response:
-    if refusal.status_code != 401:
-        return PlainTextResponse(refusal.detail, refusal.status_code)
+def _error_page(error: ApiError) -> Response:
+    if error.status_code != 401:
+        return PlainTextResponse(error.detail, error.status_code)
     # A style sheet would want the token too, so the style is inline and allowed by its digest.
     page = (PAGE / "locked.html").read_text("utf-8")
     style = page.partition("<style>")[2].partition("</style>")[0]

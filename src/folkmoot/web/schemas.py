@@ -1,4 +1,4 @@
-"""What the API takes and gives. OpenAPI is made from these, and they are kept for ever."""
+"""The API's request and response models. Their names and fields are OpenAPI's, and stay."""
 
 from typing import Annotated, Any, Literal
 
@@ -8,15 +8,15 @@ from folkmoot.core.passages import Citation, Passage
 from folkmoot.core.usage import Usage
 from folkmoot.scenario import Estimate
 
-Standing = Literal["running", "paused", "waiting", "limit", "interrupted", "failed", "finished"]
+RunStatus = Literal["running", "paused", "waiting", "limit", "interrupted", "failed", "finished"]
 Turns = Annotated[int, Field(ge=0)]
 
 
-class Shape(BaseModel):
+class ApiModel(BaseModel):
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
 
 
-class Fault(Shape):
+class Fault(ApiModel):
     message: str
     type: str
     code: str
@@ -25,13 +25,13 @@ class Fault(Shape):
     """In the scenario's text."""
 
 
-class Failure(Shape):
+class Failure(ApiModel):
     """The body of every error, in the form that OpenAI's clients read."""
 
     error: Fault
 
 
-class Session(Shape):
+class Session(ApiModel):
     version: str
     role: Literal["owner", "player"]
     run: str | None = None
@@ -41,7 +41,7 @@ class Session(Shape):
     """What `serve --model` gave."""
 
 
-class Entry(Shape):
+class Entry(ApiModel):
     name: str
     """A bundled name, or a file's path within the served folder."""
     source: Literal["bundled", "own"]
@@ -59,7 +59,7 @@ class Written(Entry):
     text: str
 
 
-class Changes(Shape):
+class Changes(ApiModel):
     model: str | dict[str, Any] | None = None
     """Replaces every model."""
     limits: dict[str, int | float | None] | None = None
@@ -84,12 +84,12 @@ class Launch(Draft):
     """Pause after this many turns."""
 
 
-class Problem(Shape):
+class Problem(ApiModel):
     message: str
     line: int | None = None
 
 
-class Check(Shape):
+class Check(ApiModel):
     errors: list[Problem]
     """Empty if it can be run."""
     scenario: dict[str, Any] | None = None
@@ -101,17 +101,17 @@ class Check(Shape):
     """What would stop a run on this computer, such as a missing key."""
 
 
-class UploadedFile(Shape):
+class UploadedFile(ApiModel):
     name: str
     size: int
 
 
-class Upload(Shape):
+class Upload(ApiModel):
     id: str
     files: list[UploadedFile]
 
 
-class Asked(Shape):
+class Asked(ApiModel):
     seq: int
     """The number to answer it by."""
     seat: str
@@ -124,13 +124,13 @@ class Asked(Shape):
     """Where the answer is one of a few words."""
 
 
-class Listed(Shape):
+class Listed(ApiModel):
     run: str
     time: float
     topic: str
     protocol: str
     parent: str | None
-    status: Standing
+    status: RunStatus
     messages: int
     usage: Usage | None
 
@@ -158,7 +158,7 @@ class Summary(Listed):
 
 
 class Told(BaseModel):
-    """An event as docs/events.md describes it. A message also has `html`."""
+    """An event as docs/events.md describes it. A message also has `html`, and some a `block`."""
 
     model_config = ConfigDict(extra="allow")
 
@@ -167,7 +167,7 @@ class Told(BaseModel):
     type: str
 
 
-class Page(Shape):
+class Page(ApiModel):
     events: list[Told]
     after: int
     """Pass it as `after` to read on."""
@@ -181,33 +181,33 @@ class Onward(Changes):
     """Go on though the run's code, documents or pictures have changed. A note records it."""
 
 
-class Said(Shape):
+class Said(ApiModel):
     content: str
     speaker: str = "user"
     audience: list[str] | None = None
     metadata: dict[str, Any] | None = None
 
 
-class Update(Shape):
+class Update(ApiModel):
     patch: dict[str, Any]
     """A JSON merge patch to the world."""
 
 
-class Reply(Shape):
+class Reply(ApiModel):
     text: str
     """An empty one passes."""
 
 
-class Receipt(Shape):
+class Receipt(ApiModel):
     accepted: bool
     """False if the question had been answered already. That answer stands."""
 
 
-class Invitation(Shape):
+class Invitation(ApiModel):
     seat: str
 
 
-class Player(Shape):
+class Player(ApiModel):
     seat: str
     token: str
     link: str
@@ -222,20 +222,20 @@ class Branch(Onward):
     """A message to add."""
 
 
-class PromptTurn(Shape):
+class PromptTurn(ApiModel):
     role: str
     content: str
     calls: list[dict[str, str]]
     images: int
 
 
-class Exchange(Shape):
+class Exchange(ApiModel):
     call: Told
     prompt: list[PromptTurn]
     tools: list[dict[str, Any]]
 
 
-class Cited(Shape):
+class Cited(ApiModel):
     citation: Citation
     passage: Passage | None
     """Null if the speaker was never shown it, and in the view of another seat."""
@@ -243,7 +243,7 @@ class Cited(Shape):
     """The passage's text before, within and after the quotation."""
 
 
-class Bench(Shape):
+class Bench(ApiModel):
     name: str
     """Its folder within the served one."""
     time: float

@@ -13,11 +13,12 @@ from itertools import islice
 
 from folkmoot.core.codec import encode
 from folkmoot.core.events import Token
-from folkmoot.web.access import Access, Visitor
-from folkmoot.web.active_run import Speech, settles
-from folkmoot.web.errors import Refusal
-from folkmoot.web.run_service import Usher
-from folkmoot.web.visibility import Sight, told
+from folkmoot.web.active_run import PartialSpeech, settles
+from folkmoot.web.auth import Auth, Visitor
+from folkmoot.web.errors import ApiError
+from folkmoot.web.event_json import event_json, status_json
+from folkmoot.web.run_service import RunService
+from folkmoot.web.visibility import VisibleLog
 
 KEEP_ALIVE = ": still here\n\n"
 QUIET_SECONDS = 15.0
@@ -31,33 +32,39 @@ def frame(data: object, seq: int | None = None) -> str:
     return ("" if seq is None else f"id: {seq}\n") + f"data: {encode(data)}\n\n"
 
 
-class Follower:
+class RunStream:
     def __init__(
-        self, usher: Usher, access: Access, visitor: Visitor, run: str, seat: str | None, after: int
+        self,
+        service: RunService,
+        auth: Auth,
+        visitor: Visitor,
+        run: str,
+        seat: str | None,
+        after: int,
     ) -> None:
-        self._usher, self._access, self._player = usher, access, visitor.player
+        self._service, self._auth, self._player = service, auth, visitor.player
         self._run, self._seat, self._after = run, seat, after
-        self._sent: dict[tuple[str, str], tuple[Speech, int]] = {}
+        self._sent: dict[tuple[str, str], tuple[PartialSpeech, int]] = {}
 
     async def frames(self, *, until_rest: bool) -> AsyncIterator[str]:
         yield "retry: 1000\n\n"
         known, spoke = None, time.monotonic()
-        while not self._player or await asyncio.to_thread(self._access.is_invited, self._player):
-            bell, closing = self._usher.bell(self._run), self._usher.closing
+        while not self._player or await asyncio.to_thread(self._auth.is_invited, self._player):
+            changed, closing = self._service.change_event(self._run), self._service.closing
             # Noted before the log is read, so that no token comes ahead of an earlier event.
             seq, speeches = self._under_way()
             try:
-                sight, now = await self._usher.look(
+                visible, now = await self._service.read(
                     self._run, self._seat, player=bool(self._player)
                 )
-            except Refusal:
+            except ApiError:
                 return  # The run was deleted.
-            while self._after < sight.horizon:
-                if batch := await asyncio.to_thread(self._stored, sight):
+            while self._after < visible.last_seq:
+                if batch := await asyncio.to_thread(self._stored, visible):
                     yield batch
-            text = "".join(self._spoken(sight, seq, speeches))
+            text = "".join(self._spoken(visible, seq, speeches))
             if (state := (now.status, now.reason, now.questions, now.steerable)) != known:
-                known, text = state, frame({"type": "status", **now.model_dump()}) + text
+                known, text = state, frame(status_json(now, visible.log.events)) + text
             if text or time.monotonic() - spoke > QUIET_SECONDS:
                 spoke = time.monotonic()
                 yield text or KEEP_ALIVE
@@ -65,28 +72,32 @@ class Follower:
                 return
             await asyncio.sleep(_BREATH_SECONDS)
             with suppress(TimeoutError):
-                await asyncio.wait_for(bell.wait(), _POLL_SECONDS)
+                await asyncio.wait_for(changed.wait(), _POLL_SECONDS)
 
-    def _under_way(self) -> tuple[int, list[tuple[Speech, int]]]:
-        if not (sitting := self._usher.sittings.get(self._run)):
+    def _under_way(self) -> tuple[int, list[tuple[PartialSpeech, int]]]:
+        if not (active := self._service.active_runs.get(self._run)):
             return 0, []
-        speeches = (*sitting.speakers.values(), *sitting.speeches.values())
-        return sitting.seq, [(speech, len(speech.pieces)) for speech in speeches]
+        speeches = (*active.speakers.values(), *active.speeches.values())
+        return active.seq, [(speech, len(speech.pieces)) for speech in speeches]
 
-    def _stored(self, sight: Sight) -> str:
-        events = list(islice(sight.events(self._after), _BATCH))
-        self._after = events[-1].seq if len(events) == _BATCH else sight.horizon
-        return "".join(frame(told(event), event.seq) for event in events)
+    def _stored(self, visible: VisibleLog) -> str:
+        events = list(islice(visible.events(self._after), _BATCH))
+        self._after = events[-1].seq if len(events) == _BATCH else visible.last_seq
+        return "".join(frame(event_json(event, self._seat), event.seq) for event in events)
 
-    def _spoken(self, sight: Sight, seq: int, speeches: list[tuple[Speech, int]]) -> Iterator[str]:
+    def _spoken(
+        self, visible: VisibleLog, seq: int, speeches: list[tuple[PartialSpeech, int]]
+    ) -> Iterator[str]:
         since = max(seq, min((speech.opening.seq for speech, _ in speeches), default=seq))
         over = (
-            {event.key for event in sight.log.events[since:] if settles(event)} if speeches else ()
+            {event.key for event in visible.log.events[since:] if settles(event)}
+            if speeches
+            else ()
         )
         sent, self._sent = self._sent, {}
         for speech, length in speeches:
             opening = speech.opening
-            if opening.key in over or not sight.hears(opening):
+            if opening.key in over or not visible.hears(opening):
                 continue
             earlier, done = sent.get((opening.type, opening.key), (None, 0))
             self._sent[opening.type, opening.key] = speech, length

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from folkmoot.core.files import make_private_file, make_private_folder
-from folkmoot.web.errors import Refusal
+from folkmoot.web.errors import ApiError
 from folkmoot.web.schemas import Upload, UploadedFile
 from folkmoot.web.settings import Settings
 
@@ -28,13 +28,13 @@ def safe_name(name: str) -> str:
     plain = re.sub(r"[^\w .,()+-]", "_", last).strip(" .") or "file"
     suffix = Path(plain).suffix[:12]
     stem = plain.removesuffix(suffix).encode()[:_NAME_BYTES].decode(errors="ignore")
-    return "_" * bool(_DEVICE.match(plain)) + stem + suffix
+    return ("_" if _DEVICE.match(plain) else "") + stem + suffix
 
 
 class Uploads:
     def __init__(self, settings: Settings) -> None:
         self._root, self._caps = settings.home / "uploads", settings.caps
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
 
     def create(self) -> Upload:
         name = secrets.token_hex(8)
@@ -43,7 +43,7 @@ class Uploads:
 
     def folder(self, upload: str) -> Path:
         if not _ID.fullmatch(upload) or not (self._root / upload).is_dir():
-            raise Refusal(404, "There is no such upload. Make one with POST /api/uploads.")
+            raise ApiError(404, "There is no such upload. Make one with POST /api/uploads.")
         return self._root.resolve() / upload
 
     def nowhere(self) -> Path:
@@ -67,7 +67,7 @@ class Uploads:
                 async for chunk in body:
                     size += await asyncio.to_thread(file.write, chunk)
             added = UploadedFile(name=safe_name(name), size=size)
-            async with self._turn:
+            async with self._lock:
                 await asyncio.to_thread(self._admit, upload, added, partial)
         finally:
             partial.unlink(missing_ok=True)
@@ -90,7 +90,7 @@ class Uploads:
         files = [added, *(f for f in self.describe(upload).files if f.name != added.name)]
         caps = self._caps
         if len(files) > caps.upload_files or sum(f.size for f in files) > caps.upload_bytes:
-            raise Refusal(
+            raise ApiError(
                 413,
                 f"An upload holds at most {caps.upload_files:,} files and "
                 f"{caps.upload_bytes:,} bytes.",

@@ -2,31 +2,24 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
-
-import msgspec
 
 from folkmoot.core.errors import InputError, suggest
 from folkmoot.core.events import Call, End, Event, Message, Question
 from folkmoot.core.usage import Usage
-from folkmoot.log.queries import known_to
+from folkmoot.log.queries import known_to, last_end
 from folkmoot.report.page import prose
+from folkmoot.report.questions import options_of
 from folkmoot.report.text import as_text
-from folkmoot.report.view import last_end
-from folkmoot.web.logs import Log
-from folkmoot.web.schemas import Asked, Standing, Summary
-
-_PROMPT_PARTS = ("base", "shared", "turns", "extras", "fragments", "carry")
-# Rendering is most of the cost of sending a log, and each reload and each reader asks again.
-_remembered = lru_cache(maxsize=12_000)(prose)
-_LONGEST_REMEMBERED = 2000
+from folkmoot.web.log_cache import LogSnapshot
+from folkmoot.web.schemas import Asked, RunStatus, Summary
 
 
-class Sight:
+class VisibleLog:
     """The owner's view of a log if `seat` is None, or else that seat's."""
 
-    def __init__(self, log: Log, seat: str | None = None, *, player: bool = False) -> None:
+    def __init__(self, log: LogSnapshot, seat: str | None = None, *, player: bool = False) -> None:
         if seat is not None and seat not in log.start.agents:
             raise InputError(f'there is no seat "{seat:.80}". {suggest(seat, log.start.agents)}')
         self.log, self.seat, self._player = log, seat, player
@@ -34,7 +27,7 @@ class Sight:
         self.questions = [q for q in log.questions if seat is None or seat in (q.audience or ())]
 
     @cached_property
-    def horizon(self) -> int:
+    def last_seq(self) -> int:
         """How many events can be read: all, unless a blind round is waiting for this seat."""
         if not self._awaited:
             return len(self.log.events)
@@ -44,11 +37,11 @@ class Sight:
 
     @property
     def readable(self) -> list[Event]:
-        """For a report, which takes the seat's part of it."""
-        return [self._start(), *self.log.events[1 : self.horizon]]
+        """The log up to `last_seq`, for a report, which takes the seat's part of it."""
+        return [self._start(), *self.log.events[1 : self.last_seq]]
 
     def events(self, after: int = 0) -> Iterator[Event]:
-        events = self.log.events[after : self.horizon]
+        events = self.log.events[after : self.last_seq]
         for event in events if self.seat is None else known_to(self.seat, events):
             if isinstance(event, End) and self.seat is not None:
                 yield replace(event, usage=self._usage(self.log.events[: event.seq]))
@@ -70,7 +63,7 @@ class Sight:
             **{name: getattr(log.start, name) for name in _FROM_START},
             agents=list(log.start.agents),
             people=[name for name in _people(log) if self.seat in (None, name)],
-            status="running" if running else "failed" if fault else standing(end),
+            status="running" if running else "failed" if fault else run_status(end),
             reason=(fault or (end.reason if end else "")) if own else "",
             cause=end.cause if end and own and not fault else "",
             gaps=end.gaps if end and own else [],
@@ -80,7 +73,7 @@ class Sight:
             usage=log.usage if own else self._usage(log.events),
             messages=log.messages if own else sum(e.type == "message" for e in self.events()),
             questions=list(map(_asked, self.questions)),
-            seq=self.horizon,
+            seq=self.last_seq,
             steerable=bool(log.setup) and not (self._player or elsewhere),
             limits=keys.get("limits") or {} if own else {},
         )
@@ -114,21 +107,10 @@ def _at_once(key: str, other: str) -> bool:
     return parting is None or parting % 2 == 1
 
 
-def standing(end: End | None) -> Standing:
+def run_status(end: End | None) -> RunStatus:
     if end is None:
         return "interrupted"
     return "paused" if end.cause in ("pause", "max_turns") else end.status
-
-
-def told(event: Event) -> dict[str, Any]:
-    """An event as the API gives it."""
-    fields: dict[str, Any] = msgspec.to_builtins(event)
-    if isinstance(event, Message):
-        render = _remembered if len(event.content) <= _LONGEST_REMEMBERED else prose
-        fields["html"] = render(event.content)
-    elif isinstance(event, Call):
-        return {name: value for name, value in fields.items() if name not in _PROMPT_PARTS}
-    return fields
 
 
 def _rendered(result: Any) -> str:
@@ -139,7 +121,7 @@ def _rendered(result: Any) -> str:
     return prose(text if isinstance(result, str) else "    " + text.replace("\n", "\n    "))
 
 
-def _people(log: Log) -> Iterator[str]:
+def _people(log: LogSnapshot) -> Iterator[str]:
     place = 0
     for seat in log.setup.scenario["agents"] if log.setup else ():
         size = seat.get("count") or len((seat.get("personas") or {}).get("rows", ())) or 1
@@ -148,15 +130,12 @@ def _people(log: Log) -> Iterator[str]:
 
 
 def _asked(question: Question) -> Asked:
-    options = None
-    match list((question.schema or {}).get("properties", {}).values()):
-        case [{"enum": list(choices)} | {"anyOf": [{"enum": list(choices)}, {"type": "null"}]}]:
-            options = list(map(str, choices))
+    options, several = options_of(question)
     return Asked(
         seq=question.seq,
         seat=question.seat,
         kind=question.kind,
         cue=question.cue,
         answer_schema=question.schema,
-        options=["yes", "no"] if question.kind == "approval" else options,
+        options=["yes", "no"] if question.kind == "approval" else None if several else options,
     )

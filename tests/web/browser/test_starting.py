@@ -63,7 +63,7 @@ def test_an_uploaded_document_is_given_to_the_seats(visit, expect, site):
         page.get_by_label("Topic").fill("Fares?")
     assert checked.value.response().json()["scenario"]["documents"]
 
-    shutil.rmtree(site.house.settings.home / "uploads")
+    shutil.rmtree(site.state.settings.home / "uploads")
     visit.tolerated = ["404"]
     page.reload()
     expect(page.get_by_label("Topic")).to_have_value("Fares?")

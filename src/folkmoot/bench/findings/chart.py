@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 LEFT, RIGHT, TOP, BOTTOM = 52, 690, 14, 284
 
 
-class Point(NamedTuple):
+class ArmPoint(NamedTuple):
     name: str
     x: float
     y: float
@@ -16,7 +16,7 @@ class Point(NamedTuple):
 
 
 class Chart(NamedTuple):
-    points: list[Point]
+    points: list[ArmPoint]
     across: list[tuple[float, str]]
     up: list[tuple[float, str]]
     caption: str
@@ -41,10 +41,12 @@ def chart_of(arms: Mapping[str, Mapping[str, Any]]) -> Chart | None:
     for name in sorted(costs, key=costs.__getitem__):
         last = places[name] = max(across(costs[name]), last + 12)
     points = [
-        Point(name, places[name], up(arm["score"]), up(arm["low"]), up(arm["high"]))
+        ArmPoint(name, places[name], up(arm["score"]), up(arm["low"]), up(arm["high"]))
         for name, arm in arms.items()
     ]
-    ticks = [(across(n * step), f"{'$' * priced}{n * step:,.10g}") for n in range(steps + 1)]
+    ticks = [
+        (across(n * step), f"{'$' if priced else ''}{n * step:,.10g}") for n in range(steps + 1)
+    ]
     marks = [(up(n / 4), f"{n * 25}%") for n in range(5)]
     return Chart(points, ticks, marks, f"{'US dollars' if priced else 'Tokens'} for one run")
 

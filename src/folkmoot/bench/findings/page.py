@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from folkmoot.bench.findings import chart, tables
-from folkmoot.bench.results import Result
+from folkmoot.bench.results import ArmResult
 from folkmoot.core.events import Event, Message, Note, Pass, ToolResult
 from folkmoot.report.standalone import standalone
 from folkmoot.report.text import as_text, counted
@@ -19,8 +19,8 @@ _ROOM = 6_000_000
 Lines = list[tuple[str, str]]
 
 
-def to_html(summary: Mapping[str, Any], results: Sequence[Result], store: SqliteStore) -> str:
-    rows: dict[tuple[int, int], list[Result]] = defaultdict(list)
+def to_html(summary: Mapping[str, Any], results: Sequence[ArmResult], store: SqliteStore) -> str:
+    rows: dict[tuple[int, int], list[ArmResult]] = defaultdict(list)
     for result in results:
         rows[result.key].append(result)
     # Where there is no room for all, the rows on which something happened are the ones to read.
@@ -46,16 +46,16 @@ def to_html(summary: Mapping[str, Any], results: Sequence[Result], store: Sqlite
     )
 
 
-def _has_turned(result: Result) -> bool:
+def _has_turned(result: ArmResult) -> bool:
     return result.first_score is not None and (result.first_score == 1) != (result.score == 1)
 
 
-def _is_dull(row: Sequence[Result]) -> bool:
+def _is_dull(row: Sequence[ArmResult]) -> bool:
     troubled = any(result.status != "ok" or _has_turned(result) for result in row)
     return not troubled and len({result.score for result in row}) == 1
 
 
-def _outcome(result: Result) -> str:
+def _outcome(result: ArmResult) -> str:
     if result.status != "ok" or result.score is None:
         return "finished" if result.status == "ok" else result.status
     return {0.0: "wrong", 1.0: "right"}.get(result.score, f"{result.score:.0%}")

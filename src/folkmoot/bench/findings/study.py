@@ -4,18 +4,19 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from statistics import fmean
 from typing import Any
 
 from folkmoot.bench.findings.intervals import ALPHA, mean_interval
-from folkmoot.bench.findings.summary import reference_arm
-from folkmoot.bench.results import Result
+from folkmoot.bench.findings.summary import clustered, reference_arm
+from folkmoot.bench.results import ArmResult
 from folkmoot.core.events import End, Event, Measure, Setup
 from folkmoot.report import measures
 from folkmoot.report.measures import figure
-from folkmoot.report.sheet import measured, persona_headings, sheet_of
+from folkmoot.report.spreadsheet import measured, persona_headings, sheet_of
 
-Observed = Sequence[tuple[Result, Sequence[Measure]]]
+Observed = Sequence[tuple[ArmResult, Sequence[Measure]]]
 _Values = dict[str, dict[tuple[int, int], float]]
 _OWN = ("condition", "row", "replicate", "run", "round", "seat", "question", "value")
 
@@ -24,10 +25,11 @@ def observations(observed: Observed, *, by_row: bool) -> str:
     table = [(result, row) for result, events in observed for row in measures.rows(events)]
     traits = [*dict.fromkeys(name for _, row in table for name in row.traits)]
     columns = persona_headings(traits, _OWN)
-    headings = ["condition", *["row"] * by_row, *_OWN[2:6], *columns, *_OWN[6:]]
+    headings = ["condition", *(["row"] if by_row else []), *_OWN[2:6], *columns, *_OWN[6:]]
     lines: Iterable[list[Any]] = (
         [
-            *(result.arm, *[result.row] * by_row, result.repeat, result.run, row.round, row.seat),
+            *([result.arm, result.row] if by_row else [result.arm]),
+            *(result.repeat, result.run, row.round, row.seat),
             *(measured(row.traits.get(name)) for name in traits),
             *(row.question, measured(row.value)),
         ]
@@ -54,13 +56,7 @@ def findings(observed: Observed, arms: Sequence[str], *, by_row: bool) -> list[d
     """For each measure, as each run last took it: the arms' means, and their paired differences."""
     values, anchor = _final_values(observed), reference_arm(arms)
     comparisons = max(1, len(values) * (len(arms) - 1))
-
-    def units(by_key: Mapping[tuple[int, int], float]) -> list[float]:
-        clusters = defaultdict(list)
-        for (row, repeat), value in by_key.items():
-            clusters[row if by_row else repeat].append(value)
-        return [fmean(cluster) for cluster in clusters.values()]
-
+    units = partial(clustered, by_row=by_row)
     found = []
     for name, of in values.items():
         base = of.get(anchor, {})

@@ -10,8 +10,8 @@ from folkmoot.bench.baselines import MATCHED
 from folkmoot.bench.conditions import TEAM
 from folkmoot.bench.findings.intervals import difference_interval, score_interval, units_needed
 from folkmoot.bench.folder import FORMAT
-from folkmoot.bench.results import Result
-from folkmoot.bench.runner import Bench
+from folkmoot.bench.results import ArmResult
+from folkmoot.bench.runner import BenchRunner
 from folkmoot.report.text import counted
 
 _TROUBLES = {
@@ -31,11 +31,12 @@ _LOOSE_MATCH = 0.2
 _STEADY_TEMPERATURE = 0.3
 
 
-def summarise(bench: Bench) -> dict[str, Any]:
+def summarise(bench: BenchRunner) -> dict[str, Any]:
     plan, results = bench.plan, bench.results
-    by_row = plan.wishes.data is not None
+    by_row = plan.options.data is not None
     of = {arm: [result for result in results if result.arm == arm] for arm in plan.arms}
-    scores = {arm: _clustered(own, by_row=by_row) for arm, own in of.items()}
+    scored = {arm: {r.key: r.score for r in of[arm] if r.score is not None} for arm in of}
+    scores = {arm: clustered(own, by_row=by_row) for arm, own in scored.items()}
     arms = {arm: _arm(own, scores[arm], by_row=by_row) for arm, own in of.items()}
     for arm in MATCHED:
         if arm in arms and arms[TEAM]["tokens"]:
@@ -46,12 +47,12 @@ def summarise(bench: Bench) -> dict[str, Any]:
     summary = {
         "format": FORMAT,
         "bench": plan.id,
-        "scenario": plan.wishes.scenario,
-        "data": plan.wishes.data and str(plan.wishes.data),
+        "scenario": plan.options.scenario,
+        "data": plan.options.data and str(plan.options.data),
         "scorer": plan.scorer and plan.scorer.name,
         "status": bench.stop,
         "unit": unit,
-        "repeats": plan.wishes.repeats,
+        "repeats": plan.options.repeats,
         "planned": len(plan.units),
         "finished": bench.finished,
         "arms": arms,
@@ -102,16 +103,15 @@ def compare(
     }
 
 
-def _clustered(results: Sequence[Result], *, by_row: bool) -> list[float]:
-    """One score for each row. Its repeats are alike, and would overstate the evidence."""
+def clustered(values: Mapping[tuple[int, int], float], *, by_row: bool) -> list[float]:
+    """One mean for each row. Its repeats are alike, and would overstate the evidence."""
     clusters: dict[int, list[float]] = defaultdict(list)
-    for result in results:
-        if result.score is not None:
-            clusters[result.row if by_row else result.repeat].append(result.score)
-    return [fmean(scores) for scores in clusters.values()]
+    for (row, repeat), value in values.items():
+        clusters[row if by_row else repeat].append(value)
+    return [fmean(cluster) for cluster in clusters.values()]
 
 
-def _arm(results: Sequence[Result], scores: Sequence[float], *, by_row: bool) -> dict[str, Any]:
+def _arm(results: Sequence[ArmResult], scores: Sequence[float], *, by_row: bool) -> dict[str, Any]:
     score, low, high = score_interval(scores) if scores else (None, None, None)
     statuses = Counter[str](result.status for result in results)
     turns = [(r.first_score == 1, r.score == 1) for r in results if r.first_score is not None]
@@ -152,7 +152,7 @@ def _shortcomings(summary: Mapping[str, Any]) -> Iterable[str]:
         yield "Some token counts are estimates: the service gave none, or the cache answered."
 
 
-def _cautions(bench: Bench) -> Iterable[str]:
+def _cautions(bench: BenchRunner) -> Iterable[str]:
     plan = bench.plan
     temperature = plan.solver.keys.get("temperature")
     if "vote" in plan.arms and temperature is not None and temperature <= _STEADY_TEMPERATURE:
@@ -164,7 +164,7 @@ def _cautions(bench: Bench) -> Iterable[str]:
     coded = [seat.name for s in plan.scenarios.values() for seat in s.keys.agents if seat.python]
     if coded and any(arm not in plan.scenarios for arm in plan.arms):
         yield f"The baselines did not hear from the Python seat {coded[0]}, which favours the team."
-    if plan.scorer and plan.scorer.judged and not plan.wishes.judge:
+    if plan.scorer and plan.scorer.judged and not plan.options.judge:
         yield "The judge is the solver's own model. Name another with --judge."
     if failure := next((r for r in bench.results if r.status in ("failed", "unscored")), None):
         yield f"The first failure, in run {failure.judge_run or failure.run}: {failure.detail}"

@@ -8,16 +8,15 @@ from folkmoot.report.usage import dollars
 
 
 def arms_table(summary: Mapping[str, Any]) -> list[list[str]]:
-    scored = bool(summary["scorer"])
-    table = [["Arm", f"{summary['unit'].capitalize()}s", *["Score", "95% interval"] * scored]]
-    table[0] += ["Tokens", "Cost"]
+    scored = ["Score", "95% interval"] if summary["scorer"] else []
+    table = [["Arm", f"{summary['unit'].capitalize()}s", *scored, "Tokens", "Cost"]]
     for name, arm in summary["arms"].items():
-        score = ["", ""]
+        score = ["" for _ in scored]
         if arm["score"] is not None:
             score = [f"{arm['score']:.1%}", f"{arm['low']:.1%} to {arm['high']:.1%}"]
-        tokens = f"{'about ' * arm['estimated']}{arm['tokens']:,}"
+        tokens = f"{'about ' if arm['estimated'] else ''}{arm['tokens']:,}"
         tokens += f" ({arm['match']:.0%} of team)" if "match" in arm else ""
-        table.append([name, f"{arm['items']:,}", *score * scored, tokens, dollars(arm["cost"])])
+        table.append([name, f"{arm['items']:,}", *score, tokens, dollars(arm["cost"])])
     if (judge := summary["judge"])["tokens"]:
         table.append(["(judge)", "", "", "", f"{judge['tokens']:,}", dollars(judge["cost"])])
     return table

@@ -17,10 +17,10 @@ from folkmoot.core.events import End
 from folkmoot.core.secrets import redact
 from folkmoot.report.caveats import caveats, with_caveats
 from folkmoot.text.authorship import labelled
-from folkmoot.web.active_run import Sitting
-from folkmoot.web.dependencies import Here, House
-from folkmoot.web.errors import Refusal, described
-from folkmoot.web.routes.seated import EventStream
+from folkmoot.web.active_run import ActiveRun
+from folkmoot.web.dependencies import ServerDep, ServerState
+from folkmoot.web.errors import ApiError, described
+from folkmoot.web.routes.run_views import EventStream
 from folkmoot.web.schemas import Draft, Entry
 from folkmoot.web.sse import KEEP_ALIVE, QUIET_SECONDS, frame
 
@@ -66,49 +66,49 @@ class Offers(BaseModel):
 
 
 @router.get("/models")
-def list_models(house: Here) -> Offers:
-    entries = house.shelf.entries()
+def list_models(server: ServerDep) -> Offers:
+    entries = server.catalogue.entries()
     return Offers(data=[Offered(id=entry.name) for entry in entries if not entry.needs_person])
 
 
 @router.get("/models/{name:path}")
-def read_model(name: str, house: Here) -> Offered:
-    _offered(house, name)
+def read_model(name: str, server: ServerDep) -> Offered:
+    _offered(server, name)
     return Offered(id=name)
 
 
 @router.post("/chat/completions")
-async def complete_chat(chat: Chat, request: Request, house: Here) -> Response:
+async def complete_chat(chat: Chat, request: Request, server: ServerDep) -> Response:
     """Run the scenario that `model` names on the chat, and reply with its result."""
 
     def make() -> Conversation:
-        if _offered(house, chat.model).needs_person:
+        if _offered(server, chat.model).needs_person:
             why = f'"{chat.model}" needs a person, and a chat has no way to ask one.'
-            raise Refusal(400, f"{why} Start it at /api/runs.", "needs_person")
-        scenario = house.drafts.scenario(Draft(scenario=chat.model, topic=_topic(chat)))
-        return Conversation.from_file(scenario, seed=chat.seed, store=house.settings.store)
+            raise ApiError(400, f"{why} Start it at /api/runs.", "needs_person")
+        scenario = server.drafts.scenario(Draft(scenario=chat.model, topic=_topic(chat)))
+        return Conversation.from_file(scenario, seed=chat.seed, store=server.settings.store)
 
-    sitting = await house.usher.start(make, None)
-    _watchers.add(watcher := asyncio.create_task(_stop_if_gone(request, sitting)))
+    active = await server.runs.start(make, None)
+    _watchers.add(watcher := asyncio.create_task(_stop_if_gone(request, active)))
     watcher.add_done_callback(_watchers.discard)
-    run = sitting.talk.run_id
+    run = active.talk.run_id
     head = {"id": f"chatcmpl-{run}", "created": int(time.time()), "model": chat.model}
     if chat.stream:
         counted = bool(chat.stream_options and chat.stream_options.include_usage)
-        return EventStream(_chunks(sitting, head, counted=counted))
-    await sitting.over.wait()
-    end = _outcome(sitting)
+        return EventStream(_chunks(active, head, counted=counted))
+    await active.over.wait()
+    end = _outcome(active)
     message = {"role": "assistant", "content": with_caveats(end)}
     choice = {"index": 0, "message": message, "finish_reason": _finish(end)}
     head |= _lacking(end) | {"object": "chat.completion", "choices": [choice]}
     return JSONResponse(head | _usage(end))
 
 
-def _offered(house: House, name: str) -> Entry:
+def _offered(server: ServerState, name: str) -> Entry:
     try:
-        return house.shelf.named(name)[1]
-    except Refusal as refusal:
-        raise Refusal(404, refusal.detail, "model_not_found") from None
+        return server.catalogue.named(name)[1]
+    except ApiError as error:
+        raise ApiError(404, error.detail, "model_not_found") from None
 
 
 def _topic(chat: Chat) -> str:
@@ -125,14 +125,14 @@ def _topic(chat: Chat) -> str:
     return said[0][1] if len(said) == 1 else "\n\n".join(starmap(labelled, said))
 
 
-async def _stop_if_gone(request: Request, sitting: Sitting) -> None:
+async def _stop_if_gone(request: Request, active: ActiveRun) -> None:
     """The server also tells of a disconnect once the response is complete, which ends this."""
     while (await request.receive())["type"] != "http.disconnect":
         pass
-    await sitting.stop()
+    await active.stop()
 
 
-async def _chunks(sitting: Sitting, head: dict[str, Any], *, counted: bool) -> AsyncIterator[str]:
+async def _chunks(active: ActiveRun, head: dict[str, Any], *, counted: bool) -> AsyncIterator[str]:
     """Until the run ends, nobody knows which words will be its result."""
     head = head | {"object": "chat.completion.chunk"}
 
@@ -140,26 +140,28 @@ async def _chunks(sitting: Sitting, head: dict[str, Any], *, counted: bool) -> A
         return frame(head | {"choices": [{"index": 0, "delta": delta, "finish_reason": finish}]})
 
     yield chunk(role="assistant", content="")
-    while not sitting.over.is_set():
+    while not active.over.is_set():
         with suppress(TimeoutError):
-            await asyncio.wait_for(sitting.over.wait(), QUIET_SECONDS)
+            await asyncio.wait_for(active.over.wait(), QUIET_SECONDS)
         yield KEEP_ALIVE
     try:
-        end = _outcome(sitting)
-    except Refusal as refusal:
-        yield frame(described(refusal)[1])
+        end = _outcome(active)
+    except ApiError as error:
+        yield frame(described(error)[1])
         return
     head |= _lacking(end)
     yield chunk(content=with_caveats(end)) + chunk(_finish(end))
-    yield frame(head | {"choices": []} | _usage(end)) * counted + "data: [DONE]\n\n"
+    if counted:
+        yield frame(head | {"choices": []} | _usage(end))
+    yield "data: [DONE]\n\n"
 
 
-def _outcome(sitting: Sitting) -> End:
-    end = sitting.end
+def _outcome(active: ActiveRun) -> End:
+    end = active.end
     if end and end.status in ("finished", "limit") and end.result is not None:
         return end
-    reason = end.reason if end else str(sitting.error or "It was interrupted.")
-    raise Refusal(502, f"Run {sitting.talk.run_id} gave no result. {redact(reason)}")
+    reason = end.reason if end else str(active.error or "It was interrupted.")
+    raise ApiError(502, f"Run {active.talk.run_id} gave no result. {redact(reason)}")
 
 
 def _finish(end: End) -> str:
@@ -169,7 +171,7 @@ def _finish(end: End) -> str:
 
 def _lacking(end: End) -> dict[str, Any]:
     """For programs, and since a typed result must stay JSON and so cannot say it."""
-    return {"gaps": end.gaps, "caveats": caveats(end)}
+    return {"gaps": end.gaps, "caveats": list(map(str, caveats(end)))}
 
 
 def _usage(end: End) -> dict[str, Any]:

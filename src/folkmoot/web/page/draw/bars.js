@@ -1,7 +1,7 @@
 // Horizontal bars: a tally's counts, and what each seat has spent.
 
 import { h, svg } from "../dom.js";
-import { brief, dollars, number, t } from "../words/index.js";
+import { brief, dollars, number, say, t } from "../words/index.js";
 
 const MOST_SEATS = 8;
 const KINDS = ["input", "cached", "output"];
@@ -22,13 +22,12 @@ function bars(rows) {
 
 const total = (parts) => parts.reduce((sum, [, size]) => sum + size, 0);
 
-export const tallyBars = ({ counts, winner }) =>
-  bars(Object.entries(counts).map(([label, count]) => ({
-    label,
-    figure: number(count),
-    kind: label === winner ? "won" : "",
-    parts: [["votes", Math.max(count, 0)]],
-  })));
+/** A tally's block as its bars and its outcome. */
+export const tallyBars = (block) => [
+  bars(block.bars.map(({ option, count, length, won }) =>
+    ({ label: option, figure: number(count), kind: won ? "won" : "", parts: [["votes", length]] }))),
+  h("p.faint", block.outcome.map((each) => say(each)).join(" ")),
+];
 
 export function spending(log) {
   const row = (label, kind, spent) => {

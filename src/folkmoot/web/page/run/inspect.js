@@ -5,12 +5,11 @@ import { dialog, field, guarded, textarea } from "../controls.js";
 import { h } from "../dom.js";
 import { go } from "../places.js";
 import { named, number, t } from "../words/index.js";
-import { owned } from "./prose.js";
 
 /** What a transcript may offer. A player is given citations alone. */
 export function inspector(run, { as = null, owner }) {
-  const citation = async (message, index) =>
-    showCitation((await get(runPath(run, "citations", message.seq), { as }))[index], message.speaker);
+  const citation = async ({ seq, block }, index) =>
+    showCitation((await get(runPath(run, "citations", seq), { as }))[index], block.citations[index].source);
   if (!owner) return { citation };
   return {
     citation,
@@ -19,8 +18,8 @@ export function inspector(run, { as = null, owner }) {
   };
 }
 
-function showCitation({ citation: { source, status, quote }, passage, parts }, speaker) {
-  const where = [owned(source, speaker), passage?.source, passage?.location].filter(Boolean).join(" · ");
+function showCitation({ citation: { status, quote }, passage, parts }, label) {
+  const where = [label, passage?.source, passage?.location].filter(Boolean).join(" · ");
   const box = dialog(where, [
     h("p.faint", h(`span.chip.${status}`, named("citation", status)), " ", named("cited", status)),
     status === "misquoted" && h("p", h("q", quote)),

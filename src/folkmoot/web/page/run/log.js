@@ -15,7 +15,8 @@ export class Log {
   drafts = new Map();
   /** The keys of the turns that a model took, which therefore have a prompt. */
   prompted = new Set();
-  tallies = [];
+  /** The latest tally's block. */
+  tally = null;
   places = [];
   at = new Map();
   time = "";
@@ -48,7 +49,8 @@ export class Log {
     this.seq = event.seq;
     if (["message", "pass", "answer", "question"].includes(event.type)) this.drafts.delete(event.key);
     this.#fold(event);
-    if (this.#shown(event)) this.#place(event);
+    if (event.block?.kind === "count") this.tally = event.block;
+    if (event.block) this.#place(event);
   }
 
   #fold(event) {
@@ -64,17 +66,9 @@ export class Log {
         return this.#change(event.patch);
       case "measure":
         return plot(this.measures, event.round, event.values);
-      case "tally":
-        return this.tallies.push(event);
       case "end":
         return this.drafts.clear();
     }
-  }
-
-  #shown(event) {
-    // An answer off the record may be a secret ballot, so only its own seat's view has it.
-    if (event.type === "answer") return this.seat !== null;
-    return ["message", "pass", "tool", "note", "tally", "retry"].includes(event.type);
   }
 
   #place(event) {

@@ -15,11 +15,8 @@ export function prose(html, text) {
   return body;
 }
 
-/** Every seat counts from S1, so a label is shown with its owner, as in `Ada/S1`. */
-export const owned = (source, speaker) => (source.includes("/") ? source : `${speaker}/${source}`);
-
 /** Turns each `[S1]` in `body` into a button. The nth use of a label is its nth citation. */
-export function linkCitations(body, { citations, speaker }, open) {
+export function linkCitations(body, citations, open) {
   const unused = new Set(citations.keys());
   const marker = (written) => {
     const bare = (source) => source.split("/").at(-1);
@@ -27,9 +24,8 @@ export function linkCitations(body, { citations, speaker }, open) {
     if (index === undefined) return `[${written}]`;
     unused.delete(index);
     const { source, status } = citations[index];
-    const label = owned(source, speaker);
-    const title = `${label}: ${named("citation", status)}`;
-    return h(`button.cite.${status}`, { type: "button", title, onclick: open(index) }, label);
+    const title = `${source}: ${named("citation", status)}`;
+    return h(`button.cite.${status}`, { type: "button", title, onclick: open(index) }, source);
   };
   for (const node of textsOutsideCode(body)) {
     const labels = node.data.match(LABELS) ?? [];

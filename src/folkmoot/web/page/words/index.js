@@ -24,6 +24,14 @@ export function t(key, values = {}) {
 /** For values that come from a log, which may be newer than the page. */
 export const named = (family, value) => WORDS[language][`${family}.${value}`] ?? value;
 
+/** A block's text or phrase, in this language's words if it has any. `most` is for lists of names. */
+export function say(phrase, most = 3) {
+  if (!WORDS[language][phrase.key]) return phrase.text ?? phrase;
+  const values = Object.entries(phrase.values).map(([name, value]) =>
+    [name, Array.isArray(value) ? someNames(value, most) : value]);
+  return t(phrase.key, Object.fromEntries(values));
+}
+
 const formats = new Map();
 
 function formatted(value, options) {

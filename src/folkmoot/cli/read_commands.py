@@ -8,14 +8,14 @@ from typing import Annotated
 from typer import Option
 
 from folkmoot.cli import flags
-from folkmoot.cli.display_options import Manner
+from folkmoot.cli.display_options import DisplayOptions
 from folkmoot.cli.files import existing_store, find_run, save
-from folkmoot.cli.outputs import require_writable
+from folkmoot.cli.output_checks import require_writable
 from folkmoot.cli.paragraph import Paragraph
-from folkmoot.cli.prompts import exchange_as_json, print_exchange
-from folkmoot.cli.resume_hint import command, onward
+from folkmoot.cli.resume_hint import command, resume_hints
 from folkmoot.cli.screen import Screen
-from folkmoot.cli.transcript import Transcript
+from folkmoot.cli.show_prompt import exchange_as_json, print_exchange
+from folkmoot.cli.transcript import TranscriptPrinter
 from folkmoot.core.codec import encode
 from folkmoot.core.errors import InputError
 from folkmoot.core.events import Measure, Setup
@@ -41,22 +41,22 @@ def runs(
     json: Annotated[bool, Option("--json", help="Print one run a line, as JSON.")] = False,
     store: flags.Store = None,
 ) -> None:
-    manner = Manner(json)
+    display = DisplayOptions(json)
     if delete is not None:
-        from folkmoot.cli.deleting import delete_run
+        from folkmoot.cli.delete_run import delete_run
 
         for line in delete_run(*find_run(delete, store)):
-            manner.notices.line(line)
+            display.notices.line(line)
         return
     kept = existing_store(store)
     summaries = kept.summaries() if kept else []
     if json:
-        manner.output.json(map(_summary_line, summaries))
+        display.output.json(map(_summary_line, summaries))
     elif summaries:
         headings = ["Run", "Started", "Status", "Messages", "Topic"]
-        manner.output.table([headings, *map(_summary_row, summaries)], numeric=[3])
+        display.output.table([headings, *map(_summary_row, summaries)], numeric=[3])
     else:
-        manner.output.line(f"No runs yet. Start one with: {command('run', 'debate')}")
+        display.output.line(f"No runs yet. Start one with: {command('run', 'debate')}")
 
 
 def _summary_row(summary: RunSummary) -> list[str]:
@@ -84,27 +84,27 @@ def show(
     verbose: flags.Verbose = False,
     store: flags.Store = None,
 ) -> None:
-    manner = Manner(json, verbose=verbose, store=store)
+    display = DisplayOptions(json, verbose=verbose, store=store)
     kept, run = find_run(run, store)
     view = View(kept.events(run), seat)
     if prompt is None:
-        print_run(view, kept, manner)
+        print_run(view, kept, display)
         return
     exchanges, lines = view.exchanges(prompt), kept.lines(run) if json else []
     for exchange in exchanges:
         if json:
-            manner.output.json([exchange_as_json(lines[exchange.call.seq - 1], exchange)])
+            display.output.json([exchange_as_json(lines[exchange.call.seq - 1], exchange)])
         else:
-            print_exchange(manner.output, exchange)
+            print_exchange(display.output, exchange)
 
 
-def print_run(view: View, store: SqliteStore, manner: Manner) -> None:
-    screen = manner.output
-    if manner.json:
+def print_run(view: View, store: SqliteStore, display: DisplayOptions) -> None:
+    screen = display.output
+    if display.json:
         screen.json(view.lines(store.lines(view.start.run)))
         return
-    transcript, questions = Transcript(screen, view), view.questions
-    for event, block in view.blocks(verbose=manner.verbose):
+    transcript, questions = TranscriptPrinter(screen, view), view.questions
+    for event, block in view.blocks(verbose=display.verbose):
         transcript.draw(block, event.seq)
     for question in questions:
         transcript.question(question, f"is asked, #{question.seq}")
@@ -113,7 +113,7 @@ def print_run(view: View, store: SqliteStore, manner: Manner) -> None:
     transcript.gap()
     Paragraph(screen, "", 0).close(ending_in_words(view.end))
     if any(isinstance(event, Setup) for event in view.events):
-        for line in onward(view.events, view.end, questions, manner.store_flag):
+        for line in resume_hints(view.events, view.end, questions, display.store_flag):
             screen.line(line)
     for headings, *rows in usage_tables(view.events):
         # A single row would only repeat the total.
@@ -160,4 +160,4 @@ def export(
         Screen(sys.stdout).document(text)
     else:
         # Without the mark, Excel reads a CSV file in the system's own encoding.
-        save(out, "\ufeff" * (form is Format.csv) + text)
+        save(out, f"\ufeff{text}" if form is Format.csv else text)

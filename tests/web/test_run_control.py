@@ -6,7 +6,7 @@ from web_site import PAIR, Held, Site, until
 
 from folkmoot import Agent, Conversation
 from folkmoot.testing import ScriptedModel
-from folkmoot.web import logs, run_service
+from folkmoot.web import log_cache, run_service
 
 WITH_YOU = PAIR | {"agents": [{"name": "Ada"}, {"name": "You", "human": True}]}
 
@@ -247,11 +247,11 @@ def test_only_so_many_runs_go_at_once(tmp_path, service):
 
 
 def test_memory_of_resting_runs_is_bounded(site, monkeypatch):
-    monkeypatch.setattr(logs, "MOST_LOGS", 2)
+    monkeypatch.setattr(log_cache, "MOST_LOGS", 2)
     monkeypatch.setattr(run_service, "MOST_IDLE", 1)
     runs = [site.start(max_turns=turns) for turns in (1, 1, 1, None)]
     assert [site.rest(run)["messages"] for run in runs] == [1, 1, 1, 4]
-    assert len(site.house.logs._kept) == 2
-    assert (len(site.house.usher._idle), site.house.usher.sittings) == (1, {})
+    assert len(site.state.logs._kept) == 2
+    assert (len(site.state.runs._idle), site.state.runs.active_runs) == (1, {})
     site.post(f"{runs[0]}/resume", json={"max_turns": 1})
     assert site.rest(runs[0])["messages"] == 2

@@ -1,4 +1,4 @@
-"""What the owner looks into: past runs, prompts and bench reports."""
+"""The owner's routes for past runs, prompts and bench reports."""
 
 import json
 from collections.abc import Iterator
@@ -12,12 +12,13 @@ from fastapi import APIRouter, Query
 from fastapi.responses import FileResponse
 
 from folkmoot.report.view import View
-from folkmoot.web.dependencies import Here
-from folkmoot.web.errors import Refusal
-from folkmoot.web.folders import files_under
-from folkmoot.web.routes.seated import Seen
+from folkmoot.web.dependencies import ServerDep
+from folkmoot.web.errors import ApiError
+from folkmoot.web.event_json import event_json
+from folkmoot.web.folder_scan import files_under
+from folkmoot.web.routes.run_views import VisibleLogDep
 from folkmoot.web.schemas import Bench, Exchange, Listed, PromptTurn, Told
-from folkmoot.web.visibility import standing, told
+from folkmoot.web.visibility import run_status
 
 router = APIRouter(prefix="/api", tags=["inspecting"])
 _REPORT_FILES = (".html", ".css", ".png", ".svg", ".csv", ".jsonl")
@@ -30,7 +31,7 @@ _REPORT_POLICY = (
 
 @router.get("/runs")
 def list_runs(
-    house: Here,
+    server: ServerDep,
     q: Annotated[str, Query(description="Text in the topic or in a message.")] = "",
     limit: Annotated[int, Query(ge=1, le=500)] = 50,
     offset: Annotated[int, Query(ge=0, le=2**31)] = 0,
@@ -39,20 +40,20 @@ def list_runs(
         Listed(
             **{name: getattr(each.start, name) for name in ("run", "time", "topic", "protocol")},
             parent=each.start.parent,
-            status="running" if each.live else standing(each.end),
+            status="running" if each.live else run_status(each.end),
             messages=each.messages,
             usage=each.end.usage if each.end else None,
         )
-        for each in house.logs.store.summaries(limit, offset, q.strip())
+        for each in server.logs.store.summaries(limit, offset, q.strip())
     ]
 
 
 @router.get("/runs/{run}/prompts/{seq}")
-def list_prompts(seq: int, sight: Seen) -> list[Exchange]:
+def list_prompts(seq: int, visible: VisibleLogDep) -> list[Exchange]:
     """The calls behind a message, or the one call with this number, as they were sent."""
     return [
         Exchange(
-            call=Told(**told(call)),
+            call=Told(**event_json(call)),
             prompt=[
                 PromptTurn(
                     role=turn.role,
@@ -64,19 +65,19 @@ def list_prompts(seq: int, sight: Seen) -> list[Exchange]:
             ],
             tools=list(map(asdict, tools)),
         )
-        for call, turns, tools in View(sight.log.events, sight.seat).exchanges(seq)
+        for call, turns, tools in View(visible.log.events, visible.seat).exchanges(seq)
     ]
 
 
 @router.get("/benches")
-def list_benches(house: Here) -> list[Bench]:
-    return sorted(_benches(house.settings.folder), key=lambda bench: -bench.time)
+def list_benches(server: ServerDep) -> list[Bench]:
+    return sorted(_benches(server.settings.folder), key=lambda bench: -bench.time)
 
 
 @router.get("/benches/{path:path}", response_class=FileResponse)
-def read_report(path: str, house: Here) -> FileResponse:
+def read_report(path: str, server: ServerDep) -> FileResponse:
     """A bench's report, or a page or picture that it links to."""
-    top = house.settings.folder.resolve()
+    top = server.settings.folder.resolve()
     with suppress(OSError, ValueError):
         file = (top / path).resolve()
         hidden = any(part.startswith(".") for part in file.relative_to(top).parts)
@@ -84,7 +85,7 @@ def read_report(path: str, house: Here) -> FileResponse:
         readable = file.suffix in _REPORT_FILES or file.name == "summary.json"
         if in_bench and readable and not hidden and file.is_file():
             return FileResponse(file, headers={"Content-Security-Policy": _REPORT_POLICY})
-    raise Refusal(404, "There is no such page of a bench report.")
+    raise ApiError(404, "There is no such page of a bench report.")
 
 
 def _is_bench(folder: Path) -> bool:

@@ -7,17 +7,17 @@ from folkmoot.bench.findings import study
 from folkmoot.bench.findings.page import to_html
 from folkmoot.bench.findings.summary import summarise
 from folkmoot.bench.folder import OBSERVATIONS, REPORT, SUMMARY
-from folkmoot.bench.runner import Bench
+from folkmoot.bench.runner import BenchRunner
 from folkmoot.core.events import Measure
 
 
-def publish(bench: Bench) -> dict[str, Any]:
+def write_outputs(bench: BenchRunner) -> dict[str, Any]:
     """Returns the summary."""
     folder, results, summary = bench.folder, bench.results, summarise(bench)
     # What an earlier command finished stays in the file, though this summary leaves it out.
     counted = {result.run for result in results}
     folder.keep_only([*results, *(r for r in folder.results() if r.run not in counted)])
-    by_row = bench.plan.wishes.data is not None
+    by_row = bench.plan.options.data is not None
     observed, complete = [], []
     for result in (each for each in results if each.arm in bench.plan.scenarios):
         events = bench.store.events(result.run)

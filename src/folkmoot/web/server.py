@@ -1,4 +1,4 @@
-"""Listens on a port, and ends every run cleanly when it is told to stop."""
+"""The uvicorn server and its socket. On shutdown it ends every run cleanly."""
 
 import asyncio
 import errno
@@ -10,7 +10,7 @@ import uvicorn
 
 from folkmoot.core.errors import InputError
 from folkmoot.web.app import create_app
-from folkmoot.web.dependencies import House
+from folkmoot.web.dependencies import ServerState
 from folkmoot.web.settings import Settings
 
 _GRACE_SECONDS = 1
@@ -42,12 +42,12 @@ def address_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-class Server(uvicorn.Server):
+class WebServer(uvicorn.Server):
     def __init__(self, settings: Settings, on_ready: Callable[[], None]) -> None:
-        self.house, self._on_ready = House(settings), on_ready
+        self.state, self._on_ready = ServerState(settings), on_ready
         super().__init__(
             uvicorn.Config(
-                create_app(self.house),
+                create_app(self.state),
                 # An access log would hold the links' tokens.
                 access_log=False,
                 log_config=None,
@@ -59,12 +59,12 @@ class Server(uvicorn.Server):
         )
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
-        await asyncio.to_thread(self.house.uploads.sweep, self.house.logs.store.setups)
+        await asyncio.to_thread(self.state.uploads.sweep, self.state.logs.store.setups)
         await super().startup(sockets)
         self._on_ready()
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        await self.house.usher.close()
+        await self.state.runs.close()
         # Left to uvicorn's own timeout, a stalled reader would be reported as an error.
         asyncio.get_running_loop().call_later(_GRACE_SECONDS, self._hang_up)
         await super().shutdown(sockets)

@@ -6,10 +6,10 @@ import pytest
 from fake_service import Say, failure
 from rich.cells import cell_len
 
-from folkmoot.cli.live import Live
+from folkmoot.cli.live_transcript import LiveTranscript
 from folkmoot.cli.paragraph import Paragraph
 from folkmoot.cli.screen import Screen
-from folkmoot.cli.transcript import Transcript
+from folkmoot.cli.transcript import TranscriptPrinter
 from folkmoot.core.events import Message, Note, Pass, Question, Response, Retry, Start, Token
 from folkmoot.core.passages import Citation
 from folkmoot.report.view import View
@@ -22,7 +22,7 @@ def shown(*events, players=(), verbose=False):
     """What the live transcript prints after its heading."""
     out = io.StringIO()
     start = Start(topic="T", agents=("Ada", "Bo", "You"))
-    live = Live(Transcript(Screen(out), View([start])), players, verbose=verbose)
+    live = LiveTranscript(TranscriptPrinter(Screen(out), View([start])), players, verbose=verbose)
     heading = out.tell()
     for event in events:
         live.take(event)

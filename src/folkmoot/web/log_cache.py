@@ -1,21 +1,23 @@
-"""Runs' logs for reading, kept up with the store. Every method blocks."""
+"""A cache of runs' logs, kept up with the store. Every method blocks."""
 
 import threading
 from collections import OrderedDict
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from folkmoot.core.events import Call, Event, Question, Reopen, Response, Setup, Start
+from folkmoot.core.events import Event, Question, Setup, Start
 from folkmoot.core.usage import Usage
+from folkmoot.log.queries import open_questions
+from folkmoot.report.usage import total_usage
 from folkmoot.store import SqliteStore
-from folkmoot.web.errors import Refusal
+from folkmoot.web.errors import ApiError
 
 MOST_EVENTS = 200_000
 MOST_LOGS = 32
 
 
 @dataclass(frozen=True, slots=True)
-class Log:
+class LogSnapshot:
     """A log as it was at one moment."""
 
     start: Start
@@ -26,30 +28,25 @@ class Log:
     questions: tuple[Question, ...] = ()
     """The open ones."""
 
-    def extended(self, added: list[Event]) -> "Log":
-        setup, usage, messages = self.setup, self.usage, self.messages
-        questions = list(self.questions)
-        for event in added:
-            messages += event.type == "message"
-            if isinstance(event, Setup):
-                setup = event
-            elif isinstance(event, Call):
-                usage += event.usage
-            elif isinstance(event, Question):
-                questions.append(event)
-            elif isinstance(event, Response | Reopen):
-                questions = [asked for asked in questions if asked.key != event.key]
-        return Log(self.start, self.events + added, setup, usage, messages, tuple(questions))
+    def extended(self, added: list[Event]) -> "LogSnapshot":
+        return LogSnapshot(
+            self.start,
+            self.events + added,
+            next((event for event in reversed(added) if isinstance(event, Setup)), self.setup),
+            self.usage + total_usage(added),
+            self.messages + sum(event.type == "message" for event in added),
+            tuple(open_questions([*self.questions, *added])),
+        )
 
 
-class Logs:
+class LogCache:
     def __init__(self, path: Path) -> None:
         # Not the engine's connection, where a long read would hold up every run's writes.
         self.store = SqliteStore(path)
-        self._kept: OrderedDict[str, Log] = OrderedDict()
+        self._kept: OrderedDict[str, LogSnapshot] = OrderedDict()
         self._lock = threading.Lock()
 
-    def read(self, run: str) -> Log:
+    def read(self, run: str) -> LogSnapshot:
         with self._lock:
             kept = self._kept.pop(run, None)
             log = (kept and self._caught_up(kept)) or self._whole(run)
@@ -58,13 +55,13 @@ class Logs:
             self._kept[run] = log
             return log
 
-    def _whole(self, run: str) -> Log:
+    def _whole(self, run: str) -> LogSnapshot:
         if not (events := self.store.events(run)):
-            raise Refusal(404, f'There is no run "{run:.80}".')
+            raise ApiError(404, f'There is no run "{run:.80}".')
         assert isinstance(events[0], Start)
-        return Log(events[0], []).extended(events)
+        return LogSnapshot(events[0], []).extended(events)
 
-    def _caught_up(self, log: Log) -> Log | None:
+    def _caught_up(self, log: LogSnapshot) -> LogSnapshot | None:
         """None if the run was deleted. Another may have its id, as after `bench --overwrite`."""
         tail = self.store.events_after(log.start.run, len(log.events) - 1)
         if not tail or tail[0].time != log.events[-1].time:

@@ -1,4 +1,4 @@
-"""Takes a conversation as far as it goes, shows it, and says how it stopped."""
+"""Runs a conversation in the terminal until it stops, and returns the exit status."""
 
 import sys
 import traceback
@@ -6,22 +6,22 @@ from collections.abc import Sequence
 from contextlib import aclosing, suppress
 from importlib import import_module
 
-from folkmoot.cli.destinations import name_destinations
-from folkmoot.cli.display_options import Manner
-from folkmoot.cli.ending import conclude
-from folkmoot.cli.interrupts import give_up, on_interrupt, run_to_interrupt
-from folkmoot.cli.live import Live
-from folkmoot.cli.outputs import require_writable
-from folkmoot.cli.progress import CROWD, Progress
+from folkmoot.cli.crowd_progress import CROWD, CrowdProgress
+from folkmoot.cli.destinations import print_destinations
+from folkmoot.cli.display_options import DisplayOptions
+from folkmoot.cli.interrupts import on_interrupt, raise_interrupt, run_to_interrupt
+from folkmoot.cli.live_transcript import LiveTranscript
+from folkmoot.cli.output_checks import require_writable
 from folkmoot.cli.resume_hint import command
+from folkmoot.cli.run_summary import print_summary
 from folkmoot.cli.screen import PipeClosed
 from folkmoot.cli.telemetry import send_spans
-from folkmoot.cli.transcript import Transcript
+from folkmoot.cli.transcript import TranscriptPrinter
 from folkmoot.conversation import Conversation, scenario_of
 from folkmoot.core.codec import encode
 from folkmoot.core.events import STORED, End, Event, Message, Pass, Question, Setup
 from folkmoot.core.secrets import redact
-from folkmoot.report.blocks import Remark, block_of
+from folkmoot.report.blocks import RemarkBlock, block_of
 from folkmoot.report.view import View
 from folkmoot.store import default_path
 
@@ -33,42 +33,42 @@ _ASIDES = {
 _EXITS = {"finished": 0, "limit": 0, "failed": 1, "waiting": 3, "interrupted": 130}
 
 
-class Drive:
+class TerminalRun:
     def __init__(
-        self, talk: Conversation, manner: Manner, *, known: int = 0, copied: bool = False
+        self, talk: Conversation, display: DisplayOptions, *, known: int = 0, copied: bool = False
     ) -> None:
         """The first `known` events were there before this command. A fork has `copied` them."""
         if scenario := scenario_of(talk):
             setup = Setup(scenario=scenario.data, folder=str(scenario.folder))
-            require_writable(manner.out, default_path(), events=[*talk.events, setup])
-            name_destinations([scenario])
-        self._talk, self._manner = talk, manner
+            require_writable(display.out, default_path(), events=[*talk.events, setup])
+            print_destinations([scenario])
+        self._talk, self._display = talk, display
         self._known, self._copied = known, copied
-        self._taken = 0 if copied and manner.json else known
+        self._taken = 0 if copied and display.json else known
         """The seq of the last stored event that has been dealt with."""
-        self._allowance = manner.max_turns
+        self._allowance = display.max_turns
         self._end: End | None = None
         self._error: Exception | None = None
-        self._interactive = not manner.json and sys.stdin is not None and sys.stdin.isatty()
+        self._interactive = not display.json and sys.stdin is not None and sys.stdin.isatty()
         self._players = [agent.name for agent in talk.agents if agent.human and self._interactive]
-        self._crowd = len(talk.agents) > CROWD and not (self._players or manner.verbose)
-        self._live: Live | Progress | None = None
+        self._crowd = len(talk.agents) > CROWD and not (self._players or display.verbose)
+        self._live: LiveTranscript | CrowdProgress | None = None
 
-    def go_on(self) -> int:
-        """Returns the exit status."""
+    def run(self) -> int:
+        """Stream the run, asking people for their answers. Returns the exit status."""
         try:
             self._recall()
-            interrupted = self._stretch()
+            interrupted = self._advance()
             while not interrupted and self._live and (questions := self._answerable()):
                 try:
                     self._ask(self._live, questions[0])
                 except (EOFError, KeyboardInterrupt) as stop:
-                    self._manner.output.line()
+                    self._display.output.line()
                     interrupted = isinstance(stop, KeyboardInterrupt)
                     break
-                interrupted = self._stretch()
+                interrupted = self._advance()
             end = self._end or self._unannounced_end()
-            self._conclude(end)
+            self._print_summary(end)
             return _EXITS["interrupted" if interrupted and end.status == "waiting" else end.status]
         except PipeClosed:
             return _EXITS[self._talk.status or "interrupted"]
@@ -77,13 +77,13 @@ class Drive:
 
     def _recall(self) -> None:
         earlier = self._talk.events[: self._known]
-        if self._manner.json:
+        if self._display.json:
             self._catch_up()
         elif earlier:
             # A player needs to have heard the talk so far in order to take part in it.
             self._begin(earlier[0]).recall(earlier, shown=self._copied or bool(self._players))
 
-    def _stretch(self) -> bool:
+    def _advance(self) -> bool:
         """Stream until the run stops. True if it was interrupted."""
         self._end = None
         interrupted = run_to_interrupt(self._follow())
@@ -93,7 +93,7 @@ class Drive:
         return interrupted
 
     async def _follow(self) -> None:
-        tokens = self._manner.stream and not (self._manner.json or self._crowd)
+        tokens = self._display.stream and not (self._display.json or self._crowd)
         try:
             async with aclosing(self._talk.stream(self._allowance, tokens=tokens)) as events:
                 async for event in events:
@@ -109,7 +109,7 @@ class Drive:
             self._take(event)
 
     def _take(self, event: Event) -> None:
-        manner, stored = self._manner, event.type in STORED
+        display, stored = self._display, event.type in STORED
         if isinstance(event, End):
             self._end = event
         if stored:
@@ -118,14 +118,14 @@ class Drive:
                 return
             self._taken = event.seq
             self._spend(event)
-        if not manner.json:
+        if not display.json:
             (self._live or self._begin(self._talk.events[0])).take(event)
             return
         if stored:
-            manner.output.json([encode(event)])
-        block = manner.verbose and event is not self._end and block_of(event, verbose=True)
-        if isinstance(block, Remark):
-            manner.errors.line(block.text, "dim")
+            display.output.json([encode(event)])
+        block = display.verbose and event is not self._end and block_of(event, verbose=True)
+        if isinstance(block, RemarkBlock):
+            display.errors.line(block.text, "dim")
 
     def _spend(self, event: Event) -> None:
         """The allowance is this command's, however often a person's turn breaks the stream."""
@@ -133,27 +133,27 @@ class Drive:
         if self._allowance and is_turn and event.seq > self._known:
             self._allowance -= 1
 
-    def _begin(self, start: Event) -> Live | Progress:
-        manner = self._manner
-        transcript = Transcript(manner.output, View([start]))
+    def _begin(self, start: Event) -> LiveTranscript | CrowdProgress:
+        display = self._display
+        transcript = TranscriptPrinter(display.output, View([start]))
         if self._crowd:
-            show = command("show", start.run, *manner.store_flag)
+            show = command("show", start.run, *display.store_flag)
             hint = f"A crowd's messages are only counted here. Read them with: {show} [--as SEAT]"
-            self._live = Progress(transcript, hint)
+            self._live = CrowdProgress(transcript, hint)
         else:
-            self._live = Live(transcript, self._players, verbose=manner.verbose)
+            self._live = LiveTranscript(transcript, self._players, verbose=display.verbose)
         return self._live
 
     def _answerable(self) -> Sequence[Question]:
         waiting = self._interactive and self._end and self._end.status == "waiting"
         return self._talk.questions if waiting else ()
 
-    def _ask(self, live: Live | Progress, question: Question) -> None:
+    def _ask(self, live: LiveTranscript | CrowdProgress, question: Question) -> None:
         live.transcript.question(question, _ASIDES[question.kind])
         # Importing it is what gives input() its line editing. Windows has that without it.
         with suppress(ImportError):
             import_module("readline")
-        with on_interrupt(give_up):
+        with on_interrupt(raise_interrupt):
             text = input("> ")
         self._talk.answer(text, question=question.seq)
         live.typed(question)
@@ -165,12 +165,12 @@ class Drive:
                 return end
         return End(status="interrupted", reason="", result=None, usage=self._talk.usage)
 
-    def _conclude(self, end: End) -> None:
-        manner, events = self._manner, self._talk.events
+    def _print_summary(self, end: End) -> None:
+        display, events = self._display, self._talk.events
         questions = self._talk.questions if end.status == "waiting" else []
         is_old = 0 < end.seq <= self._known and events[end.seq - 1] == end
-        if manner.json and is_old and not self._copied:
-            manner.output.json([encode(end)])
+        if display.json and is_old and not self._copied:
+            display.output.json([encode(end)])
         if self._live:
             for question in () if self._interactive else questions:
                 self._live.transcript.question(question, "is asked")
@@ -178,6 +178,6 @@ class Drive:
             if end.status == "finished" or (end.status == "limit" and not self._players):
                 self._live.transcript.result(end)
             self._live.transcript.gap()
-        if self._error and manner.verbose:
-            manner.errors.line(redact("".join(traceback.format_exception(self._error))))
-        conclude(events, end, questions, manner, self._talk.workspace)
+        if self._error and display.verbose:
+            display.errors.line(redact("".join(traceback.format_exception(self._error))))
+        print_summary(events, end, questions, display, self._talk.workspace)

@@ -36,13 +36,13 @@ def require_writable(
         raise InputError(f"--out cannot write {file}: {why}.")
     # What the run itself saved at an earlier stop may since have become one of its documents.
     setups = [] if _holds_result(file, events) else [e for e in events if isinstance(e, Setup)]
-    spare_inputs([file], setups, [Path(scenario), *set_files(changes)], store=store)
+    protect_inputs([file], setups, [Path(scenario), *set_files(changes)], store=store)
     needed = [file] if is_stream(file) else filter(Path.exists, (real, real.parent))
     if not all(os.access(path, os.W_OK) for path in needed):
         raise InputError(f"--out cannot write {file}: you lack the permission, there or above it.")
 
 
-def spare_inputs(
+def protect_inputs(
     outputs: Iterable[Path],
     setups: Sequence[Setup],
     others: Iterable[Path] = (),

@@ -9,15 +9,15 @@ from typing import Annotated
 from typer import Argument, Option
 
 from folkmoot.cli import flags
-from folkmoot.cli.display_options import Manner
-from folkmoot.cli.driving import Drive
-from folkmoot.cli.ending import restate
+from folkmoot.cli.display_options import DisplayOptions
 from folkmoot.cli.files import find_run
-from folkmoot.cli.outputs import require_writable
-from folkmoot.cli.reading import print_run
+from folkmoot.cli.output_checks import require_writable
+from folkmoot.cli.read_commands import print_run
 from folkmoot.cli.resume_hint import command
+from folkmoot.cli.run_summary import print_finished
 from folkmoot.cli.screen import PipeClosed
-from folkmoot.cli.settings import settings_of
+from folkmoot.cli.set_flag import settings_of
+from folkmoot.cli.terminal_run import TerminalRun
 from folkmoot.conversation import Conversation
 from folkmoot.core.errors import InputError, RunError
 from folkmoot.core.events import Pass
@@ -50,9 +50,9 @@ def run(
     json: flags.Json = False,
     verbose: flags.Verbose = False,
 ) -> int:
-    manner = Manner(json, not no_stream, verbose, max_turns, out, cache=cache)
+    display = DisplayOptions(json, not no_stream, verbose, max_turns, out, cache=cache)
     require_writable(out, default_path(), changes, scenario=scenario)
-    with manner.guarding_output():
+    with display.guarding_output():
         talk = Conversation.from_file(
             scenario,
             topic=topic,
@@ -64,7 +64,7 @@ def run(
             cache=cache,
             outputs=_outputs(out),
         )
-        return Drive(talk, manner).go_on()
+        return TerminalRun(talk, display).run()
 
 
 def ask(
@@ -80,7 +80,7 @@ def ask(
     out: flags.ResultFile = None,
     json: flags.Json = False,
 ) -> int:
-    manner = Manner(json, out=out)
+    display = DisplayOptions(json, out=out)
     require_writable(out, default_path())
     scenario = from_data(
         {
@@ -90,7 +90,7 @@ def ask(
         }
     )
     talk = Conversation.from_file(scenario, seed=seed, store=default_path())
-    return Drive(talk, manner).go_on()
+    return TerminalRun(talk, display).run()
 
 
 def _members(models: list[str]) -> list[dict[str, str]]:
@@ -127,16 +127,16 @@ def resume(
     accept_changes: flags.AcceptChanges = False,
     folder: flags.Folder = None,
 ) -> int:
-    manner = Manner(json, not no_stream, verbose, max_turns, out, store, cache)
+    display = DisplayOptions(json, not no_stream, verbose, max_turns, out, store, cache)
     addressed, limits = seat is not None or to is not None, flags.limits_of(budget)
     if addressed and say is None:
         raise InputError("--as and --to tell whose answer --say is. Add --say TEXT.")
     kept, run = find_run(run, store)
     view = View(events := kept.events(run))
     require_writable(out, kept.path, changes, events)
-    with manner.guarding_output():
+    with display.guarding_output():
         if view.end and view.end.status == "finished":
-            fork = command("fork", run, *manner.store_flag)
+            fork = command("fork", run, *display.store_flag)
             if changes:
                 # A change is most often meant to mend a turn that was lost.
                 failed = {e.key for e in events if isinstance(e, Pass) and e.cause != "declined"}
@@ -145,11 +145,11 @@ def resume(
                     f"Run {run} has finished, so --set changes nothing. To go on with the change: "
                     f"{fork} --at {(lost or view.end).seq - 1} --set KEY=VALUE"
                 )
-            manner.errors.line(
+            display.errors.line(
                 f"Run {run} has finished, and is left as it is. "
                 f"To take it another way: {fork} --at SEQ"
             )
-            restate(events, view.end, manner)
+            print_finished(events, view.end, display)
             return 0
         settings = settings_of(changes)
         talk = Conversation.open(
@@ -164,12 +164,12 @@ def resume(
             outputs=_outputs(out),
         )
         talk.check_files()
-        drive = Drive(talk, manner, known=len(talk.events))
+        terminal = TerminalRun(talk, display, known=len(talk.events))
         if say is not None and not (addressed or talk.questions):
             talk.add_message(say)
         elif say is not None and not talk.answer(say, seat=seat, question=to):
-            manner.errors.line(f"Question {to} has been answered already, and that answer stands.")
-        return drive.go_on()
+            display.errors.line(f"Question {to} has been answered already, and that answer stands.")
+        return terminal.run()
 
 
 def fork(
@@ -194,7 +194,7 @@ def fork(
     accept_changes: flags.AcceptChanges = False,
     folder: flags.Folder = None,
 ) -> int:
-    manner = Manner(json, not no_stream, verbose, max_turns, out, store, cache)
+    display = DisplayOptions(json, not no_stream, verbose, max_turns, out, store, cache)
     kept, run = find_run(run, store)
     require_writable(out, kept.path, changes, kept.events(run) if out else ())
     # The fork is stored as it is made, so a mistake found later would leave a stray run.
@@ -211,19 +211,19 @@ def fork(
     limits, settings = flags.limits_of(budget), settings_of(changes)
     opened = partial(Conversation.open, run, store=kept.path, cache=cache, folder=folder)
     opened = partial(opened, accept_changes=accept_changes, outputs=_outputs(out))
-    with manner.guarding_output():
+    with display.guarding_output():
         if settings:
             # All at once, since a limit on cost may need the price that a setting gives.
             caps = [Setting(f"limits.{key}", cap, f"--budget {key}") for key, cap in limits.items()]
             talk = opened().fork(at, model=model, overrides=[*caps, *settings])
         else:
             talk = opened(model=model, limits=limits).fork(at)
-        drive = Drive(talk, manner, known=len(talk.events), copied=True)
+        terminal = TerminalRun(talk, display, known=len(talk.events), copied=True)
         if say is not None and seat is not None:
             talk.answer(say, seat=seat)
         elif say is not None:
             talk.add_message(say)
-        return drive.go_on()
+        return terminal.run()
 
 
 def replay(
@@ -236,10 +236,10 @@ def replay(
     store: flags.Store = None,
     folder: flags.Folder = None,
 ) -> int:
-    manner = Manner(json, store=store)
+    display = DisplayOptions(json, store=store)
     kept, run = find_run(run, store)
     view = View(kept.events(run))
-    with manner.guarding_output():
+    with display.guarding_output():
         try:
             if scenario is None:
                 talk = Conversation.open(run, store=kept.path, folder=folder, outputs=_outputs())
@@ -250,11 +250,11 @@ def replay(
             difference = str(error)
     # The verdict is the point of a replay, and stands even if nobody reads the rest.
     with suppress(PipeClosed):
-        print_run(view, kept, manner)
+        print_run(view, kept, display)
     if difference:
-        manner.errors.line(f"The replay differs. {difference}", "red")
+        display.errors.line(f"The replay differs. {difference}", "red")
         return 1
-    manner.errors.line("The replay matches the log. No request was made.", "green")
+    display.errors.line("The replay matches the log. No request was made.", "green")
     return 0
 
 

@@ -8,10 +8,10 @@ from folkmoot.cli.screen import Screen
 from folkmoot.core.codec import encode
 from folkmoot.core.model import Image, ToolCall, Turn
 from folkmoot.report.usage import usage_in_words
-from folkmoot.report.view import Exchange
+from folkmoot.report.view import CallDetails
 
 
-def print_exchange(screen: Screen, exchange: Exchange) -> None:
+def print_exchange(screen: Screen, exchange: CallDetails) -> None:
     """Nothing is wrapped or indented, so that it reads as it was sent."""
     call = exchange.call
     screen.line(f"=== call {call.seq}: {call.seat}, {call.purpose}, {call.model}", "bold")
@@ -22,7 +22,7 @@ def print_exchange(screen: Screen, exchange: Exchange) -> None:
     screen.line()
 
 
-def exchange_as_json(stored: str, exchange: Exchange) -> str:
+def exchange_as_json(stored: str, exchange: CallDetails) -> str:
     """The call's stored line, with its prompt and tools added."""
     tools = {"toolset": exchange.tools} if exchange.tools else {}
     return encode(json.loads(stored) | {"prompt": list(map(_sent, exchange.turns))} | tools)
@@ -34,7 +34,7 @@ def _sent(turn: Turn) -> dict[str, Any]:
     return {"role": turn.role, "content": turn.text} | {k: v for k, v in extras.items() if v}
 
 
-def _parts(exchange: Exchange) -> Iterator[tuple[str, str | None]]:
+def _parts(exchange: CallDetails) -> Iterator[tuple[str, str | None]]:
     call, turns, tools = exchange
     used = "from the reply cache" if call.reused else usage_in_words(call.usage)
     if call.purpose == "embedding":

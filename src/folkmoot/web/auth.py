@@ -1,4 +1,4 @@
-"""Who is asking: the owner, or a player with one seat in one run."""
+"""Authentication: a token or cookie belongs to the owner, or to a player with one seat."""
 
 import hashlib
 import hmac
@@ -6,6 +6,7 @@ import json
 import secrets
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from folkmoot.core.files import make_private_folder
 from folkmoot.web.settings import Settings
@@ -22,8 +23,8 @@ class Visitor:
 OWNER = Visitor()
 
 
-class Access:
-    """Only a digest of each player's token is kept, as the name of a file."""
+class Auth:
+    """Checks tokens. Only a digest of each player's token is kept, as the name of a file."""
 
     def __init__(self, settings: Settings) -> None:
         self._token, self._port = _digest(settings.token), settings.port
@@ -61,11 +62,13 @@ class Access:
     def is_invited(self, player: str) -> bool:
         return any(self._folder.glob(f"{player}*"))
 
-    def dismiss(self, run: str) -> None:
-        for file in self._folder.glob("*"):
-            with suppress(FileNotFoundError, ValueError):
-                if json.loads(file.read_bytes())["run"] == run:
-                    file.unlink()
+
+def revoke_players(home: Path, run: str) -> None:
+    """End the links to a run. `home` is the server's folder beside the store."""
+    for file in (home / "players").glob("*"):
+        with suppress(FileNotFoundError, ValueError, KeyError):
+            if json.loads(file.read_bytes())["run"] == run:
+                file.unlink()
 
 
 def _digest(token: str) -> str:

@@ -9,12 +9,12 @@ from typing import Annotated
 from typer import Argument, Option
 
 from folkmoot.cli import flags
-from folkmoot.cli.destinations import name_destinations
+from folkmoot.cli.destinations import print_destinations
 from folkmoot.cli.files import create
 from folkmoot.cli.paragraph import Paragraph
 from folkmoot.cli.resume_hint import command
 from folkmoot.cli.screen import Screen
-from folkmoot.cli.settings import settings_of
+from folkmoot.cli.set_flag import settings_of
 from folkmoot.conversation import Conversation
 from folkmoot.core.errors import InputError
 from folkmoot.report.text import counted, some_names
@@ -49,7 +49,7 @@ def check(
     lines += ["It has no topic, so run it with --topic TEXT."] if loaded.lacks_topic else []
     for line in (*lines, *_forecast(estimate(loaded))):
         Paragraph(screen, "", 0).close(line)
-    name_destinations([loaded])
+    print_destinations([loaded])
     for warning in ready.warnings:
         Screen(sys.stderr).line(f"Warning: {warning}", "yellow")
 

@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Iterable
 
-from folkmoot.cli.transcript import Transcript
+from folkmoot.cli.transcript import TranscriptPrinter
 from folkmoot.core.events import (
     Answer,
     Call,
@@ -18,6 +18,7 @@ from folkmoot.core.events import (
     Setup,
     Tally,
 )
+from folkmoot.core.usage import Usage
 from folkmoot.report.blocks import Block, block_of
 from folkmoot.report.text import counted
 
@@ -29,20 +30,20 @@ _REDRAW, _NEW_LINE = 0.1, 10.0
 _MOST_WARNINGS = 10
 
 
-class Progress:
-    def __init__(self, transcript: Transcript, hint: str) -> None:
+class CrowdProgress:
+    def __init__(self, transcript: TranscriptPrinter, hint: str) -> None:
         self.transcript, self._screen = transcript, transcript.screen
         self._round: int | None = None
         self._spoken: set[str] = set()
         self._counts = Counter[str]()
-        self._tokens: int | None = 0
+        self._usage = Usage()
         self._warned: set[str] = set()
         self._drawn, self._news, self._quiet = time.monotonic(), False, False
         self._screen.line(hint, "dim")
         transcript.gap()
 
     def recall(self, events: Iterable[Event], *, shown: bool) -> None:
-        """Take in what was stored before this stretch."""
+        """Take in what was stored before this command."""
         self._quiet = not shown
         for event in events:
             self.take(event)
@@ -62,10 +63,8 @@ class Progress:
                 self._count("off the record")
             case Retry():
                 self._count("retried")
-            case Call(usage=usage):
-                known = usage.input_tokens is not None and usage.output_tokens is not None
-                used = (usage.input_tokens or 0) + (usage.output_tokens or 0)
-                self._tokens = self._tokens + used if known and self._tokens is not None else None
+            case Call():
+                self._usage += event.usage
             case Note(warning=True):
                 self._warn(event.text, event)
             case Measure() | Tally() | Message(audience=None):
@@ -102,7 +101,8 @@ class Progress:
     def _words(self) -> str:
         counts = {"answered": 0, "passed": 0} | self._counts
         told = ", ".join(f"{number:,} {what}" for what, number in counts.items())
-        tokens = "tokens unknown" if self._tokens is None else counted(self._tokens, "token")
+        used = self._usage.tokens
+        tokens = "tokens unknown" if used is None else counted(used, "token")
         if not self._spoken:
             return f"Before the first turn: {self._counts['off the record']:,} asked; {tokens}"
         return f"{f'Round {self._round}' if self._round else 'So far'}: {told}; {tokens} in all"

@@ -1,4 +1,4 @@
-"""A bounded look through the served folder, which may be someone's whole home."""
+"""A bounded search of the served folder, which may be someone's whole home."""
 
 import os
 from collections import deque
@@ -26,8 +26,9 @@ def files_under(top: Path) -> Iterator[Path]:
                     continue
                 if entry.is_file(follow_symlinks=False):
                     yield Path(entry.path)
-                elif entry.is_dir(follow_symlinks=False) and depth < _DEEPEST:
-                    waiting += [(Path(entry.path), depth + 1)] * (entry.name not in skipped)
+                is_folder = entry.is_dir(follow_symlinks=False)
+                if is_folder and depth < _DEEPEST and entry.name not in skipped:
+                    waiting.append((Path(entry.path), depth + 1))
 
 
 def _kept_beside(entries: list[os.DirEntry[str]]) -> Iterator[str]:

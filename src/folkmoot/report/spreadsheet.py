@@ -6,13 +6,11 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, cast
 
-from folkmoot.citations.labels import qualified_label
 from folkmoot.core.events import Event, Message, ToolResult
-from folkmoot.report.blocks import citation_in_words, passage_in_words
+from folkmoot.report.blocks import citation_in_words, citations_of, passage_in_words
 from folkmoot.report.measures import label_of, rows
 from folkmoot.report.text import visible
 from folkmoot.report.view import View
@@ -26,14 +24,28 @@ _MEASURED = "run", "round", "seat", "question", "value"
 
 
 def to_csv(events: Sequence[Event], seat: str | None = None) -> str:
-    """A row for each message and tool call or, with `seat`, for each that the seat knew of."""
+    """Render a run as CSV, with a row for each message and tool call.
+
+    Args:
+        events: The run's whole log, such as `Conversation.events`.
+        seat: A seat's name, to keep only what that seat knew.
+
+    Raises:
+        InputError: The log lacks its `start` event, or there is no such seat.
+    """
     view = View(events, seat)
-    shown = (event for event in view.told if isinstance(event, Message | ToolResult))
+    shown = (event for event in view.ordered if isinstance(event, Message | ToolResult))
     return sheet_of(_COLUMNS, (map(_cell, _row(event, view)) for event in shown))
 
 
 def measures_to_csv(events: Sequence[Event]) -> str:
-    """A row for each round, seat and question, then the persona's columns. Missing is empty."""
+    """Render a run's surveys and scores as CSV, with a row for each round, seat and question.
+
+    The personas' columns come last. A missing answer is an empty cell.
+
+    Args:
+        events: The run's whole log, such as `Conversation.events`.
+    """
     run, found = View(events).start.run, rows(events)
     traits = list(dict.fromkeys(name for row in found for name in row.traits))
     cells = (
@@ -81,10 +93,9 @@ def _row(event: Message | ToolResult, view: View) -> list[str | int]:
     audience = "" if event.audience is None else json.dumps(event.audience, ensure_ascii=False)
     if isinstance(event, ToolResult):
         found = "; ".join(passage_in_words(*each) for each in view.sources.found_by(event))
-        what = [event.seat, audience, event.text, "error" * event.error, found, ""]
+        what = [event.seat, audience, event.text, "error" if event.error else "", found, ""]
         return [event.run, event.seq, when, *what, event.type, event.name, event.arguments]
-    owned = (replace(c, source=qualified_label(c.source, event.speaker)) for c in event.citations)
-    cited = "; ".join(map(citation_in_words, owned))
+    cited = "; ".join(map(citation_in_words, citations_of(event)))
     metadata = json.dumps(event.metadata, ensure_ascii=False) if event.metadata else ""
     what = [event.speaker, audience, event.content, ", ".join(event.flags), cited, metadata]
     return [event.run, event.seq, when, *what, event.type, "", ""]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from folkmoot.citations.labels import settled
 from folkmoot.cli.paragraph import Paragraph
-from folkmoot.cli.transcript import Transcript
+from folkmoot.cli.transcript import TranscriptPrinter
 from folkmoot.core.events import (
     Answer,
     Call,
@@ -21,7 +21,7 @@ from folkmoot.core.events import (
     Token,
     ToolResult,
 )
-from folkmoot.report.blocks import Block, Remark, Speech, aside_for, block_of, tool_use
+from folkmoot.report.blocks import Block, RemarkBlock, SpeechBlock, aside_for, block_of, tool_use
 from folkmoot.report.sources import Sources, turn_of
 from folkmoot.text.reply_markup import calls_in
 
@@ -30,7 +30,7 @@ _LONG_WAIT = 3.0
 
 
 @dataclass(slots=True)
-class _Open:
+class _OpenSpeech:
     """The speech that is being streamed."""
 
     key: str
@@ -41,13 +41,15 @@ class _Open:
     """What may be the start of a label, which is shown with its owner once it is whole."""
 
 
-class Live:
+class LiveTranscript:
     """Only the speech that comes next in the transcript is streamed, so its order is the log's."""
 
-    def __init__(self, transcript: Transcript, players: Collection[str], *, verbose: bool) -> None:
+    def __init__(
+        self, transcript: TranscriptPrinter, players: Collection[str], *, verbose: bool
+    ) -> None:
         """`players` are the seats of the person at the terminal, who sees only what they hear."""
         self.transcript, self._players, self._verbose = transcript, frozenset(players), verbose
-        self._open: _Open | None = None
+        self._open: _OpenSpeech | None = None
         self._early: dict[str, list[Token]] = defaultdict(list)
         self._settled: set[str] = set()
         self._delayed: list[Block] = []
@@ -63,7 +65,7 @@ class Live:
         """Held until a reply's are all in, as labels follow the order of the calls."""
 
     def recall(self, events: Iterable[Event], *, shown: bool) -> None:
-        """Take in what was stored before this stretch."""
+        """Take in what was stored before this command."""
         for event in events:
             if shown:
                 self.take(event)
@@ -140,10 +142,10 @@ class Live:
             return
         seat = tokens[0].seat
         paragraph = self.transcript.begin_speech(seat, aside_for(seat, tokens[0].audience))
-        self._open = _Open(key, seat, paragraph)
+        self._open = _OpenSpeech(key, seat, paragraph)
         self._stream(self._open, "".join(token.text for token in tokens))
 
-    def _stream(self, speech: _Open, text: str) -> None:
+    def _stream(self, speech: _OpenSpeech, text: str) -> None:
         text = text if speech.text else text.lstrip()
         if self._sources.has_any(speech.seat):
             seats = self.transcript.seats
@@ -157,12 +159,12 @@ class Live:
             self._show(retry)
         elif retry.wait >= _LONG_WAIT:
             notice = f"Trying again in {retry.wait:.0f} s. {retry.reason}"
-            self._draw(Remark(notice, "detail"))
+            self._draw(RemarkBlock(notice, "detail"))
 
     def _outcome(self, event: Message | Pass) -> None:
         self._early.pop(event.key, None)
         speech = self._open
-        if speech and speech.key == event.key and isinstance(block := block_of(event), Speech):
+        if speech and speech.key == event.key and isinstance(block := block_of(event), SpeechBlock):
             self._complete(speech, block)
         else:
             if speech and speech.key == event.key:
@@ -175,7 +177,7 @@ class Live:
         if place:
             self._promote(f"{path}#{int(place) + 1}")
 
-    def _complete(self, speech: _Open, stored: Speech) -> None:
+    def _complete(self, speech: _OpenSpeech, stored: SpeechBlock) -> None:
         if stored.text.startswith(speech.text) or stored.text == speech.text.rstrip():
             speech.paragraph.close(stored.text[len(speech.text) :])
             self.transcript.end_speech(stored)

@@ -1,4 +1,4 @@
-"""From what a request asks for to a scenario that is safe to load."""
+"""Turns a request's draft into a scenario that is safe to load."""
 
 import tempfile
 from collections.abc import Mapping
@@ -15,21 +15,21 @@ from folkmoot.scenario.checking import checked
 from folkmoot.scenario.importing import recognises
 from folkmoot.scenario.reading import Document, read
 from folkmoot.web.allowlist import vet, vet_model
-from folkmoot.web.catalogue import Shelf
-from folkmoot.web.errors import TEXT_NAME, Refusal
+from folkmoot.web.catalogue import Catalogue
+from folkmoot.web.errors import TEXT_NAME, ApiError
 from folkmoot.web.schemas import Draft
 from folkmoot.web.settings import Settings
 from folkmoot.web.uploads import Uploads
 
 
-class Drafts:
-    def __init__(self, settings: Settings, shelf: Shelf, uploads: Uploads) -> None:
-        self._settings, self._shelf, self._uploads = settings, shelf, uploads
+class DraftLoader:
+    def __init__(self, settings: Settings, catalogue: Catalogue, uploads: Uploads) -> None:
+        self._settings, self._catalogue, self._uploads = settings, catalogue, uploads
 
     def scenario(self, draft: Draft) -> Scenario:
         if draft.model is not None:
             vet_model(draft.model)
-        file = None if draft.scenario is None else self._shelf.named(draft.scenario)[0]
+        file = None if draft.scenario is None else self._catalogue.named(draft.scenario)[0]
         upload = None if draft.upload is None else self._uploads.folder(draft.upload)
         if draft.text is not None:
             document = _document(draft.text)
@@ -80,7 +80,7 @@ class Drafts:
 
     def _count(self, seats: int) -> None:
         if seats > (most := self._settings.caps.seats):
-            raise Refusal(413, f"That makes {seats:,} seats, and the limit over HTTP is {most:,}.")
+            raise ApiError(413, f"That makes {seats:,} seats, and the limit over HTTP is {most:,}.")
 
 
 def _on_model(model: str, scenario: Scenario, origin: Mapping[str, Any]) -> Scenario:

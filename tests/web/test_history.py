@@ -58,7 +58,7 @@ def test_a_check_names_the_models_and_warns_of_a_missing_key(site, monkeypatch):
 
 def test_a_run_that_was_replaced_under_its_id_is_read_afresh(site):
     for words in ("Old.", "New.", "Newer."):
-        site.house.logs.store.delete("same")
+        site.state.logs.store.delete("same")
         seats, options = [Agent("Ada")], {"store": site.store, "run_id": "same"}
         with Conversation(seats, topic="Tea?", **options) as talk:
             for _ in words:
@@ -93,7 +93,7 @@ def test_an_export_is_a_download_of_the_stored_log(site):
     site.rest(run := site.start())
     export = site.get(f"{run}/export?format=jsonl")
     assert export.headers["content-disposition"].startswith("attachment")
-    assert export.text.splitlines() == site.house.logs.store.lines(run.rpartition("/")[2])
+    assert export.text.splitlines() == site.state.logs.store.lines(run.rpartition("/")[2])
 
 
 def test_bench_reports_are_found_and_served_without_scripts(site, tmp_path):

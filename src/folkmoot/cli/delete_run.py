@@ -1,6 +1,5 @@
 """Deletes a run, and all that Folkmoot keeps for it alone."""
 
-import json
 import os
 import re
 import shutil
@@ -18,6 +17,7 @@ from folkmoot.scenario.inputs import document_places
 from folkmoot.store import SqliteStore
 from folkmoot.store.workspaces import delete_history, workspace_of
 from folkmoot.tools.documents.cache import forget, index_folder
+from folkmoot.web.auth import revoke_players
 
 _UPLOAD = re.compile("[0-9a-f]{16}")
 
@@ -35,7 +35,8 @@ def delete_run(store: SqliteStore, run: str) -> list[str]:
     with _noting(troubles, "its files' earlier versions"):
         delete_history(run, store)
     with _noting(troubles, "its players' links"):
-        _dismiss_players(store, run)
+        # They would open a later run of the same name.
+        revoke_players(web_folder_of(store.path), run)
     with _noting(troubles, f"its documents' passages in {index_folder()}"):
         _forget_documents(setups, others)
     try:
@@ -80,14 +81,6 @@ def _own_uploads(store: SqliteStore, setups: Sequence[Setup], others: Sequence[s
     names = set(_UPLOAD.findall(repr(setups))).difference(*map(_UPLOAD.findall, others))
     folders = (web_folder_of(store.path) / "uploads" / name for name in sorted(names))
     return [folder for folder in folders if folder.is_dir()]
-
-
-def _dismiss_players(store: SqliteStore, run: str) -> None:
-    """Their links would open a later run of the same name."""
-    for file in (web_folder_of(store.path) / "players").glob("*"):
-        with suppress(FileNotFoundError, ValueError, KeyError):
-            if json.loads(file.read_bytes())["run"] == run:
-                file.unlink()
 
 
 def _forget_documents(setups: Sequence[Setup], others: Sequence[str]) -> None:

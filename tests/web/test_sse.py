@@ -3,10 +3,10 @@ import socket
 import threading
 
 import pytest
-from fake_service import delta, events
+from fake_service import Say, delta, events
 from web_site import PAIR, TOKEN, Held, Site, read_to, until
 
-from folkmoot import Conversation
+from folkmoot import Agent, Conversation
 from folkmoot.scenario import from_data
 
 SECRET = "the-butler-did-it"
@@ -74,12 +74,12 @@ def test_a_reader_that_never_reads_holds_back_neither_a_run_nor_a_shutdown(site,
         stalled.connect(("127.0.0.1", site.port))
         head = f"Host: localhost\r\nAuthorization: Bearer {TOKEN}"
         stalled.sendall(f"GET {run}/stream HTTP/1.1\r\n{head}\r\n\r\n".encode())
-        until(lambda: site.house.streams[None])
+        until(lambda: site.state.streams[None])
         for number in range(6):
             site.post(f"{run}/updates", json={"patch": {"bulk": str(number) * 1_000_000}})
         site.post(f"{run}/resume")
         assert site.rest(run)["status"] == "finished"
-        assert site.house.streams[None] == 1
+        assert site.state.streams[None] == 1
         site.restart()
     assert caplog.records == []
 
@@ -90,7 +90,7 @@ def test_streams_are_limited_for_each_visitor(tmp_path, service):
         with site.stream(run, player), site.stream(run):
             refused = [client.get(f"{run}/stream").status_code for client in (player, site.http)]
         assert refused == [429, 429]
-        until(lambda: not site.house.streams.total())
+        until(lambda: not site.state.streams.total())
         assert site.get(f"{run}/stream?until=rest").status_code == 200
 
 
@@ -184,3 +184,38 @@ def test_a_blind_round_is_held_back_until_the_player_has_answered(site, service)
         seen += frames
     assert numbers(seen) == [event["seq"] for event in site.events(run, client=player)]
     assert site.said(run, player) == [("Ada", SECRET), ("You", "Me.")]
+
+
+def test_events_come_with_blocks_and_a_ballot_only_in_its_own_view(site, service):
+    service.script = [{"choice": "tea"}, "Fine."]
+
+    def kinds(**view):
+        return {(e["type"], e["block"]["kind"]) for e in site.events(run, **view) if "block" in e}
+
+    async def protocol(floor):
+        await floor.choose(floor.seats[0], ["tea", "coffee"], "In secret?")
+        return await floor.ask(floor.seats[1])
+
+    talk = Conversation(
+        [Agent("Ada"), Agent("Bo")],
+        "Tea?",
+        protocol=protocol,
+        store=site.store,
+        model="openai:fake",
+    )
+    run = f"/api/runs/{talk.run().run_id}"
+    assert kinds() == kinds(**{"as": "Bo"}) == {("message", "speech")}
+    (answer,) = site.events(run, "answer", **{"as": "Ada"})
+    assert answer["block"]["text"] == answer["content"]
+    assert answer["block"]["asides"] == [
+        {"text": "off the record", "key": "aside.offRecord", "values": {}}
+    ]
+
+
+def test_the_status_has_caveats_for_the_owner_alone(site, service):
+    service.script = ["One.", "Two.", "Three.", Say("", "content_filter")]
+    site.rest(run := site.start())
+    with site.stream(run) as owner, site.stream(run, **{"as": "Ada"}) as seat:
+        (caveat,) = read_to(owner, type="status")[-1]["caveats"]
+        assert read_to(seat, type="status")[-1]["caveats"] == []
+    assert (caveat["key"], caveat["values"]) == ("gap.refused", {"seats": ["Bo"]})

@@ -1,4 +1,4 @@
-"""What goes wrong in a command, told on standard error."""
+"""Prints a command's errors and warnings on standard error."""
 
 import logging
 import sys

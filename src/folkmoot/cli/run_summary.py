@@ -1,0 +1,68 @@
+"""What is printed once a run has stopped."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from folkmoot.cli.display_options import DisplayOptions
+from folkmoot.cli.files import save
+from folkmoot.cli.paragraph import Paragraph
+from folkmoot.cli.resume_hint import command, resume_hints
+from folkmoot.cli.transcript import TranscriptPrinter
+from folkmoot.core.codec import encode
+from folkmoot.core.events import Call, End, Event, Question, ToolResult
+from folkmoot.report.caveats import caveats, with_caveats
+from folkmoot.report.usage import usage_in_words
+from folkmoot.report.view import View, ending_in_words
+
+
+def print_summary(
+    events: Sequence[Event],
+    end: End,
+    questions: Sequence[Question],
+    display: DisplayOptions,
+    workspace: Path | None = None,
+) -> None:
+    """Say why it stopped and what it used, save the result, and give the next command."""
+    finished = end.status == "finished"
+    if end.status == "failed":
+        # Not wrapped, since it may hold a command to be copied.
+        display.errors.line(ending_in_words(end), "red")
+    elif not display.json and any(question.kind != "turn" for question in questions):
+        display.notices.line("Waiting for your answer.")
+    elif not (display.json and finished):
+        Paragraph(display.notices, "", 0).close(ending_in_words(end))
+    for line in caveats(end) if display.json else ():
+        display.notices.line(f"Incomplete: {line}")
+    if not display.json:
+        Paragraph(display.output, "dim", 0).close(_used(events, end))
+    if display.out and end.result is not None and end.status in ("finished", "limit"):
+        text = with_caveats(end, View(events).start.protocol)
+        save(display.out, text.rstrip("\n") + "\n")
+        display.notices.line(f"The result{'' if finished else ' so far'} is in {display.out}.")
+    if workspace and any(isinstance(event, ToolResult) for event in events):
+        with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
+            if any(workspace.iterdir()):
+                display.notices.line(f"The run's files are in {workspace}")
+    for line in resume_hints(events, end, questions, display.kept_flags):
+        display.notices.line(line)
+    if finished and not display.json:
+        again = command("show", end.run, *display.store_flag)
+        display.output.line(f"Read it again with: {again}", "dim")
+
+
+def _used(events: Sequence[Event], end: End) -> str:
+    reused = sum(isinstance(event, Call) and event.reused for event in events)
+    paid = f"{usage_in_words(end.usage)}." if end.usage.calls else ""
+    return f"{paid} Replies from the cache: {reused:,}.".lstrip() if reused else paid
+
+
+def print_finished(events: Sequence[Event], end: End, display: DisplayOptions) -> None:
+    """Show the end of a run that has nothing left to do."""
+    if display.json:
+        display.output.json([encode(end)])
+    else:
+        transcript = TranscriptPrinter(display.output, View(events))
+        transcript.result(end)
+        transcript.gap()
+    print_summary(events, end, (), display)

@@ -1,0 +1,110 @@
+"""The owner's routes that start, pause, resume, fork and add to runs."""
+
+import asyncio
+import shutil
+
+from fastapi import APIRouter, Request
+
+from folkmoot.conversation import Conversation
+from folkmoot.core.errors import InputError
+from folkmoot.store.workspaces import delete_history
+from folkmoot.web.allowlist import vet_model
+from folkmoot.web.auth import revoke_players
+from folkmoot.web.dependencies import ServerDep, ServerState
+from folkmoot.web.schemas import Branch, Invitation, Launch, Onward, Player, Said, Summary, Update
+from folkmoot.web.visibility import VisibleLog
+
+router = APIRouter(prefix="/api/runs", tags=["steering"])
+
+
+async def _summary(server: ServerState, run: str) -> Summary:
+    return (await server.runs.read(run))[1]
+
+
+def _say(talk: Conversation, said: Said) -> None:
+    talk.add_message(said.content, said.speaker, audience=said.audience, metadata=said.metadata)
+
+
+@router.post("", status_code=201)
+async def start_run(launch: Launch, server: ServerDep) -> Summary:
+    def make() -> Conversation:
+        scenario = server.drafts.scenario(launch)
+        return Conversation.from_file(scenario, seed=launch.seed, store=server.settings.store)
+
+    active = await server.runs.start(make, launch.max_turns)
+    return await _summary(server, active.talk.run_id)
+
+
+@router.post("/{run}/pause")
+async def pause_run(run: str, server: ServerDep) -> Summary:
+    """Start nothing more. The run is `running` until the calls in flight have ended."""
+    await server.runs.pause(run)
+    return await _summary(server, run)
+
+
+@router.post("/{run}/stop")
+async def stop_run(run: str, server: ServerDep) -> Summary:
+    """Give up the calls in flight. The run can be resumed."""
+    await server.runs.stop(run)
+    return await _summary(server, run)
+
+
+@router.post("/{run}/resume")
+async def resume_run(run: str, server: ServerDep, changes: Onward | None = None) -> Summary:
+    changes = changes or Onward()
+    vet_model(changes.model)
+    await server.runs.resume(run, changes)
+    return await _summary(server, run)
+
+
+@router.post("/{run}/messages")
+async def add_message(run: str, said: Said, server: ServerDep) -> Summary:
+    """It is stored now, and heard before the protocol's next operation."""
+    await server.runs.post(run, lambda talk: _say(talk, said))
+    return await _summary(server, run)
+
+
+@router.post("/{run}/updates")
+async def update_world(run: str, update: Update, server: ServerDep) -> Summary:
+    await server.runs.post(run, lambda talk: talk.update(update.patch))
+    return await _summary(server, run)
+
+
+@router.post("/{run}/players", status_code=201)
+def invite_player(run: str, invitation: Invitation, request: Request, server: ServerDep) -> Player:
+    VisibleLog(server.logs.read(run), invitation.seat)
+    token = server.auth.invite(run, invitation.seat)
+    return Player(seat=invitation.seat, token=token, link=f"{request.base_url}?token={token}")
+
+
+@router.delete("/{run}/players", status_code=204)
+def dismiss_players(run: str, server: ServerDep) -> None:
+    server.logs.read(run)
+    revoke_players(server.settings.home, run)
+
+
+@router.post("/{run}/forks", status_code=201)
+async def fork_run(run: str, branch: Branch, server: ServerDep) -> Summary:
+    vet_model(branch.model)
+    await asyncio.to_thread(server.logs.read, run)
+
+    def make() -> Conversation:
+        store, said = server.settings.store, branch.say
+        changes = branch.model_dump(include={"model", "limits", "accept_changes"})
+        with Conversation.open(run, store=store, **changes) as old:
+            # A fork is stored as it is made, so a mistake found later would leave a stray run.
+            if said and not said.content.strip():
+                raise InputError("a message must be some text.")
+            talk = old.fork(branch.at, content=branch.content)
+        try:
+            if said:
+                _say(talk, said)
+        except InputError:
+            server.logs.store.delete(talk.run_id)
+            shutil.rmtree(talk.workspace, ignore_errors=True)
+            delete_history(talk.run_id, server.logs.store)
+            raise
+        return talk
+
+    active = await server.runs.start(make, branch.max_turns)
+    return await _summary(server, active.talk.run_id)
