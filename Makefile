@@ -6,7 +6,7 @@ VENV := .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test lint bench quality constraints
+.PHONY: demo test lint bench quality reference constraints
 
 demo: $(VENV)/has-base
 	@$(BIN)/folkmoot run debate $(ARGS)
@@ -36,6 +36,10 @@ bench: $(VENV)/has-dev
 # The figures in docs/quality.md. ARGS goes to quality.py, as in ARGS="--model ollama:qwen3".
 quality: $(VENV)/has-base
 	$(BIN)/python benchmarks/quality.py $(ARGS)
+
+# docs/reference.md, from the docstrings.
+reference: $(VENV)/has-base
+	$(BIN)/python scripts/reference.py
 
 constraints: $(VENV)/has-pip
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv

@@ -1,4 +1,4 @@
-"""A model that says what you tell it to, for tests that need no network."""
+"""A fake model with scripted replies, for tests that need no network."""
 
 import asyncio
 import inspect
@@ -29,24 +29,31 @@ _numbers = itertools.count(1)
 
 
 def call(tool: str, /, **arguments: Any) -> ToolCall:
-    """A script's entry that calls a tool. A tuple of them is one reply with several calls."""
+    """A tool call, as an entry of a script. A tuple of them is one reply with several calls.
+
+    Args:
+        tool: The tool's name.
+        **arguments: The arguments to call it with.
+    """
     return ToolCall("", tool, json.dumps(arguments, ensure_ascii=False))
 
 
 class ScriptedModel:
-    """Plays a script, and objects to a call that the script does not cover.
+    """A fake model that replies from a script, and fails on a call that the script does not cover.
 
-        ScriptedModel(["first", "second"])                    # in order
-        ScriptedModel({"Ada": ["one", "two"], "Bo": "No."})   # by seat; Bo always says the same
-        ScriptedModel(lambda request: request.turns[-1].text)
-        ScriptedModel([call("add", a=3, b=4), "It is 7."])    # a tool call, and then words
+    An entry of the script is text, a dict (sent as JSON), a `call` or a tuple of them, or an
+    exception to raise.
 
-    An entry is text, a dict (sent as JSON), a `call` or a tuple of them, a whole Reply, or an
-    exception to raise. `tools` and `images` say what the model takes, and it objects to the rest.
-
-    `tokens` fixes the usage of each call, as (input, output) or as a total; by default it follows
-    the length of the text. `window` makes a longer prompt overflow. `price` is in US dollars for
-    a million tokens, as {"input": 1, "output": 4}; None makes it unknown.
+    Args:
+        script: A list of entries to play in order, or one text or `call` to give every time, or
+            a function from the request to an entry; or a dict from each seat's name to its own.
+        name: The model's name in the log.
+        tokens: The usage of each call, as (input, output) or as a total. By default it follows
+            the length of the text.
+        window: The context window in tokens. A longer prompt is refused as too long.
+        price: US dollars for a million tokens, as in `{"input": 1, "output": 4}`. None is unknown.
+        tools: Whether it accepts tools. If not, a request that has them fails.
+        images: Whether it accepts images. If not, a request that has them fails.
     """
 
     def __init__(

@@ -68,11 +68,16 @@ def anchors(text):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
+def section(page, heading):
+    """The prose between a heading and the next one."""
+    pattern = rf"^#+ {re.escape(heading)}\n(.*?)(?=^#|\Z)"
+    (text,) = re.findall(pattern, prose(text_of(page)), re.M | re.S)
+    return text
+
+
 def tables(page, heading=None):
-    """The tables between a heading and the next one, each as rows of cells, without its header."""
-    text = prose(text_of(page))
-    if heading:
-        (text,) = re.findall(rf"^#+ {re.escape(heading)}\n(.*?)(?=^#|\Z)", text, re.M | re.S)
+    """The tables of a page or of one section, each as rows of cells, without its header."""
+    text = section(page, heading) if heading else prose(text_of(page))
     return [
         [[cell.strip() for cell in row.split("|")[1:-1]] for row in table.splitlines()[2:]]
         for table in re.findall(r"(?:^\|.*\n)+", text, re.MULTILINE)

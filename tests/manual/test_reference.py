@@ -16,10 +16,12 @@ from folkmoot.cli.app import application
 from folkmoot.core.events import STORED, PassCause
 from folkmoot.protocols import PROTOCOLS
 from folkmoot.scenario import bundled, json_schema
-from manual.pages import PAGES, ROOT, names_in, prose, tables, text_of
+from manual.pages import PAGES, ROOT, names_in, prose, section, tables, text_of
 
 SCHEMA = json_schema()
 MAPPINGS = {"scenario": SCHEMA, **SCHEMA["$defs"]}
+GUIDES = [page for page in PAGES if page.name != "reference.md"]
+"""The generated reference names everything, so a mention there does not count."""
 CONDUCT = ("protocols.md", "Rules of order")
 # The first table under each of these headings has some of a mapping's keys.
 TABLES = {
@@ -33,11 +35,11 @@ TABLES = {
     ],
     ("Debate",): [("protocols.md", "Debate"), CONDUCT],
     ("Meeting",): [("protocols.md", "Meeting"), CONDUCT],
-    ("Parliament",): [("voting.md", "Parliament"), ("voting.md", "Votes")],
-    ("Workflow",): [("workflows.md", "Workflows")],
-    ("Step",): [("workflows.md", "A step")],
+    ("Parliament",): [("protocols.md", "Parliament"), ("protocols.md", "Votes")],
+    ("Workflow",): [("protocols.md", "Workflows")],
+    ("Step",): [("protocols.md", "A step")],
     ("Team",): [("teams.md", "Keys")],
-    ("ActionRule",): [("worlds.md", "Actions")],
+    ("ActionRule",): [("simulations.md", "Actions")],
     ("Visibility",): [("simulations.md", "Who hears whom")],
     ("Interlude",): [("simulations.md", "Interludes")],
     ("Happening",): [("simulations.md", "Events")],
@@ -90,12 +92,13 @@ def test_some_table_has_exactly_the_keys(kind):
 
 @pytest.mark.parametrize("kind", IN_PASSING)
 def test_the_other_keys_are_mentioned(kind):
-    assert keys_of(kind) <= in_backticks(*PAGES)
+    assert keys_of(kind) <= in_backticks(*GUIDES)
 
 
 def test_the_protocols_bundled_scenarios_and_examples_are_listed():
     assert names_in(tables("protocols.md")[0]) == {*PROTOCOLS, "file"}
-    talks, teams, programs = tables("bundled.md")
+    headings = "Talks and simulations", "Teams", "Programs"
+    (talks,), (teams,), (programs,) = (tables("scenarios.md", each) for each in headings)
     assert names_in(talks + teams) == {name.removesuffix("-zh") for name, *_ in bundled()}
     assert names_in(programs) == {file.stem for file in (ROOT / "examples").glob("*.*")}
 
@@ -106,20 +109,23 @@ def test_some_test_runs_each_example():
 
 
 def test_the_floor_is_listed_with_what_must_be_awaited():
-    calls, keywords = tables("custom-protocols.md")
+    (calls,) = tables("custom-protocols.md")
     assert names_in(calls) == members_of(folkmoot.Floor)
     awaited = {name for name, _ in inspect.getmembers(folkmoot.Floor, inspect.iscoroutinefunction)}
     assert names_in(row for row in calls if "await" in row[0]) == awaited & names_in(calls)
     parameters = inspect.signature(folkmoot.Floor.ask).parameters.values()
-    assert names_in(keywords) == {
-        each.name for each in parameters if each.kind == each.KEYWORD_ONLY
-    }
+    keywords = {each.name for each in parameters if each.kind == each.KEYWORD_ONLY}
+    groups = " ".join(
+        re.findall(r"^- .*(?:\n  .*)*", section("custom-protocols.md", "Asking"), re.M)
+    )
+    named = set(re.findall(r"`(\w+)(?:=\w+)?`", groups))
+    assert named - {"ask_all", "choose", "vote", "data", "shortened"} == keywords
 
 
 def test_a_conversations_members_and_the_exports_are_mentioned():
     assert members_of(folkmoot.Conversation) <= in_backticks("python.md")
     assert names_in(tables("python.md")[0]) <= members_of(folkmoot.Conversation)
-    assert set(folkmoot.__all__) <= in_backticks(*PAGES)
+    assert set(folkmoot.__all__) <= in_backticks(*GUIDES)
 
 
 def test_the_events_are_listed_with_fields_that_they_have():
@@ -127,7 +133,7 @@ def test_the_events_are_listed_with_fields_that_they_have():
     assert names_in(shown + inner) == set(STORED)
     for row in shown:
         kinds = [STORED[kind] for kind in names_in([row])]
-        named = set(re.findall(r"`(\w+)`", re.sub(r"\(.*?\)", "", row[1])))
+        named = set(re.findall(r"`(\w+)`", re.sub(r"\(.*?\)", "", row[2])))
         assert named <= {field.name for kind in kinds for field in fields(kind)}, row[0]
     assert set(get_args(PassCause)) <= in_backticks("events.md")
 
@@ -167,14 +173,15 @@ def test_the_readmes_name_the_extras():
 @pytest.mark.parametrize(
     ("owner", "page", "heading"),
     [
-        (folkmoot.Conversation, "python.md", "Moving a run on"),
+        (folkmoot.Conversation, "python.md", "Running a conversation"),
         (folkmoot.Agent, "python.md", "Your own agents"),
         (folkmoot.Floor, "custom-protocols.md", "The Floor"),
-        (folkmoot.Scene, "worlds.md", "Referees"),
+        (folkmoot.Work, "teams.md", "Your own stages"),
+        (folkmoot.Scene, "simulations.md", "Referees"),
     ],
 )
 def test_calls_are_listed_with_their_real_parameters(owner, page, heading):
-    cells = " ".join(row[0] for row in tables(page, heading)[0])
+    cells = " ".join(row[0] for row in tables(page, heading)[-1])
     calls = re.findall(r"(\w+)\(([^.)]*)\)", cells)
     wrong = [
         f"{name}({parameter})"

@@ -6,16 +6,20 @@ from difflib import get_close_matches
 
 
 class FolkmootError(Exception):
-    """The base of every error that Folkmoot raises on purpose."""
+    """The base class of every error that Folkmoot raises on purpose."""
 
 
 class InputError(FolkmootError, ValueError):
-    """Something that the user gave cannot be used."""
+    """An argument, scenario or file is invalid. It is also a `ValueError`.
+
+    Args:
+        message: What is wrong, and what to do about it.
+        *path: The keys and indexes that lead to the bad value, so that a loader can name its line.
+    """
 
     def __init__(self, message: str, *path: str | int) -> None:
         super().__init__(message)
         self.path = path
-        """Where the bad value sits in its mapping, so that a file's loader can name the line."""
 
     def under(self, *path: str | int) -> "InputError":
         """The same error, seen from the mapping that holds this one at `path`."""
@@ -23,7 +27,7 @@ class InputError(FolkmootError, ValueError):
 
 
 class FilesChangedError(InputError):
-    """A run's code, documents or workspace are not as it left them."""
+    """A run's code, documents or workspace have changed since it last ran."""
 
     code = "files_changed"
 
@@ -41,7 +45,7 @@ def inside(*path: str | int) -> Iterator[None]:
 
 
 class RunError(FolkmootError):
-    """A run cannot go on. What it has recorded is kept."""
+    """A run has failed, or cannot continue. What it has recorded is kept."""
 
 
 class StoreError(RunError):

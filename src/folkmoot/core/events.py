@@ -17,21 +17,28 @@ Audience = tuple[str, ...] | None
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Event:
+    """One entry in a run's log. Each type of event is a subclass."""
+
     type: str = ""
+    """The kind of event, such as `message` or `tally`."""
     run: str = ""
+    """The id of its run."""
     seq: int = 0
     """Its number in the log, from 1, in order of arrival."""
     time: float = field(default=0.0, compare=False, repr=False)
+    """When it was recorded, in seconds since the Unix epoch."""
     key: str = field(default="", repr=False)
-    """Its place in the protocol: the same on every rerun."""
+    """Its position in the protocol, which is the same on every rerun."""
     op: str = field(default="", repr=False)
-    """The operation on the Floor that it belongs to."""
+    """The Floor operation that it belongs to, such as `tell`."""
     audience: Audience = ()
     """The seats that know of it. None is everyone."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Start(Event):
+    """The first event of a run."""
+
     type: str = "start"
     audience: Audience = None
     topic: str
@@ -46,7 +53,7 @@ class Start(Event):
     date: str = field(default="", compare=False)
     """The day that it began, where it began, as in 2026-12-31."""
     named: bool = field(default=False, compare=False)
-    """The user chose its id, which no prefix then stands for."""
+    """Whether the user chose its id. Such an id cannot be shortened to a prefix."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -67,19 +74,24 @@ class Setup(Event):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Message(Event):
-    """Something said."""
+    """A message in the transcript, from a seat, the protocol or the user."""
 
     type: str = "message"
     audience: Audience = None
     speaker: str
+    """The name of whoever said it."""
     content: str
+    """Its text."""
     metadata: dict[str, Any] = field(default_factory=dict)
+    """JSON values attached by a Python agent, the protocol or the user."""
     data: Any = None
-    """The checked value of a typed answer."""
+    """The validated value of a typed answer, as JSON."""
     flags: tuple[str, ...] = ()
-    """What is amiss with it, such as `truncated` or `uncited`; see docs/events.md."""
+    """Any problems with it, such as `truncated` or `uncited`; see docs/events.md."""
     citations: tuple[Citation, ...] = ()
+    """Its citations, each with the `source` label and the `status` of its check."""
     origin: Literal["seat", "protocol", "outside"] = "seat"
+    """Whether a seat said it, the protocol added it, or it came from `add_message`."""
 
     def __bool__(self) -> Literal[True]:
         """Spelt out so that type checkers can tell it from a Pass."""
@@ -113,12 +125,15 @@ PassCause = Literal[
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Pass(Event):
-    """A seat gave no usable answer. It is falsy, and no other seat reads it."""
+    """A turn in which a seat gave no usable answer. It is falsy, and no other seat reads it."""
 
     type: str = "pass"
     seat: str
+    """The seat's name."""
     cause: PassCause
+    """Why, as one word for programs."""
     reason: str
+    """Why, as a sentence for people."""
     prose: str = ""
     """What it said in place of a typed answer."""
 
@@ -127,7 +142,7 @@ class Pass(Event):
 
     @property
     def content(self) -> str:
-        """Nothing was said."""
+        """The empty string, so that any answer has a `content`."""
         return ""
 
 
@@ -231,7 +246,7 @@ class Response(Event):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Reopen(Event):
-    """What was recorded under this key led nowhere, and a resume starts it afresh."""
+    """The operation under this key failed, and a resume starts it again."""
 
     type: str = "reopen"
     step: int = 0
@@ -257,7 +272,7 @@ class Post(Event):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Intent(Event):
-    """Outside work is about to run."""
+    """A tool or a recorded function is about to run."""
 
     type: str = "intent"
     name: str
@@ -301,7 +316,7 @@ class ToolResult(Event):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Record(Event):
-    """The result of outside work."""
+    """The result of a function that was run by `Floor.record`."""
 
     type: str = "record"
     name: str
@@ -345,19 +360,28 @@ class Measure(Event):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Tally(Event):
-    """A counted vote."""
+    """The result of a vote."""
 
     type: str = "tally"
     audience: Audience = None
     method: str
+    """The voting method, such as `plurality`."""
     counts: dict[str, int | float]
+    """Each option's votes, points, wins or mean score, depending on the method."""
     winner: str | None
+    """The winning option, or None if there is none."""
     abstained: int
+    """How many voters abstained or gave no ballot."""
     question: str = ""
+    """What the voters were asked."""
     voters: int = 0
+    """How many voters there were, including those who abstained."""
     outcome: Literal["won", "tie broken", "tied", "no quorum", "below threshold"] = "won"
+    """How the vote came out."""
     tied: tuple[str, ...] = ()
+    """The options that tied, if any did."""
     tie_rule: str = ""
+    """The rule for a tie: `lot`, `first` or `none`."""
     rounds: tuple[dict[str, int | float], ...] = ()
     """The counts before each elimination of an instant runoff."""
     pairs: dict[str, dict[str, int]] | None = None
@@ -370,6 +394,8 @@ class Tally(Event):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class End(Event):
+    """The run has stopped. If it is resumed, a later End replaces this one."""
+
     type: str = "end"
     audience: Audience = None
     status: Status
@@ -383,7 +409,7 @@ class End(Event):
     gaps: list[dict[str, str]] = field(default_factory=list)
     """What the result lacks, each as a `seat` and a `cause`."""
     seconds: float = field(default=0.0, compare=False)
-    """How long the run has been going, not counting the time it lay still."""
+    """How long the run has been going, not counting the time between resumes."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

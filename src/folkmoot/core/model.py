@@ -1,4 +1,4 @@
-"""A model is one async call from a prompt to a reply."""
+"""The interface of a language model: one async call from a Request to a Reply."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,10 +15,11 @@ class Image:
     """A picture that a model can be shown."""
 
     media_type: str
-    """image/png, image/jpeg, image/gif or image/webp."""
+    """`image/png`, `image/jpeg`, `image/gif` or `image/webp`."""
     data: str
     """Its bytes, in base 64."""
     name: str = ""
+    """A name for it, such as its file's."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +32,7 @@ class ToolCall:
 
 
 BRIEF_TEXT = {"type": "string", "description": "One or two sentences."}
-"""The schema of a field that a model may be held to that length in."""
+"""The schema of a short text field. A model that can enforce its length does so."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +50,7 @@ class Turn:
     parts: tuple[str, ...]
     """The fragments that make up the text. The log stores each distinct fragment once."""
     calls: tuple[ToolCall, ...] = ()
-    """An assistant's. One tool turn for each follows at once, in the same order."""
+    """An assistant turn's tool calls. One tool turn for each follows, in the same order."""
     answers: str = ""
     """The id of the call that a tool turn is the result of."""
     images: tuple[Image, ...] = ()
@@ -107,7 +108,7 @@ class Reply:
     carry: str = ""
     """Signed or required reasoning that the same model must get back with `calls`. Opaque."""
     reused: bool = False
-    """It came from the reply cache: `usage` is that of the original call, and is not owed."""
+    """It came from the reply cache: `usage` is that of the original call, and is not charged."""
     reasoning_tokens: int | None = None
     """How many of the output tokens were reasoning, if the service said."""
     notes: tuple[str, ...] = ()
@@ -153,6 +154,8 @@ class ModelFault(FolkmootError):
 
 
 class Model(Protocol):
+    """A language model, as the engine calls it."""
+
     @property
     def name(self) -> str:
         """`provider:name`, as shown to users and stored."""

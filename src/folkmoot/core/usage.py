@@ -8,14 +8,18 @@ _Number = TypeVar("_Number", int, float)
 
 @dataclass(frozen=True, slots=True)
 class Usage:
-    """Calls, tokens and US dollars. None means unknown, and one unknown makes the sum unknown."""
+    """The token counts and cost of model calls. None is unknown, and makes any sum unknown."""
 
     calls: int = 0
+    """The number of model calls."""
     input_tokens: int | None = 0
-    """Includes the cached ones."""
+    """Prompt tokens, including the cached ones."""
     cached_tokens: int | None = 0
+    """Prompt tokens that the provider read from its cache."""
     output_tokens: int | None = 0
+    """Tokens that the model generated."""
     cost: float | None = 0.0
+    """The cost in US dollars."""
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(
@@ -28,7 +32,7 @@ class Usage:
 
     @property
     def tokens(self) -> int | None:
-        """Input and output together."""
+        """Input and output tokens together."""
         return _sum(self.input_tokens, self.output_tokens)
 
 
