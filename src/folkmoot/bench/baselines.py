@@ -8,8 +8,8 @@ from typing import Any
 
 from folkmoot.bench.protocols import reference
 from folkmoot.bench.wording import words
+from folkmoot.core.limits import Limits
 from folkmoot.core.marks import Mark, marks_of
-from folkmoot.log.ledger import Limits
 from folkmoot.protocols.team import Team
 from folkmoot.scenario import Scenario
 from folkmoot.scenario.keys import Keys, Seat

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
+from folkmoot.core.marks import Inherited, Safe
 from folkmoot.core.options import Amount, Count, Options
 
 
-from folkmoot.core.marks import Inherited, Safe
 @dataclass(frozen=True, kw_only=True)
 class Limits(Options):
     """Where a run stops. It can be resumed with a higher limit."""
@@ -26,5 +26,3 @@ class Limits(Options):
     """Tool calls in one turn."""
     tool_result: Safe[Inherited[Count]] = 2000
     """Tokens of one tool's result. Less is shown where the seat's budget is small."""
-
-

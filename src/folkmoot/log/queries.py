@@ -3,9 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-
 from folkmoot.core.errors import InputError
 from folkmoot.core.events import Call, End, Event, Message, Post, Question, Reopen, Response, Setup
 from folkmoot.core.usage import Usage

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from folkmoot.core.conforming import Bare, Wanted, conformed, hints_of, wanted_by
 from folkmoot.core.errors import InputError, suggest
+from folkmoot.core.named_files import located
 from folkmoot.core.options import Path
 from folkmoot.core.secrets import KEY_SHAPE
 from folkmoot.models.factory import chain
@@ -17,7 +18,6 @@ from folkmoot.protocols import PROTOCOLS
 from folkmoot.scenario.keys import Keys
 from folkmoot.scenario.linking import anchored
 from folkmoot.scenario.reading import inline
-from folkmoot.scenario.references import located
 from folkmoot.scenario.tree import Misprint
 
 _SHORT_FOR = {

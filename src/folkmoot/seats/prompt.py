@@ -58,7 +58,7 @@ class PromptDraft:
     shortened: bool = False
     """The seat has been shown only a part of the exhibits."""
     _sent: tuple[list[Turn], int] | None = field(default=None, init=False)
-    """What the last prompt added to the history, and its size, if the history can keep just that."""
+    """What the last prompt added to the history, with its size, if that can be kept as it is."""
 
     @property
     def cue(self) -> str:

@@ -5,9 +5,9 @@ from contextlib import suppress
 
 from folkmoot.core.codec import encode
 from folkmoot.core.events import Call, Message, Pass, Question, Reopen, Response, Speaking
+from folkmoot.core.seats import is_model
 from folkmoot.core.suspension import Mismatch, Suspension
 from folkmoot.seats import human_seat, model_seat, python_seat
-from folkmoot.core.seats import is_model
 from folkmoot.seats.context import TurnContext
 from folkmoot.seats.long_term_memory import LongTerm
 from folkmoot.seats.model_call import restore_calls
