@@ -222,7 +222,11 @@ def _parsed(section: Section) -> docstring_parser.Docstring:
 
 
 def _described(section: Section) -> dict[str, str]:
-    return {p.arg_name.lstrip("*"): p.description or "" for p in _parsed(section).params}
+    """One line of Args may describe several arguments, as in `seed, store: As for open.`"""
+    params = _parsed(section).params
+    return {
+        name.lstrip("*"): p.description or "" for p in params for name in p.arg_name.split(", ")
+    }
 
 
 def _paragraphs(section: Section) -> Iterator[str]:

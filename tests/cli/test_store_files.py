@@ -18,7 +18,7 @@ from folkmoot import Conversation
 from folkmoot.core.passages import Passage
 from folkmoot.core.recollections import Recollection
 from folkmoot.store import SqliteStore, default_path, open_store
-from folkmoot.tools.documents.cache import Passages, Record, Vectors, digest, forget
+from folkmoot.tools.documents.cache import CachedFile, Passages, Vectors, digest, forget
 from folkmoot.web.settings import Settings
 
 RELEASED = Path(__file__).parents[1] / "store/fixtures/format-1.db"
@@ -217,7 +217,7 @@ def test_the_users_own_documents_stay_and_their_passages_go(cli, scenario, servi
 def test_only_the_vectors_of_unwanted_documents_go(tmp_path):
     passages, vectors = Passages(tmp_path, "corpus"), Vectors(tmp_path, "embedder")
     for file, texts in {"gone": ["Own.", "Shared."], "kept": ["Shared."]}.items():
-        passages.put(file, Record("", b""), [Passage(text, file, "", 0) for text in texts])
+        passages.put(file, CachedFile("", b""), [Passage(text, file, "", 0) for text in texts])
     own, shared = digest(b"Own."), digest(b"Shared.")
     vectors.put({own: b"own vector", shared: b"shared vector"})
     forget(tmp_path, lambda file: file.name == "gone")

@@ -18,7 +18,8 @@ def module_of(text):
     """A page's Python blocks as one module, with each line at the number that it has there."""
     lines = [SETTINGS]
     for block in blocks(text):
-        if block.language == "python":
+        # A parser written for AgentVerse imports that library, which Folkmoot stands in for.
+        if block.language == "python" and "from agentverse." not in block.code:
             lines += [""] * (block.line - len(lines)) + block.code.splitlines()
     return "\n".join(lines) + "\n"
 

@@ -1,11 +1,14 @@
 """`financial-report` holds each figure against its name, quarter and direction."""
 
+import runpy
+
 import pytest
 
 from folkmoot import Conversation
-from folkmoot.scenario.bundled.accounts import extract, extract_zh
+from folkmoot.scenario.sources import BUNDLED
 from folkmoot.testing import ScriptedModel
 
+ACCOUNTS = runpy.run_path(str(BUNDLED / "accounts.py"))
 TRUE = "Fictional, 虚构. Gross profit rose 12.5% from 336,000 to 378,000.\n"
 
 
@@ -44,8 +47,8 @@ def test_a_true_figure_in_a_false_statement_is_refused(report):
 @pytest.mark.parametrize(
     "report",
     [
-        extract([]),
-        extract_zh([]),
+        ACCOUNTS["extract"]([]),
+        ACCOUNTS["extract_zh"]([]),
         "Revenue rose 25% to $1,050,000, but operating profit fell 20% to $84,000.",
         "**Revenue** grew from $840,000 in Q1 to $1,050,000 in Q2 (+25%).",
         "Despite a 25% increase in revenue, operating profit was down 20%.",

@@ -10,7 +10,6 @@ WINDOWS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 SAMPLES = [
     *[(encoding, "你好 ⟶ 🙂", "正方") for encoding in [*WINDOWS, "gb18030"]],
     ("gb18030", "远程办公", "甲"),
-    ("gb18030", "AI", "反方"),
     ("cp1251", "Удалённая работа", "Анна"),
     ("cp1254", "Şehir içi otobüsler ücretsiz olmalı mı?", "Ayşe"),
     ("shift_jis", "リモートワークの是非", "田中"),

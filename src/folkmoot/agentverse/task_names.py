@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from folkmoot.core.errors import InputError, suggest
 
+_SCENARIOS = Path(__file__).resolve().parents[1] / "scenario" / "bundled"
 _BUNDLED = {
     "simulation/nlp_classroom_*": "classroom",
     "simulation/prisoner_dilemma": "prisoners-dilemma",
@@ -31,10 +32,7 @@ def task_named(task: str, folder: Path | None) -> Task:
     if folder is None:
         for pattern, ours in _BUNDLED.items():
             if fnmatchcase(name, pattern):
-                return Task(
-                    Path(__file__).resolve().parents[2] / "scenario" / "bundled" / f"{ours}.yaml",
-                    ours,
-                )
+                return Task(_SCENARIOS / f"{ours}.yaml", ours)
         raise InputError(
             f'Folkmoot has no counterpart of the task "{task}". Pass --tasks_dir with the '
             f"folder that holds {name}/config.yaml, or use one of: {', '.join(_BUNDLED)}."

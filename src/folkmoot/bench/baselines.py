@@ -9,7 +9,7 @@ from typing import Any
 from folkmoot.bench.protocols import reference
 from folkmoot.bench.wording import words
 from folkmoot.core.limits import Limits
-from folkmoot.core.marks import Mark, marks_of
+from folkmoot.core.marks import KeyMark, marks_of
 from folkmoot.protocols.team import Team
 from folkmoot.scenario import Scenario
 from folkmoot.scenario.keys import Keys, Seat
@@ -74,7 +74,7 @@ def solver_of(scenario: Scenario) -> Solver:
 
 def _inherited(written: dict[str, Any], kind: type) -> dict[str, Any]:
     marks = marks_of(kind)
-    return {key: value for key, value in written.items() if Mark.INHERITED in marks[key]}
+    return {key: value for key, value in written.items() if KeyMark.INHERITED in marks[key]}
 
 
 def judge_scenario(kind: str, model: Any, topic: str, language: str, **options: Any) -> Any:

@@ -8,7 +8,7 @@ from typing import Any
 from folkmoot.core.codec import as_json
 from folkmoot.core.errors import InputError
 from folkmoot.text.data_files import checked_table, record_of, text_of
-from folkmoot.tools.documents.document import Unreadable
+from folkmoot.tools.documents.document import UnreadableFile
 from folkmoot.tools.documents.tables import numbered_rows
 
 MOST_BYTES = 200_000_000
@@ -29,7 +29,7 @@ def read_records(file: Path, expected: Collection[str]) -> list[Record]:
         records = _from_json(text, file) if is_json else _from_table(text, file, expected)
     except OSError as error:
         raise InputError(f"{file} cannot be read: {error.strerror}.") from None
-    except Unreadable as problem:
+    except UnreadableFile as problem:
         raise InputError(f"{file} {problem}") from None
     if not records:
         raise InputError(f"{file} holds no rows.")

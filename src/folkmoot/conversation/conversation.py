@@ -7,12 +7,13 @@ import os
 import secrets
 import weakref
 from collections.abc import AsyncGenerator, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from folkmoot.conversation.assembly import assemble
 from folkmoot.conversation.attachment import Attachment
+from folkmoot.conversation.result import Result
 from folkmoot.core.arguments import checked_json
 from folkmoot.core.codec import valid_text
 from folkmoot.core.errors import InputError, RunError
@@ -38,22 +39,33 @@ PathLike = str | os.PathLike[str]
 _log = logging.getLogger("folkmoot")
 
 
-@dataclass(frozen=True, slots=True)
-class Result:
-    messages: list[Message]
-    result: Any
-    """Text, or JSON where a shape was declared. It is partial unless the run has finished."""
-    status: Status
-    reason: str
-    usage: Usage
-    author: str | None
-    run_id: str
-    gaps: list[dict[str, str]] = field(default_factory=list)
-    """What the result lacks, each as a `seat` and a `cause`. Empty if nothing is missing."""
-
-
 class Conversation:
-    """Nothing happens until a turn is asked for, and nothing needs closing."""
+    """A conversation among agents, run under a protocol.
+
+    No model is called until you ask for a turn, and nothing needs closing.
+
+    Args:
+        agents: The participants. Each fills one seat.
+        topic: The question or task.
+        model: For the agents that name none: `provider:name`, a mapping or a Model.
+        protocol: The procedure: a bundled protocol, its name or its keys, or your own async
+            function of a `Floor`. By default the agents take turns.
+        scheduler: In place of a protocol, a function or an object that picks the next speaker.
+        rules: Instructions for every seat.
+        prompts: Your own wording for built-in prompts, by their names.
+        language: Of the built-in prompts: `en` or `zh`. By default, the topic's.
+        limits: The budgets at which the run stops, such as `{"turns": 20, "cost": 0.5}`.
+        documents: Files and folders that every seat can search and cite.
+        evidence: With `required`, a speech must quote a source.
+        embeddings: The model that indexes the documents. By default, the embedded one.
+        images: Pictures that are shown with the topic.
+        on_outage: Whether a service that stays down stops the run, or its seat passes.
+        workspace: The folder that file tools work in. By default the run has its own.
+        seed: For the run's random draws.
+        store: The SQLite file in which the run is kept, so that it can be resumed.
+        run_id: The run's id. If the store has that run, this program continues it.
+        cache: Whether a request that the store has seen before gets the stored reply.
+    """
 
     def __init__(
         self,
@@ -122,13 +134,18 @@ class Conversation:
         accept_changes: bool = False,
         outputs: Iterable[PathLike] = (),
     ) -> Self:
-        """Load a scenario: a file, a folder holding one, a bundled name, or a Scenario.
+        """Load a conversation from a scenario.
 
-        `model` replaces every model in it, and `limits` adds to its own. `overrides` then changes
-        any keys, in order, as in `{"agents.Ada.temperature": 0.9, "protocol.rounds": 2}`. None
-        removes a key, `*` is every seat, and paths start from the current folder. A `model`
-        that is an object, such as a ScriptedModel, fills every seat whatever `overrides` says.
-        `accept_changes` and `outputs` are as in `open`.
+        Args:
+            path: A file, a folder holding one, a bundled scenario's name, or a Scenario.
+            topic: Replaces the scenario's topic.
+            model: Replaces every model in it. An object, such as a ScriptedModel, fills every
+                seat whatever `overrides` says.
+            limits: Adds to the scenario's own.
+            overrides: Changes any keys, in order, as in `{"agents.Ada.temperature": 0.9}`. None
+                removes a key, `*` is every seat, and paths start from the current folder.
+            seed, store, run_id, cache: As for `Conversation`.
+            accept_changes, outputs: As for `open`.
         """
         from folkmoot.scenario.overriding import with_overrides
 
@@ -153,16 +170,20 @@ class Conversation:
         folder: PathLike | None = None,
         outputs: Iterable[PathLike] = (),
     ) -> Self:
-        """A stored run that holds its scenario, ready to go on from where it stopped.
+        """Open a stored run that holds its scenario, ready to go on from where it stopped.
 
-        `run` is an id, a unique prefix of one that Folkmoot made, or `last`. The store is by
-        default the command line's.
-        `overrides` changes keys as in `from_file`, and is stored with the run once that goes on.
-        Raises InputError for a change that the log cannot take, such as another topic.
+        Args:
+            run: An id, a unique prefix of one that Folkmoot made, or `last`.
+            store: By default, the command line's.
+            model, limits, cache: As for `from_file`.
+            overrides: As for `from_file`. They are stored with the run once it goes on.
+            accept_changes: Go on though its code, documents or pictures have changed. Without
+                this, such a run can only be read and replayed.
+            folder: Where the scenario's folder has been moved to.
+            outputs: Files that you will write among its documents, which are not to be read.
 
-        If its code, documents or pictures have changed, it can be read and replayed, but goes on
-        only with `accept_changes`. `outputs` are files that you will write among its documents,
-        and do not count. `folder` is where the scenario's folder has been moved to.
+        Raises:
+            InputError: For a change that the log cannot take, such as another topic.
         """
         from folkmoot.conversation.provenance import stored_scenario
 
@@ -180,14 +201,17 @@ class Conversation:
 
     @property
     def topic(self) -> str:
+        """The question or task."""
         return self._run.start.topic
 
     @property
     def agents(self) -> list[Agent]:
+        """The participants, in their listed order."""
         return list(self._held.assembly.cast.agents.values())
 
     @property
     def run_id(self) -> str:
+        """The run's id in the store."""
         return self._run.start.run
 
     @property
@@ -212,6 +236,7 @@ class Conversation:
 
     @property
     def usage(self) -> Usage:
+        """The calls, tokens and cost of the run so far."""
         return self._run.ledger.usage
 
     @property
@@ -233,7 +258,14 @@ class Conversation:
         audience: Iterable[str] | None = None,
         metadata: Mapping[str, Any] | None = None,
     ) -> None:
-        """Add a message from outside, at any time and from any thread. It is not a turn."""
+        """Add a message from outside, at any time and from any thread. It is not a turn.
+
+        Args:
+            content: Its text.
+            speaker: The name that it is shown under.
+            audience: The seats that hear it. By default, all.
+            metadata: Your own JSON data, which no model sees.
+        """
         if not isinstance(content, str) or not content.strip():
             raise InputError(f"a message must be some text, not {content!r:.40}.")
         post = Post(
@@ -246,15 +278,24 @@ class Conversation:
         at_once(lambda: self._held.onward().post(post))
 
     def update(self, patch: Mapping[str, Any]) -> None:
-        """Change the world from outside, as `Floor.update` does from inside."""
+        """Change the world's state from outside.
+
+        Args:
+            patch: The changes, as for `Floor.update`.
+        """
         post = Post(speaker="", content="", before=0, patch=checked_json(dict(patch), "an update"))
         at_once(lambda: self._held.onward().post(post))
 
     def answer(self, text: str, *, seat: str | None = None, question: int | None = None) -> bool:
-        """Answer for a person; then step or run again. An empty answer passes.
+        """Answer for a person who fills a seat. Then step or run again.
 
-        With several questions open, name the `seat`, or the `question` by its seq. Returns False,
-        and changes nothing, if that question has been answered already.
+        Args:
+            text: The answer. An empty one passes.
+            seat: Whose answer it is, if several people have been asked.
+            question: The `seq` of the question that it answers.
+
+        Returns:
+            False, with nothing changed, if that question has been answered already.
         """
 
         def respond() -> bool:
@@ -265,31 +306,56 @@ class Conversation:
         return at_once(respond)
 
     def set_limits(self, limits: Mapping[str, Any]) -> None:
-        """Change some of the limits, so that a run that reached one can go on."""
+        """Change some of the limits, so that a run that reached one can go on.
+
+        Args:
+            limits: The new values, such as `{"cost": 5}`. The others stay.
+        """
         merged = asdict(self._held.assembly.limits) | dict(limits)
         self._held.set_limits(merged, limits)
         self._options["limits"] = merged
 
     async def astep(self) -> Message | None:
-        """The next message, or None if the run has ended or is waiting. Raises if it failed."""
+        """Like `step`, for async code."""
         return await on_engine(self._held.onward().step(current_loop()))
 
     def step(self) -> Message | None:
+        """Run until the next message.
+
+        Returns:
+            That message, or None if the run has ended or is waiting for a person.
+
+        Raises:
+            RunError: If the run failed.
+        """
         return block_on(self._held.onward().step(None), "talk.astep()")
 
     async def arun(self, max_turns: int | None = None) -> Result:
-        """Go on to the end, or for at most `max_turns` more turns."""
+        """Like `run`, for async code.
+
+        Args:
+            max_turns: As for `run`.
+        """
         return await on_engine(self._stretch(current_loop(), max_turns))
 
     def run(self, max_turns: int | None = None) -> Result:
+        """Run to the end. If the run fails, the result's `status` says so, and nothing is raised.
+
+        Args:
+            max_turns: Stop after this many more turns.
+        """
         return block_on(self._stretch(None, max_turns), "talk.arun()")
 
     async def stream(
         self, max_turns: int | None = None, *, tokens: bool = True
     ) -> AsyncGenerator[Event, None]:
-        """Like `arun`, yielding each event once it is stored, and speech as it is made.
+        """Like `arun`, yielding each event once it is stored.
 
         The next operation starts only when every event so far has been taken.
+
+        Args:
+            max_turns: As for `run`.
+            tokens: Whether to yield `token` events too, with speech as a model writes it.
         """
         driver, feed = self._held.onward(), Feed(tokens=tokens)
         try:
@@ -313,9 +379,12 @@ class Conversation:
         overrides: "Overrides | None" = None,
         accept_changes: bool = False,
     ) -> "Conversation":
-        """A new run that keeps this one's events up to and including the one numbered `at`.
+        """Make a new run that starts as a copy of the first part of this one.
 
-        `content` is new words for the message there. The rest are as in `open`.
+        Args:
+            at: The `seq` of the last event to keep.
+            content: New words for the message there.
+            model, overrides, accept_changes: As for `open`.
         """
         log = self.events
         events = forked(log, at, _new_id(), content)

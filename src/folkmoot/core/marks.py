@@ -10,7 +10,7 @@ from typing import Annotated, Any, TypeVar, get_type_hints
 _T = TypeVar("_T")
 
 
-class Mark(Enum):
+class KeyMark(Enum):
     SAFE = auto()
     NAME = auto()
     PATH = auto()
@@ -18,16 +18,16 @@ class Mark(Enum):
     INHERITED = auto()
 
 
-Safe = Annotated[_T, Mark.SAFE]
+Safe = Annotated[_T, KeyMark.SAFE]
 """Allowed over HTTP. If the type allows a function, only a built-in's name is. If it is a
 dataclass, its fields need marks of their own."""
-SafeName = Annotated[_T, Mark.NAME]
+SafeName = Annotated[_T, KeyMark.NAME]
 """Allowed over HTTP, as a bare word that no installed package claims."""
-SafePath = Annotated[_T, Mark.PATH]
+SafePath = Annotated[_T, KeyMark.PATH]
 """Allowed over HTTP, for files within the upload."""
-SafeTemplate = Annotated[_T, Mark.TEMPLATE]
+SafeTemplate = Annotated[_T, KeyMark.TEMPLATE]
 """Allowed over HTTP, as any text that names no code."""
-Inherited = Annotated[_T, Mark.INHERITED]
+Inherited = Annotated[_T, KeyMark.INHERITED]
 """A bench's baselines take this key from the scenario under test."""
 
 

@@ -39,8 +39,9 @@ Seats = Iterable[Seat]
 
 
 class Floor:
-    """A protocol is rerun to resume a run, so it must do the same again given the same answers.
+    """What a protocol uses to conduct a conversation: ask seats, hold votes, keep state.
 
+    A protocol is rerun to resume a run, so it must do the same again given the same answers.
     Take chance from `random`, and put anything else that varies or has an effect in `record`.
     """
 
@@ -51,6 +52,7 @@ class Floor:
 
     @property
     def topic(self) -> str:
+        """The question or task."""
         return self._run.start.topic
 
     @property
@@ -60,6 +62,7 @@ class Floor:
 
     @property
     def agents(self) -> tuple[Agent, ...]:
+        """The Agents that fill the seats."""
         return tuple(self._run.cast.agents.values())
 
     @property
@@ -68,7 +71,11 @@ class Floor:
         return self.messages_since(0)
 
     def messages_since(self, count: int) -> list[Message]:
-        """The messages after the first `count`."""
+        """The later part of `messages`.
+
+        Args:
+            count: How many to leave out at the start.
+        """
         return [entry.message for entry in self._branch.views.transcript.entries[count:]]
 
     @property
@@ -96,23 +103,40 @@ class Floor:
         return random.Random(f"{self._run.start.seed}/{self._branch.path}")
 
     def prompt(self, prompt: str, /, **values: object) -> str:
-        """One of the built-in prompts, in the run's language. A list is written out as names."""
+        """One of the built-in prompts, in the run's language.
+
+        Args:
+            prompt: Its name.
+            values: What fills its blanks. A list is written out as names.
+        """
         words = self._run.cast.wording
         lists = {k: words.names(v) for k, v in values.items() if isinstance(v, list | tuple)}
         return words(prompt, **(values | lists))
 
     def exhibit(self, prompt: str, /, text: str, **values: object) -> str:
-        """A built-in prompt that puts a heading over someone's `text`, for `exhibits`."""
+        """Someone's words under a built-in heading, for `exhibits`.
+
+        Args:
+            text: The words.
+            prompt, values: The heading, as for `prompt`.
+        """
         return Framed(self.prompt(prompt, text=quoted(text), **values))
 
     def quote(self, text: str) -> str:
-        """Someone's words, marked so that in a cue they cannot pass for the protocol's own."""
+        """Someone's words, marked so that in a cue they cannot pass for the protocol's own.
+
+        Args:
+            text: The words.
+        """
         return quoted(text)
 
     def set_result(self, result: Any, *, reason: str = "", cause: str = "") -> None:
-        """The result so far, should a limit strike.
+        """Set the result so far, which stands if a limit stops the run.
 
-        `reason` says why the run ends, if it does, and `cause` says it in a word, for programs.
+        Args:
+            result: A message, a text or a JSON value.
+            reason: Why the run ends, if it does.
+            cause: The same in one word, for programs.
         """
         self._branch.conclusion = Conclusion(result, reason, cause)
 
@@ -136,24 +160,27 @@ class Floor:
         unheard: Iterable[Message] = (),
         required: bool = False,
     ) -> Message | Pass:
-        """Give one seat the floor. A pass is falsy.
+        """Ask one seat to speak. If it gives nothing, the answer is a Pass, which is falsy.
 
-        schema: a JSON Schema or a Python type; the checked value is the message's `data`.
-        audience: the seats that hear the answer; by default, all.
-        remember: False keeps question and answer out of the transcript and the seat's memory.
-        exhibits: texts quoted before the cue, and shortened evenly if they do not fit.
-        fresh: the seat sees none of the conversation, and no other seat's name.
-        verbatim: the answer reports what others said, so it may have lines in their names.
-        purpose: what the ledger lists the calls under.
-        check: returns a complaint about an answer. The seat is asked once more, then flagged.
-        lenient: an answer that does not fit the schema is treated the same, and is not a pass.
-        edit: gets the final answer, and returns it with another content, audience, data or
-            metadata; or None to drop it; or a Pass, whose cause and reason go on the record.
-        max_words: a length to ask for, and to check as `check` does. 0 lifts the seat's own.
-        reminders: earlier messages, shown again only if the seat's prompt has lost them.
-        unheard: earlier messages that the seat hears only after it has answered.
-        required: the result depends on this answer. If none comes, the run stops as failed, and a
-            resume asks again.
+        Args:
+            seat: Its name, or its Agent.
+            cue: What to ask it.
+            schema: A JSON Schema or a Python type. The checked value is the message's `data`.
+            audience: The seats that hear the answer. By default, all.
+            remember: False keeps question and answer out of the transcript and the seat's memory.
+            exhibits: Texts quoted before the cue, and shortened evenly if they do not fit.
+            fresh: The seat sees none of the conversation, and no other seat's name.
+            verbatim: The answer reports what others said, so it may have lines in their names.
+            purpose: What the ledger lists the calls under.
+            check: Returns a complaint about an answer. The seat is asked once more, then flagged.
+            lenient: An answer that does not fit the schema is treated the same, and is not a pass.
+            edit: Gets the final answer, and returns it with another content, audience, data or
+                metadata; or None to drop it; or a Pass, whose cause and reason go on the record.
+            max_words: A length to ask for, and to check as `check` does. 0 lifts the seat's own.
+            reminders: Earlier messages, shown again only if the seat's prompt has lost them.
+            unheard: Earlier messages that the seat hears only after it has answered.
+            required: The result depends on this answer. If none comes, the run stops as failed,
+                and a resume asks again.
         """
         (answer,) = await self.ask_all(
             [seat],
@@ -195,11 +222,16 @@ class Floor:
         unheard: Iterable[Message] = (),
         required: Required = False,
     ) -> list[Message | Pass]:
-        """Ask several seats, by default all, blind and at once. The answers are in their order.
+        """Ask several seats at once, none hearing the others. The answers are in their order.
 
-        `cue` and `audience` may each be a mapping from a seat's name to its own, and
-        `schema` a function from a seat's name to its own. `required` is True for every answer,
-        "majority" for more than half, or a number. Once that many have come, the rest may pass.
+        Args:
+            seats: By default, all.
+            cue, audience: As for `ask`, or a mapping from each seat's name to its own.
+            schema: As for `ask`, or a function from a seat's name to its own.
+            remember, exhibits, fresh, verbatim, purpose, check, lenient, edit: As for `ask`.
+            max_words, reminders, unheard: As for `ask`.
+            required: The answers without which the run stops: True for all, "majority" for more
+                than half, or a number.
         """
         common = partial(
             Ask,
@@ -227,7 +259,13 @@ class Floor:
         *,
         required: bool = False,
     ) -> str | None:
-        """One seat's choice among the options, off the record. None if it makes none."""
+        """Ask one seat to pick an option, off the record. None if it picks none.
+
+        Args:
+            seat, required: As for `ask`.
+            options: What it may pick.
+            question: What it is choosing.
+        """
         choices = checked_options(options)
         cue = self.prompt(
             "vote.choose", question=question or "", options="\n".join(map(continued, choices))
@@ -253,13 +291,15 @@ class Floor:
     ) -> Tally:
         """Hold a vote, counted by code. Each voter sees the options in another order.
 
-        options: their names, or a mapping from each name to the text that it stands for.
-        exclude: for a voter's name, the options that it may not vote for.
-        exhibits, fresh: as for `ask`.
-        reasons: each model that votes gives a reason, before its marks.
-        required: the ballots without which the run stops, as for `ask_all`. By default more than
-            half, unless a `quorum` is given.
-        rules: `method`, `secret`, `quorum`, `threshold`, `abstain` and `tie`; see VoteRules.
+        Args:
+            options: Their names, or a mapping from each name to the text that it stands for.
+            question: What is being decided.
+            voters: By default, all seats.
+            exclude: For a voter's name, the options that it may not vote for.
+            exhibits, fresh: As for `ask`.
+            reasons: Each model that votes gives a reason, before its marks.
+            required: As for `ask_all`. By default more than half, unless a `quorum` is given.
+            rules: `method`, `secret`, `quorum`, `threshold`, `abstain` and `tie`.
         """
         poll = Poll(parse(VoteRules, rules), checked_options(options), valid_text(question or ""))
         texts = (
@@ -293,14 +333,20 @@ class Floor:
     ) -> Tally:
         """Count ballots that the protocol gathered itself, and put the tally on the record.
 
-        A ballot is an option, a list of options (best first), a mapping from options to scores,
-        or None for an abstention.
+        Args:
+            ballots: For each voter an option, a list of options (best first), a mapping from
+                options to scores, or None for an abstention.
+            options, question, exclude, rules: As for `vote`.
         """
         poll = Poll(parse(VoteRules, rules), checked_options(options), valid_text(question))
         return await self._declare(poll.count(ballots, exclude or {}, self.random))
 
     async def survey(self, seats: Seats | None, cue: str, schema: Any) -> dict[str, Any]:
-        """Ask for an object's fields, changing nothing for the seats. A missing one is None."""
+        """Ask for an object's fields, leaving no trace in seats' memory. A missing one is None.
+
+        Args:
+            seats, cue, schema: As for `ask_all`.
+        """
         names, shape, aliases = self._names(seats), Shape(schema), self._run.cast.aliases
         ask = Ask("", valid_text(cue), shape, remember=False, purpose="survey", traceless=True)
         answers = await self._round([replace(ask, seat=name, audience=(name,)) for name in names])
@@ -308,7 +354,12 @@ class Floor:
         return dict(zip(names, taken, strict=True))
 
     async def measure(self, round: int, values: Mapping[str, Mapping[str, Any]]) -> None:
-        """Put values on the record for the measures' table and plots: by seat, then by name."""
+        """Put values on the record, for the table and the plots of measures.
+
+        Args:
+            round: The round that they belong to.
+            values: By seat, then by name.
+        """
         taken, run = checked_json(values, "measures"), self._run
         agents = [run.cast.agents[seat] for seat in taken if seat in run.cast.agents]
         with await self._operation("measure") as key:
@@ -328,7 +379,14 @@ class Floor:
         metadata: Mapping[str, Any] | None = None,
         data: Any = None,
     ) -> Message:
-        """Add a message from outside the seats."""
+        """Add a message from outside the seats.
+
+        Args:
+            content: Its text.
+            speaker: The name that it is shown under. By default, the narrator's.
+            audience: The seats that hear it. By default, all.
+            metadata, data: JSON values that are kept with it, and that no model sees.
+        """
         said = Message(
             op="tell",
             audience=self._run.cast.audience(audience),
@@ -348,7 +406,11 @@ class Floor:
     ) -> None:
         """Put something on the record that no seat reads, such as a decision or a fallback.
 
-        gap: a seat and a cause, if it tells of something that the result lacks.
+        Args:
+            text: What happened.
+            data: A JSON value to keep with it.
+            warning: Whether it is shown as a warning.
+            gap: A seat and a cause, if it tells of something that the result lacks.
         """
         note = Note(
             op="note",
@@ -362,7 +424,11 @@ class Floor:
                 self._run.journal.add_note(replace(note, key=key))
 
     async def update(self, patch: Mapping[str, Any]) -> None:
-        """Change the world: mappings are merged, None deletes a key, and other values replace."""
+        """Change the world's state.
+
+        Args:
+            patch: Mappings are merged, None deletes a key, and other values replace.
+        """
         change = Change(op="update", patch=checked_json(dict(patch), "an update"))
         with await self._operation("update", change) as key:
             journal = self._run.journal
@@ -372,10 +438,13 @@ class Floor:
     async def record(
         self, name: str, function: Callable[[], Any], *, idempotent: bool = False
     ) -> Any:
-        """Run outside work, plain or async, once, and keep its JSON result.
+        """Run outside work once, and keep its JSON result for every rerun.
 
-        If the process dies while it runs, a resume asks a person whether to run it again, unless
-        it is `idempotent`.
+        Args:
+            name: What the log calls it.
+            function: The work, plain or async.
+            idempotent: Whether it may run again if the process died while it ran. If not, a
+                resume asks a person.
         """
         with await self._operation(f"record {name}") as key:
             key = self._run.matcher.key_for_work(f"record {name}", key)
@@ -384,9 +453,12 @@ class Floor:
             )
 
     async def parallel(self, *functions: Callable[["Floor"], Awaitable[Any]]) -> list[Any]:
-        """Run async functions at once, each on its own Floor, and return their results in order.
+        """Run branches at once, and return their results in order.
 
         A branch sees nothing that the others say. Afterwards everything is heard, branch by branch.
+
+        Args:
+            functions: Async functions. Each gets a Floor of its own.
         """
 
         async def branch(function: Callable[[Floor], Awaitable[Any]], state: BranchState) -> Any:

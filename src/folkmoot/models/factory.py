@@ -49,9 +49,13 @@ def open_model(spec: Given = None) -> Model:
 
 
 def open_embedder(spec: Given = None) -> Embedder:
-    """The embedding model that `spec` names; for None, the embedded one.
+    """Open an embedding model. Nothing is loaded or contacted until it is used.
 
-    Like `open_model`, it loads and contacts nothing, and a wrong name raises InputError.
+    Args:
+        spec: Its name or mapping. By default, the embedded one.
+
+    Raises:
+        InputError: For a name that is wrong.
     """
     first, *spares = chain("local" if spec is None else spec)
     if spares:

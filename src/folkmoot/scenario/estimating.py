@@ -42,9 +42,13 @@ class Estimate:
     """The calls, tokens and cost that a run of a scenario is likely to use."""
 
     seats: int
+    """How many seats it has."""
     calls: int = 0
+    """Model calls of every purpose."""
     input_tokens: int = 0
+    """Tokens in all prompts together."""
     output_tokens: int = 0
+    """Tokens in all replies together."""
     cost: float | None = None
     """US dollars with no discount for caching, or None if a part of it is not known."""
     unknown: bool = False

@@ -13,7 +13,7 @@ from folkmoot.seats.agent import checked_name
 from folkmoot.seats.memory import Memory
 from folkmoot.text.data_files import checked_table, record_of, text_of
 from folkmoot.text.names import fold
-from folkmoot.tools.documents.document import Unreadable
+from folkmoot.tools.documents.document import UnreadableFile
 from folkmoot.tools.documents.tables import numbered_rows
 
 MOST_BYTES = 50_000_000
@@ -32,7 +32,7 @@ def read_population(seat: Seat, folder: Path) -> dict[str, Any]:
         cause = getattr(error, "strerror", error)
         message = f"{name} cannot be read: {cause}. Paths start from the scenario."
         raise InputError(message, "personas") from None
-    except Unreadable as problem:
+    except UnreadableFile as problem:
         raise InputError(f"{name} {problem}", "personas") from None
     stripped = [(line, [cell.strip() for cell in row]) for line, row in numbered]
     wanted = {_plain(slot) for _, slot in _slots(seat)} - {"n"}

@@ -31,7 +31,7 @@ _QUOTE_IT = 'If the text holds ": " or braces, or starts with a symbol, put it i
 
 
 @dataclass(frozen=True, slots=True)
-class Document:
+class YamlFile:
     name: str
     text: str
     tree: Any
@@ -46,7 +46,7 @@ class Document:
         return _located(self.name, slip.line, str(slip)) if slip else self.blame(error, error.path)
 
 
-def read(path: Path, name: str) -> Document:
+def read(path: Path, name: str) -> YamlFile:
     try:
         with path.open("rb") as file:
             raw = file.read(MOST_BYTES + 1)
@@ -59,7 +59,7 @@ def read(path: Path, name: str) -> Document:
         )
     try:
         text = decoded(raw)
-        return Document(name, text, _tree(text, path.suffix.lower()))
+        return YamlFile(name, text, _tree(text, path.suffix.lower()))
     except UnicodeDecodeError as error:
         line = raw.count(b"\n", 0, error.start) + 1
         message = "this is not text in a known encoding. Save the file as UTF-8."

@@ -20,7 +20,7 @@ from folkmoot.scenario.keys import NO_TOPIC, Keys, Population, Seat
 from folkmoot.scenario.linking import anchored
 from folkmoot.scenario.overlay import Overlay, Setting, fault_with
 from folkmoot.scenario.personas import check_population, read_population
-from folkmoot.scenario.reading import Document
+from folkmoot.scenario.reading import YamlFile
 from folkmoot.seats.agent import Agent
 from folkmoot.seats.memory import Memory
 
@@ -35,7 +35,7 @@ class Scenario:
     """What its paths are relative to."""
     keys: Keys = field(repr=False, compare=False)
     """`data`, typed and with defaults."""
-    _document: Document | None = field(default=None, repr=False, compare=False)
+    _document: YamlFile | None = field(default=None, repr=False, compare=False)
     _model: Model | None = None
     _amended: tuple[KeyPath, ...] = field(default=(), repr=False, compare=False)
     """The keys whose values no longer come from the file."""
@@ -46,7 +46,7 @@ class Scenario:
 
     @classmethod
     def of(
-        cls, written: object, folder: Path, document: Document | None = None, *, new: bool = True
+        cls, written: object, folder: Path, document: YamlFile | None = None, *, new: bool = True
     ) -> "Scenario":
         """Check `written` and make a Scenario. One that is not `new` had its conditions checked."""
         try:
@@ -205,7 +205,7 @@ def model_beside(held: Model | None, given: Any) -> Model | None:
 def blamed(
     error: InputError,
     path: KeyPath,
-    document: Document | None,
+    document: YamlFile | None,
     amended: tuple[KeyPath, ...],
     settings: Mapping[KeyPath, Setting],
 ) -> InputError:

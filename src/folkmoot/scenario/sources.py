@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from folkmoot.core.errors import InputError, suggest
 from folkmoot.scenario import importing
-from folkmoot.scenario.reading import Document, read
+from folkmoot.scenario.reading import YamlFile, read
 from folkmoot.scenario.scenario import Scenario
 from folkmoot.text.templates import LANGUAGES, language_of
 
@@ -43,7 +43,7 @@ def load(source: PathLike) -> Scenario:
     return Scenario.of(document.tree, folder, document)
 
 
-def imported(document: Document, folder: Path) -> tuple[Scenario, list[str]]:
+def imported(document: YamlFile, folder: Path) -> tuple[Scenario, list[str]]:
     """An AgentVerse config as a scenario, and how that differs, which is also logged."""
     try:
         data, differences, advice = importing.translated(document.tree, folder)
@@ -59,7 +59,7 @@ def imported(document: Document, folder: Path) -> tuple[Scenario, list[str]]:
     return replace(scenario, model_advice=tuple(advice)), differences
 
 
-def document_of(source: PathLike) -> tuple[Document, Path]:
+def document_of(source: PathLike) -> tuple[YamlFile, Path]:
     """What the file says, and the folder that its paths start from."""
     try:
         file = _find(os.fspath(source))

@@ -185,7 +185,11 @@ class Agent:
         messages: Sequence[Message] | None = None,
         schema: Any = None,
     ) -> Any:
-        """Call this seat's model, from inside an async `reply`. It takes what `generate` does."""
+        """Call this seat's model, from inside an async `reply`.
+
+        Args:
+            instruction, messages, schema: As for `generate`.
+        """
         return await on_engine(self._voice().generate(instruction, messages, schema))
 
     def openai_messages(self, messages: Sequence[Message]) -> list[dict[str, str]]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from folkmoot.core.decoding import decoded
 from folkmoot.core.errors import InputError
-from folkmoot.tools.documents.document import Unreadable
+from folkmoot.tools.documents.document import UnreadableFile
 from folkmoot.tools.documents.tables import header_row
 
 Rows = Sequence[tuple[int, list[str]]]
@@ -16,17 +16,19 @@ _PACKED = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")
 
 
 def text_of(file: Path, most_bytes: int) -> str:
-    """The file's text. Raises Unreadable, or OSError."""
+    """The file's text. Raises UnreadableFile, or OSError."""
     with file.open("rb") as stream:
         raw = stream.read(most_bytes + 1)
     if len(raw) > most_bytes:
-        raise Unreadable(f"is larger than {most_bytes // 10**6} MB, which is the limit. Split it.")
+        raise UnreadableFile(
+            f"is larger than {most_bytes // 10**6} MB, which is the limit. Split it."
+        )
     if raw.startswith(_PACKED):
-        raise Unreadable('is a workbook or an archive. Unpack it, or save it as "CSV UTF-8".')
+        raise UnreadableFile('is a workbook or an archive. Unpack it, or save it as "CSV UTF-8".')
     try:
         return decoded(raw)
     except UnicodeDecodeError:
-        raise Unreadable("is not text in a known encoding. Save it as UTF-8.") from None
+        raise UnreadableFile("is not text in a known encoding. Save it as UTF-8.") from None
 
 
 def checked_table(

@@ -11,7 +11,7 @@ from folkmoot.core.privacy import Privacy, steps_of
 from folkmoot.core.python_source import with_imports
 from folkmoot.core.tool import ToolError, Toolkit
 from folkmoot.tools.documents.listing import list_files
-from folkmoot.tools.documents.toolkit import Documents
+from folkmoot.tools.documents.toolkit import DocumentToolkit
 
 
 def privacy_of(
@@ -22,7 +22,9 @@ def privacy_of(
     workspaces: Iterable[Path],
 ) -> Privacy:
     """`roles` is by seat. It reads the disk, so call it in a thread."""
-    kits = [(seat, k) for seat, own in toolkits.items() for k in own if isinstance(k, Documents)]
+    kits = [
+        (seat, k) for seat, own in toolkits.items() for k in own if isinstance(k, DocumentToolkit)
+    ]
     private = {(seat, place) for seat, kit in kits for place in kit.private}
     links = set()
     for place in {place for _, place in private}:

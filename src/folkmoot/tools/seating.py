@@ -5,7 +5,7 @@ from typing import Any
 
 from folkmoot.core.errors import InputError, inside
 from folkmoot.core.tool import Toolkit
-from folkmoot.tools.documents.toolkit import Documents, open_documents
+from folkmoot.tools.documents.toolkit import DocumentToolkit, open_documents
 from folkmoot.tools.factory import open_toolkit
 
 
@@ -24,7 +24,7 @@ def toolkits_for(seats: Sequence[tuple[str, Any, Any]], shared: Any) -> dict[str
         return _documents(entry).for_one_seat(common)
 
     with inside("documents"):
-        common = _documents(shared).for_everyone() if shared else Documents([])
+        common = _documents(shared).for_everyone() if shared else DocumentToolkit([])
     toolkits = {}
     for index, (name, tools, documents) in enumerate(seats):
         entries = tools if isinstance(tools, list | tuple) else [tools] if tools else []
@@ -38,7 +38,7 @@ def toolkits_for(seats: Sequence[tuple[str, Any, Any]], shared: Any) -> dict[str
     return toolkits
 
 
-def _documents(entry: Any) -> Documents:
+def _documents(entry: Any) -> DocumentToolkit:
     try:
         return open_documents([entry])
     except InputError as error:

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from folkmoot.agentverse.protocols.registry import runs_code
 from folkmoot.core.conforming import hints_of, wanted_by
 from folkmoot.core.errors import InputError, inside
-from folkmoot.core.marks import Mark, Unsafe, marks_of
+from folkmoot.core.marks import KeyMark, Unsafe, marks_of
 from folkmoot.core.options import Path as KeyPath
 from folkmoot.models import ModelSpec
 from folkmoot.models.embedded.catalog import BUILT_IN, EMBEDDER
@@ -170,12 +170,12 @@ def _marked(kind: Any) -> dict[str, Rule]:
     for key, marks in marks_of(kind).items():
         if unsafe := next((mark for mark in marks if isinstance(mark, Unsafe)), None):
             rules[key] = _refused(unsafe)
-        elif Mark.NAME in marks:
+        elif KeyMark.NAME in marks:
             rules[key] = _built_in
-        elif Mark.TEMPLATE in marks:
+        elif KeyMark.TEMPLATE in marks:
             rules[key] = _template
-        elif Mark.SAFE in marks or Mark.PATH in marks:
-            rules[key] = _rule_for(hints_of(kind)[0][key], is_path=Mark.PATH in marks)
+        elif KeyMark.SAFE in marks or KeyMark.PATH in marks:
+            rules[key] = _rule_for(hints_of(kind)[0][key], is_path=KeyMark.PATH in marks)
     return rules
 
 

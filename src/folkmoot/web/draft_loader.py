@@ -13,7 +13,7 @@ from folkmoot.core.errors import InputError
 from folkmoot.scenario import Scenario, load
 from folkmoot.scenario.checking import checked
 from folkmoot.scenario.importing import recognises
-from folkmoot.scenario.reading import Document, read
+from folkmoot.scenario.reading import YamlFile, read
 from folkmoot.web.allowlist import vet, vet_model
 from folkmoot.web.catalogue import Catalogue
 from folkmoot.web.errors import TEXT_NAME, ApiError
@@ -51,7 +51,7 @@ class DraftLoader:
     def _sent(
         self,
         written: Any,
-        document: Document | None,
+        document: YamlFile | None,
         draft: Draft,
         file: Path | None,
         upload: Path | None,
@@ -106,7 +106,7 @@ def _model_of(holder: Any) -> Any:
     return holder.get("model") if isinstance(holder, Mapping) else None
 
 
-def _document(text: str) -> Document:
+def _document(text: str) -> YamlFile:
     with tempfile.TemporaryDirectory() as folder:
         (file := Path(folder, TEXT_NAME)).write_bytes(valid_text(text).encode())
         return read(file, TEXT_NAME)

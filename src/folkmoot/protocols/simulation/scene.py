@@ -12,17 +12,14 @@ from folkmoot.engine.floor import Floor
 
 @dataclass(frozen=True, slots=True)
 class Action:
-    """One action that a seat attempts in a simulation. Plain speech is the action `speak`.
-
-    Args:
-        seat: The name of the seat that acts.
-        name: The action's name.
-        arguments: Its parameters' values, by name.
-    """
+    """One action that a seat attempts in a simulation. Plain speech is the action `speak`."""
 
     seat: str
+    """The name of the seat that acts."""
     name: str
+    """The action's name."""
     arguments: dict[str, Any] = field(default_factory=dict)
+    """Its parameters' values, by name."""
 
     @property
     def text(self) -> str:

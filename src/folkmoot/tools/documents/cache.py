@@ -41,7 +41,7 @@ def digest(data: bytes) -> bytes:
 
 
 @dataclass(frozen=True, slots=True)
-class Record:
+class CachedFile:
     """What is known of a file that has been read."""
 
     stamp: str
@@ -92,17 +92,17 @@ class Passages(_Database):
             terms, content = '', columnsize = 0, tokenize = "{TOKENIZER}");
     """
 
-    def records(self) -> dict[str, Record]:
+    def records(self) -> dict[str, CachedFile]:
         with self._open() as database:
             rows = database.execute("SELECT CAST(path AS BLOB), stamp, digest, problem FROM files")
-            return {os.fsdecode(path or b""): Record(*rest) for path, *rest in rows}
+            return {os.fsdecode(path or b""): CachedFile(*rest) for path, *rest in rows}
 
     def restamp(self, stamps: Mapping[str, str]) -> None:
         with self._open() as database:
             rows = [(stamp, os.fsencode(path)) for path, stamp in stamps.items()]
             database.executemany("UPDATE files SET stamp = ? WHERE path = ?", rows)
 
-    def put(self, path: str, record: Record, passages: Sequence[Passage]) -> None:
+    def put(self, path: str, record: CachedFile, passages: Sequence[Passage]) -> None:
         key = os.fsencode(path)
         with self._open() as database:
             self._remove(database, key)

@@ -15,7 +15,7 @@ _RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻
 _PREFIXES = {"page": ("p.", "pp."), "row": ("row", "rows"), "line": ("line", "lines")}
 
 
-class Unreadable(Exception):
+class UnreadableFile(Exception):
     """Why a file gives no text, worded to follow its name."""
 
 

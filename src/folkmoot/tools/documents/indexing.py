@@ -16,7 +16,7 @@ from folkmoot.core.model import ModelFault
 from folkmoot.core.passages import Passage
 from folkmoot.core.privacy import Place
 from folkmoot.core.tool import ToolError
-from folkmoot.tools.documents.cache import Damaged, Passages, Record, Vectors, digest, prune
+from folkmoot.tools.documents.cache import CachedFile, Damaged, Passages, Vectors, digest, prune
 from folkmoot.tools.documents.document import Document
 from folkmoot.tools.documents.index import Floats, Index
 from folkmoot.tools.documents.listing import File, Listing, cannot_open
@@ -108,7 +108,7 @@ class Indexing:
             problem = document.warning
             if self._embedder:
                 passages = await self._fit(document, passages, self._embedder)
-        record = Record(file.stamp, await self._in_thread(digest, data), problem)
+        record = CachedFile(file.stamp, await self._in_thread(digest, data), problem)
         await self._in_thread(self._passages.put, path, record, passages)
 
     async def _fit(

@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from folkmoot.tools.documents.document import (
     Block,
     Document,
-    Unreadable,
+    UnreadableFile,
     assemble,
     one_line,
     raised,
@@ -51,7 +51,7 @@ def _check_depth(text: str) -> None:
         if name not in _NEED_NO_END and unclosed[name] + step >= 0:
             unclosed[name] += step
             if (depth := depth + step) > _DEEPEST:
-                raise Unreadable(f"nests more than {_DEEPEST:,} tags. Save it as text.")
+                raise UnreadableFile(f"nests more than {_DEEPEST:,} tags. Save it as text.")
 
 
 def _blocks(body: LexborNode, unseen: set[int]) -> Iterator[Block]:

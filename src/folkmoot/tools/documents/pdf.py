@@ -11,7 +11,7 @@ from typing import Any
 
 from pypdf import PageObject, PdfReader
 
-from folkmoot.tools.documents.document import Block, Document, Unreadable, assemble
+from folkmoot.tools.documents.document import Block, Document, UnreadableFile, assemble
 
 # Without a handler, Python prints each flaw that pypdf works around.
 logging.getLogger("pypdf").addHandler(logging.NullHandler())
@@ -42,9 +42,9 @@ def read_pdf(data: bytes) -> Document:
         locked = reader.is_encrypted and not reader.decrypt("")
         pages = [] if locked else list(reader.pages)
     except Exception as error:
-        raise Unreadable("is damaged, or is not a PDF. Export it again.") from error
+        raise UnreadableFile("is damaged, or is not a PDF. Export it again.") from error
     if locked:
-        raise Unreadable("is encrypted. Save a copy without the password.")
+        raise UnreadableFile("is encrypted. Save a copy without the password.")
     blocks, scanned, damaged = [], [], []
     for number, page in enumerate(pages, 1):
         try:
@@ -57,9 +57,9 @@ def read_pdf(data: bytes) -> Document:
         elif text:
             blocks.append(Block(text, str(number)))
     if not blocks and damaged:
-        raise Unreadable("is damaged. Export it again.")
+        raise UnreadableFile("is damaged. Export it again.")
     if not blocks:
-        raise Unreadable("has no text that can be read, and may be a scan. Run OCR on it.")
+        raise UnreadableFile("has no text that can be read, and may be a scan. Run OCR on it.")
     losses = (
         (scanned, "has pages that may be scans, and were not read: {}. Run OCR on it."),
         (damaged, "has damaged pages, which were not read: {}. Export it again."),

@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Iterator
 
-from folkmoot.tools.documents.document import Block, Document, Unreadable, assemble
+from folkmoot.tools.documents.document import Block, Document, UnreadableFile, assemble
 
 _TIMING = re.compile(r"\s*(?:(\d{1,3}):)?(\d{1,2}):(\d{1,2})(?:[.,:]\d{1,3})?\s*-->")
 _VOICE = re.compile(r"<v(?:\.[\w.]{1,80})? ([^<>]{1,80})>")
@@ -26,7 +26,7 @@ def _lines(text: str) -> Iterator[Block]:
 def read_subtitles(text: str) -> Document:
     document = assemble(_cues(text), "time")
     if not document.text:
-        raise Unreadable("holds no subtitles. Check that it is an SRT or WebVTT file.")
+        raise UnreadableFile("holds no subtitles. Check that it is an SRT or WebVTT file.")
     return document
 
 

@@ -4,7 +4,7 @@ from pathlib import PurePosixPath
 
 from folkmoot.core.decoding import decoded
 from folkmoot.core.tool import ToolError
-from folkmoot.tools.documents.document import Document, Unreadable
+from folkmoot.tools.documents.document import Document, UnreadableFile
 from folkmoot.tools.documents.plain import read_subtitles, read_text
 from folkmoot.tools.documents.tables import read_csv
 
@@ -43,10 +43,10 @@ def read_bytes(data: bytes, name: str, media_type: str | None = None) -> Documen
         kind = _kind(data, name, (media_type or "").partition(";")[0].strip().lower())
         document = _read(data, kind)
         if not document.text and kind == "html":
-            raise Unreadable("holds no text. It may need a browser, which runs its scripts.")
+            raise UnreadableFile("holds no text. It may need a browser, which runs its scripts.")
         if not document.text:
-            raise Unreadable("holds no text.")
-    except Unreadable as cause:
+            raise UnreadableFile("holds no text.")
+    except UnreadableFile as cause:
         raise ToolError(f"{name} {cause}") from cause
     return document
 
@@ -56,13 +56,13 @@ def check_file(name: str, size: int) -> None:
     try:
         _kind(b"", name, "")
         _check_size(size)
-    except Unreadable as cause:
+    except UnreadableFile as cause:
         raise ToolError(f"{name} {cause}") from cause
 
 
 def _check_size(size: int) -> None:
     if size > LARGEST_FILE:
-        raise Unreadable(f"is larger than {LARGEST_FILE // 10**6} MB. Split it.")
+        raise UnreadableFile(f"is larger than {LARGEST_FILE // 10**6} MB. Split it.")
 
 
 def _kind(data: bytes, name: str, media_type: str) -> str:
@@ -76,7 +76,7 @@ def _kind(data: bytes, name: str, media_type: str) -> str:
     if media_type.startswith("text/") or media_type.endswith(("json", "xml")):
         return by_suffix if by_suffix in ("csv", "subtitles") else "text"
     if by_suffix is None or media_type.startswith(("image/", "audio/", "video/")):
-        raise Unreadable(_UNSUPPORTED)
+        raise UnreadableFile(_UNSUPPORTED)
     if by_suffix == "text" and data[:200].lstrip().lower().startswith((b"<!doctype h", b"<html")):
         return "html"
     return by_suffix
@@ -84,7 +84,7 @@ def _kind(data: bytes, name: str, media_type: str) -> str:
 
 def _read(data: bytes, kind: str) -> Document:
     if not data:
-        raise Unreadable("is empty.")
+        raise UnreadableFile("is empty.")
     if kind == "pdf":
         from folkmoot.tools.documents.pdf import read_pdf
 
@@ -96,7 +96,7 @@ def _read(data: bytes, kind: str) -> Document:
     try:
         text = decoded(data, "replace")
     except UnicodeDecodeError:
-        raise Unreadable("is not text in a known encoding. Save it as UTF-8.") from None
+        raise UnreadableFile("is not text in a known encoding. Save it as UTF-8.") from None
     if kind == "html":
         from folkmoot.tools.documents.markup import read_html
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, zip_longest
 from typing import Any
 
-from folkmoot.tools.documents.document import Block, Document, Unreadable, assemble, one_line
+from folkmoot.tools.documents.document import Block, Document, UnreadableFile, assemble, one_line
 
 _DELIMITERS = "\t;,|"
 _SAMPLE = 50
@@ -36,7 +36,7 @@ def numbered_rows(text: str, *, strict: bool = False) -> list[tuple[int, list[st
             rows.append((line, row))
             line = top + reader.line_num
     except csv.Error as error:
-        raise Unreadable(
+        raise UnreadableFile(
             f"is not valid CSV ({error}). Check its quotation marks, from line {line}."
         ) from None
     return rows

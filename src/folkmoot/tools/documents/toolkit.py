@@ -18,12 +18,12 @@ _RESULTS = 5
 _LONGEST_QUERY = 2000
 
 
-def open_documents(entries: Sequence[object]) -> "Documents":
+def open_documents(entries: Sequence[object]) -> "DocumentToolkit":
     """Each entry is DocumentOptions, their mapping, a path, a retriever, or a list of those.
 
     Raises InputError, whose path starts with the entry's number. No file is read yet.
     """
-    return Documents(list(_each(entries if isinstance(entries, list | tuple) else [entries])))
+    return DocumentToolkit(list(_each(entries if isinstance(entries, list | tuple) else [entries])))
 
 
 def _each(entries: Sequence[object]) -> Iterator[tuple[DocumentOptions, tuple[Place, ...]]]:
@@ -49,19 +49,19 @@ def _places(options: DocumentOptions) -> tuple[Place, ...]:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Documents:
+class DocumentToolkit:
     """The toolkit of a seat that has documents."""
 
     entries: Sequence[tuple[DocumentOptions, tuple[Place, ...]]]
     private: Sequence[Place] = ()
     shared: Sequence[Place] = ()
 
-    def for_everyone(self) -> "Documents":
+    def for_everyone(self) -> "DocumentToolkit":
         return replace(self, shared=self._places)
 
-    def for_one_seat(self, common: "Documents") -> "Documents":
+    def for_one_seat(self, common: "DocumentToolkit") -> "DocumentToolkit":
         """These as a seat's own, searched together with those that all seats have."""
-        return Documents([*self.entries, *common.entries], self._places, common.shared)
+        return DocumentToolkit([*self.entries, *common.entries], self._places, common.shared)
 
     @property
     def _places(self) -> list[Place]:

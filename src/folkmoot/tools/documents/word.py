@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element, TreeBuilder, XMLParser
 from folkmoot.tools.documents.document import (
     Block,
     Document,
-    Unreadable,
+    UnreadableFile,
     assemble,
     one_line,
     raised,
@@ -40,7 +40,9 @@ class _LocalNames(TreeBuilder):
 
 def read_docx(data: bytes) -> Document:
     if data.startswith(b"\xd0\xcf\x11\xe0"):
-        raise Unreadable("is encrypted or in Word's old format. Save it as DOCX, with no password.")
+        raise UnreadableFile(
+            "is encrypted or in Word's old format. Save it as DOCX, with no password."
+        )
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             names = archive.namelist()
@@ -49,10 +51,10 @@ def read_docx(data: bytes) -> Document:
             blocks = list(_blocks(_part(archive, main), styles, ""))
             for notes in ("footnotes", "endnotes"):
                 blocks += _blocks(_part(archive, f"word/{notes}.xml"), set(), notes)
-    except Unreadable:
+    except UnreadableFile:
         raise
     except Exception as error:
-        raise Unreadable("is damaged, or is not a DOCX file. Save it again.") from error
+        raise UnreadableFile("is damaged, or is not a DOCX file. Save it again.") from error
     return assemble(blocks, "heading")
 
 
@@ -67,7 +69,7 @@ def _part(archive: zipfile.ZipFile, name: str) -> Element:
         while chunk := part.read(1 << 16):
             size += len(chunk)
             if max(size, archive.getinfo(name).file_size) > LARGEST_PART:
-                raise Unreadable(f"unpacks to more than {LARGEST_PART // 10**6} MB. Split it.")
+                raise UnreadableFile(f"unpacks to more than {LARGEST_PART // 10**6} MB. Split it.")
             parser.feed(chunk)
     root: Element = parser.close()
     return root

@@ -26,7 +26,7 @@ _REFUSAL = "That address is not on the public internet, so it cannot be read."
 
 
 @dataclass(frozen=True, slots=True)
-class Page:
+class FetchedPage:
     url: URL
     """Where the redirects ended."""
     content_type: str | None
@@ -51,7 +51,7 @@ def may_connect(destination: tuple[Any, ...]) -> bool:
     return is_public(destination[0])
 
 
-async def fetch(address: str, seconds: float) -> Page:
+async def fetch(address: str, seconds: float) -> FetchedPage:
     """No proxy is used: it would resolve the name again, out of the guard's sight."""
     refused = []
 
@@ -80,10 +80,12 @@ async def fetch(address: str, seconds: float) -> Page:
     raise ToolError(f"The page redirects more than {MOST_REDIRECTS} times.")
 
 
-async def _page(url: URL, response: aiohttp.ClientResponse) -> Page:
+async def _page(url: URL, response: aiohttp.ClientResponse) -> FetchedPage:
     if response.status >= 300:
         raise ToolError(f"{url.host} answered with status {response.status}.")
-    return Page(url, response.headers.get("Content-Type"), await read_body(response, MOST_BYTES))
+    return FetchedPage(
+        url, response.headers.get("Content-Type"), await read_body(response, MOST_BYTES)
+    )
 
 
 def _checked(address: str, origin: URL | None = None) -> URL:

@@ -13,7 +13,7 @@ from folkmoot.tools.documents.reading import read_bytes
 from folkmoot.tools.documents.splitting import passages_of
 from folkmoot.tools.options import ToolOptions
 from folkmoot.tools.parts import Part, fitting, part_of
-from folkmoot.tools.web.guard import Page, fetch
+from folkmoot.tools.web.guard import FetchedPage, fetch
 
 _SECONDS = 30
 _PASSAGE_SIZE = 1000
@@ -65,6 +65,6 @@ def _part(passages: Sequence[Passage], part: int, context: ToolContext) -> Outpu
     return part_of("".join(passage.text for passage in passages), part, cut, context)
 
 
-def _passages(page: Page) -> list[Passage]:
+def _passages(page: FetchedPage) -> list[Passage]:
     document = read_bytes(page.body, page.url.name or "page", page.content_type)
     return passages_of(document, str(page.url), _PASSAGE_SIZE, 0)
