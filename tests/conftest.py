@@ -2,10 +2,13 @@ import os
 
 import pytest
 
+from folkmoot.models.environment import load_dotenv
+
 
 @pytest.fixture(autouse=True)
 def own_home(tmp_path, monkeypatch):
     """No test touches the user's runs, or picks up their keys or default model."""
+    load_dotenv.cache_clear()
     monkeypatch.setenv("FOLKMOOT_HOME", str(tmp_path / "home"))
     for name in list(os.environ):
         if name.endswith(("_API_KEY", "_BASE_URL")) or name in ("FOLKMOOT_MODEL", "OLLAMA_HOST"):

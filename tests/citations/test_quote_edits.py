@@ -166,3 +166,24 @@ def test_an_invented_quotation_is_misquoted_however_it_is_tied_to_its_label(fram
 )
 def test_anothers_words_are_not_held_against_the_source(speech, expected):
     assert status(ROSE, speech) == expected
+
+
+LIST = "It is not approved for:\n- payroll\n- storing cardholder data"
+
+
+@pytest.mark.parametrize(
+    ("source", "speech", "verdict"),
+    [
+        ("Zeta failed the penetration test.", '"[Acme] failed the penetration test"', "misquoted"),
+        ("It failed the penetration test.", '"[Acme] failed the penetration test"', "verified"),
+        ("Acme failed the audit.", '"[Acme Ltd] failed the audit"', "verified"),
+        ("The fee is $5 million a year.", '"The fee is $5"', "misquoted"),
+        ("The fee is $5 million a year.", '"The fee is $5" million', "verified"),
+        (LIST, 'It is fine for "storing cardholder data"', "misquoted"),
+        (LIST, 'It is not for "storing cardholder data"', "verified"),
+        ("Reasons not to buy:\n- the cost is too high", '"the cost is too high"', "verified"),
+        ("With no downtime Acme moved the data.", '"Acme moved the data"', "verified"),
+    ],
+)
+def test_a_quotation_keeps_its_subject_its_scale_and_its_lists_heading(source, speech, verdict):
+    assert status(source, f"{speech} [S1].") == verdict

@@ -8,7 +8,7 @@ import pytest
 from fake_service import Say, failure
 
 FILTERED = Say("", "content_filter")
-GAP = "Bo missed a turn: the service refused or filtered it."
+GAP = "Bo missed at least one turn: the service refused or filtered it."
 
 
 def failing(seat, fault, otherwise):
@@ -86,3 +86,21 @@ def test_turns_that_were_refused_before_the_run_stopped_can_be_had_again(
     at = re.search(r"fork \w+ --at (\d+) --model MODEL", run.out + run.err)[1]
     fork = cli("fork", "last", "--at", at, "--model", "openai:other", "--json")
     assert (run.status, len(fork.said), fork.of("end")[-1]["gaps"]) == (1, 6, [])
+
+
+def test_a_seat_that_the_result_needs_is_not_offered_as_one_to_leave_out(
+    cli, scenario, service, echo
+):
+    service.script = lambda body: failure(503) if body["model"] == "down" else echo(body)
+    chair = {"name": "Chair", "model": {"name": "openai:down", "retries": 0}}
+    run = cli("run", scenario(chair, "Ada", "Bo", protocol={"type": "meeting"}))
+    assert (run.status, "absent" in run.out + run.err) == (1, False)
+    refused = cli("resume", "last", "--set", "agents.Chair.absent=true")
+    assert (refused.status, "Chair cannot be absent" in refused.err) == (2, True)
+
+
+def test_a_person_who_reads_through_a_pipe_sees_no_blind_proposal(cli, scenario, service):
+    service.script = lambda body: "My secret plan."
+    you = {"name": "You", "human": True}
+    run = cli("run", scenario("Ada", "Bo", you, protocol={"type": "parliament"}))
+    assert (run.status, "secret plan" in run.out) == (3, False)

@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from fake_service import wire_server
 from stagehand import babble, of_type, prompts_to, seats, speakers, talk_of
 
@@ -92,3 +93,18 @@ def test_the_same_assent_to_each_item_is_no_stall():
     talk, _ = talk_of(script, protocol=Meeting(agenda=list("ABCDE")))
     talk.run()
     assert sum("minute" in message.metadata for message in talk.messages) == 5
+
+
+@pytest.mark.parametrize("order", ["sequential", "concurrent"])
+def test_a_chair_that_nobody_answers_has_held_no_meeting(order):
+    protocol = Meeting(agenda=["Scope"], order=order)
+    talk, _ = talk_of({"Ann": babble, "Bo": "", "Cy": ""}, protocol=protocol)
+    result = talk.run()
+    assert (result.status, result.result) == ("failed", None)
+
+
+def test_a_chairs_refusal_is_not_minuted_as_the_decision():
+    refusal = "I am sorry, but I cannot help with that."
+    talk, _, _ = meet(["Scope.", refusal, refusal, refusal, "The plan."], agenda=["Scope"])
+    (minute,) = [m.metadata["minute"] for m in talk.messages if m.metadata]
+    assert "sorry" not in minute["decision"]

@@ -9,6 +9,9 @@ from pathlib import Path
 import pytest
 
 from folkmoot import Agent, Conversation
+from folkmoot.core.codec import encode
+from folkmoot.core.privacy import Place, Privacy
+from folkmoot.report import to_csv, to_html, to_markdown
 from folkmoot.testing import ScriptedModel, call
 from folkmoot.tools.sandbox import bubblewrap
 
@@ -199,3 +202,18 @@ def test_a_team_does_not_write_over_the_scenarios_code():
     result = Conversation.from_file(file, model=model).run()
     assert (result.status, "out of reach" in result.reason) == ("failed", True)
     assert Path("solution.py").read_text() == code
+
+
+@pytest.mark.parametrize("ending", ["md", "html", "csv", "jsonl"])
+def test_an_exported_run_is_in_no_corpus(ending):
+    first = Conversation([Agent("Ada")], "Price?", model=ScriptedModel("My floor is 4711 euros."))
+    first.run(max_turns=1)
+    writers = {"md": to_markdown, "html": to_html, "csv": to_csv}
+    write = writers.get(ending, lambda events: "\n".join(map(encode, events)))
+    Path(f"run.{ending}").write_text(write(first.events), encoding="utf-8")
+    file = Path(f"run.{ending}").resolve()
+    assert Privacy().document_filter()(Place(file.parent), file)
+    file.write_text("# Notes\n\nRun the numbers, seed money first.\n", encoding="utf-8")
+    assert not Privacy(shared=frozenset([Place(file.parent)])).document_filter()(
+        Place(file.parent), file
+    )

@@ -100,7 +100,7 @@ def test_a_reply_opens_with_its_gaps(client, service, stream):
     reply = client.chat.completions.create(**ASKED, stream=stream)
     last = (chunks := list(reply))[-1] if stream else reply
     text = "".join(c.choices[0].delta.content or "" for c in chunks) if stream else None
-    gap = "[Incomplete] Bo missed a turn: the service refused or filtered it."
+    gap = "[Incomplete] Bo missed at least one turn: the service refused or filtered it."
     assert (text or reply.choices[0].message.content) == f"{gap}\n\nThree."
     assert last.gaps == [{"seat": "Bo", "cause": "refused"}]
 

@@ -7,8 +7,14 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from folkmoot.citations.attribution import LABEL, Reading, Tie, quotations
-from folkmoot.citations.denials import is_denied, is_denied_after
+from folkmoot.citations.denials import (
+    has_denial_before,
+    is_denied,
+    is_denied_after,
+    opens_a_denied_item,
+)
 from folkmoot.citations.labels import groups_in, without_code
+from folkmoot.citations.quote_edits import cuts_a_figure
 from folkmoot.citations.quotes import Folded, Quotation, Span, fold_source
 from folkmoot.core.passages import Citation, Passage
 from folkmoot.text.sentences import sentence_ends
@@ -210,14 +216,19 @@ class _Evidence:
         for version in versions:
             for start, end in self.quotation(quote).places(version, passage):
                 # The last version has no links or footnote marks to come between two words.
-                if not _denied(versions[-1].text, start, end) or self._denies_too(quote):
+                if self._is_fair(quote, versions[-1].text, start, end):
                     return (start, end), True
                 unfair = unfair or ((start, end), False)
         return unfair
 
-    def _denies_too(self, quote: Span) -> bool:
-        """Whether the speaker keeps the denial outside the marks, as in `It is not "safe"`."""
-        return _denied(self._text, *quote)
+    def _is_fair(self, quote: Span, source: str, start: int, end: int) -> bool:
+        """The speaker may keep a denial or a scale outside the marks, as in `It is not "safe"`."""
+        said = self._text
+        if opens_a_denied_item(source, start) and not has_denial_before(said, quote[0]):
+            return False
+        if cuts_a_figure(source, end, said[quote[1] : quote[1] + 20]):
+            return False
+        return not _denied(source, start, end) or _denied(said, *quote)
 
     def _around(self, label: str) -> tuple[list[Folded], int]:
         """A passage with the neighbours that were also shown, and its offset among them."""

@@ -18,6 +18,7 @@ _NO_DENIAL = re.compile(
     r"|\b(?:no|without(?: a| any)?) (?:doubt|question|wonder|surprise|secret|matter)\b"
     r"|(?:\b(?:not|no|cannot|nobody|no one)|n['’]t)(?: can| be)? (?:den[yi]|disput|doubt)\w*"
     r"|\bno\.(?= ?\d)|\b(?:nothing|none) (?:but|other than)\b|\bnot-for-profit\b"
+    r"|\b(?:with|at) no \w+(?= (?-i:[A-Z]))"
     r"|不得不|不可否[认認]|毫[无無]疑[问問]|[没沒]想到|不少(?![于於])|不同(?!意)|不[过過](?!关)"
     r"|不[仅僅但断斷久管论論错錯良]|不锈钢|不动产|未[来來]|未成年|[无無][论論疑线線数數锡]|无人机"
     r"|非[常洲]|[除南]非|[淹沉][没沒]",
@@ -56,6 +57,13 @@ _ANSWERED = re.compile(
     r"|[\"”’]? (?:is|was) (?:not true|untrue|false)\b|不了|的说法(?:并?不|没有)",
     re.I | re.M,
 )
+_ITEM = r"[ \t>]*+(?:[-*•]|\d+[.)、])[ \t]*+"
+_LIST = re.compile(rf"(?m)^([^\n]*)[:：][ *_]*\n(?:[ \t>]*\n)?(?:{_ITEM}[^\n]*\n)*+{_ITEM}\Z")
+_RUNS_ON = re.compile(
+    r"(?:\b(?:not|never|for|to|in|on|with|be|includes?|covers?)|n['’]t|不得|不能|禁止|用于|包括)\W*\Z",
+    re.I,
+)
+"""Ends a line whose sentence goes on in each item. `Reasons not to buy:` denies none of them."""
 _REACH = 200
 
 
@@ -94,6 +102,19 @@ def hides_a_denial(text: str, start: int, end: int) -> bool:
         return bool(_DENIAL.search(omitted))
     # "is [not cheap, but it is] fast" is fair, and "is [not safe. The old one is] fast" is not.
     return bool(_DENIAL.match(omitted.lstrip())) and broken[0] in ".!?。！？"
+
+
+def opens_a_denied_item(text: str, start: int) -> bool:
+    """Whether an item begins at `start`, under a line such as `It is not approved for:`."""
+    before = text[max(start - 10 * _REACH, 0) : start]
+    if not re.search(rf"\n{_ITEM}\Z", before[-20:]) or not (found := _LIST.search(before)):
+        return False
+    return has_denial_before(found[1], len(found[1])) and bool(_RUNS_ON.search(found[1]))
+
+
+def has_denial_before(text: str, start: int) -> bool:
+    """Whether the clause that runs up to `start` has a denial, whatever that governs."""
+    return denies(_BREAK.split(text[max(start - _REACH, 0) : start])[-1])
 
 
 def _governs(denial: re.Match[str], clause: str) -> bool:

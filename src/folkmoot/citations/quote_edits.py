@@ -25,6 +25,8 @@ _SMALL = re.compile(
 """Words that claim nothing."""
 _REFERRING = re.compile(rf"\W*(?:(?:{_DEFINITE})\b(?:\W+\w+){{0,3}}|(?-i:[A-Z]{{2,}}))\W*", re.I)
 _SCALE = r"(?:hundred|thousand|[mb]illion|trillion|percent)s?\b|[百千万萬亿億%％]"
+_SCALE_NEXT = re.compile(r" ?((?:hundred|thousand|[mb]illion|trillion)\b|[百千万萬亿億])", re.I)
+_NAME = re.compile(r"\s*(?:[A-Z][a-z]+\s+)+")
 _FIGURE = rf"\d+(?:[.,]\d+)*|\b(?:half|twice|doubl|tripl|two\b|three\b|ten\b)|{_SCALE}"
 _CHANGE = (
     r"\b(?:r[io]s(?:e[sn]?|ing)\b|f[ae]ll|gr[eo]w|drop|[id][ne]creas|declin|reduc|improv|worse"
@@ -111,7 +113,19 @@ def may_add(text: str, start: int, end: int, insertion: str) -> bool:
 def may_open(text: str, start: int, insertion: str) -> bool:
     """For brackets before a quotation that begins at `start`."""
     lead = _NEW_STATEMENT.split(text[max(start - _REACH, 0) : start])[-1]
+    subject = _OPENING.sub("", lead)
+    if _STARTS_WITH_VERB.match(text, start) and _NAME.fullmatch(subject):
+        # A name may stand for "it" or "the firm", and not for another name.
+        named = not _is_small(subject) and not _is_small(insertion) and insertion[0].isupper()
+        if named and not _stems(subject) & _stems(insertion):
+            return False
     return may_add(text, start - len(lead), start, insertion)
+
+
+def cuts_a_figure(text: str, end: int, sequel: str) -> bool:
+    """Whether a quotation stops between `5` and `million`, and its own `sequel` leaves that out."""
+    scale = text[end - 1].isdigit() and _SCALE_NEXT.match(text, end)
+    return bool(scale and scale[1].casefold() not in sequel.casefold())
 
 
 def may_close(text: str, end: int, insertion: str) -> bool:

@@ -63,7 +63,8 @@ def protect_inputs(
         if clash := existing.get(_identity(source) or (0, 0)):
             same = "" if source.absolute() == clash.absolute() else f" (it is {source})"
             raise InputError(
-                f"{flag} would overwrite {clash}, which is an input{same}. Name another place."
+                f"{flag} would overwrite {clash}, which is an input{same}. Name another place or, "
+                "if it is only an earlier result, delete it."
             )
 
 

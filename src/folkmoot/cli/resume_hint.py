@@ -6,8 +6,11 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
+from folkmoot.conversation import Conversation
+from folkmoot.core.errors import InputError
 from folkmoot.core.events import End, Event, Message, Pass, Question, Setup
 
 _LEAST_RISE = {"turns": 1, "tokens": 10_000, "cost": 0.1, "seconds": 60}
@@ -50,10 +53,20 @@ def _after_failure(events: Sequence[Event], end: End, kept: Sequence[str]) -> li
         lines.append(f"Or with another model: {resume} --model MODEL")
         passed = {(e.seat, e.cause) for e in events if isinstance(e, Pass)}
         seats = [g["seat"] for g in end.gaps if (g["seat"], g["cause"]) not in passed]
-        if len(seats) == 1 and end.cause == "outage":
+        if len(seats) == 1 and end.cause == "outage" and _can_do_without(seats[0], events):
             absent = command("resume", run, *kept, "--set", f"agents.{seats[0]}.absent=true")
-            lines.append(f"Or without {seats[0]}: {absent}")
+            lines.append(f"Or without {seats[0]}, until you set this to false: {absent}")
     return lines
+
+
+def _can_do_without(seat: str, events: Sequence[Event]) -> bool:
+    from folkmoot.scenario.overriding import with_overrides
+
+    for setup in [event for event in events if isinstance(event, Setup)][-1:]:
+        with suppress(InputError):
+            Conversation.from_file(with_overrides(setup, {f"agents.{seat}.absent": True}))
+            return True
+    return False
 
 
 def _first_lost_turn(events: Sequence[Event]) -> int:

@@ -50,7 +50,7 @@ class TerminalRun:
         self._end: End | None = None
         self._error: Exception | None = None
         self._interactive = not display.json and sys.stdin is not None and sys.stdin.isatty()
-        self._players = [agent.name for agent in talk.agents if agent.human and self._interactive]
+        self._players = [agent.name for agent in talk.agents if agent.human and not display.json]
         self._crowd = len(talk.agents) > CROWD and not (self._players or display.verbose)
         self._live: LiveTranscript | CrowdProgress | None = None
 

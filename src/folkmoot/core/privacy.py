@@ -29,7 +29,15 @@ _SCENARIO_KEYS = [
     re.compile(_KEY % "agents" + r"\s*+(?:#.*+\s*+)*+[-\[&*]", re.MULTILINE),
     re.compile(_KEY % "topic|environment|protocol|documents|workspace", re.MULTILINE),
 ]
+_EXPORTS = {
+    ".md": re.compile(rb"\A# .*\r?\n\r?\nRun .*, seed .*\r?\n\r?\n## Transcript\b"),
+    ".html": re.compile(rb"(?s)\A<!doctype html>.{0,300}default-src 'none'.*?>Run [^<]*seed "),
+    ".csv": re.compile(rb"\A(?:\xef\xbb\xbf)?run,seq,time,speaker,audience,"),
+    ".jsonl": re.compile(rb'\A\{(?=.*"type": ?"start")(?=.*"run": ?")(?=.*"seq": ?1\b)'),
+}
+"""How an exported run begins. It has what every seat said and found in private."""
 _MOST_READ = 10_000_000
+_EXPORT_HEAD = 300_000
 _MOST_NAMES = 20
 
 Steps = tuple[str, ...]
@@ -135,6 +143,10 @@ class Privacy:
         if steps[-1].endswith(_DATABASES):
             with file.open("rb") as opened:
                 return opened.read(72)[68:] == _STORE_MARK
+        if export := _EXPORTS.get(file.suffix.casefold()):
+            with file.open("rb") as opened:
+                if export.match(opened.read(_EXPORT_HEAD)):
+                    return True
         facts = file.stat()
         if facts.st_size <= self._longest_role and _text(file).strip() in self.roles:
             return True

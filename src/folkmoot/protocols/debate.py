@@ -13,7 +13,7 @@ from folkmoot.core.marks import Safe
 from folkmoot.core.options import Count, Text
 from folkmoot.engine.floor import Floor
 from folkmoot.protocols.discussion import Discussion, DiscussionRules
-from folkmoot.protocols.interface import Forecast, others, require_seats
+from folkmoot.protocols.interface import Forecast, others, require_present, require_seats
 from folkmoot.protocols.judging import DebateSpeech, Jury
 from folkmoot.seats.agent import Agent
 from folkmoot.text.templates import NAMED
@@ -111,6 +111,13 @@ class Debate(DiscussionRules):
                 "judging and cross-examination need two sides or more. Add a debater, or give the "
                 "debaters different stances."
             )
+        require_present(agents, self._debaters(agents), "a debater")
+        if self._jurors:
+            require_present(agents, self._jurors, "a judge")
+            for side in self._sides(agents) if len(self._sides(agents)) == 2 else ():
+                require_present(agents, side, "two sides")
+        elif self.chair:
+            require_present(agents, [self.chair], "the chair's closing")
 
     def forecast(self, agents: Sequence[Agent]) -> Forecast:
         debaters = len(self._debaters(agents))

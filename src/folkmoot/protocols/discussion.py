@@ -86,15 +86,13 @@ class Discussion:
 
     async def speak(self, seat: str, cue: str | None = None, **special: Any) -> Message | None:
         """`special` is for `Floor.ask_all`, such as `unheard` or `required`."""
-        self._special = special
-        answers = await self.speak_all([seat], {seat: cue})
-        self._special = {}
+        answers = await self.speak_all([seat], {seat: cue}, **special)
         return (answers[0] or None) if answers else None
 
     async def speak_all(
-        self, seats: Sequence[str], cues: Mapping[str, str | None] | None = None
+        self, seats: Sequence[str], cues: Mapping[str, str | None] | None = None, **special: Any
     ) -> list[Message | Pass]:
-        rules = self._rules
+        rules, self._special = self._rules, special
         if self._tracker:
             await self._tracker.begin(self._speakers)
         answers = await self._ask(seats, {s: self._cue(s, (cues or {}).get(s)) for s in seats})

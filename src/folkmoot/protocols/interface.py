@@ -64,3 +64,13 @@ def require_seats(agents: Sequence[Agent], names: Iterable[str | None], *path: s
 def others(agents: Sequence[Agent], *officers: str | None) -> list[str]:
     """The names of the seats, other than `officers`."""
     return [agent.name for agent in agents if agent.name not in officers]
+
+
+def require_present(agents: Sequence[Agent], names: Sequence[str], what: str) -> None:
+    """Refuse a run whose result depends on one of these seats, if they are all absent."""
+    absent = {agent.name for agent in agents if agent.absent}
+    if names and absent.issuperset(names):
+        raise InputError(
+            f"the result needs {what}, so {names[0]} cannot be absent. Give it another model.",
+            "agents",
+        )

@@ -10,11 +10,13 @@ from folkmoot.core.events import Message
 from folkmoot.core.marks import Safe, SafeName
 from folkmoot.core.model import BRIEF_TEXT
 from folkmoot.core.options import Count, Text
+from folkmoot.core.seats import is_model
 from folkmoot.engine.floor import Floor
 from folkmoot.protocols.discussion import Discussion, DiscussionRules
-from folkmoot.protocols.interface import Forecast, others, require_seats
+from folkmoot.protocols.interface import Forecast, others, require_present, require_seats
 from folkmoot.seats.agent import Agent
 from folkmoot.text.authorship import continued, one_line
+from folkmoot.text.refusals import is_refusal
 from folkmoot.text.schemas import object_schema
 
 _TEXT, _YES_NO = {"type": "string"}, {"type": "boolean"}
@@ -63,6 +65,8 @@ class Meeting(DiscussionRules):
         require_seats(agents, [self.chair], "chair")
         if not self.members_of(agents):
             raise InputError("a meeting needs a member besides its chair. Add an agent.")
+        require_present(agents, [self.chair_of(agents)], "a chair")
+        require_present(agents, self.members_of(agents), "a member")
 
     def forecast(self, agents: Sequence[Agent]) -> Forecast:
         members, items = len(self.members_of(agents)), len(self.agenda) or self.max_items
@@ -81,6 +85,7 @@ class _MeetingRun:
         self._talk = Discussion(floor, meeting, self._members)
         self._minutes: list[Message] = []
         """Shown to the chair again if a cut has taken them, so that no decision is lost."""
+        self._answered = False
 
     async def hold(self) -> None:
         floor, meeting = self._floor, self._meeting
@@ -112,7 +117,7 @@ class _MeetingRun:
         drawn = [item for item in map(one_line, drawn) if item]
         if not (agenda := drawn[:most]):
             await floor.note(f"{self._chair} drew up no agenda, so the topic is it.", warning=True)
-            agenda = [floor.topic]
+            agenda = [one_line(floor.topic)]
         items = "\n".join(f"{number}. {item}" for number, item in enumerate(agenda, 1))
         told = floor.prompt("meeting.announce", items=items)
         if left_over := drawn[most:]:
@@ -149,12 +154,17 @@ class _MeetingRun:
     async def _hear_members(self, item: str) -> None:
         talk = self._talk
         cues = {s: self._floor.prompt("meeting.answer", name=s, item=item) for s in self._members}
+        # A chair that nobody has answered has held no meeting. A person may choose to pass.
+        present = [a for a in self._floor.agents if a.name in cues and not a.absent]
+        last = present[-1].name if all(map(is_model, present)) else None
         if self._meeting.order == "concurrent":
-            await talk.speak_all(self._members, cues)
+            needed = int(bool(last) and not self._answered)
+            self._answered |= any(await talk.speak_all(self._members, cues, required=needed))
         else:
             for member, cue in cues.items():
                 if not talk.ended:
-                    await talk.speak(member, cue)
+                    required = member == last and not self._answered
+                    self._answered |= bool(await talk.speak(member, cue, required=required))
         await talk.close_round()
 
     async def _minute(self, item: str, *, may_probe: bool) -> dict[str, Any]:
@@ -180,8 +190,9 @@ class _MeetingRun:
         if answer:
             unrecorded = floor.prompt("meeting.unrecorded")
             return {**answer.data, "decision": answer.data["decision"].strip() or unrecorded}
-        # Broken JSON is no minute, and neither is prose that was cut off.
-        whole = answer.cause != "capped" and not _JSON.search(answer.prose)
+        # Broken JSON is no minute, and neither is a refusal, or prose that was cut off.
+        spoilt = _JSON.search(answer.prose) or is_refusal(answer.prose)
+        whole = answer.cause != "capped" and not spoilt
         return {"decision": (whole and answer.prose) or floor.prompt("meeting.unrecorded")}
 
     def _lacks_a_decision(self, minute: Message) -> str | None:

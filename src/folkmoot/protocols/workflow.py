@@ -16,7 +16,7 @@ from folkmoot.core.options import Count, Options, Text
 from folkmoot.core.seats import is_model
 from folkmoot.engine.floor import Floor
 from folkmoot.protocols.field_types import require_schema
-from folkmoot.protocols.interface import BundledProtocol, Forecast, require_seats
+from folkmoot.protocols.interface import BundledProtocol, Forecast, require_present, require_seats
 from folkmoot.seats.agent import Agent
 
 END = "end"
@@ -164,6 +164,8 @@ def _check_step(step: Step, agents: Sequence[Agent], names: Sequence[str]) -> No
     if step.run is not None and not callable(step.run):
         raise InputError('"run" must be a function; in a file, write file.py:function.', "run")
     require_seats(agents, [step.seat], "seat")
+    if step.seat and not step.otherwise:
+        require_present(agents, [step.seat], f'an answer at the step "{step.name}"')
     if step.next == {}:
         raise InputError('"next" has no choices. Add some, or remove it.', "next")
     targets = step.next.values() if isinstance(step.next, Mapping) else [step.next or END]

@@ -255,7 +255,8 @@ def _tally(tally: Tally) -> TallyBlock:
         for option, count in tally.counts.items()
     )
     if winner is None:
-        outcome = [Phrase(f"No winner: {tally.outcome}.", f"tally.{tally.outcome}")]
+        why = tally.outcome if any(tally.counts.values()) or not tally.abstained else "no votes"
+        outcome = [Phrase(f"No winner: {why}.", f"tally.{why}")]
     elif tally.outcome == "tie broken":
         text = f"{winner} wins a tie (rule: {tally.tie_rule})."
         outcome = [Phrase(text, "tally.tieBroken", winner=winner)]

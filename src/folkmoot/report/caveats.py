@@ -5,11 +5,11 @@ from folkmoot.report.phrase import Phrase
 from folkmoot.report.text import as_text, one_line, some_names
 
 _GAPS = {
-    "outage": "{seats} missed a turn: the model could not be reached.",
-    "refused": "{seats} missed a turn: the service refused or filtered it.",
-    "empty": "{seats} missed a turn: the reply was empty.",
-    "capped": "{seats} missed a turn: max_tokens left no room for an answer.",
-    "exception": "{seats} missed a turn: its code raised an error.",
+    "outage": "{seats} missed at least one turn: the model could not be reached.",
+    "refused": "{seats} missed at least one turn: the service refused or filtered it.",
+    "empty": "{seats} missed at least one turn: the reply was empty.",
+    "capped": "{seats} missed at least one turn: max_tokens left no room for an answer.",
+    "exception": "{seats} missed at least one turn: its code raised an error.",
     "unreadable": "{seats} gave an answer that could not be read.",
     "dropped": "{seats} gave an answer that the rules did not allow.",
     "absent": "The run went on without {seats}.",

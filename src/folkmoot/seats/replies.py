@@ -37,6 +37,7 @@ def interpret(
             data = ask.shape.read(text, cast.aliases)
         except Unreadable as problem:
             complaint = turn.words("typed.cut" if truncated else "typed.again", problem=problem)
+            complaint = turn.words("typed.person") if turn.agent.human else complaint
             if not ask.lenient and (text or not truncated):
                 cause: PassCause = "capped" if truncated else "unreadable"
                 reason = f"Its answer could not be read: {problem}."

@@ -7,6 +7,7 @@ from folkmoot.seats.context import TurnContext
 from folkmoot.seats.history import History
 from folkmoot.seats.seat_template import SeatTemplate
 from folkmoot.seats.tool_prompts import menu
+from folkmoot.text.authorship import continued
 
 
 def new_history(turn: TurnContext) -> History:
@@ -35,7 +36,7 @@ def new_history(turn: TurnContext) -> History:
     if template:
         own = {"name": ask.seat, "role": role, "stance": agent.stance, "rules": cast.rules}
         history.template = SeatTemplate(
-            template, {**agent.traits, **own, "topic": turn.start.topic}
+            template, {**agent.traits, **own, "topic": continued(turn.start.topic)}
         )
     return history
 

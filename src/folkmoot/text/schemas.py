@@ -14,6 +14,7 @@ from folkmoot.core.model import BRIEF_TEXT
 from folkmoot.core.options import json_schema
 from folkmoot.text.declared_types import as_declared
 from folkmoot.text.names import fold, read_option
+from folkmoot.text.refusals import is_only_mentioned
 
 _WRAPPER = "answer"
 REASON = {"type": "string", "x-optional": True}
@@ -72,7 +73,7 @@ class Shape:
             raise Unreadable("it holds more than one answer")
         if fitting:
             return fitting[0][_WRAPPER] if self._wrapped else fitting[0]
-        raise Unreadable(problem or "it holds no complete JSON object")
+        raise Unreadable(problem or "it holds no complete JSON object of your own")
 
     def salvage(self, text: str, aliases: Mapping[str, str]) -> dict[str, Any]:
         """The fields that are right in an answer that is not, and None for the rest."""
@@ -86,7 +87,9 @@ class Shape:
         return found
 
     def _candidates(self, text: str) -> Iterator[Any]:
-        yield from islice(objects_in(text), 20)
+        for value, start, end in islice(_placed_objects(text), 20):
+            if not is_only_mentioned(text, start, end):
+                yield value
         required = self._needed.get("required", [])
         if len(required) != 1:
             return
@@ -188,6 +191,10 @@ def _mend_text(text: str, schema: dict[str, Any], aliases: Mapping[str, str]) ->
 
 
 def objects_in(text: str) -> Iterator[Any]:
+    return (value for value, _, _ in _placed_objects(text))
+
+
+def _placed_objects(text: str) -> Iterator[tuple[Any, int, int]]:
     decoder, end = json.JSONDecoder(strict=False), 0
     for opening in islice(re.finditer(r"\{", text), 200):
         if opening.start() >= end:
@@ -195,7 +202,7 @@ def objects_in(text: str) -> Iterator[Any]:
                 value, end = decoder.raw_decode(text, opening.start())
             except (ValueError, RecursionError):
                 continue
-            yield value
+            yield value, opening.start(), end
 
 
 @lru_cache(maxsize=512)

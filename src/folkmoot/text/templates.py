@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from folkmoot.core.errors import InputError, suggest
+from folkmoot.text.authorship import continued
 
 LANGUAGES = ("en", "zh")
 _PLACEHOLDER = re.compile(r"\{([a-z_]+)\}")
@@ -55,7 +56,8 @@ class Wording:
             hint = suggest(str(language), LANGUAGES)
             raise InputError(f'there are no prompts in "{language}". {hint}', "language")
         self.language = language
-        self._topic, self._overrides = topic, overrides
+        # Whoever asks the question need not be whoever wrote the rules.
+        self._given, self._topic, self._overrides = topic, continued(topic), overrides
         self._others: dict[str, Wording] = {}
         self._templates = templates(language)
         for name, template in overrides.items():
@@ -84,7 +86,7 @@ class Wording:
         if language == self.language or language not in LANGUAGES:
             return self
         if language not in self._others:
-            self._others[language] = Wording(self._topic, language, self._overrides)
+            self._others[language] = Wording(self._given, language, self._overrides)
         return self._others[language]
 
     def language_name(self, language: str) -> str:

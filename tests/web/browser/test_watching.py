@@ -190,7 +190,7 @@ def test_the_ending_names_the_gaps(visit, expect, site, service):
     service.script = ["One.", "Two.", "Three.", Say("", "content_filter")]
     page = visit(site.start())
     expect(page.locator(".ending .caveat")).to_have_text(
-        "Incomplete: Bo: missed a turn, which the service refused or filtered."
+        "Incomplete: Bo: missed at least one turn, which the service refused or filtered."
     )
 
 

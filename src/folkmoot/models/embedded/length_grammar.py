@@ -19,8 +19,7 @@ gap ::= [ \n]+
 han ::= [\u3040-\u30ff\u3400-\u9fff]
 letters ::= [^ \n\u3040-\u30ff\u3400-\u9fff]+
 short ::= [0-9] "." [0-9] | ([A-Z] | "Dr" | "Mr" | "Mrs" | "Ms" | "vs" | "e.g" | "i.e") "."
-label ::= " [S" [0-9]+ "]"
-rest ::= ([0-9]+ ". ")? ([^.!?。！？\n] | short)+ [.!?。！？] ["”)]? label?
+sentence ::= ([0-9]+ ". ")? ([^.!?。！？\n] | short)+ [.!?。！？] ["”)]?
 """
 
 
@@ -45,4 +44,6 @@ def length_grammar(max_words: int, *, quoting: bool) -> str:
     ]
     root = "gap? word1" if quoting else r'sign1 | [^ \n"“] letters? (gap word2 | sign2)?'
     rules += [f"word{free + 1} ::= rest\n", f"sign{free + 1} ::= han rest\n"]
+    # A model that wants to go on takes whatever it is allowed, and would cite with no source.
+    rules.append('rest ::= sentence (" [S" [0-9]+ "]")?\n' if quoting else "rest ::= sentence\n")
     return f"root ::= {root}{_SHARED}{''.join(rules)}"

@@ -100,14 +100,14 @@ class Simulator(Discussion):
         self._check_over()
 
     async def speak_all(
-        self, seats: Sequence[str], cues: Mapping[str, str | None] | None = None
+        self, seats: Sequence[str], cues: Mapping[str, str | None] | None = None, **special: Any
     ) -> list[Message | Pass]:
         await self.look()
         able = [s for s in seats if not self._typed or self._actions.offered(self.scene, s)]
         if self.ended or not able:
             return []
         self._idle = 0
-        answers = await super().speak_all(able, cues)
+        answers = await super().speak_all(able, cues, **special)
         await self._settle([answer for answer in answers if answer])
         return answers
 

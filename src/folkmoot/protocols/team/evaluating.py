@@ -19,7 +19,8 @@ async def review(work: Work) -> Verdict:
     if work.execution.passed is False or not work.critics:
         return execution(work)
     objectors = await work.review()
-    silent = [seat for seat in work.critics if seat not in work.reviews]
+    absent = {agent.name for agent in work.floor.agents if agent.absent}
+    silent = [seat for seat in work.critics if seat not in work.reviews and seat not in absent]
     if not objectors and not silent:
         return Verdict(True, why=_with_execution(work, "every critic agreed"))
     groups = {"objected": objectors, "gave no review": silent}

@@ -7,7 +7,7 @@ from typing import Any
 
 from folkmoot.core.errors import InputError
 from folkmoot.engine.floor import Floor
-from folkmoot.protocols.interface import BundledProtocol, Forecast, require_seats
+from folkmoot.protocols.interface import BundledProtocol, Forecast, require_present, require_seats
 from folkmoot.protocols.rule_lookup import Choice, rule
 from folkmoot.protocols.team.deciding import DECIDE
 from folkmoot.protocols.team.evaluating import EVALUATE
@@ -59,6 +59,12 @@ class Team(TeamOptions, BundledProtocol):
             require_seats(agents, [getattr(self, office)], office)
         if not self._members(agents):
             raise InputError('no seat is left to solve the task. Add an agent, or name a "solver".')
+        roster = self.roster(agents)
+        require_present(agents, [roster.solver], "a solver")
+        if self._evaluation == "review":
+            require_present(agents, [s for s in roster.members if s != roster.solver], "a review")
+        elif self._evaluation == "rubric":
+            require_present(agents, [roster.evaluator], "an evaluator")
         idle = {
             "recruiter": (self.recruit == "fixed", '"recruit: experts"'),
             "size": (self.recruit == "fixed", '"recruit: experts"'),

@@ -6,6 +6,7 @@ from typing import Any
 
 from folkmoot.protocols.rule_lookup import rule
 from folkmoot.protocols.simulation.scene import Scene
+from folkmoot.text.authorship import continued
 
 _PLACEHOLDER = re.compile(r"\{([^{}\n]+)\}")
 
@@ -55,10 +56,10 @@ def _filled(template: str, scene: Scene, seat: str) -> str:
         found = known.get(slot[1], scene.state.get(slot[1], slot[0]))
         # A table of the seats shows each one its own entry.
         if not isinstance(found, Mapping):
-            return str(found)
+            return continued(str(found))
         if any(key in scene.traits for key in found):
-            return str(found.get(seat, ""))
-        return ", ".join(f"{key}: {each}" for key, each in found.items())
+            return continued(str(found.get(seat, "")))
+        return continued(", ".join(f"{key}: {each}" for key, each in found.items()))
 
     return _PLACEHOLDER.sub(value, template)
 
