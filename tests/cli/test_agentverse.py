@@ -158,7 +158,8 @@ def test_a_counterpart_that_is_no_team_logs_one_round(cli, service, tmp_path):
     (tmp_path / "rows.jsonl").write_text('{"input": "Name a colour."}\n')
     places = "--dataset_path", tmp_path / "rows.jsonl", "--output_path", tmp_path / "out"
     task = "--task", "tasksolving/brainstorming", "--model", "openai:fake"
-    assert cli("agentverse", "benchmark", *task, *places).status == 0
+    ran = cli("agentverse", "benchmark", *task, *places)
+    assert ran.status == 0 and "\nRow 1 of 1, run " in ran.err
     row = json.loads((tmp_path / "out" / "results.jsonl").read_text())
     assert len(row["logs"]) == 5
     assert row["logs"][1] == {"module": "Decision Maker", "content": row["response"]}

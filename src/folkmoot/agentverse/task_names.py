@@ -2,11 +2,9 @@
 
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import NamedTuple
 
 from folkmoot.core.errors import InputError, suggest
 
-_SCENARIOS = Path(__file__).resolve().parents[1] / "scenario" / "bundled"
 _BUNDLED = {
     "simulation/nlp_classroom_*": "classroom",
     "simulation/prisoner_dilemma": "prisoners-dilemma",
@@ -21,18 +19,13 @@ _BUNDLED = {
 }
 
 
-class Task(NamedTuple):
-    file: Path
-    bundled: str = ""
-    """The name of the scenario that stands in for it."""
-
-
-def task_named(task: str, folder: Path | None) -> Task:
+def task_named(task: str, folder: Path | None) -> Path | str:
+    """The config in `folder` or, with no folder, the name of the task's bundled counterpart."""
     name = task.replace("\\", "/").strip("/")
     if folder is None:
         for pattern, ours in _BUNDLED.items():
             if fnmatchcase(name, pattern):
-                return Task(_SCENARIOS / f"{ours}.yaml", ours)
+                return ours
         raise InputError(
             f'Folkmoot has no counterpart of the task "{task}". Pass --tasks_dir with the '
             f"folder that holds {name}/config.yaml, or use one of: {', '.join(_BUNDLED)}."
@@ -44,4 +37,4 @@ def task_named(task: str, folder: Path | None) -> Task:
         known = [each.relative_to(folder).as_posix() for each in found]
         hint = suggest(name, known) if known else "Check --tasks_dir."
         raise InputError(f"there is no {file}. {hint}")
-    return Task(file)
+    return file

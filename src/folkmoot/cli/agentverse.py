@@ -23,6 +23,7 @@ from folkmoot.core.files import append_whole, write_whole
 from folkmoot.report.text import as_text
 from folkmoot.scenario import Scenario, load
 from folkmoot.scenario.converting import converted
+from folkmoot.scenario.sources import bundled_files
 from folkmoot.store import default_path
 
 agentverse = Typer(rich_markup_mode=None, add_completion=False)
@@ -166,7 +167,7 @@ def _solve_rows(scenario: Scenario, rows: list[TaskRow], done: int, results: Pat
         record = {"input": row.input, "response": response, "label": row.label, "logs": logs}
         record |= {"gaps": ended.gaps} if ended.gaps else {}
         held.append(json.dumps(record) + "\n")
-        Screen(sys.stderr).line(f"TaskRow {number} of {len(rows)}, run {ended.run_id}: {reason}")
+        Screen(sys.stderr).line(f"Row {number} of {len(rows)}, run {ended.run_id}: {reason}")
         any_worked |= not failed
         if ended.status == "failed" and any(gap["cause"] == "outage" for gap in ended.gaps):
             break
@@ -193,11 +194,11 @@ def _write(results: Path, lines: list[str], *, afresh: bool) -> None:
 
 
 def _file_of(task: str, folder: Path | None) -> Path:
-    file, bundled = task_named(task, folder)
-    if bundled:
-        Screen(sys.stderr).line(
-            f'Using Folkmoot\'s bundled "{bundled}" in place of {task}. It is a counterpart, with '
-            "prompts of its own. For the original, pass --tasks_dir.",
-            "yellow",
-        )
-    return file
+    if isinstance(found := task_named(task, folder), Path):
+        return found
+    Screen(sys.stderr).line(
+        f'Using Folkmoot\'s bundled "{found}" in place of {task}. It is a counterpart, with '
+        "prompts of its own. For the original, pass --tasks_dir.",
+        "yellow",
+    )
+    return bundled_files()[found]

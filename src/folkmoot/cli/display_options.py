@@ -1,8 +1,7 @@
 """The flags that say how a command runs a conversation and prints it."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import AbstractContextManager, redirect_stdout
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -36,8 +35,6 @@ class DisplayOptions:
         switches = {"--cache": self.cache, "--json": self.json}
         return [*self.store_flag, *out, *(flag for flag, on in switches.items() if on)]
 
-    @contextmanager
-    def guarding_output(self) -> Iterator[None]:
+    def guarding_output(self) -> AbstractContextManager[object]:
         """What a scenario's own Python prints must not land among the JSON."""
-        with redirect_stdout(sys.stderr if self.json else sys.stdout):
-            yield
+        return redirect_stdout(sys.stderr if self.json else sys.stdout)

@@ -3,8 +3,6 @@
 import io
 import os
 import textwrap
-from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -45,33 +43,22 @@ def converted(source: str, home: Path | None, topic: str | None, model: str | No
     for note in dict.fromkeys(notes):
         printable = "".join(each if each.isprintable() else " " for each in note)
         lines += textwrap.wrap(printable, 98, initial_indent="- ", subsequent_indent="  ")
-    return "".join(f"# {line}\n" for line in lines) + "\n" + _as_yaml(data)
-
-
-def _as_yaml(data: dict[str, Any]) -> str:
-    blocks: dict[str, Any] = {}
-    for text, count in Counter(_texts(data)).items():
-        if "\n" in text.strip() and _survives(block := LiteralScalarString(text)):
-            blocks[text] = block
-            if count > 1 and len(text) > _WORTH_A_NAME:
-                block.yaml_set_anchor(f"text{len(blocks)}")
-    return _dumped(_with_blocks(data, blocks))
-
-
-def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from _texts(inner)
+    return "".join(f"# {line}\n" for line in lines) + "\n" + _dumped(_with_blocks(data, {}))
 
 
 def _with_blocks(value: Any, blocks: dict[str, Any]) -> Any:
+    """`value` with texts of several lines as literal blocks. A long one that recurs is an alias."""
     if isinstance(value, dict):
         return {key: _with_blocks(inner, blocks) for key, inner in value.items()}
     if isinstance(value, list):
         return [_with_blocks(inner, blocks) for inner in value]
-    return blocks.get(value, value) if isinstance(value, str) else value
+    if not isinstance(value, str) or "\n" not in value.strip():
+        return value
+    if value in blocks and len(value) > _WORTH_A_NAME:
+        blocks[value].yaml_set_anchor(f"text{list(blocks).index(value) + 1}")
+    elif _survives(block := LiteralScalarString(value)):
+        blocks[value] = block
+    return blocks.get(value, value)
 
 
 def _survives(block: str) -> bool:

@@ -17,7 +17,7 @@ from folkmoot.models.factory import chain
 from folkmoot.protocols import PROTOCOLS
 from folkmoot.scenario.keys import Keys
 from folkmoot.scenario.linking import anchored
-from folkmoot.scenario.reading import inline
+from folkmoot.scenario.reading import tree_of
 from folkmoot.scenario.tree import Misprint
 
 _SHORT_FOR = {
@@ -170,10 +170,10 @@ class SettingsOverlay(Overlay):
         if nested and is_prose and wanted.scalars & {str, Any}:
             with suppress(Misprint):
                 if text.rstrip().endswith(("]", "}")):
-                    return inline(text)
+                    return tree_of(text)
         elif nested:
             try:
-                return inline(text)
+                return tree_of(text)
             except Misprint as misprint:
                 raise InputError(str(misprint)) from None
         # YAML has more ways to say null, and any of these may be meant as text.

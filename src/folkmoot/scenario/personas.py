@@ -1,7 +1,7 @@
 """Reads a table of personas, and fills a seat's placeholders from its rows."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -93,8 +93,7 @@ def filled_in(seat: Seat, given: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     for index in range(seat.size):
         row = people.rows[index] if people else {}
         values = {"n": str(index + 1)} | {_plain(column): cell for column, cell in row.items()}
-        fill = _filler(values) if people else _numberer(values["n"])
-        own = dict(given) | {key: _filled(given[key], fill) for key in slotted}
+        own = dict(given) | {key: _filled(given[key], values, bool(people)) for key in slotted}
         if people:
             own["traits"] = seat.traits | row
             named = (values[column] for column in _NAME_COLUMNS if column in values)
@@ -103,18 +102,15 @@ def filled_in(seat: Seat, given: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
         yield own
 
 
-def _filler(values: Mapping[str, str]) -> Callable[[str], str]:
-    return lambda text: _SLOT.sub(lambda slot: values.get(_plain(slot[1]), slot[0]), text)
-
-
-def _numberer(number: str) -> Callable[[str], str]:
-    return lambda text: text.replace("{n}", number)
-
-
-def _filled(value: Any, fill: Callable[[str], str]) -> Any:
+def _filled(value: Any, values: Mapping[str, str], from_table: bool) -> Any:
+    """Without a table, `{n}` is the only placeholder, and must be written exactly so."""
     if isinstance(value, Memory):
-        return replace(value, long_term=value.long_term and fill(value.long_term))
-    return fill(value) if isinstance(value, str) else list(map(fill, value))
+        return replace(value, long_term=_filled(value.long_term, values, from_table))
+    if not isinstance(value, str):
+        return [_filled(each, values, from_table) for each in value]
+    if from_table:
+        return _SLOT.sub(lambda slot: values.get(_plain(slot[1]), slot[0]), value)
+    return value.replace("{n}", values["n"])
 
 
 def _slots(seat: Seat) -> Iterable[tuple[str, str]]:

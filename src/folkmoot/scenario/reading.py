@@ -52,6 +52,10 @@ def read(path: Path, name: str) -> YamlFile:
             raw = file.read(MOST_BYTES + 1)
     except OSError as error:
         raise InputError(f"{name}: cannot be read: {error.strerror}.") from None
+    return parsed(raw, name, path.suffix.lower())
+
+
+def parsed(raw: bytes, name: str, suffix: str) -> YamlFile:
     if len(raw) > MOST_BYTES:
         raise InputError(
             f"{name}: the file is larger than {MOST_BYTES // 10**6} MB, which is the limit. For "
@@ -59,7 +63,7 @@ def read(path: Path, name: str) -> YamlFile:
         )
     try:
         text = decoded(raw)
-        return YamlFile(name, text, _tree(text, path.suffix.lower()))
+        return YamlFile(name, text, tree_of(text, suffix))
     except UnicodeDecodeError as error:
         line = raw.count(b"\n", 0, error.start) + 1
         message = "this is not text in a known encoding. Save the file as UTF-8."
@@ -68,17 +72,13 @@ def read(path: Path, name: str) -> YamlFile:
         raise _located(name, misprint.line, str(misprint)) from None
 
 
-def inline(text: str) -> Any:
-    """A list or mapping that is written in brackets. Raises Misprint."""
-    return _tree(text, "")
-
-
 def _located(name: str, line: int, message: str) -> InputError:
     """It has no path, so nothing locates it again. It may quote a key put in the wrong place."""
     return InputError(f"{name}:{line}: {KEY_SHAPE.sub('[hidden]', message)}")
 
 
-def _tree(text: str, suffix: str) -> Any:
+def tree_of(text: str, suffix: str = "") -> Any:
+    """What the text says. Raises Misprint."""
     tree = None
     if text.strip() and (suffix == ".json" or text.lstrip().startswith("{")):
         try:

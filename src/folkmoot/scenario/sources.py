@@ -16,8 +16,8 @@ from folkmoot.text.templates import LANGUAGES, language_of
 PathLike = str | os.PathLike[str]
 
 BUNDLED = Path(__file__).resolve().parent / "bundled"
-_SUFFIXES = (".yaml", ".yml", ".json")
-_USUAL = [stem + suffix for stem in ("scenario", "config") for suffix in _SUFFIXES]
+SUFFIXES = (".yaml", ".yml", ".json")
+_USUAL = [stem + suffix for stem in ("scenario", "config") for suffix in SUFFIXES]
 
 
 class BundledScenario(NamedTuple):
@@ -91,7 +91,7 @@ def folder_now(folder: PathLike) -> Path:
 
 def bundled() -> list[BundledScenario]:
     """List the scenarios that come with Folkmoot."""
-    trees = {name: read(file, file.name).tree for name, file in _bundled_files().items()}
+    trees = {name: read(file, file.name).tree for name, file in bundled_files().items()}
     return [
         BundledScenario(name, language_of(tree["topic"]), str(tree["description"]))
         for name, tree in trees.items()
@@ -109,14 +109,14 @@ def starter(language: str = "en") -> str:
     return (BUNDLED.parent / "starters" / f"{language}.yaml").read_text(encoding="utf-8")
 
 
-def _bundled_files() -> dict[str, Path]:
+def bundled_files() -> dict[str, Path]:
     return dict(sorted((file.stem, file) for file in BUNDLED.glob("*.yaml")))
 
 
 def _find(source: str) -> Path:
     # Path.expanduser raises for a user that does not exist; this leaves a file that is not found.
     path = Path(os.path.expanduser(source))  # noqa: PTH111
-    names = _bundled_files()
+    names = bundled_files()
     if source and path.is_dir():
         # A folder of notes that happens to be called "meeting" does not hide the bundled one.
         files = _files_in(path)
@@ -137,7 +137,7 @@ def _files_in(folder: Path) -> list[Path]:
     return sorted(
         file
         for file in folder.iterdir()
-        if file.suffix.lower() in _SUFFIXES and not file.name.startswith(".") and file.is_file()
+        if file.suffix.lower() in SUFFIXES and not file.name.startswith(".") and file.is_file()
     )
 
 

@@ -36,10 +36,10 @@ class ActiveRun:
         self._stopped = False
         self._work: asyncio.Task[None] | None = None
 
-    async def advance(self, turns: int | None, *, tokens: bool) -> None:
+    async def advance(self, turns: int | None) -> None:
         self.end, self.answered = None, False
         if not self._stopped:
-            self._work = asyncio.create_task(self._follow(turns, tokens))
+            self._work = asyncio.create_task(self._follow(turns))
             await asyncio.wait([self._work])
         self.speakers.clear()
         self.speeches.clear()
@@ -60,10 +60,10 @@ class ActiveRun:
                 self._work.cancel()
         await self.over.wait()
 
-    async def _follow(self, turns: int | None, tokens: bool) -> None:
+    async def _follow(self, turns: int | None) -> None:
         first = True
         try:
-            async with aclosing(self.talk.stream(turns, tokens=tokens)) as events:
+            async with aclosing(self.talk.stream(turns)) as events:
                 async for event in events:
                     # Starting a stream clears a pause that came just before it.
                     if first and self.pausing:

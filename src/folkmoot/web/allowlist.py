@@ -201,7 +201,8 @@ def vet(data: dict[str, Any], origin: Mapping[str, Any] | None, upload: Path | N
 
     Paths within the upload are made absolute, in place. Returns whether there were any.
     """
-    trusted = {risk.identity for risk in _all_risks(origin)} if origin else set()
+    variants = [origin, *dict(_conditions(origin)).values()] if origin else []
+    trusted = {risk.identity for variant in variants for risk in _SCENARIO(variant, ())}
     uploaded = [risk for risk in _SCENARIO(data, ()) if risk.identity not in trusted]
     for risk in uploaded:
         place = _within(upload, risk)
@@ -221,12 +222,6 @@ def vet(data: dict[str, Any], origin: Mapping[str, Any] | None, upload: Path | N
 def vet_model(model: object) -> None:
     for risk in _model(model, ("model",)):
         _within(None, risk)
-
-
-def _all_risks(data: Mapping[str, Any]) -> Iterator[Risk]:
-    yield from _SCENARIO(data, ())
-    for _, varied in _conditions(data):
-        yield from _SCENARIO(varied, ())
 
 
 def _conditions(data: Mapping[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:

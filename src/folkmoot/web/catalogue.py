@@ -4,21 +4,20 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
-from importlib.resources import files
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from folkmoot.core.decoding import decoded
 from folkmoot.core.errors import InputError, suggest
 from folkmoot.scenario.converting import converted
 from folkmoot.scenario.importing import recognises
 from folkmoot.scenario.reading import read
+from folkmoot.scenario.sources import BUNDLED, SUFFIXES
 from folkmoot.text.templates import language_of
 from folkmoot.web.errors import ApiError
 from folkmoot.web.folder_scan import files_under
 from folkmoot.web.schemas import Entry, Written
 
-BUNDLED = Path(str(files("folkmoot.scenario"))).resolve() / "bundled"
 _LARGEST = 1_000_000
 _NAMES_SEATS = re.compile(r'^agents *:|"agents"\s*:', re.MULTILINE)
 
@@ -53,7 +52,7 @@ class Catalogue:
     def _found(self, *, own: bool = True) -> dict[str, tuple[Path, Entry]]:
         named = {file.stem: file for file in sorted(BUNDLED.glob("*.yaml"))}
         for file in files_under(self._folder) if own else ():
-            if file.suffix.lower() in (".yaml", ".yml", ".json") and BUNDLED not in file.parents:
+            if file.suffix.lower() in SUFFIXES and BUNDLED not in file.parents:
                 named[file.relative_to(self._folder).as_posix()] = file
         return {
             name: (file, entry) for name, file in named.items() if (entry := _entry(name, file))
@@ -83,10 +82,9 @@ def _read(name: str, file: Path, _changed: int, size: int) -> Entry | None:
     kind = protocol.get("type") if isinstance(protocol, Mapping) else protocol
     if recognises(tree):
         kind, topic = "imported", file.parent.name
-    source: Literal["bundled", "own"] = "bundled" if file.parent == BUNDLED else "own"
     return Entry(
         name=name,
-        source=source,
+        source="bundled" if file.parent == BUNDLED else "own",
         language=str(tree.get("language") or language_of(topic)),
         description=str(tree.get("description", "")),
         topic=topic,

@@ -1,6 +1,5 @@
 """Turns a request's draft into a scenario that is safe to load."""
 
-import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
 from copy import deepcopy
@@ -13,13 +12,16 @@ from folkmoot.core.errors import InputError
 from folkmoot.scenario import Scenario, load
 from folkmoot.scenario.checking import checked
 from folkmoot.scenario.importing import recognises
-from folkmoot.scenario.reading import YamlFile, read
+from folkmoot.scenario.reading import YamlFile, parsed, read
 from folkmoot.web.allowlist import vet, vet_model
 from folkmoot.web.catalogue import Catalogue
-from folkmoot.web.errors import TEXT_NAME, ApiError
+from folkmoot.web.errors import ApiError
 from folkmoot.web.schemas import Draft
 from folkmoot.web.settings import Settings
 from folkmoot.web.uploads import Uploads
+
+_TEXT_NAME = "scenario.yaml"
+"""What errors call a scenario that came as text."""
 
 
 class DraftLoader:
@@ -32,7 +34,7 @@ class DraftLoader:
         file = None if draft.scenario is None else self._catalogue.named(draft.scenario)[0]
         upload = None if draft.upload is None else self._uploads.folder(draft.upload)
         if draft.text is not None:
-            document = _document(draft.text)
+            document = parsed(valid_text(draft.text).encode(), _TEXT_NAME, ".yaml")
             scenario = self._sent(document.tree, document, draft, file, upload)
         elif file is None:
             raise InputError('give "scenario", a name from /api/scenarios, or "text".')
@@ -104,12 +106,6 @@ def _holders(data: Mapping[str, Any]) -> list[Any]:
 
 def _model_of(holder: Any) -> Any:
     return holder.get("model") if isinstance(holder, Mapping) else None
-
-
-def _document(text: str) -> YamlFile:
-    with tempfile.TemporaryDirectory() as folder:
-        (file := Path(folder, TEXT_NAME)).write_bytes(valid_text(text).encode())
-        return read(file, TEXT_NAME)
 
 
 def _keys_of(file: Path) -> dict[str, Any] | None:

@@ -9,9 +9,6 @@ from starlette.responses import Response
 from folkmoot.core.codec import encode, valid_text
 from folkmoot.core.errors import FolkmootError, InputError, StoreError
 
-TEXT_NAME = "scenario.yaml"
-"""What errors call a scenario that came as text."""
-
 _CODES = {
     400: "bad_input",
     401: "unauthorized",

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from folkmoot.core.store_files import web_folder_of, workspaces_of
+
 _DEEPEST = 4
 _MOST_FOLDERS = 2000
 _NOT_THEIRS = ("node_modules", "site-packages", "__pycache__", "venv")
@@ -20,7 +22,11 @@ def files_under(top: Path) -> Iterator[Path]:
         folder, depth = waiting.popleft()
         with suppress(OSError), os.scandir(folder) as listing:
             entries = sorted(listing, key=lambda each: each.name)
-            skipped = {*_NOT_THEIRS, *_kept_beside(entries)}
+            # Any file may be a store. Visitors and models write in a store's uploads and
+            # workspaces, so a file in those must never pass for the user's own.
+            files = [Path(entry.path) for entry in entries if entry.is_file()]
+            beside = (*map(web_folder_of, files), *map(workspaces_of, files))
+            skipped = {*_NOT_THEIRS, *(each.name for each in beside)}
             for entry in entries:
                 if entry.name.startswith(".") or not entry.name.isprintable():
                     continue
@@ -29,13 +35,3 @@ def files_under(top: Path) -> Iterator[Path]:
                 is_folder = entry.is_dir(follow_symlinks=False)
                 if is_folder and depth < _DEEPEST and entry.name not in skipped:
                     waiting.append((Path(entry.path), depth + 1))
-
-
-def _kept_beside(entries: list[os.DirEntry[str]]) -> Iterator[str]:
-    """What a store would call its uploads and its workspaces.
-
-    Visitors and models write there, so a file in them must never pass for the user's own.
-    """
-    for entry in entries:
-        if entry.is_file():
-            yield from (f"{entry.name}-web", f"{Path(entry.name).stem}-files")

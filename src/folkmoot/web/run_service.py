@@ -15,7 +15,7 @@ from folkmoot.core.tracebacks import describe
 from folkmoot.log.queries import last_end
 from folkmoot.web.active_run import ActiveRun
 from folkmoot.web.errors import ApiError
-from folkmoot.web.log_cache import LogCache, LogSnapshot
+from folkmoot.web.log_cache import LogCache
 from folkmoot.web.schemas import Onward, Summary
 from folkmoot.web.settings import Settings
 from folkmoot.web.visibility import VisibleLog, run_status
@@ -43,19 +43,16 @@ class RunService:
         """Set at the next change that this server makes to the run."""
         return self._change_events.setdefault(run, asyncio.Event())
 
-    def visible_log(self, run: str, seat: str | None, *, player: bool) -> VisibleLog:
-        """The log as the owner or `seat` may see it. It blocks."""
-        return VisibleLog(self._logs.read(run), seat, player=player)
-
     async def read(
         self, run: str, seat: str | None = None, *, player: bool = False
     ) -> tuple[VisibleLog, Summary]:
-        here = run in self.active_runs or run in self._locks
+        was_active = run in self.active_runs
+        here = was_active or run in self._locks
 
         def summarise() -> tuple[VisibleLog, Summary]:
             # Asked both before and after, or a run that is just ending or starting would look cut.
             live = self._logs.store.is_live(run)
-            visible = self.visible_log(run, seat, player=player)
+            visible = VisibleLog(self._logs.read(run), seat, player=player)
             ours = here or run in self.active_runs or run in self._locks
             elsewhere = not ours and (live or self._logs.store.is_live(run))
             length, fault = self._faults.get(run, (0, ""))
@@ -65,15 +62,12 @@ class RunService:
                 fault=fault if length == len(visible.log.events) else "",
             )
 
-        was_active = run in self.active_runs
         return await asyncio.to_thread(summarise)
 
-    async def start(
-        self, make: Callable[[], Conversation], turns: int | None, *, tokens: bool = True
-    ) -> ActiveRun:
+    async def start(self, make: Callable[[], Conversation], turns: int | None) -> ActiveRun:
         """Returns once the run is in the store."""
         async with self._reserved_slot():
-            active = self._activate(await asyncio.to_thread(make), turns, tokens=tokens)
+            active = self._activate(await asyncio.to_thread(make), turns)
         if not await asyncio.to_thread(self._logs.store.length, active.talk.run_id):
             await active.begun.wait()
         if active.error:
@@ -177,12 +171,11 @@ class RunService:
         if run not in self.active_runs and await asyncio.to_thread(self._logs.store.is_live, run):
             raise ApiError(409, "Another process is advancing this run. Steer it from there.")
 
-    async def _unfinished(self, run: str) -> LogSnapshot:
+    async def _unfinished(self, run: str) -> None:
         log = await asyncio.to_thread(self._logs.read, run)
         if run_status(last_end(log.events)) == "finished":
             raise ApiError(409, "The run has finished. Fork it to take it another way.")
         await self._refuse_if_elsewhere(run)
-        return log
 
     async def _change(self, run: str, change: Callable[[Conversation], object]) -> None:
         active = self.active_runs.get(run)
@@ -222,22 +215,22 @@ class RunService:
         if len(self._idle) > MOST_IDLE:
             await asyncio.to_thread(self._idle.popitem(last=False)[1].close)
 
-    def _activate(self, talk: Conversation, turns: int | None, *, tokens: bool = True) -> ActiveRun:
+    def _activate(self, talk: Conversation, turns: int | None) -> ActiveRun:
         if self.closing:
             raise ApiError(503, "The server is stopping.")
         run = talk.run_id
         active = self.active_runs[run] = ActiveRun(talk, lambda: self._notify(run))
         self._faults.pop(run, None)
-        self._tasks.add(task := asyncio.create_task(self._advance(active, turns, tokens)))
+        self._tasks.add(task := asyncio.create_task(self._advance(active, turns)))
         task.add_done_callback(self._tasks.discard)
         self._notify(run)
         return active
 
-    async def _advance(self, active: ActiveRun, turns: int | None, tokens: bool) -> None:
+    async def _advance(self, active: ActiveRun, turns: int | None) -> None:
         run = active.talk.run_id
         try:
-            while run in self.active_runs and self.active_runs[run] is active:
-                await active.advance(turns, tokens=tokens)
+            while self.active_runs.get(run) is active:
+                await active.advance(turns)
                 # Under the requests' lock, so that no answer falls between the two.
                 async with self._lock_of(run):
                     if not active.should_go_on:

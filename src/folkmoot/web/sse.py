@@ -14,10 +14,9 @@ from itertools import islice
 from folkmoot.core.codec import encode
 from folkmoot.core.events import Token
 from folkmoot.web.active_run import PartialSpeech, settles
-from folkmoot.web.auth import Auth, Visitor
+from folkmoot.web.dependencies import ServerState
 from folkmoot.web.errors import ApiError
 from folkmoot.web.event_json import event_json, status_json
-from folkmoot.web.run_service import RunService
 from folkmoot.web.visibility import VisibleLog
 
 KEEP_ALIVE = ": still here\n\n"
@@ -34,15 +33,9 @@ def frame(data: object, seq: int | None = None) -> str:
 
 class RunStream:
     def __init__(
-        self,
-        service: RunService,
-        auth: Auth,
-        visitor: Visitor,
-        run: str,
-        seat: str | None,
-        after: int,
+        self, server: ServerState, player: str | None, run: str, seat: str | None, after: int
     ) -> None:
-        self._service, self._auth, self._player = service, auth, visitor.player
+        self._service, self._auth, self._player = server.runs, server.auth, player
         self._run, self._seat, self._after = run, seat, after
         self._sent: dict[tuple[str, str], tuple[PartialSpeech, int]] = {}
 

@@ -25,6 +25,8 @@ class VisibleLog:
         self.log, self.seat, self._player = log, seat, player
         # By audience, since a question for the operator is addressed to "user", as a seat may be.
         self.questions = [q for q in log.questions if seat is None or seat in (q.audience or ())]
+        self._awaited = [] if seat is None else [question.key for question in self.questions]
+        """Where this seat's answer is wanted. People are asked before anyone else in a round."""
 
     @cached_property
     def last_seq(self) -> int:
@@ -90,11 +92,6 @@ class VisibleLog:
     def _is_blind_to(self, said: Event) -> bool:
         speaker = getattr(said, "speaker", None) or getattr(said, "seat", None)
         return speaker != self.seat and any(_at_once(said.key, key) for key in self._awaited)
-
-    @cached_property
-    def _awaited(self) -> list[str]:
-        """Where this seat's answer is wanted. People are asked before anyone else in a round."""
-        return [] if self.seat is None else [question.key for question in self.questions]
 
 
 _FROM_START = ("run", "time", "topic", "protocol", "parent", "language")

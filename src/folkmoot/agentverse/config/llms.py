@@ -66,17 +66,13 @@ def _model(llm: Section) -> Any:
             f"The model {name} is asked for at OPENAI_BASE_URL, and no local port is tried. Set "
             "that to your server's address, or pass --model, as in --model ollama:NAME."
         )
-    only_azure = os.environ.get("AZURE_OPENAI_API_KEY") and not os.environ.get("OPENAI_API_KEY")
-    if only_azure or (kind == "azure_openai" and _azure_is_set_up()):
+    azure, openai = map(os.environ.get, ("AZURE_OPENAI_API_KEY", "OPENAI_API_KEY"))
+    # With no sign of either service, the error should be about the one that the file names.
+    neither = not (azure or openai or os.environ.get("OPENAI_BASE_URL"))
+    if (azure and not openai) or (kind == "azure_openai" and (azure or neither)):
         old = os.environ.get("AZURE_OPENAI_API_BASE")
         where = {"base_url": "${AZURE_OPENAI_API_BASE}", "api_version": "2024-02-15-preview"}
         return {"name": f"azure:{name}", **where} if old else f"azure:{name}"
     if kind == "azure_openai":
         advise("AZURE_OPENAI_API_KEY is not set, so OpenAI's variables are used instead.")
     return f"openai:{name}"
-
-
-def _azure_is_set_up() -> bool:
-    """With no sign of either service, the error should be about the one that the file names."""
-    openai = any(map(os.environ.get, ("OPENAI_API_KEY", "OPENAI_BASE_URL")))
-    return bool(os.environ.get("AZURE_OPENAI_API_KEY")) or not openai

@@ -25,9 +25,8 @@ async def _solver_first(panel: Panel) -> Message | None:
     for _ in range(panel.rules.max_inner_turns):
         reviews = await panel.review(asked, work.members)
         if raised := objections(reviews):
-            if not (
-                revised := await panel.solve(work.members, critic_opinions=panel.quoted(raised))
-            ):
+            revised = await panel.solve(work.members, critic_opinions=panel.quoted(raised))
+            if not revised:
                 break
             draft, asked = revised, work.critics
         elif not (asked := _silent(asked, reviews)):
@@ -101,7 +100,7 @@ def _likeness(name: str, choice: str) -> tuple[bool, float]:
 
 async def _with_tools(panel: Panel) -> Message | None:
     work = panel.work
-    panel.troupe.memories.catch_up()
+    panel.troupe.catch_up()
     panel.troupe.memories[work.solver].clear()
     for turn, critic in enumerate(work.critics * MOST_LAPS, 1):
         said = await panel.review([critic], work.members, any_words=True)

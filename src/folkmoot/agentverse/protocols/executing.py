@@ -39,10 +39,6 @@ async def _none(panel: Panel) -> Verdict:
     return Verdict(None)
 
 
-async def _echo(panel: Panel) -> Verdict:
-    return await _reported(panel, panel.work.text)
-
-
 async def _code_test(panel: Panel) -> Verdict:
     work, floor = panel.work, panel.floor
     code = harness.code_in(work.text) or work.text
@@ -131,7 +127,7 @@ def _submitted(panel: Panel, turn: str) -> str:
 
 EXECUTORS: dict[str, Callable[[Panel], Awaitable[Verdict]]] = {
     "none": _none,
-    "dummy": _echo,
+    "dummy": lambda panel: _reported(panel, panel.work.text),
     "code-test": _code_test,
     "coverage-test": _coverage,
     "tool-using": _with_tools,

@@ -1,8 +1,6 @@
 """What each seat remembers, worked out from the messages that it was an audience of."""
 
-from collections.abc import Mapping
-
-from folkmoot.agentverse.protocols.parts import Keeping, Part
+from folkmoot.agentverse.protocols.parts import Keeping
 from folkmoot.agentverse.protocols.wording import Words, filled
 from folkmoot.citations.labels import qualified
 from folkmoot.core.events import Message
@@ -58,23 +56,6 @@ class SeatHistory:
         """If the model gives no summary, the lines stay."""
         if count and (summary := await aside(self._floor, self._seat, cue, "summary")):
             self._summary, self.lines = summary, self.lines[count:]
-
-
-class SeatHistories:
-    def __init__(self, floor: Floor, parts: Mapping[str, Part], words: Words) -> None:
-        self._floor, self._read = floor, 0
-        self._own = {
-            seat: SeatHistory(floor, seat, part.memory, words) for seat, part in parts.items()
-        }
-
-    def __getitem__(self, seat: str) -> SeatHistory:
-        return self._own[seat]
-
-    def catch_up(self) -> None:
-        for message in self._floor.messages_since(self._read):
-            self._read += 1
-            for seat in self._own if message.audience is None else message.audience:
-                self._own[seat].hear(message)
 
 
 async def aside(floor: Floor, seat: str, cue: str, purpose: str) -> str:

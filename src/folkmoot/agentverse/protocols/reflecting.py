@@ -34,9 +34,8 @@ class Mind:
         kind = self._troupe.parts[self._seat].memory_manipulator
         if kind == "plan":
             history = "\n".join(await self._memory.recall())
-            if (plan := await self._ask("plan", time=time, history=history)) and not _NO.match(
-                plan
-            ):
+            plan = await self._ask("plan", time=time, history=history)
+            if plan and not _NO.match(plan):
                 self._memory.add(plan, self._seat)
         elif kind == "reflection":
             await self._rate()

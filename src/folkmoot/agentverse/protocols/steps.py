@@ -129,14 +129,12 @@ class Steps:
     def _demand(self, seat: str) -> str:
         """The prisoners' parser puts these words in the mouth of the police, once for each."""
         room, left = self._room, self._rules.max_turns - self._room.step
-        closing = self._rules.parts[seat].output_parser == "prisoner_dilemma" and left in (2, 4)
-        if not closing or not (seat.startswith("Police") or self._is_police(seat)):
+        part = self._rules.parts[seat]
+        closing = part.output_parser == "prisoner_dilemma" and left in (2, 4)
+        if not closing or not (seat.startswith("Police") or part.agent_type == "police"):
             return ""
         names = room.receivers[seat] or [other for other in room.seats if other != seat]
         return self._troupe.words("police.demand", name=", ".join(names))
-
-    def _is_police(self, seat: str) -> bool:
-        return self._rules.parts[seat].agent_type == "police"
 
     async def _update(self) -> None:
         room, updater = self._room, self._rules.updater
@@ -147,5 +145,5 @@ class Steps:
         if updater != "sde_team" and not any(said.text for said in room.said):
             await self._troupe.tell(None, Delivery(SILENCE, None))
         if updater == "classroom" and room.groups:
-            self._troupe.memories.catch_up()
+            self._troupe.catch_up()
             self._troupe.memories[room.seats[0]].add("[Discussing]")

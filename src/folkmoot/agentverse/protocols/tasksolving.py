@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 from folkmoot.agentverse.protocols.deciding import DECISION_MAKERS
 from folkmoot.agentverse.protocols.executing import EXECUTORS
@@ -56,13 +55,13 @@ class TaskSolving(TaskSolvingOptions, BundledProtocol):
         solver = self.seats("solver")[0]
         roster = Roster([solver, *self.seats("critic")], solver, "", solver, "")
         panel = Panel(work := Work(floor, TeamOptions(rounds=self.max_turn), roster), self)
-        stages = {
-            "recruit": partial(assign_roles, panel),
-            "decide": partial(DECISION_MAKERS[self.decision_maker], panel),
-            "execute": partial(EXECUTORS[self.executor], panel),
-            "evaluate": partial(evaluate, panel),
-        }
-        await solve(work, **{key: lambda _, stage=stage: stage() for key, stage in stages.items()})
+        await solve(
+            work,
+            recruit=lambda _: assign_roles(panel),
+            decide=lambda _: DECISION_MAKERS[self.decision_maker](panel),
+            execute=lambda _: EXECUTORS[self.executor](panel),
+            evaluate=lambda _: evaluate(panel),
+        )
 
     def check(self, agents: Sequence[Agent]) -> None:
         check_parts(self.parts, agents)

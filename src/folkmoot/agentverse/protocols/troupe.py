@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from folkmoot.agentverse.protocols.labels import ParsedReply, ParserContext, ParserError
-from folkmoot.agentverse.protocols.memories import SeatHistories
+from folkmoot.agentverse.protocols.memories import SeatHistory
 from folkmoot.agentverse.protocols.parts import Part, language_in
 from folkmoot.agentverse.protocols.wording import Words
 from folkmoot.core.events import Message, Pass
@@ -32,7 +32,11 @@ class Troupe:
     def __init__(self, floor: Floor, parts: Mapping[str, Part]) -> None:
         self.floor, self.parts = floor, parts
         self.words = Words(language_in(parts))
-        self.memories = SeatHistories(floor, parts, self.words)
+        self.memories = {
+            seat: SeatHistory(floor, seat, part.memory, self.words) for seat, part in parts.items()
+        }
+        self._heard = 0
+        """How many messages the memories have taken in."""
         self.roles = {a.name: a.role if isinstance(a.role, str) else "" for a in floor.agents}
         self.names = {seat: seat for seat in floor.seats}
         """What each seat is called in prompts, which a role assigner may change."""
@@ -44,7 +48,14 @@ class Troupe:
     async def ready(self) -> None:
         """Bring the memories up to date, with any message from outside too."""
         await self.floor.ready()
-        self.memories.catch_up()
+        self.catch_up()
+
+    def catch_up(self) -> None:
+        """Give each seat's memory the new messages that it was an audience of."""
+        for message in self.floor.messages_since(self._heard):
+            self._heard += 1
+            for seat in self.memories if message.audience is None else message.audience:
+                self.memories[seat].hear(message)
 
     def read(self, seat: str, text: str) -> ParsedReply:
         return self.parts[seat].read(text, ParserContext(seat, self.step, self.steps))

@@ -29,20 +29,15 @@ _MOTION = object_schema(
 
 class Moderation:
     def __init__(
-        self,
-        floor: Floor,
-        talk: Simulator,
-        options: RoundsOptions,
-        moderator: str,
-        seats: Sequence[str],
+        self, floor: Floor, talk: Simulator, options: RoundsOptions, moderator: str
     ) -> None:
-        self._floor, self._talk, self._moderator, self._seats = floor, talk, moderator, seats
+        self._floor, self._talk, self._moderator = floor, talk, moderator
+        self._seats = talk.scene.seats
         self._ask_requests, self._speaks = options.requests, options.moderator_speaks
         self._powers = [p for p in options.moderator_may if p != "step_in" or not self._speaks]
-        self._poll_hands = False
         self._models = {agent.name for agent in floor.agents if is_model(agent)}
         self._aliases = {alias: a.name for a in floor.agents for alias in (a.name, *a.aliases)}
-        self._waiting = list(seats)
+        self._waiting = list(self._seats)
         """The seats that are not done, the longest silent first."""
         self._hands: list[str] = []
         self._in_a_row = 0
@@ -50,18 +45,17 @@ class Moderation:
 
     async def round(self, turns: int, *, hands: bool) -> None:
         """So many turns, whoever gets them."""
-        self._poll_hands = hands
         for _ in range(turns):
             if not self._talk.ended:
-                await self._turn()
+                await self._turn(poll_hands=hands)
 
-    async def _turn(self) -> None:
+    async def _turn(self, *, poll_hands: bool) -> None:
         floor, moderator = self._floor, self._moderator
         if self._speaks:
             await floor.ask(moderator)
-        if self._poll_hands:
+        if poll_hands:
             await self._look_for_hands()
-        raised = self._hands if self._poll_hands else []
+        raised = self._hands if poll_hands else []
         asked_for = [self._wanted] if self._wanted else []
         eligible = list(dict.fromkeys([*asked_for, *self._hands, *(raised or self._waiting)]))
         if self._in_a_row >= _MOST_IN_A_ROW and len(eligible) > 1:

@@ -9,11 +9,7 @@ from folkmoot.core.options import Count, Options, Text
 from folkmoot.protocols.discussion import DiscussionRules
 from folkmoot.protocols.rule_lookup import Choice
 from folkmoot.protocols.simulation.actions import ActionRule
-from folkmoot.protocols.simulation.events_and_surveys import (
-    ScheduledMessage,
-    Share,
-    Survey,
-)
+from folkmoot.protocols.simulation.events_and_surveys import ScheduledMessage, Share, Survey
 from folkmoot.protocols.simulation.rules.visibility import Visibility
 
 Power = Literal["step_in", "call_vote", "end"]

@@ -11,9 +11,7 @@ from folkmoot.engine.floor import Floor
 from folkmoot.protocols.interface import Forecast, others, require_seats
 from folkmoot.protocols.rule_lookup import rule
 from folkmoot.protocols.simulation.actions import PARSERS, ActionSet
-from folkmoot.protocols.simulation.events_and_surveys import (
-    sampled,
-)
+from folkmoot.protocols.simulation.events_and_surveys import sampled
 from folkmoot.protocols.simulation.moderation import Moderation
 from folkmoot.protocols.simulation.options import Interlude, RoundsOptions
 from folkmoot.protocols.simulation.rules.describer import describer_from
@@ -41,7 +39,7 @@ class Rounds(RoundsOptions):
     async def __call__(self, floor: Floor) -> None:
         seats = self._players(floor.agents)
         talk, moderator = Simulator(floor, self, seats), self._moderator(floor.agents) or ""
-        moderation = Moderation(floor, talk, self, moderator, seats)
+        moderation = Moderation(floor, talk, self, moderator)
         await talk.begin()
         for _ in itertools.count() if self.rounds is None else range(self.rounds):
             await talk.open_round()
@@ -56,9 +54,7 @@ class Rounds(RoundsOptions):
         scene = talk.scene
         own = self.interlude(scene.round) or Interlude(rounds=())
         order = own.order or self.order
-        seats: Sequence[str] = scene.seats
-        if share := own.sample or self.sample:
-            seats = sampled(seats, share, talk.chance("sample", scene.round))
+        seats = sampled(scene.seats, own.sample or self.sample, talk.chance("sample", scene.round))
         if order in MODERATED:
             await moderation.round(len(seats), hands=order == "hands")
             return

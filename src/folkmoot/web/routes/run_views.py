@@ -37,7 +37,7 @@ class EventStream(StreamingResponse):
 
 
 def _visible_log(run: str, seat: SeatDep, visitor: VisitorDep, server: ServerDep) -> VisibleLog:
-    return server.runs.visible_log(run, seat, player=bool(visitor.player))
+    return VisibleLog(server.logs.read(run), seat, player=bool(visitor.player))
 
 
 VisibleLogDep = Annotated[VisibleLog, Depends(_visible_log)]
@@ -97,7 +97,7 @@ async def stream_events(
 ) -> EventStream:
     """Stored events, speech as it is made, and the run's status, as server-sent events."""
     place = int(last_event_id) if last_event_id else after
-    stream = RunStream(server.runs, server.auth, visitor, run, visible.seat, place)
+    stream = RunStream(server, visitor.player, run, visible.seat, place)
     frames = stream.frames(until_rest=until == "rest")
     return EventStream(frames, headers={"X-Accel-Buffering": "no"})
 
