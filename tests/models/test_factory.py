@@ -47,11 +47,11 @@ async def test_a_model_name_may_hold_colons_or_go_without_a_provider(service):
 def test_the_default_is_the_variable_or_else_the_embedded_model(isolated, monkeypatch):
     opened = []
 
-    def open_embedded(name, *, named, spec):
-        opened.append((name, named))
+    def embedded_model(spec, *, named):
+        opened.append((spec.name, named))
         return ScriptedModel("Hi.")
 
-    monkeypatch.setattr("folkmoot.models.embedded.open_embedded", open_embedded, raising=False)
+    monkeypatch.setattr("folkmoot.models.embedded.EmbeddedModel", embedded_model)
     open_model(None)
     open_model("local")
     isolated["FOLKMOOT_MODEL"] = "local:tiny"

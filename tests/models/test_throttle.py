@@ -29,6 +29,7 @@ class Service:
     """A model whose replies take a second, and whose refusals `refuse` decides."""
 
     name = endpoint = "simulated"
+    takes_tools = takes_images = False
 
     def __init__(self, refuse, seconds=1.0):
         self.refuse, self.seconds = refuse, seconds

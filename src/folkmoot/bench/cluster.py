@@ -6,14 +6,14 @@ import logging
 import os
 import re
 import socket
-from collections.abc import AsyncIterator, Coroutine, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from typing import Any
 
 from folkmoot.bench.budget import Budget, Claim
 from folkmoot.bench.jobs import Ending, Job
-from folkmoot.bench.worker import Mail, Worker
+from folkmoot.bench.worker import Mail, Worker, settle
 from folkmoot.core.errors import InputError, RunError
 from folkmoot.core.suspension import Suspension
 from folkmoot.core.usage import Usage
@@ -107,24 +107,21 @@ class _Link:
         finally:
             self.alive = False
             for bill in self._bills.values():
-                if not bill.done():
-                    bill.set_result(None)
+                settle(bill, None)
             for ended in self.runs.values():
-                if not ended.done():
-                    ended.set_result(ending)
+                settle(ended, ending)
 
     def _take(self, mail: Mail) -> None:
         if mail.events:
             self._store.append(mail.events)
         for ticket, claim in () if self._closing else mail.claims.items():
             self._bills[ticket] = asyncio.get_running_loop().create_future()
-            self._spawn(self._admit(ticket, claim))
+            self._tasks.add(task := asyncio.create_task(self._admit(ticket, claim)))
+            task.add_done_callback(self._tasks.discard)
         for ticket, used in mail.bills.items():
-            if (bill := self._bills.get(ticket)) and not bill.done():
-                bill.set_result(used)
+            settle(self._bills.get(ticket), used)
         for run, ending in mail.endings.items():
-            if (ended := self.runs.get(run)) and not ended.done():
-                ended.set_result(ending)
+            settle(self.runs.get(run), ending)
 
     async def _admit(self, ticket: int, claim: Claim) -> None:
         settled = self._bills[ticket]
@@ -140,10 +137,6 @@ class _Link:
         finally:
             del self._bills[ticket]
 
-    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
-        self._tasks.add(task := asyncio.create_task(work))
-        task.add_done_callback(self._tasks.discard)
-
 
 class RayEngine:
     def __init__(self, ray: Any, store: SqliteStore, purse: Budget) -> None:
@@ -152,7 +145,7 @@ class RayEngine:
 
     async def perform(self, job: Job) -> Ending:
         """A run whose worker is lost goes on elsewhere, from the events that had reached here."""
-        self._store.claim(job.run, len(self._store.lines(job.run)))
+        self._store.claim(job.run, self._store.length(job.run))
         try:
             for _ in range(_ATTEMPTS):
                 if not any(link.alive for link in self._links):
@@ -168,12 +161,8 @@ class RayEngine:
             "has this version of Folkmoot, and memory to spare.",
         )
 
-    @asynccontextmanager
-    async def working(self) -> AsyncIterator[None]:
-        try:
-            yield
-        finally:
-            await asyncio.gather(*(link.close() for link in self._links))
+    async def aclose(self) -> None:
+        await asyncio.gather(*(link.close() for link in self._links))
 
     def _hire(self) -> None:
         nodes = [node for node in self._ray.nodes() if node["Alive"]]

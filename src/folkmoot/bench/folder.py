@@ -4,7 +4,7 @@ import hashlib
 import json
 import secrets
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -75,7 +75,7 @@ class Folder:
     def require_runs(self, store: SqliteStore) -> None:
         """Measures are read from the runs each time, and without those would be written over."""
         if (self.path / OBSERVATIONS).exists():
-            lost = next((each.run for each in self.results() if not store.lines(each.run)), None)
+            lost = next((each.run for each in self.results() if not store.length(each.run)), None)
             if lost:
                 raise InputError(
                     f"the measures in {self.path} come from run {lost}, which is not in "
@@ -132,20 +132,14 @@ class Folder:
             raise RunError(f"{self.path} cannot be written to: {error.strerror}.") from None
 
 
-@contextmanager
-def claimed(path: Path) -> Iterator[None]:
+def claimed(path: Path) -> AbstractContextManager[object]:
     try:
         path.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(path / _LOCK)
-        lock.acquire(timeout=0)
+        return FileLock(path / _LOCK).acquire(timeout=0)
     except Timeout:
         raise InputError(f"another bench is writing to {path}. Wait for it, or stop it.") from None
     except OSError as error:
         raise InputError(f"--out needs a folder to write in. {path}: {error.strerror}.") from None
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 def _fingerprint(plan: BenchPlan) -> dict[str, str]:

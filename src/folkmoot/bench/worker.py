@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from folkmoot.bench.budget import SPENT, Claim
 from folkmoot.bench.jobs import Ending, Job, LocalEngine
@@ -31,6 +32,12 @@ class Mail:
     claims: dict[int, Claim] = field(default_factory=dict)
     bills: dict[int, list[Usage]] = field(default_factory=dict)
     endings: dict[str, Ending] = field(default_factory=dict)
+
+
+def settle(future: asyncio.Future[Any] | None, result: object) -> None:
+    """Give the result to whoever still waits for it."""
+    if future and not future.done():
+        future.set_result(result)
 
 
 class Worker:
@@ -60,8 +67,7 @@ class Worker:
 
     async def answer(self, ticket: int, granted: bool) -> None:
         async def tell() -> None:
-            if (waiting := self._waiting.get(ticket)) and not waiting.done():
-                waiting.set_result(granted)
+            settle(self._waiting.get(ticket), granted)
 
         await on_engine(tell())
 

@@ -4,7 +4,7 @@ import logging
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, aclosing, contextmanager, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -169,8 +169,7 @@ def _run_bench(
         async def run(show: Callable[[], None]) -> None:
             if ray is None:
                 return await bench.run(LocalEngine(store, bench.budget, cache), show)
-            engine = RayEngine(ray, store, bench.budget)
-            async with engine.working():
+            async with aclosing(RayEngine(ray, store, bench.budget)) as engine:
                 return await bench.run(engine, show)
 
         try:

@@ -15,7 +15,7 @@ from folkmoot.core.store_files import web_folder_of
 from folkmoot.report.text import counted, some_names
 from folkmoot.scenario.inputs import document_places
 from folkmoot.store import SqliteStore
-from folkmoot.store.workspaces import delete_history, workspace_of
+from folkmoot.store.workspaces import Workspaces, delete_history
 from folkmoot.tools.documents.cache import forget, index_folder
 from folkmoot.web.auth import revoke_players
 
@@ -66,7 +66,7 @@ def _noting(troubles: list[str], what: str) -> Iterator[None]:
 def _own_workspace(store: SqliteStore, start: Event, setups: Sequence[Setup]) -> list[Path]:
     """A folder that the user chose always stays."""
     assert isinstance(start, Start)
-    folder = workspace_of(start, store=store, chosen=None)
+    folder = Workspaces(store, chosen=None)(start)
     chosen = (
         Path(setup.folder, os.path.expanduser(named)).resolve()  # noqa: PTH111
         for setup in setups

@@ -15,7 +15,7 @@ from folkmoot.models.endless import LARGEST_RESPONSE, StreamWatch, too_large
 from folkmoot.models.endpoints import ENDPOINTS
 from folkmoot.models.faults import ErrorReply
 from folkmoot.models.fitting import Fitting
-from folkmoot.models.http import HttpClient, Interrupted, address, fetch
+from folkmoot.models.http import HttpClient, Interrupted, address
 from folkmoot.models.served import ServedModel
 from folkmoot.models.spec import ModelSpec
 
@@ -81,12 +81,6 @@ class ChatModel(ServedModel):
             # Only an answer proves that the plainer form was the cure.
             learnt[server] = _merged(learnt.get(server, expected), known, dialect)
         return fitting.finish(answer)
-
-    async def get(self, path: str) -> bytes | ErrorReply:
-        """Read another of the service's resources, such as /models."""
-        route = self._router.route()
-        url = address(route, path)
-        return await fetch(route, url, None, self._spec.timeout, direct=self._direct)
 
     def _connect(self) -> tuple[HttpClient, Dialect]:
         route = self._router.route()

@@ -8,10 +8,10 @@ from folkmoot.core.errors import InputError, suggest
 from folkmoot.core.finding import Finding
 from folkmoot.core.model import ModelFault
 from folkmoot.models import faults
-from folkmoot.models.chat import ChatModel
 from folkmoot.models.environment import found_keys, load_dotenv
 from folkmoot.models.factory import Given, chain, default_name, is_embedded, own_problems
 from folkmoot.models.faults import ErrorReply
+from folkmoot.models.http import address, fetch
 from folkmoot.models.providers import known_providers
 from folkmoot.models.route import Route, Router
 from folkmoot.models.served import ServedModel
@@ -82,9 +82,9 @@ async def _check(spec: ModelSpec) -> list[Finding]:
 
 async def _ask_service(spec: ModelSpec, route: Route) -> tuple[bool, str]:
     path, headers = _listing_request(route)
-    probe = replace(spec, timeout=min(spec.timeout, PROBE_SECONDS), headers=headers | spec.headers)
     try:
-        answer = await ChatModel(probe).get(path)
+        probe = Router(replace(spec, headers=headers | spec.headers)).route()
+        answer = await fetch(probe, address(probe, path), None, min(spec.timeout, PROBE_SECONDS))
     except ModelFault as fault:
         return False, str(fault)
     if isinstance(answer, ErrorReply):

@@ -39,15 +39,9 @@ class ServedEmbedder:
         self._router = Router(spec, embeddings=True)
         self._tariff = Tariff(spec, self._router.provider, self._router.model)
         self._batch = self._router.provider.embeddings_batch
-
-    @property
-    def name(self) -> str:
-        dimensions = self._spec.body.get("dimensions")
-        return f"{self._spec.name}@{dimensions}" if dimensions else self._spec.name
-
-    @property
-    def window(self) -> int:
-        return self._spec.context or self._router.provider.embeddings_context
+        dimensions = spec.body.get("dimensions")
+        self.name = f"{spec.name}@{dimensions}" if dimensions else spec.name
+        self.window = spec.context or self._router.provider.embeddings_context
 
     def cost(self, tokens: int) -> float | None:
         return self._tariff.usage(Tokens(tokens, 0)).cost

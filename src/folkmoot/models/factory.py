@@ -133,9 +133,9 @@ def _flatten(given: str | Mapping[str, Any] | ModelSpec) -> Iterator[ModelSpec]:
 
 def _connect(spec: ModelSpec, named: bool) -> Model:
     if is_embedded(spec):
-        from folkmoot.models.embedded import open_embedded
+        from folkmoot.models.embedded import EmbeddedModel
 
-        return open_embedded(spec.name, named=named, spec=spec)
+        return EmbeddedModel(spec, named=named)
     provider = find_provider(spec)[0]
     if provider.api == CHAT and spec is _plain(spec.name):
         held = ENDPOINTS.clients.get(spec.name)

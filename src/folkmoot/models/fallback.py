@@ -10,6 +10,8 @@ class Fallback:
 
     def __init__(self, models: Sequence[Model]) -> None:
         self._models = models
+        self.takes_tools = all(model.takes_tools for model in models)
+        self.takes_images = all(model.takes_images for model in models)
 
     @property
     def name(self) -> str:
@@ -22,14 +24,6 @@ class Fallback:
     @property
     def window(self) -> int | None:
         return min(filter(None, (model.window for model in self._models)), default=None)
-
-    @property
-    def takes_tools(self) -> bool:
-        return all(model.takes_tools for model in self._models)
-
-    @property
-    def takes_images(self) -> bool:
-        return all(model.takes_images for model in self._models)
 
     def cost(self, input_tokens: int, output_tokens: int) -> float | None:
         costs = [model.cost(input_tokens, output_tokens) for model in self._models]

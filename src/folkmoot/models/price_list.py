@@ -19,12 +19,8 @@ class Tokens(NamedTuple):
 class ListedModel:
     def __init__(self, model: Any) -> None:
         self._model = model
+        self.window: int | None = model.context_window
         self._rates: dict[int, _Rates] = {}
-
-    @property
-    def window(self) -> int | None:
-        window: int | None = self._model.context_window
-        return window
 
     def cost(self, tokens: Tokens) -> float:
         # Some prices change on a date, or with the hour.

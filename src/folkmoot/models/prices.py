@@ -1,6 +1,4 @@
-"""What a model costs, and how much it can read."""
-
-import os
+"""What a model costs."""
 
 from folkmoot.core.usage import UNREPORTED, Usage
 from folkmoot.models.price_list import Tokens, listing_of
@@ -9,23 +7,10 @@ from folkmoot.models.spec import ModelSpec, Price
 
 
 class Tariff:
-    """A model's price and window: as the user gave them, or else from the genai-prices list."""
+    """A model's price: as the user gave it, or else from the genai-prices list."""
 
     def __init__(self, spec: ModelSpec, provider: Provider, model: str) -> None:
         self._spec, self._provider, self._model = spec, provider, model
-
-    @property
-    def window(self) -> int | None:
-        provider = self._provider
-        if self._spec.context:
-            return self._spec.context
-        told = os.environ.get(provider.context_env, "").strip() if provider.context_env else ""
-        if told.isdecimal() and int(told):
-            return int(told)
-        if provider.context:
-            return provider.context
-        listing = listing_of(provider.prices, self._model)
-        return listing.window if listing else None
 
     def most(self, input_tokens: int, output_tokens: int) -> float | None:
         """Some services charge extra for a prompt that they write to their cache."""

@@ -8,6 +8,7 @@ class Wrapper:
 
     def __init__(self, inner: Model) -> None:
         self.inner = inner
+        self.takes_tools, self.takes_images = inner.takes_tools, inner.takes_images
 
     @property
     def name(self) -> str:
@@ -20,14 +21,6 @@ class Wrapper:
     @property
     def window(self) -> int | None:
         return self.inner.window
-
-    @property
-    def takes_tools(self) -> bool:
-        return self.inner.takes_tools
-
-    @property
-    def takes_images(self) -> bool:
-        return self.inner.takes_images
 
     def cost(self, input_tokens: int, output_tokens: int) -> float | None:
         return self.inner.cost(input_tokens, output_tokens)

@@ -22,7 +22,10 @@ class Workspaces:
     chosen: Path | None
 
     def __call__(self, start: Start) -> Path:
-        return workspace_of(start, store=self.store, chosen=self.chosen)
+        """The folder that the user chose belongs to the original run, and never to a fork."""
+        if self.chosen and not start.parent:
+            return self.chosen
+        return _own_folder(start.run, self.store)
 
     def history(self, start: Start) -> FileHistory:
         own = _own_folder(start.run, self.store)
@@ -42,11 +45,6 @@ def delete_history(run: str, store: SqliteStore) -> None:
             shutil.rmtree(folder)
     except OSError as error:
         raise StoreError(f"Cannot delete the run's files in {folder}: {error.strerror}.") from None
-
-
-def workspace_of(start: Start, *, store: SqliteStore | None, chosen: Path | None) -> Path:
-    """The folder that the user chose belongs to the original run, and never to a fork."""
-    return chosen if chosen and not start.parent else _own_folder(start.run, store)
 
 
 def _history_of(own: Path) -> Path:

@@ -23,10 +23,6 @@ _SPELLINGS = str.maketrans({"^": "**", "×": "*", "÷": "/", "−": "-", "π": "
 _SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻"
 
 
-def check(options: ToolOptions) -> None:
-    """It needs nothing."""
-
-
 async def tools(options: ToolOptions) -> Sequence[Tool]:
     async def calculator(context: ToolContext, expression: str) -> Output:
         return Output(calculate(expression))
@@ -43,7 +39,7 @@ def calculate(expression: str) -> str:
     text = " ".join(unicodedata.normalize("NFKC", expression).translate(_SPELLINGS).split())
     text = text.removesuffix("=")
     try:
-        return _shown(_value(ast.parse(text, mode="eval").body, text.encode()))
+        return _shown(evaluate(text))
     except (SyntaxError, RecursionError, MemoryError):
         raise ToolError("That is not an expression. Write one such as 2 * (3 + 4).") from None
     except ZeroDivisionError:
@@ -52,6 +48,11 @@ def calculate(expression: str) -> str:
         raise ToolError("A number in that is too large to work with.") from None
     except (ValueError, TypeError) as error:
         raise ToolError(f"That cannot be worked out: {error}.") from None
+
+
+def evaluate(expression: str) -> Number:
+    """The value of arithmetic in Python's notation. It raises what `calculate` puts into words."""
+    return _value(ast.parse(expression, mode="eval").body, expression.encode())
 
 
 def _value(node: ast.expr, source: bytes) -> Number:

@@ -4,7 +4,8 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib import import_module
-from typing import Any, Protocol, cast
+from types import ModuleType
+from typing import Any
 
 from folkmoot.core.errors import InputError
 from folkmoot.core.options import parse
@@ -25,15 +26,6 @@ _MODULES = {
 }
 
 
-class _Kind(Protocol):
-    """What each of those modules provides."""
-
-    def check(self, options: ToolOptions) -> object:
-        """Raise ToolError if the entry cannot work here. It contacts nothing."""
-
-    async def tools(self, options: ToolOptions) -> Sequence[Tool]: ...
-
-
 def open_toolkit(entry: Entry) -> Toolkit:
     """Check an entry. Nothing is started, read or contacted until the toolkit is called."""
     return _Toolkit(_options_of(entry))
@@ -43,7 +35,8 @@ def problems(entry: Entry) -> list[str]:
     """Why the entry would stop a run on this computer. It contacts nothing."""
     try:
         options = _options_of(entry)
-        _kind(options).check(options)
+        if check := getattr(_kind(options), "check", None):
+            check(options)
     except NotSetUp as missing:
         return [] if options.optional else [str(missing)]
     except (InputError, ToolError) as error:
@@ -78,9 +71,13 @@ def _check_function(given: object, *path: str) -> None:
         raise InputError("a tool returns its result, and cannot yield. Return a list.", *path)
 
 
-def _kind(options: ToolOptions) -> _Kind:
+def _kind(options: ToolOptions) -> ModuleType:
+    """The module with the entry's `tools(options)`, and a `check(options)` if it needs setting up.
+
+    That raises ToolError if the entry cannot work here, and contacts nothing.
+    """
     module = _MODULES[options.use] if isinstance(options.use, str) else "functions"
-    return cast(_Kind, import_module(f"folkmoot.tools.{module}"))
+    return import_module(f"folkmoot.tools.{module}")
 
 
 @dataclass(frozen=True, slots=True)

@@ -27,10 +27,6 @@ _PICTURES = {
 }
 
 
-def check(options: ToolOptions) -> None:
-    """It needs nothing."""
-
-
 async def tools(options: ToolOptions) -> Sequence[Tool]:
     offered = [built_in(list_files), built_in(read_file), built_in(write_file)]
     return [tool for tool in offered if tool.name in (options.only or FILE_TOOLS)]

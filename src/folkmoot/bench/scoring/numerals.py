@@ -1,12 +1,11 @@
 """Reads figures, Chinese numerals and a little arithmetic. In doubt, it reads nothing."""
 
-import ast
-import operator
 import re
-from collections.abc import Callable
 from fractions import Fraction
 
 from folkmoot.bench.scoring.notation import untexed
+from folkmoot.core.tool import ToolError
+from folkmoot.tools.calculator import evaluate
 
 _DIGITS = r"(?:\d{1,3}(?:[,' ]\d{3})+(?!\d)|\d{1,60})(?:\.\d{1,60})?|\.\d{1,60}"
 _FIGURE = (
@@ -33,14 +32,8 @@ _DASH = re.compile(
 )
 """A clause follows it, so it is punctuation and no minus sign."""
 _DASH_OR_MINUS = re.compile(r"[\d.,]+ - [\d.]+(?: [A-Za-z]+){2}")
-_OPERATORS: dict[type, Callable[[Fraction, Fraction], Fraction]] = {
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
-    ast.Div: operator.truediv,
-}
 _MAX_BITS = 1000
-"""Bounds the work that a power can ask for, and keeps every value within a float's range."""
+"""Keeps every value within a float's range."""
 _MAX_CHARACTERS = 200
 
 _HAN_DIGITS = {sign: n for n, sign in enumerate("零一二三四五六七八九")} | {"两": 2, "〇": 0}
@@ -171,40 +164,18 @@ def _evaluated(text: str) -> Fraction | None:
     # "3-4" may be a range.
     if len(text) > _MAX_CHARACTERS or re.fullmatch(r"\s*[\d.]+-[\d.]+\s*", text):
         return None
-    values: dict[str, Fraction] = {}
-
-    def named(found: re.Match[str]) -> str:
-        name = "_" * (len(values) + 1)
-        values[name] = _figure(found)
-        return f" {name} "
-
-    source = re.sub(_FIGURE, named, _unmixed(text, "({})")).replace("^", "**").strip()
-    if "_" in text or not re.fullmatch(r"[-+*/()_ ]+", source):
+    source = re.sub(_FIGURE, lambda found: f"({_figure(found)})", _unmixed(text, "({})"))
+    source = source.replace("^", "**").strip()
+    if "//" in source or not re.fullmatch(r"[-+*/()\d ]+", source):
         return None
     try:
-        return _worked(ast.parse(source, mode="eval").body, values)
-    except (SyntaxError, ValueError, ZeroDivisionError, RecursionError, MemoryError):
+        value = evaluate(source)
+    except (ToolError, SyntaxError, ValueError, ArithmeticError, RecursionError, MemoryError):
         return None
-
-
-def _worked(node: ast.expr, values: dict[str, Fraction]) -> Fraction:
-    match node:
-        case ast.Name(name):
-            value = values[name]
-        case ast.UnaryOp(sign, operand):
-            value = _worked(operand, values) * (-1 if isinstance(sign, ast.USub) else 1)
-        case ast.BinOp(left, ast.Pow(), right):
-            base, power = _worked(left, values), _worked(right, values)
-            if power.denominator != 1 or abs(power) > _MAX_BITS:
-                raise ValueError("This power is not worked out.")
-            value = base**power.numerator
-        case ast.BinOp(left, sign, right) if type(sign) in _OPERATORS:
-            value = _OPERATORS[type(sign)](_worked(left, values), _worked(right, values))
-        case _:
-            raise ValueError("This is not arithmetic.")
-    if max(value.numerator.bit_length(), value.denominator.bit_length()) > _MAX_BITS:
-        raise ValueError("This is too large.")
-    return value
+    if isinstance(value, float):
+        # It has been rounded, as a root is.
+        return None
+    return value if max(map(int.bit_length, value.as_integer_ratio())) <= _MAX_BITS else None
 
 
 def _spelt_out(text: str) -> str:

@@ -2,6 +2,6 @@
 
 from folkmoot.models.embedded.embedder import EmbeddedEmbedder
 from folkmoot.models.embedded.findings import diagnose
-from folkmoot.models.embedded.model import open_embedded
+from folkmoot.models.embedded.model import EmbeddedModel
 
-__all__ = ["EmbeddedEmbedder", "diagnose", "open_embedded"]
+__all__ = ["EmbeddedEmbedder", "EmbeddedModel", "diagnose"]

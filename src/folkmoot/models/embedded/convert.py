@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import gguf
 import numpy as np
@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 Tensor = NDArray[Any]
 Config = Mapping[str, Any]
 
+_Index = dict[str, gguf.LocalTensor]
 _Kind = gguf.GGMLQuantizationType
 _BLOCK = gguf.GGML_QUANT_SIZES[_Kind.Q8_0][0]
 _VALUES_AT_ONCE = 2**18
@@ -36,20 +37,6 @@ class _Recipe:
     """How the names of the tensors to leave out begin."""
 
 
-@dataclass(frozen=True)
-class _Stored:
-    """Where one tensor lies in a safetensors file."""
-
-    offset: int
-    dtype: str
-    shape: tuple[int, ...]
-
-    def read(self, file: BinaryIO) -> Tensor:
-        file.seek(self.offset)
-        count = int(np.prod(self.shape))
-        return np.fromfile(file, _STORED_AS[self.dtype], count).reshape(self.shape)
-
-
 def convert(
     checkpoint: Path, target: Path, between_tensors: Callable[[], None], precision: str = "Q8_0"
 ) -> None:
@@ -59,12 +46,12 @@ def convert(
     """
     config = _read_json(checkpoint / "config.json")
     recipe = _RECIPES[config["model_type"]]
-    weights = checkpoint / "model.safetensors"
-    tensors = _renamed(_read_index(weights), recipe, config)
+    weights = gguf.SafetensorsLocal(checkpoint / "model.safetensors")
+    tensors = _renamed(weights.tensors, recipe, config)
     wanted = gguf.GGMLQuantizationType[precision]
     kinds = {name: _kind_of(name, each.shape, wanted) for name, each in tensors.items()}
     writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[recipe.architecture])
-    with closing(writer), weights.open("rb") as file:
+    with closing(writer):
         writer.add_file_type(gguf.LlamaFileType[f"MOSTLY_{precision}"])
         writer.add_quantization_version(gguf.GGML_QUANT_VERSION)
         writer.add_block_count(config["num_hidden_layers"])
@@ -81,7 +68,7 @@ def convert(
         writer.write_ti_data_to_file()
         for name, stored in tensors.items():
             between_tensors()
-            tensor = recipe.arrange(name, stored.read(file), config)
+            tensor = recipe.arrange(name, _read_tensor(stored), config)
             writer.write_tensor_data(_quantized(tensor, kinds[name]))
 
 
@@ -89,21 +76,13 @@ def _read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())
 
 
-def _read_index(path: Path) -> dict[str, _Stored]:
-    """The safetensors package cannot hand bfloat16 to numpy, and the format is a JSON index."""
-    with path.open("rb") as file:
-        index_size = int.from_bytes(file.read(8), "little")
-        if index_size > path.stat().st_size:
-            raise ValueError(f"{path.name} is not a safetensors file")
-        index = json.loads(file.read(index_size))
-    index.pop("__metadata__", None)
-    return {
-        name: _Stored(8 + index_size + each["data_offsets"][0], each["dtype"], tuple(each["shape"]))
-        for name, each in index.items()
-    }
+def _read_tensor(stored: gguf.LocalTensor) -> Tensor:
+    place, count = stored.data_range, int(np.prod(stored.shape))
+    values = np.fromfile(place.filename, _STORED_AS[stored.dtype], count, offset=place.offset)
+    return values.reshape(stored.shape)
 
 
-def _renamed(tensors: dict[str, _Stored], recipe: _Recipe, config: Config) -> dict[str, _Stored]:
+def _renamed(tensors: _Index, recipe: _Recipe, config: Config) -> _Index:
     names = gguf.get_tensor_name_map(recipe.architecture, config["num_hidden_layers"])
     renamed = {}
     for original, stored in tensors.items():

@@ -40,13 +40,9 @@ class EmbeddedEmbedder:
     def __init__(self, spec: ModelSpec) -> None:
         self._spec = spec
         self._source, self._window = find_embedder(spec.name), spec.context or WINDOW
-        self._marks: tuple[list[int], list[int]] | None = None
-
-    @property
-    def name(self) -> str:
-        source = self._source
         # The same relative path may mean another file tomorrow.
-        return source.name if source.repo else f"local:{source.path}"
+        self.name = self._source.name if self._source.repo else f"local:{self._source.path}"
+        self._marks: tuple[list[int], list[int]] | None = None
 
     @property
     def window(self) -> int:

@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import replace
 from typing import Any
 
-from folkmoot.core.model import Model, ModelFault, Reply, Request
+from folkmoot.core.model import ModelFault, Reply, Request
 from folkmoot.models.chat import ChatModel
 from folkmoot.models.connections import pooled
 from folkmoot.models.embedded.background import SharedWork
@@ -36,41 +36,28 @@ _unnamed_default: Source | None = None
 """What this process settled on for users who named no model."""
 
 
-def open_embedded(name: str, *, named: bool, spec: ModelSpec) -> Model:
-    """The model called `name`, with nothing loaded yet. A malformed name raises InputError.
+class EmbeddedModel:
+    """The model that `spec` names, with nothing loaded yet. A malformed name raises InputError.
 
     Unless the user `named` it, `local` gives way to a smaller model when it cannot be had.
     """
-    source = find_source(name)
-    return EmbeddedModel(source, spec, may_fall_back=source is DEFAULT and not named)
 
-
-class EmbeddedModel:
-    def __init__(self, source: Source, spec: ModelSpec, *, may_fall_back: bool) -> None:
-        self._asked_for, self._spec, self._may_fall_back = source, spec, may_fall_back
+    def __init__(self, spec: ModelSpec, *, named: bool) -> None:
+        self._spec, self._asked_for = spec, find_source(spec.name)
+        self._may_fall_back = self._asked_for is DEFAULT and not named
+        self.endpoint = self._asked_for.name
+        # A model without tools may take over after the prompt has been built.
+        has_tools = self._asked_for.tools and not self._may_fall_back
+        self.takes_tools = has_tools if spec.tools is None else spec.tools
+        self.takes_images = bool(spec.images)
 
     @property
     def name(self) -> str:
         return self._source.name
 
     @property
-    def endpoint(self) -> str:
-        return self._asked_for.name
-
-    @property
     def window(self) -> int:
         return window_of(self._source, self._spec.context or WINDOW)
-
-    @property
-    def takes_tools(self) -> bool:
-        if self._spec.tools is not None:
-            return self._spec.tools
-        # A model without them may take over after the prompt has been built.
-        return self._asked_for.tools and not self._may_fall_back
-
-    @property
-    def takes_images(self) -> bool:
-        return bool(self._spec.images)
 
     def cost(self, input_tokens: int, output_tokens: int) -> float:
         return 0.0

@@ -1,8 +1,8 @@
 """Gets a model's GGUF file onto this computer, by download and if need be by conversion."""
 
 import shutil
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -81,7 +81,8 @@ def obtain(source: Source, check: Check, patience: float | None = None) -> Sourc
                 "hub, write local:OWNER/REPO/FILE.gguf.",
             )
         if source is DEFAULT:
-            _mention_keys()
+            for key, provider in found_keys():
+                say(f"Found {key}. To use it and download nothing, pass --model {provider}:MODEL.")
         _fetch(source, source.repo, check, patience or PATIENCE)
     except OSError as error:
         raise ModelFault(
@@ -90,11 +91,6 @@ def obtain(source: Source, check: Check, patience: float | None = None) -> Sourc
             f"permissions and free space, or {source.own_file}.",
         ) from None
     return source
-
-
-def _mention_keys() -> None:
-    for variable, provider in found_keys():
-        say(f"Found {variable}. To use it and download nothing, pass --model {provider}:MODEL.")
 
 
 def _fetch(source: Source, repo: str, check: Check, patience: float) -> None:
@@ -117,26 +113,20 @@ def _fetch(source: Source, repo: str, check: Check, patience: float) -> None:
         raise Unavailable(source, str(error), refused=error.refused) from None
 
 
-@contextmanager
-def _alone(path: Path, check: Check) -> Iterator[None]:
-    """Hold the lock on `path`. The system frees it when a process dies."""
+def _alone(path: Path, check: Check) -> AbstractContextManager[object]:
+    """Take the lock on `path`. The system frees it when a process dies."""
     from filelock import FileLock, Timeout
 
     path.parent.mkdir(parents=True, exist_ok=True)
     lock = FileLock(path.with_name(f"{path.name}.lock"))
     told = False
-    while not lock.is_locked:
+    while True:
         check()
-        try:
-            lock.acquire(timeout=0.5)
-        except Timeout:
-            if not told:
-                say(f"Waiting for another download of {path.name}.")
-            told = True
-    try:
-        yield
-    finally:
-        lock.release()
+        with suppress(Timeout):
+            return lock.acquire(timeout=0.5)
+        if not told:
+            say(f"Waiting for another download of {path.name}.")
+        told = True
 
 
 def _download(source: Source, files: "Sequence[tuple[RemoteFile, Path]]", check: Check) -> None:

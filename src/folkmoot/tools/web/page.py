@@ -23,10 +23,6 @@ _LABEL_ROOM = 15
 """Tokens that the engine sets aside for each passage's label."""
 
 
-def check(options: ToolOptions) -> None:
-    """It needs nothing."""
-
-
 async def tools(options: ToolOptions) -> Sequence[Tool]:
     # So that the parts of a page come from one version of it, fetched once.
     kept: dict[str, list[Passage]] = {}
