@@ -37,9 +37,10 @@ bench: $(VENV)/has-dev
 quality: $(VENV)/has-base
 	$(BIN)/python benchmarks/quality.py $(ARGS)
 
-# docs/reference.md, from the docstrings.
+# docs/reference.md and the schema of a scenario, from the docstrings.
 reference: $(VENV)/has-base
 	$(BIN)/python scripts/reference.py
+	$(BIN)/folkmoot check --schema > docs/scenario.schema.json
 
 constraints: $(VENV)/has-pip
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv

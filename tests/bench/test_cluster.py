@@ -4,10 +4,12 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
+from types import SimpleNamespace
 
 import pytest
 from bench_cases import asked, boxed, knowing, scenario, sums
 
+from folkmoot.bench.cluster import variables_for
 from folkmoot.store import default_path, open_store
 
 pytest.importorskip("ray")
@@ -80,6 +82,25 @@ def cluster(monkeypatch):
         yield nodes
     finally:
         nodes.stop()
+
+
+@pytest.mark.parametrize(
+    ("model", "variable"),
+    [
+        ("qwen:qwen-plus", "DASHSCOPE_API_KEY"),
+        ("openai-responses:gpt-5", "OPENAI_API_KEY"),
+        ("Gemini:gemini-2.5-pro", "GOOGLE_API_KEY"),
+        ({"name": "azure:mine"}, "AZURE_OPENAI_ENDPOINT"),
+        ("ollama:qwen3", "OLLAMA_HOST"),
+    ],
+)
+def test_a_worker_is_sent_the_variables_of_its_provider_and_no_other(model, variable, monkeypatch):
+    monkeypatch.setenv(variable, "wanted")
+    monkeypatch.setenv("GROQ_API_KEY", "unwanted")
+    job = SimpleNamespace(scenario={"topic": "groq:llama", "agents": [{"model": model}]})
+    sent = variables_for(job)
+    assert sent[variable] == "wanted"
+    assert "GROQ_API_KEY" not in sent
 
 
 def test_an_address_where_nothing_listens(bench, service, monkeypatch):

@@ -18,6 +18,7 @@ from folkmoot.core.errors import InputError, RunError
 from folkmoot.core.suspension import Suspension
 from folkmoot.core.usage import Usage
 from folkmoot.models.factory import default_name
+from folkmoot.models.providers import known_providers
 from folkmoot.store import SqliteStore
 
 _WORKERS_A_NODE = 4
@@ -77,7 +78,7 @@ class _Link:
         """None if the worker was lost."""
         self.runs[job.run] = asyncio.get_running_loop().create_future()
         try:
-            await self.actor.start.remote(job, self._store.events(job.run), _variables(job))
+            await self.actor.start.remote(job, self._store.events(job.run), variables_for(job))
             return await self.runs[job.run]
         except self._ray.exceptions.RayError:
             self.alive = False
@@ -177,7 +178,7 @@ class RayEngine:
         ]
 
 
-def _variables(job: Job) -> dict[str, str]:
+def variables_for(job: Job) -> dict[str, str]:
     """The keys and addresses that the job's models need, for a worker that lacks its own.
 
     They go as a call's argument, which Ray does not keep as it does a runtime environment.
@@ -186,6 +187,12 @@ def _variables(job: Job) -> dict[str, str]:
     seats = [{key: seat.get(key) for key in _WITH_KEYS} for seat in job.scenario["agents"]]
     text = json.dumps([seats, [job.scenario.get(key) for key in _WITH_KEYS], default_name()])
     named = re.findall(r'"api_key_env": "(\w+)"', text) + re.findall(r"\$\{(\w+)\}", text)
-    for provider in re.findall(r'"([a-z]+):', text):
-        named += [f"{provider.upper()}_API_KEY", f"{provider.upper()}_BASE_URL"]
+    for prefix in re.findall(r'" *([\w-]+) *:', text):
+        if provider := known_providers().get(prefix.lower()):
+            named += [
+                *provider.keys,
+                provider.base_url_env,
+                provider.host_env,
+                provider.context_env,
+            ]
     return {name: os.environ[name] for name in [*named, "FOLKMOOT_MODEL"] if name in os.environ}

@@ -67,4 +67,4 @@ def copy_workspace(source: Path, target: Path) -> None:
             shutil.copytree(source, target, symlinks=True, ignore=skip, dirs_exist_ok=True)
             make_private(target)
     except OSError as error:
-        raise StoreError(f"Cannot copy the workspace {source} for the fork: {error}") from None
+        raise StoreError(f"Cannot copy the workspace {source}: {error}") from None
