@@ -119,7 +119,7 @@ class Driver:
                 if deadline:
                     deadline.cancel()
                 ledger.run_clock(False)
-                self.protocol.conclude(None if self._unread else spent)
+                await self.protocol.conclude(None if self._unread else spent)
         self.protocol.raise_any_error()
 
     async def open_stream(

@@ -52,7 +52,7 @@ class ProtocolTask:
         elif self.task.done():
             pace.quiet.set()
 
-    def conclude(self, spent: Suspension | None) -> None:
+    async def conclude(self, spent: Suspension | None) -> None:
         """Record why the run is quiet. `spent` is the ending, if its turns are used up."""
         run, journal = self._run, self._run.journal
         if isinstance(self._error, Mismatch):
@@ -77,9 +77,13 @@ class ProtocolTask:
             journal.announce(end)
         else:
             journal.add(end)
-        if not journal.settle() and (fault := run.pace.suspension):
-            self.end = self._ending(fault)
-            journal.announce(self.end, regardless=True)
+        try:
+            # Runs that end together share one transaction, and one wait for the disk.
+            await asyncio.sleep(0)
+        finally:
+            if not journal.settle() and (fault := run.pace.suspension):
+                self.end = self._ending(fault)
+                journal.announce(self.end, regardless=True)
 
     def raise_any_error(self) -> None:
         if isinstance(self._error, Mismatch) and not self._run.offline:

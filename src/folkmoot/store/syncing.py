@@ -14,22 +14,28 @@ class Syncer:
     def __init__(self, log: Path) -> None:
         self._log = log
         self._timer: threading.Timer | None = None
+        self._behind = False
 
     def soon(self) -> None:
         """Call it after each commit. A thread does the work, so a run may go quiet or block."""
+        self._behind = True
         if self._timer is None:
-            timer = self._timer = threading.Timer(SYNC_SECONDS, self.now)
+            timer = self._timer = threading.Timer(SYNC_SECONDS, self._due)
             timer.daemon = True
             try:
                 timer.start()
             except RuntimeError:  # No thread can start while the interpreter exits.
-                self.now()
+                self._due()
+
+    def _due(self) -> None:
+        # Cleared first, so that a commit made during the sync gets one of its own.
+        self._timer = None
+        if self._behind:
+            self.now()
 
     def now(self) -> None:
-        # Cleared first, so that a commit made during the sync gets one of its own.
-        timer, self._timer = self._timer, None
-        if timer:
-            timer.cancel()
+        """The timer is left running, since many runs may end within its second."""
+        self._behind = False
         try:
             # SQLite holds no lock on this file, which closing it here would drop.
             with self._log.open("r+b", buffering=0) as log:
@@ -45,5 +51,6 @@ class Syncer:
             )
 
     def finish(self) -> None:
-        if self._timer:
-            self.now()
+        if timer := self._timer:
+            timer.cancel()
+            self._due()
