@@ -19,6 +19,7 @@ from typing import Any
 import docstring_parser
 
 import folkmoot
+from folkmoot import protocols
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "reference.md"
 INTRODUCTION = """\
@@ -49,7 +50,7 @@ MEMBERS = {
     ],
 }
 """The public members of classes that also have members for Folkmoot's own use."""
-PROTOCOLS = {"Debate", "Meeting", "Parliament", "Rounds", "Team", "Workflow"}
+PROTOCOLS = {kind.__name__ for kind in protocols.PROTOCOLS.values()}
 """Their fields are public, and their methods are not."""
 MADE_BY_FOLKMOOT = {"Floor", "Scene"}
 """Their constructors are not public."""

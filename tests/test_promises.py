@@ -70,7 +70,8 @@ def keeps(then, now):
 def test_every_promise_is_kept_and_every_name_is_promised():
     now = offered()
     assert [name for name, then in PROMISED.items() if not keeps(then, now.get(name, "-"))] == []
-    assert now == PROMISED, "Add what is new to tests/promises.json."
+    new = {name: value for name, value in now.items() if PROMISED.get(name) != value}
+    assert not new, f"Put these in tests/promises.json:\n{json.dumps(new, indent=0)}"
 
 
 @pytest.mark.parametrize("now", ["a *c?", "b? a *c?", "a b? *d?", "a b *c?", "a b? *c? *d"])

@@ -8,8 +8,8 @@ from bench_cases import dataset
 from folkmoot.bench.data import Row, read_data
 from folkmoot.bench.scoring import listings, programs
 from folkmoot.bench.scoring.scorers import Scorer, extract, scorer_for
-from folkmoot.core.coverage import missing
 from folkmoot.core.errors import InputError
+from folkmoot.core.word_forms import missing
 from folkmoot.tools.sandbox import choose_sandbox, run_python
 
 CITIES = ("Paris", "London", "Rome")

@@ -10,7 +10,7 @@ from folkmoot.cli.live_transcript import LiveTranscript
 from folkmoot.cli.paragraph import Paragraph
 from folkmoot.cli.screen import Screen
 from folkmoot.cli.transcript import TranscriptPrinter
-from folkmoot.core.events import Message, Note, Pass, Question, Response, Retry, Start, Token
+from folkmoot.core.events import Call, Message, Note, Pass, Question, Response, Retry, Start, Token
 from folkmoot.core.passages import Citation
 from folkmoot.report.view import View
 
@@ -70,6 +70,12 @@ def test_text_that_is_voided_is_marked_or_never_shown():
         said("1#0", "Ada", "Kept."),
     )
     assert text == "\nAda\n  Lost\n  [not kept; asked again]\n\nAda\n  Kept.\n\nBo\n  Fresh"
+
+
+def test_a_whole_reply_is_not_blamed_on_the_next_request():
+    call = Call(key="1#0", seat="Ada", step=0, purpose="speech", model="m", text="Too long.")
+    retry = Retry(key="1#0", seat="Ada", model="m", reason="Overloaded.", wait=0)
+    assert "[not kept; asked again]" in shown(token("1#0", "Ada", "Too long.", True), call, retry)
 
 
 def test_text_that_a_failed_request_lost_says_so():

@@ -39,7 +39,7 @@ SOURCES = {
     "Retries": "schema:ModelSpec.retries.default models.retry:RETRIES_IF_NEVER_REACHED",
     "A wait that a service asks for": "models.retry:LONGEST_RETRY_AFTER",
     "Room to reason": "seats.reasoning:FIRST_ROOM MOST_ROOM",
-    "A service's minimum for `max_tokens`": "models.fitting:HIGHEST_MINIMUM",
+    "A service's minimum for `max_tokens`": "models.accepted_settings:HIGHEST_MINIMUM",
     "The `max_words` that the embedded model is held to": "models.embedded.length_grammar:LONGEST",
     "A response": "models.endless:LARGEST_RESPONSE",
     "Only white space in a stream": "models.endless:MOST_BLANKS BLANK_SECONDS",

@@ -87,6 +87,15 @@ def test_an_unknown_price_is_not_zero():
     assert (expected.calls, expected.cost, expected.unknown) == (6, None, False)
 
 
+def test_a_template_weighs_what_the_same_words_do_in_a_role():
+    def tokens(**keys):
+        return estimate(from_data({"topic": "t", "agents": [{"name": "A", **keys}]})).input_tokens
+
+    words = "Weigh each claim. " * 1000
+    assert tokens(template=words + "{history}") == pytest.approx(tokens(role=words), rel=0.05)
+    assert tokens(template="{role}{history}", role=words) > 10 * tokens()
+
+
 def test_people_make_no_calls_and_a_written_role_makes_one():
     person, written = {"name": "You", "human": True}, {"name": "A", "role": {"generate": True}}
     assert estimate(from_data({"topic": "t", "agents": [person]})).calls == 0

@@ -49,6 +49,8 @@ class LiveTranscript:
     ) -> None:
         """`players` are the seats of the person at the terminal, who sees only what they hear."""
         self.transcript, self._players, self._verbose = transcript, frozenset(players), verbose
+        self._arrived: _OpenSpeech | None = None
+        """The latest speech whose request was answered in full."""
         self._open: _OpenSpeech | None = None
         self._early: dict[str, list[Token]] = defaultdict(list)
         self._settled: set[str] = set()
@@ -78,8 +80,10 @@ class LiveTranscript:
         for result in filter(self._audible, self._tools_done(event)):
             self._draw(tool_use(result, self._sources))
         speaking = self._open and self._open.key == event.key
-        if speaking and isinstance(event, Call) and calls_in(event):
-            self._void("not kept; calling a tool")
+        if speaking and isinstance(event, Call):
+            self._arrived = self._open
+            if calls_in(event):
+                self._void("not kept; calling a tool")
         if isinstance(event, Response):
             self._release()
         elif isinstance(event, Token):
@@ -154,7 +158,8 @@ class LiveTranscript:
         speech.paragraph.write(text)
 
     def _retry(self, retry: Retry) -> None:
-        self._discard(retry.key, "the request failed")
+        whole = self._open is self._arrived
+        self._discard(retry.key, "asked again" if whole else "the request failed")
         if self._verbose and self._audible(retry):
             self._show(retry)
         elif retry.wait >= _LONG_WAIT:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from folkmoot.conversation.assembly import assemble
-from folkmoot.conversation.attachment import Attachment
+from folkmoot.conversation.log_binding import LogBinding
 from folkmoot.conversation.result import Result
 from folkmoot.core.arguments import checked_json
 from folkmoot.core.codec import valid_text
@@ -112,7 +112,7 @@ class Conversation:
             raise InputError("run_id and cache need somewhere to keep things. Pass store=PATH too.")
         kept = None if store is None else open_store(store)
         snapshot = Snapshot(self._options["agents"], scheduler, protocol)
-        self._held = Attachment(assembly, snapshot, kept, folder, seed=seed, cache=cache)
+        self._held = LogBinding(assembly, snapshot, kept, folder, seed=seed, cache=cache)
         if run_id is None or kept is None:
             self._held.attach(_new_id(), [])
         else:

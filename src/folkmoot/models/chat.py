@@ -9,12 +9,12 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from folkmoot.core.model import Reply, Request
+from folkmoot.models.accepted_settings import Fitting
 from folkmoot.models.chat_reader import ChatReader
 from folkmoot.models.dialect import Dialect, blames_one_schema
 from folkmoot.models.endless import LARGEST_RESPONSE, StreamWatch, too_large
 from folkmoot.models.endpoints import ENDPOINTS
 from folkmoot.models.faults import ErrorReply
-from folkmoot.models.fitting import Fitting
 from folkmoot.models.http import HttpClient, Interrupted, address
 from folkmoot.models.served import ServedModel
 from folkmoot.models.spec import ModelSpec

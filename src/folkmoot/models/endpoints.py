@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from weakref import WeakKeyDictionary
 
 from folkmoot.core.model import Model
+from folkmoot.models.accepted_settings import Learnt
 from folkmoot.models.breaker import Breaker, Strikes
 from folkmoot.models.dialect import Dialect
-from folkmoot.models.fitting import Learnt
 from folkmoot.models.providers import Provider
 from folkmoot.models.throttle import Throttle
 

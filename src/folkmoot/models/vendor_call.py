@@ -21,11 +21,11 @@ from folkmoot.core.codec import as_json, valid_text
 from folkmoot.core.model import ModelFault, Reply, Request
 from folkmoot.core.network import proxy_for, tls_context
 from folkmoot.models import connections, faults
+from folkmoot.models.accepted_settings import Fitting
 from folkmoot.models.dialect import blames_format, blames_one_schema
 from folkmoot.models.endless import LARGEST_RESPONSE, StreamWatch, too_large
 from folkmoot.models.endpoints import ENDPOINTS
 from folkmoot.models.faults import ErrorReply
-from folkmoot.models.fitting import Fitting
 from folkmoot.models.price_list import Tokens
 from folkmoot.models.prices import Tariff
 from folkmoot.models.route import Route

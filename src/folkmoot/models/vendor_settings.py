@@ -9,7 +9,7 @@ from pydantic_ai.profiles.anthropic import ANTHROPIC_THINKING_BUDGET_MAP
 from pydantic_ai.settings import ModelSettings
 
 from folkmoot.core.model import ModelFault, Request
-from folkmoot.models.fitting import left_out
+from folkmoot.models.accepted_settings import left_out
 from folkmoot.models.route import Route
 
 _SAMPLING = ("temperature", "top_p", "top_k")

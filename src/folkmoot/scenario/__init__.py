@@ -1,7 +1,7 @@
 """A conversation written as a YAML or JSON file."""
 
+from folkmoot.scenario.editor_schema import json_schema
 from folkmoot.scenario.estimating import Estimate, estimate
-from folkmoot.scenario.publishing import json_schema
 from folkmoot.scenario.scenario import Scenario
 from folkmoot.scenario.sources import BundledScenario, bundled, from_data, load, restore, starter
 

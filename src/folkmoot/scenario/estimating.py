@@ -18,6 +18,7 @@ from folkmoot.scenario.scenario import Scenario
 from folkmoot.seats.agent import Agent
 from folkmoot.seats.cast import Cast, Shared, by_name
 from folkmoot.seats.memory import Memory
+from folkmoot.seats.seat_template import SeatTemplate
 from folkmoot.text import tokens as sizes
 from folkmoot.text.templates import Wording, language_of
 
@@ -140,7 +141,7 @@ def _callers(
         words = min(max_words or math.inf, agent.max_words or math.inf)
         reply = min(typical, cap or math.inf, words * _A_WORD)
         role, generated = (agent.role, 0) if isinstance(agent.role, str) else ("", int(reply))
-        system = sizes.weigh(cast.system(agent.name, role, None)) + generated
+        system = sizes.weigh(_standing_text(cast, agent, role, scenario.keys.topic)) + generated
         weight = len(seats) / len(sample) / len(agents)
         tools = len(agent.tools) + bool(agent.documents or scenario.keys.documents)
         yield _Caller(
@@ -153,6 +154,13 @@ def _callers(
             cast.memories.get(agent.name),
             cast.model_of(agent.name, "memory"),
         )
+
+
+def _standing_text(cast: Cast, agent: Agent, role: str, topic: str) -> Sequence[str]:
+    """What each of a seat's prompts holds, whatever has been said."""
+    if agent.template:
+        return SeatTemplate.of(agent, role, cast.rules, topic).pieces
+    return cast.system(agent.name, role, None)
 
 
 def _total(

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from folkmoot.seats.agent import Agent
+
 _PLACEHOLDER = re.compile(r"\{([^{}\n]+)\}")
 _SLOT = re.compile(r"(\{history\}|\{cue\})")
 
@@ -17,6 +19,11 @@ class SeatTemplate:
             _PLACEHOLDER.sub(lambda slot: str(values.get(slot[1], slot[0])), piece).strip()
             for piece in self._split[::2]
         ]
+
+    @classmethod
+    def of(cls, agent: Agent, role: str, rules: object, topic: str) -> "SeatTemplate":
+        own = {"name": agent.name, "role": role, "stance": agent.stance, "rules": rules}
+        return cls(agent.template or "", {**agent.traits, **own, "topic": topic})
 
     def fill(self, history: Sequence[str], cue: Sequence[str]) -> tuple[str, ...]:
         parts = [self.pieces[0]]

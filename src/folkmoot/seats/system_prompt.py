@@ -34,10 +34,7 @@ def new_history(turn: TurnContext) -> History:
         notes.append(words("seat.language", language=language))
     history = History.opening(ask.seat, [*system, *notes], hearers, cast.images * seeing)
     if template:
-        own = {"name": ask.seat, "role": role, "stance": agent.stance, "rules": cast.rules}
-        history.template = SeatTemplate(
-            template, {**agent.traits, **own, "topic": continued(turn.start.topic)}
-        )
+        history.template = SeatTemplate.of(agent, role, cast.rules, continued(turn.start.topic))
     return history
 
 

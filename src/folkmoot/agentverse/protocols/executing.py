@@ -10,8 +10,8 @@ from folkmoot.agentverse.protocols.panel import Panel
 from folkmoot.agentverse.protocols.parsers import pairs_in
 from folkmoot.agentverse.protocols.troupe import Delivery
 from folkmoot.agentverse.tool_names import SUBMIT
-from folkmoot.core.coverage import missing
 from folkmoot.core.events import Message
+from folkmoot.core.word_forms import missing
 from folkmoot.protocols.team import harness
 from folkmoot.protocols.team.executing import save
 from folkmoot.protocols.team.work import Verdict

@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 from folkmoot.bench.data import TESTS, DataSet, Row, holds_tests, listed
 from folkmoot.bench.scoring import extracting, listings, programs
-from folkmoot.core import coverage
+from folkmoot.core import word_forms
 from folkmoot.core.errors import InputError, suggest
 from folkmoot.core.tracebacks import describe
 from folkmoot.runtime.loop import call_user
@@ -184,7 +184,7 @@ def _close(given: Fraction, wanted: Fraction) -> bool:
 
 def _covered(answer: str, row: Row) -> Mark:
     concepts = listed(row.target) or listed(row.input) or [row.input]
-    lacking = coverage.missing(concepts, answer)
+    lacking = word_forms.missing(concepts, answer)
     detail = f"Missing: {', '.join(lacking)}" if lacking else ""
     return Mark(1 - len(lacking) / len(concepts), detail=detail)
 

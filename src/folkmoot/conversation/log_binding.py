@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from folkmoot.conversation.provenance import Provenance
 
 
-class Attachment:
+class LogBinding:
     driver: Driver
     release: Callable[[], object]
     """Frees the parked protocol. It is also called when nothing refers to this any more."""
@@ -94,7 +94,7 @@ class Attachment:
             log = [*self.events, *self.driver.preface]
             self.driver.preface += held.setup(log, self.assembly.protocol)
 
-    def fork_from(self, parent: "Attachment", events: Sequence[Event], at: int) -> None:
+    def fork_from(self, parent: "LogBinding", events: Sequence[Event], at: int) -> None:
         """Take up `events`, a copy of the parent's log up to `at`, and the files that it had."""
         events = appended(events, self._review(events, parent.run))
         history = self.run.plan.workspace.history(_start_of(events))
@@ -105,7 +105,7 @@ class Attachment:
         if self.store:
             self.store.append(events)
 
-    def replay(self, original: "Attachment") -> str | None:
+    def replay(self, original: "LogBinding") -> str | None:
         """Rerun this twin's protocol against the original's log."""
         self.driver = self.assembly.open(original.run.start, original.events, Mode.REPLAY)
         work = first_difference(self.driver, endless=self.assembly.allowance[0] is not None)
