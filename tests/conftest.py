@@ -1,5 +1,7 @@
 import os
 
+# It reads HF_ENDPOINT once, on import, so that must not be in a test that has set the variable.
+import huggingface_hub.constants  # noqa: F401
 import pytest
 
 from folkmoot.models.environment import load_dotenv

@@ -12,6 +12,7 @@ from folkmoot.cli.screen import Screen
 from folkmoot.cli.transcript import TranscriptPrinter
 from folkmoot.core.events import Call, Message, Note, Pass, Question, Response, Retry, Start, Token
 from folkmoot.core.passages import Citation
+from folkmoot.core.usage import Usage
 from folkmoot.report.view import View
 
 HOSTILE = "[red]x[/] :smile: \x1b[2J \x1b]0;title\x07 a\rb \u202eevil \x9b1m"
@@ -73,7 +74,17 @@ def test_text_that_is_voided_is_marked_or_never_shown():
 
 
 def test_a_whole_reply_is_not_blamed_on_the_next_request():
-    call = Call(key="1#0", seat="Ada", step=0, purpose="speech", model="m", text="Too long.")
+    call = Call(
+        key="1#0",
+        seat="Ada",
+        step=0,
+        purpose="speech",
+        model="m",
+        text="Too long.",
+        usage=Usage(),
+        estimate=9,
+        size=9,
+    )
     retry = Retry(key="1#0", seat="Ada", model="m", reason="Overloaded.", wait=0)
     assert "[not kept; asked again]" in shown(token("1#0", "Ada", "Too long.", True), call, retry)
 
