@@ -5,7 +5,7 @@ import pytest
 from fake_service import FakeService, Raw, Say, delta, events, failure, wire_server
 from models.asking import SCHEMA, ask, both_ways, fault_of, request
 
-from folkmoot.core.model import Request, Turn
+from folkmoot.core.model import ModelFault, Request, Turn
 from folkmoot.core.network import proxy_for
 from folkmoot.core.usage import UNREPORTED, Usage
 from folkmoot.models import ModelSpec, chat, close_connections, open_model
@@ -181,6 +181,33 @@ async def test_odd_streams_are_read(service, monkeypatch, name):
     reply = await ask(service.spec(retries=0), on_text=pieces.append)
     assert (reply.text, "".join(pieces), reply.finish) == ("Hi 🙂", "Hi 🙂", "stop")
     assert reply.usage == UNREPORTED
+
+
+async def test_what_shares_an_event_with_text_is_not_lost(service):
+    usage = {"prompt_tokens": 7, "completion_tokens": 3}
+    service.script = events(
+        delta(content="One ", reasoning="Hmm."),
+        {**delta(content="two "), "usage": usage},
+        delta("length", content="three"),
+    )
+    reply = await ask(service.spec(), on_text=[].append)
+    assert (reply.text, reply.reasoning, reply.finish) == ("One two three", "Hmm.", "length")
+    assert (reply.usage.input_tokens, reply.usage.output_tokens) == (7, 3)
+
+
+@pytest.mark.parametrize(
+    "event",
+    [
+        {**delta(content="Hi"), "error": {"message": "Broken."}},
+        {**delta(content="Hi"), "error_code": 500},
+        {**delta(content="Hi"), "object": "error"},
+        {"choices": [{"delta": {"content": "Hi"}, "error": {"message": "Broken."}}]},
+    ],
+)
+async def test_an_error_beside_text_is_a_fault(service, event):
+    service.script = events(event, delta("stop"))
+    with pytest.raises(ModelFault):
+        await ask(service.spec(retries=0), on_text=[].append)
 
 
 async def test_broken_text_in_a_reply_is_replaced(service):

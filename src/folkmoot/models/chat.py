@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 LINGER_SECONDS = 5.0
 """How long a stream that has finished may take to send its usage and end."""
-FRAME_SECONDS = 1 / 60
+FRAME_SECONDS = 1 / 12
 """After a reply's first word, what comes within this time of the last piece shown is joined."""
 _LARGEST_BATCH = 2**16
 
