@@ -111,6 +111,28 @@ async def test_a_seat_that_cannot_quote_picks_a_sentence_and_code_inserts_it():
     assert (model.requests[1].quoting, model.requests[-2].quoting) == (True, False)
 
 
+@pytest.mark.parametrize(
+    ("speech", "invented"),
+    [
+        ('I disagree. From my sources: "Nobody wants a bus here."', True),
+        ("**According to my documents,** “nobody wants a bus here”.", True),
+        ("我的资料中写道：“这里没有人想坐公交。”", True),
+        (f'From my sources: "{FACT.replace("14", "41")}."', True),
+        (f'From my sources: "{FACT}."', False),
+        ('From my sources: "Nobody wants a bus here." [S1]', False),
+        ('Bo says "nobody wants a bus here".', False),
+    ],
+)
+def test_words_put_in_the_sources_mouth_without_a_label_are_flagged(speech, invented):
+    def answer(request):
+        if request.purpose == "quotation":
+            return {"sentence": 1}
+        return speech if FACT in text_of(request) else SEARCH
+
+    message = debate(answer, evidence="required")[0].step()
+    assert ("invented" in message.flags) is invented
+
+
 @pytest.mark.parametrize("number", [None, 0, 99, "the best"])
 def test_nothing_is_quoted_for_a_seat_that_picks_no_sentence(number):
     message = debate(picking(number), evidence="required")[0].step()
