@@ -1,5 +1,6 @@
 """The manual's Python examples pass mypy, as they would in a user's project."""
 
+import re
 import subprocess
 import sys
 
@@ -35,8 +36,9 @@ def test_the_python_examples_pass_mypy(tmp_path):
     command = [sys.executable, "-m", "mypy", "--no-error-summary", "--show-absolute-path"]
     done = subprocess.run([*command, *pages], cwd=ROOT, capture_output=True, encoding="utf-8")
     report = done.stdout + done.stderr
+    # An error from mypy's cache names the folder of the run that first found it.
     for path, name in pages.items():
-        report = report.replace(str(path), name)
+        report = re.sub(rf"(?m)^.*[/\\]{re.escape(path.name)}(?=:)", name, report)
     if errors := [line for line in report.splitlines() if not line.startswith("wrong.md:")]:
         pytest.fail("\n".join(errors), pytrace=False)
     assert report.startswith("wrong.md:4: error:")
