@@ -30,32 +30,6 @@ _FIRST_WORD = 6
 _BOM = b"\xef\xbb\xbf"
 
 
-class _TextDelta(msgspec.Struct, forbid_unknown_fields=True, gc=False):
-    content: str
-    role: str | None = None
-
-
-class _TextChoice(msgspec.Struct, gc=False):
-    delta: _TextDelta
-    index: Literal[0] = 0
-    finish_reason: None = None
-    usage: None = None
-    error: None = None
-
-
-class _TextEvent(msgspec.Struct, gc=False):
-    """An event with text and nothing else. Nearly all are such, and they are read the quick way."""
-
-    choices: tuple[_TextChoice]
-    object: Literal["chat.completion.chunk", "chat.completion", None] = None
-    usage: None = None
-    error: None = None
-    error_code: None = None
-
-
-_decode_text_event = msgspec.json.Decoder(_TextEvent).decode
-
-
 class ChatReader:
     """Takes a response's bytes as they come.
 
@@ -104,8 +78,7 @@ class ChatReader:
         *lines, rest = bytes(self._buffer).split(b"\n")
         self._buffer = bytearray(rest)
         for line in lines:
-            if line or self._event:
-                self._read_line(line.strip())
+            self._read_line(line.strip())
         self._show()
         return before != self._progress()
 
@@ -147,10 +120,6 @@ class ChatReader:
         data = self._event + line[5:].strip()
         if data == b"[DONE]":
             self._done = True
-        elif text := _only_text(data):
-            self._event = b""
-            self._text.append(text)
-            self._advance(blank=text.isspace())
         elif (chunk := _decode(data)) is None:
             # One event may spread its JSON over several data lines.
             self._event = b"" if data == b"null" else data
@@ -200,12 +169,10 @@ class ChatReader:
         self._declined |= bool(message.get("refusal"))
         pieces, filled = self._calls.pieces, self._calls.filled
         self._calls.read(message, streamed=bool(self._streamed))
-        if self._streamed and (content or thought or self._calls.pieces > pieces):
-            self._advance(blank=not (f"{content}{thought}".strip() or self._calls.filled > filled))
-
-    def _advance(self, *, blank: bool) -> None:
         # What follows the end is no advance, or it could hold the connection for ever.
-        self._advances += self._watch.advance(blank=blank) and not self.complete
+        if self._streamed and (content or thought or self._calls.pieces > pieces):
+            blank = not (f"{content}{thought}".strip() or self._calls.filled > filled)
+            self._advances += self._watch.advance(blank=blank) and not self.complete
 
     def _show(self) -> None:
         if self._on_text is None or self._shown == len(self._text):
@@ -227,13 +194,6 @@ class ChatReader:
             f"{self._route.name} sent something that is not a chat completion ({shown:.200}). "
             'If this goes on, check "base_url".',
         )
-
-
-def _only_text(data: bytes) -> str:
-    try:
-        return _decode_text_event(data).choices[0].delta.content
-    except (ValueError, RecursionError, msgspec.DecodeError):
-        return ""
 
 
 def _decode(data: bytes) -> Any:
