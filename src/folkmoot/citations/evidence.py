@@ -39,14 +39,14 @@ def examined(
         given = [*(result.text for result in results), *(p.text for p in sources.values())]
         known = " ".join(given)
         backed = known and all(_is_backed(claim, known) for claim in claims)
-        if not backed or not _are_quoted(quotes, known):
+        if not backed or (quotes and not _are_quoted(quotes, known)):
             flags += ("invented",)
     citations = check_citations(text, sources, message.speaker, seats)
     return replace(message, citations=citations, flags=flags)
 
 
 def _are_quoted(quotes: list[str], known: str) -> bool:
-    versions, anywhere = fold_source(known) if quotes else [], (0, len(known))
+    versions, anywhere = fold_source(known), (0, len(known))
     return all(
         any(next(quote.places(version, anywhere), None) for version in versions)
         for quote in map(Quotation, quotes)
