@@ -96,6 +96,24 @@ def test_a_bad_step_is_refused_at_its_place(step, complaint, path):
     assert error.value.path == ("protocol", "steps", 0, *path)
 
 
+@pytest.mark.parametrize(
+    "holding",
+    [
+        lambda key: f"Sent with {key}.",
+        lambda key: {"request": {"headers": [f"Bearer {key}"], key: 1}},
+        lambda key: {"error": ValueError(key)},
+    ],
+)
+def test_a_key_that_a_step_returns_is_neither_stored_nor_heard(holding, monkeypatch, tmp_path):
+    monkeypatch.setenv("SHOP_API_KEY", key := "k3Y-of-the-Shop-0123456789")
+    steps = [{"name": "look", "run": lambda _: holding(key)}, {"name": "say", "seat": "Ann"}]
+    talk, model = talk_of(["Seen."], protocol=Workflow(steps=steps), store=tmp_path / "runs.db")
+    assert "${SHOP_API_KEY}" in talk.run().messages[0].content
+    assert "${SHOP_API_KEY}" in repr(model.requests)
+    assert key not in repr([talk.events, model.requests])
+    assert not any(key.encode() in file.read_bytes() for file in tmp_path.glob("runs.db*"))
+
+
 def test_a_value_that_is_not_json_still_steers():
     charged = []
     steps = [

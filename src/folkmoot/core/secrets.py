@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
+from typing import Any
 from urllib.parse import parse_qsl, quote, urlsplit
 
 from folkmoot.core.errors import InputError
@@ -36,8 +37,25 @@ def redact(text: str, variables: Iterable[str] = ()) -> str:
 
 def without_keys(text: str) -> str:
     """For content, which must otherwise stay as it is: hide the environment's credentials."""
-    found = _credentials()
-    return _hidden(text, {value: found[value] for value in found if not _ORDINARY.fullmatch(value)})
+    return _hidden(text, _unmistakable_credentials())
+
+
+def json_without_keys(value: Any) -> Any:
+    """`without_keys` for every text in a JSON value."""
+    names = _unmistakable_credentials()
+
+    def hide(part: Any) -> Any:
+        if isinstance(part, dict):
+            return dict(zip(map(hide, part), map(hide, part.values()), strict=True))
+        if isinstance(part, list):
+            return list(map(hide, part))
+        return _hidden(part, names) if isinstance(part, str) else part
+
+    return hide(value)
+
+
+def _unmistakable_credentials() -> dict[str, str]:
+    return {value: name for value, name in _credentials().items() if not _ORDINARY.fullmatch(value)}
 
 
 def _credentials(variables: Iterable[str] = ()) -> dict[str, str]:

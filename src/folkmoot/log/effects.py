@@ -16,6 +16,7 @@ from folkmoot.core.events import (
     Response,
     ToolResult,
 )
+from folkmoot.core.secrets import json_without_keys
 from folkmoot.core.suspension import Suspension
 from folkmoot.core.tracebacks import describe
 from folkmoot.log.journal import Journal
@@ -75,7 +76,8 @@ class Effects:
             except Exception as error:
                 reason = f'"{name}" failed: {describe(error)}. Mend that, then resume.'
                 raise Suspension("failed", reason, "record") from error
-            return Record(key=key, op=intent.op, name=name, value=self._storable(name, value))
+            value = json_without_keys(self._storable(name, value))
+            return Record(key=key, op=intent.op, name=name, value=value)
 
         def told(text: str) -> Record:
             try:
