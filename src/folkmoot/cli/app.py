@@ -10,10 +10,10 @@ import typer
 
 COMMANDS = {
     "run": ("run_commands", "Run a scenario."),
-    "ask": ("run_commands", "Have several models answer a question, then vote."),
-    "resume": ("run_commands", "Go on with a run from where it stopped."),
-    "fork": ("run_commands", "Start a new run from any event of another."),
-    "replay": ("run_commands", "Rerun a run's protocol against its log, with no request."),
+    "ask": ("question_commands", "Have several models answer a question, then vote."),
+    "resume": ("resume_commands", "Go on with a run from where it stopped."),
+    "fork": ("resume_commands", "Start a new run from any event of another."),
+    "replay": ("resume_commands", "Rerun a run's protocol against its log, with no request."),
     "runs": ("read_commands", "List the stored runs, the latest first."),
     "show": ("read_commands", "Print a run's transcript, result and usage."),
     "export": ("read_commands", "Write a run as Markdown, an HTML page, JSON lines or CSV."),

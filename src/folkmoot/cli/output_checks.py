@@ -68,6 +68,12 @@ def protect_inputs(
             )
 
 
+def outputs_of(out: Path | None = None) -> list[Path]:
+    """The files that this command writes, by `--out` or, where the system tells, by `>`."""
+    streams = (Path("/dev/fd", number).resolve() for number in "12")
+    return [*filter(None, [out]), *filter(Path.is_file, streams)]
+
+
 def set_files(changes: Sequence[str] | None) -> Iterator[Path]:
     """The files that `--set KEY=@FILE` reads."""
     for value in (change.partition("=")[2] for change in changes or ()):

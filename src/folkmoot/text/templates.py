@@ -1,4 +1,4 @@
-"""The words that Folkmoot adds to prompts: one template file a language, any entry replaceable."""
+"""The words that Folkmoot adds to prompts: template files for each language, any entry replaceable."""
 
 import re
 import sys
@@ -36,12 +36,12 @@ def language_code(language: str) -> str:
 
 @cache
 def templates(language: str, beside: str = __file__) -> dict[str, str]:
-    """By dotted name, from the folder `prompts` next to the file `beside`."""
-    text = (Path(beside).parent / "prompts" / f"{language}.toml").read_text(encoding="utf-8")
+    """By dotted name, from `en.toml` and any `*.en.toml` in `prompts`, next to `beside`."""
     found: dict[str, str] = {}
-    for name, value in tomllib.loads(text).items():
-        table = value if isinstance(value, dict) else {"": value}
-        found |= {f"{name}.{key}".rstrip("."): words for key, words in table.items()}
+    for file in sorted((Path(beside).parent / "prompts").glob(f"*{language}.toml")):
+        for name, value in tomllib.loads(file.read_text(encoding="utf-8")).items():
+            table = value if isinstance(value, dict) else {"": value}
+            found |= {f"{name}.{key}".rstrip("."): words for key, words in table.items()}
     return found
 
 
