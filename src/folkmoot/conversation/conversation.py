@@ -127,6 +127,7 @@ class Conversation:
         model: ModelChoice | None = None,
         limits: Mapping[str, Any] | None = None,
         overrides: "Overrides | None" = None,
+        vars: Mapping[str, Any] | None = None,
         seed: int | None = None,
         store: PathLike | None = None,
         run_id: str | None = None,
@@ -144,12 +145,15 @@ class Conversation:
             limits: Adds to the scenario's own.
             overrides: Changes any keys, in order, as in `{"agents.Ada.temperature": 0.9}`. None
                 removes a key, `*` is every seat, and paths start from the current folder.
+            vars: Values for the names that the scenario declares under `vars`.
             seed, store, run_id, cache: As for `Conversation`.
             accept_changes, outputs: As for `open`.
         """
         from folkmoot.scenario.overriding import with_overrides
 
-        scenario = with_overrides(path, overrides, topic=topic, model=model, limits=limits)
+        scenario = with_overrides(
+            path, overrides, topic=topic, model=model, limits=limits, vars=vars
+        )
         seed = None if ("seed",) in scenario.settings else seed
         talk = cls._of(scenario, outputs, seed=seed, store=store, run_id=run_id, cache=cache)
         talk._held.accepting = accept_changes

@@ -33,12 +33,16 @@ def with_overrides(
     model: str | Mapping[str, Any] | ModelSpec | Model | None = None,
     limits: Mapping[str, Any] | None = None,
     condition: Mapping[str, Any] | None = None,
+    vars: Mapping[str, Any] | None = None,
 ) -> Scenario:
     """Load a file's, a run's or another scenario, and apply the caller's changes.
 
     A bench's `condition` is applied first, then `topic`, `model` and `limits`, then `overrides`.
     Only the outcome is checked, so overrides can mend a scenario that is not valid without them.
     """
+    if vars:
+        given = [Setting(f"vars.{k}", value, f'vars["{k}"]') for k, value in vars.items()]
+        overrides = [*given, *_settings_from(overrides or ())]
     if not overrides:
         if isinstance(source, Setup):
             source = restore(source.scenario, source.folder)
