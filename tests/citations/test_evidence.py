@@ -48,11 +48,11 @@ def test_a_real_observation_and_an_honest_citation_are_not():
 
 
 def test_a_seat_can_cite_only_what_it_was_given_and_searches_only_its_own():
-    script = {"Ann": [SEARCH, "Hm.", SEARCH, "Still [S1]."], "Bo": [f'"{FACT}" [S1]']}
+    script = {"Ann": [SEARCH, "Hm.", SEARCH, "Still [S1]."], "Bo": [f'"{FACT}" [S3]']}
     talk, model = debate(script, documents="all.txt")
     talk.run(max_turns=3)
     assert [statuses(m) for m in talk.messages[1:]] == [
-        [("S1", "unknown")],
+        [("S3", "unknown")],
         [("S1", "paraphrased")],
     ]
     last = prompts_to(model, "Ann")[-1]

@@ -292,6 +292,18 @@ class Toolset(Event):
     """The ones that return passages."""
     dated: bool = False
     """One of them looks at the present-day world, so the seat is told the date."""
+    files: tuple[str, ...] = ()
+    """The keys of the files that it is given whole, in the order of their labels."""
+    complete: bool = False
+    """Its tools can find no passage but those in `files`."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class GivenFile(Event):
+    """A short file that goes into prompts whole. It is stored once, for all who have it."""
+
+    type: str = "file"
+    passages: tuple[Passage, ...]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -437,5 +449,6 @@ STORED: dict[str, type[Event]] = {
     for kind in (
         *(Start, Setup, Message, Answer, Pass, Call, Retry, Cut, Question, Response),
         *(Reopen, Post, Intent, Toolset, ToolResult, Record, Change, Note, Measure, Tally, End),
+        GivenFile,
     )
 }

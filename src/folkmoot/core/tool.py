@@ -1,9 +1,10 @@
 """A tool is a typed function. Documents, the web, MCP and the sandbox all arrive as tools."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+import asyncio
+from collections.abc import Awaitable, Callable, Container, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar, runtime_checkable
 
 from folkmoot.core.embedder import Embedder
 from folkmoot.core.errors import FolkmootError
@@ -11,6 +12,8 @@ from folkmoot.core.model import Image
 from folkmoot.core.passages import Passage
 from folkmoot.core.privacy import Privacy
 from folkmoot.core.secrets import without_keys
+
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +36,22 @@ class Output:
 
 class ToolError(FolkmootError):
     """A call went wrong. The message goes back to the model, and holds no key or host path."""
+
+
+class OncePerRun:
+    """Does a piece of work once for all who ask. Work that raised is done again for the next."""
+
+    def __init__(self) -> None:
+        self._done: dict[Hashable, Any] = {}
+        self._locks: dict[Hashable, asyncio.Lock] = {}
+
+    async def __call__(self, key: Hashable, work: Callable[[], Awaitable[_T]]) -> _T:
+        if key not in self._done:
+            async with self._locks.setdefault(key, asyncio.Lock()):
+                if key not in self._done:
+                    self._done[key] = await work()
+        result: _T = self._done[key]
+        return result
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +77,10 @@ class ToolContext:
     """The number that the run's latest result with this bookmark left."""
     lacks: Callable[[str], None] = lambda cause: None
     """Puts the seat, with this cause, among the gaps in the run's result."""
+    file_room: int = 0
+    """The most tokens of files that the seat can be given whole."""
+    once: OncePerRun = field(default_factory=OncePerRun)
+    """Shared by all the run's seats."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +101,10 @@ class Tool:
     """It returns passages."""
     dated: bool = False
     """What it finds depends on the day, so its seat is told the date."""
+    files: Mapping[str, tuple[Passage, ...]] = field(default_factory=dict)
+    """The short files that its seat is given whole, by path."""
+    complete: bool = False
+    """It can find nothing but what is in `files`."""
 
 
 class Toolkit(Protocol):
@@ -85,3 +112,11 @@ class Toolkit(Protocol):
 
     async def __call__(self, context: ToolContext) -> Sequence[Tool]:
         """Get ready (connect, index) and list the tools, or raise ToolError to say what to mend."""
+
+
+@runtime_checkable
+class FileToolkit(Protocol):
+    """A toolkit whose files are read before the run pays for anything."""
+
+    async def read_files(self, context: ToolContext) -> Container[str]:
+        """Warn of those that cannot be read, and give the paths of the rest. Raises ToolError."""

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from folkmoot.citations.labels import own_label, qualified_label
-from folkmoot.citations.numbering import labelled
-from folkmoot.core.events import Message, ToolResult
+from folkmoot.citations.numbering import first_sources, labelled
+from folkmoot.core.events import Event, GivenFile, Message, ToolResult, Toolset
 from folkmoot.core.passages import Citation, Passage
 
 
@@ -13,12 +13,22 @@ class Sources:
         self._given: dict[tuple[str, str], dict[str, Passage]] = {}
         """By seat and branch. What a seat finds in a parallel branch stays in that branch."""
         self._found: dict[int, list[tuple[str, Passage]]] = {}
+        self._files: dict[str, GivenFile] = {}
 
-    def take(self, results: Iterable[ToolResult]) -> list[ToolResult]:
-        """Number what these found. Returns them in the order of the calls, not of their ending."""
+    def take(self, events: Iterable[Event]) -> list[ToolResult]:
+        """Number the passages that these events gave to seats.
+
+        Returns the tool results among them, in the order of the calls and not of their ending.
+        """
         replies: dict[str, list[ToolResult]] = {}
-        for result in results:
-            replies.setdefault(result.key.rpartition(".")[0], []).append(result)
+        for event in events:
+            if isinstance(event, ToolResult):
+                replies.setdefault(event.key.rpartition(".")[0], []).append(event)
+            elif isinstance(event, GivenFile):
+                self._files[event.key] = event
+            elif isinstance(event, Toolset) and event.files:
+                files = (self._files[key] for key in event.files if key in self._files)
+                self._given[event.seat, ""] = first_sources(files)
         ordered = [
             result
             for reply in replies.values()

@@ -20,6 +20,8 @@ from folkmoot.tools.documents.listing import find_place, list_files
 
 _WORTH_KEEPING = 5_000_000
 """Bytes read, after which the digests are saved for next time."""
+_LARGEST_HASHED = 10**9
+"""A larger file is known by its size. No seat gets one, and reading it would delay saying so."""
 _SETTLED = 2 * 10**9
 """Nanoseconds after which another write is sure to give a file another time."""
 
@@ -77,7 +79,11 @@ def _digests(paths: Iterable[str], folder: Path) -> dict[str, str]:
         with suppress(OSError):
             facts = os.stat(path)  # noqa: PTH116
             stamp = f"{facts.st_ino} {facts.st_size} {facts.st_mtime_ns} {facts.st_ctime_ns}"
-            if not (digest := known.get(stamp)):
+            if facts.st_size > _LARGEST_HASHED:
+                digest: str | None = f"{facts.st_size} bytes"
+            else:
+                digest = known.get(stamp)
+            if not digest:
                 with open(path, "rb", buffering=0) as file:  # noqa: PTH123
                     digest = hashlib.file_digest(file, "sha256").hexdigest()[:16]
                 read += max(facts.st_size, 4096)

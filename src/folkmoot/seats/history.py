@@ -46,6 +46,8 @@ class History:
     """The places in `turns` of tool calls and results."""
     sources: dict[str, Passage] = field(default_factory=dict)
     """The passages that it has been given, by label. Shared with copies, so never edited."""
+    files: tuple[str, ...] = ()
+    """The parts of the system turn that hold the files which it was given whole."""
     template: SeatTemplate | None = None
     """The seat's own template, which makes its whole history one user turn."""
     notes: str = ""
@@ -111,6 +113,15 @@ class History:
         """Forget all the history, and keep `notes` in its place."""
         self._replace([], [notes] if notes else [])
         self.last_said = None
+
+    def make_room(self, room: int, wording: Wording) -> None:
+        """Give up the files if the window has turned out too small for them and a talk too."""
+        if self.files and self.fixed > room * 2 // 3:
+            parts = list(self.turns[0].parts)
+            at = parts.index(self.files[0])
+            parts[at : at + len(self.files)] = [wording("cut.files")]
+            self.turns[0], self.files = Turn("system", tuple(parts)), ()
+            self.weight = weigh_turns(self.turns)
 
     def worth_keeping(self, room: int, beside: int) -> int | None:
         """How much history a cut should leave, with `beside` more tokens in the prompt.

@@ -1,12 +1,16 @@
 """What a seat is told before anything else, and never loses to a cut."""
 
+import sys
 from datetime import date
+from itertools import groupby
 
+from folkmoot.citations.numbering import first_sources
 from folkmoot.core.events import Start
+from folkmoot.core.passages import Passage
 from folkmoot.seats.context import TurnContext
 from folkmoot.seats.history import History
 from folkmoot.seats.seat_template import SeatTemplate
-from folkmoot.seats.tool_prompts import menu
+from folkmoot.seats.tool_prompts import menu, under_label
 from folkmoot.text.authorship import continued
 
 
@@ -32,10 +36,21 @@ def new_history(turn: TurnContext) -> History:
     if cast.multilingual:
         language = words.language_name(cast.language_of(ask.seat))
         notes.append(words("seat.language", language=language))
-    history = History.opening(ask.seat, [*system, *notes], hearers, cast.images * seeing)
+    sources = first_sources(turn.toolsets.files_of(turn.toolset)) if turn.toolset else {}
+    files = (words("tool.files"), *_by_file(sources)) if sources else ()
+    # Before the role, so that a service's prompt cache holds shared files once for all seats.
+    parts = [*system[:1], *files, *system[1:], *notes]
+    history = History.opening(ask.seat, parts, hearers, cast.images * seeing)
+    history.sources, history.files = sources, files
     if template:
         history.template = SeatTemplate.of(agent, role, cast.rules, continued(turn.start.topic))
     return history
+
+
+def _by_file(sources: dict[str, Passage]) -> list[str]:
+    """Interned, so that a crowd holds one copy of each."""
+    files = groupby(sources.items(), key=lambda each: each[1].source)
+    return [sys.intern("\n\n".join(under_label(*each) for each in file)) for _, file in files]
 
 
 def _role_of(turn: TurnContext) -> str:

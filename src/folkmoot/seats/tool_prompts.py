@@ -59,12 +59,15 @@ def _shown(result: ToolResult, sources: dict[str, Passage], model: Model, words:
     apart = model.takes_tools and not result.passages and not _LABEL.search(result.text)
     text = result.text and (defused if apart else quoted)(result.text)
     parts = [words("tool.error", text=continued(result.text)) if result.error else text]
-    for label, passage in labelled(result.passages, sources):
-        origin = ", ".join(filter(None, (passage.source, passage.location)))
-        parts.append(f"[{label}] {one_line(origin)}\n{quoted(passage.text)}")
+    parts += (under_label(*each) for each in labelled(result.passages, sources))
     if result.images and not model.takes_images:
         parts.append(words("tool.unseen", count=len(result.images)))
     return "\n\n".join(filter(None, parts)) or words("tool.nothing")
+
+
+def under_label(label: str, passage: Passage) -> str:
+    origin = ", ".join(filter(None, (passage.source, passage.location)))
+    return f"[{label}] {one_line(origin)}\n{quoted(passage.text)}"
 
 
 def menu(tools: Sequence[ToolSpec]) -> str:

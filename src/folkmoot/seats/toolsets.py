@@ -1,26 +1,32 @@
 """The seats' tools in one run, and what the engine lends them."""
 
+import hashlib
+import sys
 import threading
 from collections import Counter
-from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Container, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from folkmoot.core.codec import as_json, valid_text
+from folkmoot.core.codec import as_json, encode, valid_text
 from folkmoot.core.embedder import Embedded, Embedder
-from folkmoot.core.events import Call, Note, ToolResult, Toolset
+from folkmoot.core.events import Audience, Call, GivenFile, Note, ToolResult, Toolset
 from folkmoot.core.files import make_private_folder
 from folkmoot.core.model import ToolSpec
+from folkmoot.core.passages import Passage
 from folkmoot.core.privacy import Privacy
 from folkmoot.core.suspension import Suspension
-from folkmoot.core.tool import Tool, ToolContext, ToolError
+from folkmoot.core.tool import FileToolkit, OncePerRun, Tool, ToolContext, ToolError
 from folkmoot.log.journal import Journal
-from folkmoot.log.ledger import Ledger
+from folkmoot.log.ledger import Ledger, prompt_budget
 from folkmoot.models.environment import load_dotenv
 from folkmoot.seats.cast import Cast
 from folkmoot.text.tokens import estimate, weigh
+
+FILE_SHARE = 3
+"""Files that are given whole take at most one part in so many of a seat's budget."""
 
 
 class Toolsets:
@@ -49,16 +55,50 @@ class Toolsets:
         self._events_read = 0
         self._marking = threading.Lock()
         self._anyone_cites: bool | None = None
+        self._once = OncePerRun()
+        self._readers: list[tuple[Container[str], list[str]]] = []
+        """Each set of files, with the seats that have it."""
+        self._file_keys: dict[tuple[str, tuple[Passage, ...]], str] = {}
 
     def recorded(self, seat: str) -> Toolset | None:
         if not self._cast.toolkits.get(seat):
             return None
         return self._journal.find(f"tools/{seat}", Toolset)
 
-    async def list_for(self, seat: str) -> Toolset | None:
+    def files_of(self, toolset: Toolset) -> list[GivenFile]:
+        return [file for key in toolset.files if (file := self._journal.find(key, GivenFile))]
+
+    async def read_files(self) -> None:
+        """Read every seat's files, so that a bad one is named before anything is paid for."""
+        await self._once("files", self._read_files)
+
+    async def _read_files(self) -> None:
+        kits: dict[FileToolkit, list[str]] = {}
+        for seat, own in self._cast.toolkits.items():
+            for kit in own if self._takes_turns(seat) else ():
+                if isinstance(kit, FileToolkit):
+                    kits.setdefault(kit, []).append(seat)
+        readers = []
+        for toolkit, seats in kits.items():
+            self._go_live()
+            # The keys in it are kept out of the files' text.
+            load_dotenv()
+            try:
+                readers.append((await toolkit.read_files(self.context(seats[0])), seats))
+            except ToolError as error:
+                raise _not_ready(seats[0], error) from None
+        self._readers = readers
+
+    def _takes_turns(self, seat: str) -> bool:
+        agent = self._cast.agents[seat]
+        return not (agent.human or agent.absent)
+
+    async def list_for(self, seat: str, *, with_files: bool = True) -> Toolset | None:
+        """`with_files` is false for a seat whose prompt has begun, and has no place for them."""
         if not self._cast.toolkits.get(seat) or self.recorded(seat):
             return self.recorded(seat)
         tools = (await self.tools_of(seat)).values()
+        files = [file for tool in tools for file in tool.files.items()] if with_files else []
         toolset = Toolset(
             key=f"tools/{seat}",
             audience=(seat,),
@@ -69,23 +109,40 @@ class Toolsets:
             ),
             citing=tuple(tool.name for tool in tools if tool.cites),
             dated=any(tool.dated for tool in tools),
+            files=tuple(self._record_file(*file) for file in files),
+            complete=bool(files) and all(tool.complete for tool in tools if tool.cites),
         )
         return self.recorded(seat) or self._journal.add(toolset)
+
+    def _record_file(self, path: str, passages: tuple[Passage, ...]) -> str:
+        """Its key in the log, which has it once however many seats are given it."""
+        if (path, passages) not in self._file_keys:
+            seats = [seat for held, seats in self._readers if path in held for seat in seats]
+            audience: Audience = None if len(seats) == len(self._cast.names) else tuple(seats)
+            digest = hashlib.sha256(encode([audience, passages]).encode()).hexdigest()
+            key = self._file_keys[path, passages] = f"file/{digest[:16]}"
+            if not self._journal.at(key):
+                self._journal.add(GivenFile(key=key, audience=audience, passages=passages))
+        return self._file_keys[path, passages]
 
     async def tools_of(self, seat: str) -> dict[str, Tool]:
         if seat not in self._ready:
             self._go_live()
             load_dotenv()
-            context = self.context(seat)
+            await self.read_files()
+            context = replace(self.context(seat), file_room=self._file_room(seat))
             try:
                 tools = [t for kit in self._cast.toolkits[seat] for t in await kit(context)]
                 if twice := [name for name, n in Counter(t.name for t in tools).items() if n > 1]:
                     raise ToolError(f'Two tools are called "{twice[0]}". Give one another `name`.')
             except ToolError as error:
-                reason = f"{seat}'s tools are not ready. {error}"
-                raise Suspension("failed", reason, "tools") from None
+                raise _not_ready(seat, error) from None
             self._ready[seat] = {tool.name: tool for tool in tools}
         return self._ready[seat]
+
+    def _file_room(self, seat: str) -> int:
+        window, cap = self._cast.model_of(seat).window, self._cast.agents[seat].max_tokens
+        return (prompt_budget(self._ledger.limits, window, cap) or sys.maxsize) // FILE_SHARE
 
     async def lacks_sources(self, seat: str) -> bool:
         """Whether it must give evidence and cannot. A chair beside seats that can need not."""
@@ -120,6 +177,7 @@ class Toolsets:
             tokens=estimate,
             bookmark=self._bookmark,
             lacks=partial(self._note_gap, seat),
+            once=self._once,
         )
 
     def _bookmark(self, name: str) -> int | None:
@@ -153,6 +211,10 @@ class Toolsets:
         folder = self._folder()
         make_private_folder(folder)
         return folder
+
+
+def _not_ready(seat: str, error: ToolError) -> Suspension:
+    return Suspension("failed", f"{seat}'s tools are not ready. {error}", "tools")
 
 
 @dataclass(frozen=True, slots=True)

@@ -148,6 +148,8 @@ class SeatTurn:
             raise NoAnswer("absent", "It is set to be absent.")
         if self.agent.human:
             return human_seat.answer(context)
+        if context.cast.toolkits and not journal.at(context.key):
+            await context.toolsets.read_files()
         if not self.ask.fresh:
             await self._prepare()
         if journal.listener:
@@ -159,7 +161,7 @@ class SeatTurn:
         """Record what the prompt depends on. Each piece changes the draft for the next."""
         context, seat = self.context, self.ask.seat
         if context.cast.toolkits.get(seat) and not context.toolset:
-            await context.toolsets.list_for(seat)
+            await context.toolsets.list_for(seat, with_files=seat not in context.views.histories)
             self._begin()
         if await context.toolsets.lacks_sources(seat):
             lack = f"{seat} must give evidence, but has no documents or search to find it in."

@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pytest
 
 from folkmoot.tools.documents import cache as cache_module
-from folkmoot.tools.documents import indexing, progress
+from folkmoot.tools.documents import indexing, progress, reading_cache
 
 FILES = {f"{number:02}.txt": f"Route {number} serves stop{number}." for number in range(40)}
 
@@ -22,13 +22,13 @@ class BudgetReached(BaseException):
 
 @pytest.fixture
 def reads(monkeypatch):
-    names, read_bytes = [], indexing.read_bytes
+    names, read_bytes = [], reading_cache.read_bytes
 
     def spy(data, name):
         names.append(name)
         return read_bytes(data, name)
 
-    monkeypatch.setattr(indexing, "read_bytes", spy)
+    monkeypatch.setattr(reading_cache, "read_bytes", spy)
     return names
 
 
@@ -80,7 +80,7 @@ async def test_only_slow_work_shows_progress_and_a_long_wait_gets_advice(monkeyp
 
 
 def age(cache, days):
-    for file in cache.glob("*.sqlite"):
+    for file in cache.glob("*"):
         os.utime(file, (0, file.stat().st_mtime - days * 86_400))
         if file.name.startswith("vectors"):
             changed = file.stat().st_mtime
@@ -111,7 +111,7 @@ async def test_a_full_cache_loses_its_oldest_but_not_todays(seat, folder, cache,
     for word in ("Oldest", "Middle", "Newest"):
         age(cache, 2)
         await seat(folder(word.lower(), {"a.txt": word})).ready()
-    size = max(file.stat().st_size for file in cache.iterdir())
+    size = sum(file.stat().st_size for file in cache.iterdir()) // 3 + 20
     for room, left in ((2 * size, [b"Middle", b"Newest"]), (0, [b"Newest"])):
         monkeypatch.setattr(cache_module, "MOST_BYTES", room)
         cache_module.prune(cache)
@@ -140,7 +140,7 @@ DAMAGE = {
     "replaced": lambda data: b"not a database" * 100,
     "cut short": lambda data: data[: len(data) // 2],
     "emptied": lambda data: b"",
-    "overwritten": lambda data: data[:5000] + random.Random(0).randbytes(len(data) - 5000),
+    "overwritten": lambda data: data[:5000] + random.Random(0).randbytes(len(data[5000:])),
     "altered": lambda data: data.replace(b"serves stop7", b"closes stop7"),
 }
 
@@ -150,7 +150,7 @@ async def test_a_damaged_index_is_rebuilt(seat, folder, embedder, cache, damage)
     docs = folder("docs", FILES)
     before = await seat(docs, embedder=embedder).search("stop7")
     gc.collect()
-    for file in cache.glob("*.sqlite"):
+    for file in cache.iterdir():
         file.write_bytes(DAMAGE[damage](file.read_bytes()))
     ada = seat(docs, embedder=embedder)
     assert await ada.search("stop7") == before

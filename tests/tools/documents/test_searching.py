@@ -41,7 +41,8 @@ async def test_the_tool(seat, folder):
     entry = {"paths": folder("docs", FILES), "description": "Search the audit."}
     ada = await seat(entry).ready()
     tool = ada.tool
-    assert (tool.name, tool.description) == ("document_search", "Search the audit.")
+    listed = 'The files: "en.md", "other.txt", "zh.txt", "deep/ko.txt".'
+    assert (tool.name, tool.description) == ("document_search", f"Search the audit. {listed}")
     assert tool.idempotent and tool.cites
     assert await ada.search("depot") == [Passage(FILES["other.txt"], "other.txt", "line 1", 0)]
     for query in ("zebra", "?!"):
@@ -139,7 +140,7 @@ async def test_paths_may_be_relative_patterns_or_look_like_patterns(seat, folder
         ({"paths": "docs", "sise": 100}, 'Did you mean "size"', (0, "sise")),
         ({"paths": "docs", "size": 100, "overlap": 60}, "half", (0, "overlap")),
         ({"retriever": "a.py:f"}, "Pass the function", (0, "retriever")),
-        ({}, '"paths" or a "retriever"', (0,)),
+        ({}, '"texts" or a "retriever"', (0,)),
         (7, "must be paths", (0,)),
     ],
 )

@@ -1,4 +1,4 @@
-"""The two kinds of SQLite file that outlive a process: a corpus's passages, and vectors.
+"""The files that outlive a process: a corpus's passages, vectors, and each document's text.
 
 Each call opens its own connection and is one transaction, so it can run on any thread and an
 interruption loses that call alone.
@@ -23,7 +23,9 @@ from folkmoot.tools.documents.terms import TOKENIZER, terms_of
 
 KEPT_DAYS = 30
 MOST_BYTES = 2_000_000_000
+READING_SUFFIX = ".reading"
 _DAY = 86_400
+_LONGEST_PATH = 1 << 15
 _WAIT_SECONDS = 60
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR", "SQLITE_CONSTRAINT", "SQLITE_TOOBIG")
 
@@ -36,6 +38,11 @@ def index_folder() -> Path:
     return platformdirs.user_cache_path("folkmoot", appauthor=False) / "documents"
 
 
+def reading_path(path: str) -> Path:
+    """Where the text of the document at `path` is kept."""
+    return index_folder() / f"{digest(os.fsencode(path)).hex()}{READING_SUFFIX}"
+
+
 def digest(data: bytes) -> bytes:
     return hashlib.sha256(data).digest()[:16]
 
@@ -46,7 +53,6 @@ class CachedFile:
 
     stamp: str
     digest: bytes
-    problem: str = ""
 
 
 class _Database:
@@ -84,7 +90,7 @@ class _Database:
 class Passages(_Database):
     _schema = f"""
         CREATE TABLE IF NOT EXISTS files (
-            path BLOB PRIMARY KEY, stamp TEXT, digest BLOB, problem TEXT);
+            path BLOB PRIMARY KEY, stamp TEXT, digest BLOB);
         CREATE TABLE IF NOT EXISTS passages (
             id INTEGER PRIMARY KEY, path BLOB, start INT, location TEXT, text TEXT, digest BLOB);
         CREATE INDEX IF NOT EXISTS passages_by_file ON passages (path, start);
@@ -94,7 +100,7 @@ class Passages(_Database):
 
     def records(self) -> dict[str, CachedFile]:
         with self._open() as database:
-            rows = database.execute("SELECT CAST(path AS BLOB), stamp, digest, problem FROM files")
+            rows = database.execute("SELECT CAST(path AS BLOB), stamp, digest FROM files")
             return {os.fsdecode(path or b""): CachedFile(*rest) for path, *rest in rows}
 
     def restamp(self, stamps: Mapping[str, str]) -> None:
@@ -106,8 +112,8 @@ class Passages(_Database):
         key = os.fsencode(path)
         with self._open() as database:
             self._remove(database, key)
-            row = key, record.stamp, record.digest, record.problem
-            database.execute("INSERT INTO files VALUES (?, ?, ?, ?)", row)
+            row = key, record.stamp, record.digest
+            database.execute("INSERT INTO files VALUES (?, ?, ?)", row)
             for each in passages:
                 number = database.execute(
                     "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?)",
@@ -191,11 +197,12 @@ class Vectors(_Database):
 
 
 def forget(folder: Path, is_unwanted: Callable[[Path], bool]) -> None:
-    """Delete the passages and vectors of some documents. Raises OSError or sqlite3.Error.
+    """Delete the text, passages and vectors of some documents. Raises OSError or sqlite3.Error.
 
     An index that holds one goes whole, since its word lists would keep traces. What else it held
     is read again when it is next needed, and is not embedded again.
     """
+    _forget_readings(folder, is_unwanted)
     unwanted, wanted = set[bytes](), set[bytes]()
     for path in folder.glob("passages-*.sqlite"):
         with closing(sqlite3.connect(path, timeout=_WAIT_SECONDS)) as database:
@@ -222,13 +229,22 @@ def forget(folder: Path, is_unwanted: Callable[[Path], bool]) -> None:
             database.executemany("DELETE FROM used WHERE digest = ?", keys)
 
 
+def _forget_readings(folder: Path, is_unwanted: Callable[[Path], bool]) -> None:
+    for path in folder.glob(f"*{READING_SUFFIX}"):
+        with suppress(FileNotFoundError):
+            with path.open("rb") as opened:
+                source = opened.read(_LONGEST_PATH).partition(b"\0")[0]
+            if is_unwanted(Path(os.fsdecode(source))):
+                path.unlink()
+
+
 def prune(folder: Path) -> None:
     """Delete what has long been unused, and the least recently used of what there is no room for.
 
     A file used within a day stays, since another process may be at work on it.
     """
     files = []
-    for path in folder.glob("*.sqlite"):
+    for path in (*folder.glob("*.sqlite"), *folder.glob(f"*{READING_SUFFIX}")):
         with suppress(OSError):
             facts = path.stat()
             files.append(((time.time() - facts.st_mtime) / _DAY, facts.st_size, path))
@@ -238,5 +254,5 @@ def prune(folder: Path) -> None:
             total += size
             continue
         with suppress(OSError):
-            for suffix in (".sqlite-journal", ".sqlite", ".lock"):
+            for suffix in (".sqlite-journal", path.suffix, ".lock"):
                 path.with_suffix(suffix).unlink(missing_ok=True)

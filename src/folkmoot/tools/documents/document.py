@@ -8,15 +8,22 @@ from typing import Literal
 
 Unit = Literal["page", "row", "line", "time", "heading"]
 
+LONGEST_PLACE = 80
+
 _UNPRINTABLE = re.compile("\x1b\\[[\\d;]{0,20}m|[\x00-\x08\x0e-\x1f\x7f\ufeff\ud800-\udfff]")
 """Terminal colours, control characters, and halves of a pair that cannot be stored."""
-_SPACES = re.compile(r"(?<=\S)[ \t]{2,}")
+_SPACES = re.compile(r"(?<=\S)(?<!^[-+])[ \t]{2,}")
+"""Not after the sign that starts a line of a diff, where they are the code's indentation."""
 _RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
 _PREFIXES = {"page": ("p.", "pp."), "row": ("row", "rows"), "line": ("line", "lines")}
 
 
 class UnreadableFile(Exception):
     """Why a file gives no text, worded to follow its name."""
+
+
+class NotADocument(UnreadableFile):
+    """The file is of a kind that holds no text to read, such as a picture or a program."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +66,7 @@ def assemble(blocks: Iterable[Block], unit: Unit, warning: str = "") -> Document
         if not (text := _tidy(block.text)):
             continue
         joint = block.joint if parts else ""
-        place = one_line(block.place)[:80]
+        place = one_line(block.place)[:LONGEST_PLACE]
         if not marks or marks[-1][1] != place:
             marks.append((length + len(joint), place))
         parts += joint, text

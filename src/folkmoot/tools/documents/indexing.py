@@ -14,18 +14,18 @@ from filelock import FileLock, Timeout
 from folkmoot.core.embedder import Embedder
 from folkmoot.core.model import ModelFault
 from folkmoot.core.passages import Passage
-from folkmoot.core.privacy import Place
-from folkmoot.core.tool import ToolError
-from folkmoot.tools.documents.cache import CachedFile, Damaged, Passages, Vectors, digest, prune
+from folkmoot.tools.documents.cache import CachedFile, Damaged, Passages, Vectors
+from folkmoot.tools.documents.collection import Origin
 from folkmoot.tools.documents.document import Document
 from folkmoot.tools.documents.index import Floats, Index
-from folkmoot.tools.documents.listing import File, Listing, cannot_open
+from folkmoot.tools.documents.listing import File
 from folkmoot.tools.documents.progress import progress
-from folkmoot.tools.documents.reading import check_file, read_bytes
+from folkmoot.tools.documents.reading import READERS_REVISION
+from folkmoot.tools.documents.reading_cache import Reading, read_file
 from folkmoot.tools.documents.splitting import passages_of, passages_within
 
-_REVISION = 2
-"""Raise it when reading, splitting or the terms change, so that old passages are not used."""
+_REVISION = 3
+"""Raise it when splitting or the terms change, so that old passages are not used."""
 _EMBEDDED_AT_ONCE = 32
 _COUNTED_AT_ONCE = 256
 _SKIPPING = 'Embedding happens once. To search by keywords alone, set "embeddings: none".'
@@ -35,7 +35,7 @@ _SKIPPING = 'Embedding happens once. To search by keywords alone, set "embedding
 class Recipe:
     """Everything but the files' contents that decides what the passages are."""
 
-    places: tuple[Place, ...]
+    origin: Origin
     size: int
     overlap: int
     embedder: tuple[str, int] | None
@@ -51,64 +51,41 @@ class Indexing:
         in_thread: Callable[..., Awaitable[Any]],
     ) -> None:
         self._recipe, self._embedder, self._in_thread = recipe, embedder, in_thread
-        self._passages = Passages(folder, (_REVISION, unicodedata.unidata_version, recipe))
+        revisions = _REVISION, READERS_REVISION, unicodedata.unidata_version
+        self._passages = Passages(folder, (revisions, recipe))
         self._vectors = Vectors(folder, embedder.name if embedder else None)
 
-    async def run(self, listing: Listing) -> tuple[Index, dict[str, str]]:
-        """The index, and what is wrong with each file that is not wholly in it."""
+    async def run(self, files: Mapping[str, File]) -> tuple[Index, dict[str, str]]:
+        """The index, and what is wrong with each file that can no longer be read."""
         async with _alone(self._passages.path.with_suffix(".lock")):
-            problems = dict(listing.problems)
-            stale = await self._in_thread(self._stale, listing.files, problems)
-            with progress("Reading documents", len(stale)) as advance:
+            known: dict[str, CachedFile] = await self._in_thread(self._passages.records)
+            await self._in_thread(self._passages.remove, known.keys() - files.keys())
+            stamps = {path: record.stamp for path, record in known.items()}
+            stale = [path for path, file in files.items() if stamps.get(path) != file.stamp]
+            problems, touched = {}, {}
+            with progress("Indexing documents", len(stale)) as advance:
                 for path in stale:
-                    await self._read(path, listing.files[path], problems)
+                    reading: Reading = await self._in_thread(read_file, path, files[path])
+                    if not reading.document.text:
+                        problems[path] = reading.problem
+                    elif path in known and known[path].digest == reading.digest:
+                        touched[path] = files[path].stamp
+                    else:
+                        await self._add(path, files[path], reading)
                     advance(1)
-            index: Index = await self._in_thread(self._load, problems)
+            await self._in_thread(self._passages.remove, problems)
+            await self._in_thread(self._passages.restamp, touched)
+            index: Index = await self._in_thread(lambda: Index(self._passages.snapshot()))
             if self._embedder and len(index):
                 index.vectors = await self._embed(index, self._embedder)
-            await self._in_thread(prune, self._passages.path.parent)
         return index, problems
 
-    def _stale(self, files: Mapping[str, File], problems: dict[str, str]) -> list[str]:
-        """Forget the files that are gone, and list those that must be read."""
-        records = self._passages.records()
-        stale, touched = [], {}
-        for path, file in files.items():
-            known = records.get(path)
-            try:
-                check_file(Path(path).name, file.size)
-                if known and known.stamp == file.stamp:
-                    continue
-                if known and known.digest == digest(Path(path).read_bytes()):
-                    touched[path] = file.stamp
-                else:
-                    stale.append(path)
-            except ToolError as error:
-                problems[path] = str(error.__cause__)
-            except OSError as error:
-                problems[path] = cannot_open(error)
-        self._passages.remove(path for path in records if path not in files or path in problems)
-        self._passages.restamp(touched)
-        return stale
-
-    async def _read(self, path: str, file: File, problems: dict[str, str]) -> None:
-        try:
-            data = await self._in_thread(Path(path).read_bytes)
-        except OSError as error:
-            problems[path] = cannot_open(error)
-            await self._in_thread(self._passages.remove, [path])
-            return
-        try:
-            document = await self._in_thread(read_bytes, data, Path(path).name)
-        except ToolError as error:
-            problem, passages = str(error.__cause__), []
-        else:
-            size, overlap = self._recipe.size, self._recipe.overlap
-            passages = await self._in_thread(passages_of, document, path, size, overlap)
-            problem = document.warning
-            if self._embedder:
-                passages = await self._fit(document, passages, self._embedder)
-        record = CachedFile(file.stamp, await self._in_thread(digest, data), problem)
+    async def _add(self, path: str, file: File, reading: Reading) -> None:
+        size, overlap, document = self._recipe.size, self._recipe.overlap, reading.document
+        passages = await self._in_thread(passages_of, document, path, size, overlap)
+        if self._embedder:
+            passages = await self._fit(document, passages, self._embedder)
+        record = CachedFile(file.stamp, reading.digest)
         await self._in_thread(self._passages.put, path, record, passages)
 
     async def _fit(
@@ -140,12 +117,6 @@ class Indexing:
                 document, passage.source, start, start + length, size, overlap
             )
         return pieces
-
-    def _load(self, problems: dict[str, str]) -> Index:
-        index = Index(self._passages.snapshot())
-        records = self._passages.records()
-        problems.update({path: each.problem for path, each in records.items() if each.problem})
-        return index
 
     async def _embed(self, index: Index, embedder: Embedder) -> Floats:
         known: dict[bytes, bytes] = await self._in_thread(self._vectors.get, index.digests)

@@ -1,5 +1,6 @@
 """Which files a list of paths stands for, and what each is called."""
 
+import hashlib
 import os
 import re
 import stat
@@ -24,6 +25,8 @@ class File:
     size: int
     stamp: str
     """Changes whenever the file may have."""
+    text: str | None = None
+    """Set for a document that was given as text, and is in no file."""
 
 
 @dataclass(slots=True)
@@ -74,6 +77,16 @@ def list_files(
                     listing.withheld = True
                 else:
                     _add(listing, path, path.relative_to(folder).as_posix())
+    return listing
+
+
+def list_texts(texts: Sequence[tuple[str, str]]) -> Listing:
+    """Each has a made-up path, whose folder tells it from another document of the same name."""
+    listing = Listing()
+    for name, text in texts:
+        stamp = hashlib.sha256(text.encode(errors="replace")).hexdigest()
+        path = f"{os.sep}text-{stamp[:8]}{os.sep}{printable(name)}"
+        listing.files[path] = File(name, len(text), stamp, text)
     return listing
 
 

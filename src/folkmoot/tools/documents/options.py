@@ -10,6 +10,8 @@ from annotated_types import Ge, Le
 from folkmoot.core.errors import InputError
 from folkmoot.core.options import Options, Text, parse
 
+WHOLE_TOKENS = 8000
+
 
 @dataclass(frozen=True)
 class DocumentOptions(Options):
@@ -27,11 +29,15 @@ class DocumentOptions(Options):
     """What the model is told of the `document_search` tool."""
     retriever: Text | Callable[..., Any] | None = None
     """Your own search, `file.py:function`, from a query and a limit to a list of passages."""
+    texts: dict[Text, str] = field(default_factory=dict)
+    """Documents that are written here and not in files: each one's name, and its text."""
+    whole: Annotated[int, Ge(0)] = WHOLE_TOKENS
+    """The most tokens of short files that go into a seat's prompt whole. With 0, none do."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "paths", _as_texts(self.paths))
-        if not self.paths and self.retriever is None:
-            raise InputError('documents need "paths" or a "retriever". Give one.')
+        if not (self.paths or self.texts) and self.retriever is None:
+            raise InputError('documents need "paths", "texts" or a "retriever". Give one.')
         if self.overlap is not None and self.overlap > self.size / 2:
             raise InputError(
                 f'"overlap" can be half of "size", {self.size // 2}, at most.', "overlap"

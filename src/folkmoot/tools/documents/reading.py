@@ -4,12 +4,14 @@ from pathlib import PurePosixPath
 
 from folkmoot.core.decoding import decoded
 from folkmoot.core.tool import ToolError
-from folkmoot.tools.documents.document import Document, UnreadableFile
+from folkmoot.tools.documents.document import Document, NotADocument, UnreadableFile
 from folkmoot.tools.documents.plain import read_subtitles, read_text
 from folkmoot.tools.documents.tables import read_csv
 
 LARGEST_FILE = 50_000_000
 """Bytes."""
+READERS_REVISION = 3
+"""Raise it when any reader's text changes, so that no cache serves the old text."""
 
 _SUFFIXES = {
     **dict.fromkeys(("", ".txt", ".text", ".md", ".markdown", ".mdx", ".rst", ".adoc"), "text"),
@@ -51,6 +53,17 @@ def read_bytes(data: bytes, name: str, media_type: str | None = None) -> Documen
     return document
 
 
+def read_inline(text: str, name: str) -> Document:
+    """Read a document that was given as text, line by line. Raises ToolError."""
+    try:
+        _check_size(len(text))
+        if not (document := read_text(text)).text:
+            raise UnreadableFile("is empty. Give it some text, or leave it out.")
+    except UnreadableFile as cause:
+        raise ToolError(f"{name} {cause}") from cause
+    return document
+
+
 def check_file(name: str, size: int) -> None:
     """Raise the ToolError that `read_bytes` would, where that takes no look at the bytes."""
     try:
@@ -76,7 +89,7 @@ def _kind(data: bytes, name: str, media_type: str) -> str:
     if media_type.startswith("text/") or media_type.endswith(("json", "xml")):
         return by_suffix if by_suffix in ("csv", "subtitles") else "text"
     if by_suffix is None or media_type.startswith(("image/", "audio/", "video/")):
-        raise UnreadableFile(_UNSUPPORTED)
+        raise NotADocument(_UNSUPPORTED)
     if by_suffix == "text" and data[:200].lstrip().lower().startswith((b"<!doctype h", b"<html")):
         return "html"
     return by_suffix

@@ -1,5 +1,6 @@
 """Calls a user's own search, and reads what it gives back."""
 
+import asyncio
 from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
 from typing import Any
@@ -10,15 +11,17 @@ from folkmoot.tools.documents.listing import printable
 from folkmoot.tools.environment import explain
 
 _UNNAMED = "retriever"
+_SECONDS = 60
 
 
 async def retrieve(
     retriever: Callable[..., Any], query: str, limit: int, context: ToolContext
 ) -> list[Passage]:
     try:
-        found = await context.call_user(retriever, query, limit)
-        # A generator does its work as it is read.
-        passages: list[Passage] = await context.call_user(_read, found, limit)
+        async with asyncio.timeout(_SECONDS):
+            found = await context.call_user(retriever, query, limit)
+            # A generator does its work as it is read.
+            passages: list[Passage] = await context.call_user(_read, found, limit)
     except ToolError as refusal:
         raise ToolError(explain(refusal)) from refusal
     except Exception as error:

@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from folkmoot.core.embedder import Embedder
 from folkmoot.core.model import ModelFault
 from folkmoot.core.passages import Passage
-from folkmoot.core.privacy import Place
-from folkmoot.core.tool import ToolContext, ToolError
-from folkmoot.tools.documents.corpus import Corpus, Loaded, corpus_for
+from folkmoot.core.tool import ToolContext
+from folkmoot.tools.documents.collection import Collection, warnings_of
+from folkmoot.tools.documents.corpus import Corpus, corpus_for
 from folkmoot.tools.documents.index import Floats, Index, best_passages, cosines, keyword_scores
 from folkmoot.tools.documents.indexing import Recipe, embed
-from folkmoot.tools.documents.listing import distinct_names, printable
 from folkmoot.tools.documents.options import DocumentOptions
 
 _KEYWORDS_ONLY = "Documents are searched by keywords alone"
@@ -61,53 +60,34 @@ class Library:
 
 
 async def open_library(
-    entries: Sequence[tuple[DocumentOptions, tuple[Place, ...]]], context: ToolContext
+    entries: Sequence[tuple[DocumentOptions, Collection]],
+    names: dict[str, str],
+    context: ToolContext,
 ) -> Library:
     if context.embedder is not None:
         try:
-            return await _open(entries, context, context.embedder)
+            return await _open(entries, names, context, context.embedder)
         except ModelFault as fault:
             context.warn(f"{_KEYWORDS_ONLY}: {fault}")
-    return await _open(entries, context, None)
+    return await _open(entries, names, context, None)
 
 
 async def _open(
-    entries: Sequence[tuple[DocumentOptions, tuple[Place, ...]]],
+    entries: Sequence[tuple[DocumentOptions, Collection]],
+    names: dict[str, str],
     context: ToolContext,
     embedder: Embedder | None,
 ) -> Library:
     corpora: dict[Corpus, Index] = {}
-    names: dict[str, str] = {}
     privacy = await context.call_user(context.privacy)
-    for options, places in entries:
+    for options, collection in entries:
         overlap = options.size // 8 if options.overlap is None else options.overlap
         fitted_to = (embedder.name, embedder.window) if embedder else None
-        corpus = corpus_for(Recipe(places, options.size, overlap, fitted_to), privacy)
-        loaded = await corpus.load(context, embedder)
-        for warning in loaded.warnings():
+        corpus = corpus_for(Recipe(collection.origin, options.size, overlap, fitted_to), privacy)
+        loaded = await corpus.load(collection.readable, context, embedder)
+        for warning in warnings_of(loaded.problems, loaded.files):
             context.warn(warning)
-        if loaded.problems:
             context.lacks("document")
-        if not len(loaded.index) and loaded.listing.withheld:
-            context.warn(
-                f"There is nothing to search in {_named(places)} but the scenario's own files and "
-                "seats' private documents. To share one of those, name it in the documents."
-            )
-            continue
-        if not len(loaded.index):
-            raise ToolError(_nothing_readable(places, loaded))
-        corpora[corpus] = loaded.index
-        names |= {path: file.name for path, file in loaded.listing.files.items()}
-    names = await context.call_user(distinct_names, names)
+        if len(loaded.index):
+            corpora[corpus] = loaded.index
     return Library(list(corpora), list(corpora.values()), names)
-
-
-def _named(places: Sequence[Place]) -> str:
-    return printable(", ".join(place.pattern or place.path.name for place in places[:5]))
-
-
-def _nothing_readable(places: Sequence[Place], loaded: Loaded) -> str:
-    files = loaded.listing.files
-    causes = [f"{files[at].name} {cause}" for at, cause in loaded.problems.items() if at in files]
-    advice = " ".join(causes[:3]) or "Put some files there."
-    return printable(f"There is no readable document in {_named(places)}. {advice}")

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from folkmoot.core.passages import Passage
-from folkmoot.tools.documents.document import Document
+from folkmoot.tools.documents.document import LONGEST_PLACE, Document
 
 _STRETCH = 50_000
 """Characters given to the splitter at once. It holds the interpreter while it works."""
+_ROWS_TOGETHER = 600
+"""Characters of a table that is given whole which share a label."""
 
 
 def passages_of(document: Document, source: str, size: int, overlap: int) -> list[Passage]:
@@ -21,6 +23,27 @@ def passages_of(document: Document, source: str, size: int, overlap: int) -> lis
         for start, end in pairwise([*pages, len(document.text)])
         for passage in passages_within(document, source, start, end, size, overlap)
     ]
+
+
+def whole_passages(document: Document, source: str) -> list[Passage]:
+    """All the text once, with a passage for each page, slide or section, and for each few rows."""
+    if document.unit == "row":
+        return passages_of(document, source, _ROWS_TOGETHER, 0)
+    text, starts = document.text, [0]
+    for offset, _ in document.marks[1:] if document.unit != "line" else ():
+        if _ends_a_passage(document, text[starts[-1] : offset].strip()):
+            starts.append(offset)
+    return [
+        _passage(document, source, start, start + len(text[start:end].rstrip()))
+        for start, end in pairwise([*starts, len(text)])
+    ]
+
+
+def _ends_a_passage(document: Document, text: str) -> bool:
+    if document.unit == "time":
+        return len(text) >= _ROWS_TOGETHER
+    # A heading with nothing under it stays with the section that follows.
+    return document.unit != "heading" or "\n" in text or len(text) > LONGEST_PLACE
 
 
 def passages_within(

@@ -1,21 +1,19 @@
-"""The `document_search` tool, over every set of documents that a seat has."""
+"""A seat's `documents`, as a toolkit: checked at once, and read when the run begins."""
 
-from collections.abc import Iterator, Sequence
+from collections import ChainMap
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, zip_longest
 from os import PathLike
+from typing import TYPE_CHECKING
 
 from folkmoot.core.errors import inside
-from folkmoot.core.passages import Passage
 from folkmoot.core.privacy import Place
-from folkmoot.core.tool import Output, Tool, ToolContext, ToolError
-from folkmoot.tools.descriptions import built_in, note
-from folkmoot.tools.documents.listing import find_place, printable
+from folkmoot.core.tool import Tool, ToolContext
+from folkmoot.tools.documents.listing import find_place
 from folkmoot.tools.documents.options import DocumentOptions, read_entry
-from folkmoot.tools.documents.retrievers import retrieve
 
-_RESULTS = 5
-_LONGEST_QUERY = 2000
+if TYPE_CHECKING:
+    from folkmoot.tools.documents.collection import Collection
 
 
 def open_documents(entries: Sequence[object]) -> "DocumentToolkit":
@@ -55,46 +53,45 @@ class DocumentToolkit:
     entries: Sequence[tuple[DocumentOptions, tuple[Place, ...]]]
     private: Sequence[Place] = ()
     shared: Sequence[Place] = ()
+    own: int = 0
+    """How many of the entries, from the first, are not shared."""
 
     def for_everyone(self) -> "DocumentToolkit":
         return replace(self, shared=self._places)
 
     def for_one_seat(self, common: "DocumentToolkit") -> "DocumentToolkit":
         """These as a seat's own, searched together with those that all seats have."""
-        return DocumentToolkit([*self.entries, *common.entries], self._places, common.shared)
+        own = len(self.entries)
+        return DocumentToolkit([*self.entries, *common.entries], self._places, common.shared, own)
 
     @property
     def _places(self) -> list[Place]:
         return [place for _, places in self.entries for place in places]
 
+    async def read_files(self, context: ToolContext) -> Container[str]:
+        return ChainMap(*(each.characters for _, each in await self._collections(context)))
+
     async def __call__(self, context: ToolContext) -> Sequence[Tool]:
+        from folkmoot.tools.documents.search_tool import search_tool
+
         if not self.entries:
             return []
-        library = None
-        if with_files := [entry for entry in self.entries if entry[1]]:
-            from folkmoot.tools.documents.searching import open_library
-
-            library = await open_library(with_files, context)
+        collections = await self._collections(context)
+        if any(each.problems for _, each in collections):
+            context.lacks("document")
         settings = [options for options, _ in self.entries]
-        retrievers = [each.retriever for each in settings if callable(each.retriever)]
-        limit = max((each.results for each in settings if each.results), default=_RESULTS)
-        described = dict.fromkeys(each.description for each in settings if each.description)
+        readable = [(options, each) for options, each in collections if each.characters]
+        return [await search_tool(settings, readable, context)]
 
-        async def document_search(context: ToolContext, query: str) -> Output:
-            if not (query := printable(query.strip()[:_LONGEST_QUERY])):
-                raise ToolError('Give the argument "query": a few words to look for.')
-            rankings = [await library.search(query, limit, context)] if library else []
-            rankings += [await retrieve(each, query, limit, context) for each in retrievers]
-            passages = _in_turn(rankings)[:limit]
-            return Output(passages=passages).redacted() if passages else Output(note("no_results"))
+    async def _collections(
+        self, context: ToolContext
+    ) -> list[tuple[DocumentOptions, "Collection"]]:
+        from folkmoot.tools.documents.collection import Origin, collect
 
-        tool = built_in(document_search)
-        return [replace(tool, description=" ".join(described) or tool.description, cites=True)]
-
-
-def _in_turn(rankings: Sequence[Sequence[Passage]]) -> list[Passage]:
-    """Retrievers give no scores to compare, so each one's best comes before any second best."""
-    unique: dict[str, Passage] = {}
-    for passage in filter(None, chain.from_iterable(zip_longest(*rankings))):
-        unique.setdefault(passage.text, passage)
-    return list(unique.values())
+        # Shared files come first, so that they have the same labels in every seat's prompt.
+        return [
+            (options, await collect(origin, context))
+            for options, places in (*self.entries[self.own :], *self.entries[: self.own])
+            for origin in (Origin(places), Origin(texts=tuple(options.texts.items())))
+            if origin.places or origin.texts
+        ]

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Depends, Header, Query
 from fastapi.responses import Response, StreamingResponse
 
 from folkmoot.core.codec import encode
-from folkmoot.core.events import Message, ToolResult
+from folkmoot.core.events import Message
 from folkmoot.core.passages import Citation, Passage
 from folkmoot.report import to_csv, to_html, to_markdown
 from folkmoot.report.sources import Sources, split_at_quotation
@@ -117,7 +117,7 @@ def list_citations(seq: int, visible: VisibleLogDep) -> list[Cited]:
         raise ApiError(404, f"There is no message {seq}.")
     # From this view's results alone, since a seat's documents are its own.
     sources = Sources()
-    sources.take(event for event in visible.events() if isinstance(event, ToolResult))
+    sources.take(visible.events())
     return [_cited(citation, sources.cited(said, citation)) for citation in said.citations]
 
 
