@@ -11,7 +11,16 @@ if TYPE_CHECKING:
     from folkmoot.core.passages import Passage
     from folkmoot.core.usage import Usage
     from folkmoot.engine.floor import Floor
-    from folkmoot.protocols import Debate, Meeting, Parliament, Rounds, Team, Workflow
+    from folkmoot.protocols import (
+        CodeReview,
+        Council,
+        Debate,
+        Meeting,
+        Parliament,
+        Rounds,
+        Team,
+        Workflow,
+    )
     from folkmoot.protocols.simulation.scene import Action, Scene
     from folkmoot.protocols.team import Work
     from folkmoot.seats.agent import Agent
@@ -19,7 +28,9 @@ if TYPE_CHECKING:
 __all__ = [
     "Action",
     "Agent",
+    "CodeReview",
     "Conversation",
+    "Council",
     "Debate",
     "Event",
     "Floor",
@@ -51,7 +62,16 @@ _HOMES = {
     "core.usage": ("Usage",),
     "seats.agent": ("Agent",),
     "engine.floor": ("Floor",),
-    "protocols": ("Debate", "Meeting", "Parliament", "Rounds", "Team", "Workflow"),
+    "protocols": (
+        "CodeReview",
+        "Council",
+        "Debate",
+        "Meeting",
+        "Parliament",
+        "Rounds",
+        "Team",
+        "Workflow",
+    ),
     "protocols.simulation.scene": ("Action", "Scene"),
     "protocols.team": ("Work",),
 }

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 COMMANDS = {
+    "decide": ("question_commands", "Put a question and files to a council, and get a memo."),
     "run": ("run_commands", "Run a scenario."),
     "ask": ("question_commands", "Have several models answer a question, then vote."),
     "resume": ("resume_commands", "Go on with a run from where it stopped."),
@@ -16,7 +17,7 @@ COMMANDS = {
     "replay": ("resume_commands", "Rerun a run's protocol against its log, with no request."),
     "runs": ("read_commands", "List the stored runs, the latest first."),
     "show": ("read_commands", "Print a run's transcript, result and usage."),
-    "export": ("read_commands", "Write a run as Markdown, an HTML page, JSON lines or CSV."),
+    "export": ("read_commands", "Write a run's transcript or memo: md, html, docx, jsonl or csv."),
     "scenarios": ("scenario_commands", "List the bundled scenarios."),
     "new": ("scenario_commands", "Write a commented scenario file to start from."),
     "check": ("scenario_commands", "Check a scenario and estimate its use, calling no model."),

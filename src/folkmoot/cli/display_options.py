@@ -1,6 +1,7 @@
 """The flags that say how a command runs a conversation and prints it."""
 
 import sys
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, redirect_stdout
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,6 +18,7 @@ class DisplayOptions:
     out: Path | None = None
     store: Path | None = None
     cache: bool = False
+    expect: Sequence[str] = ()
     output: Screen = field(default_factory=lambda: Screen(sys.stdout))
     errors: Screen = field(default_factory=lambda: Screen(sys.stderr))
 
@@ -33,7 +35,8 @@ class DisplayOptions:
     def kept_flags(self) -> list[str]:
         out = ["--out", str(self.out)] if self.out else []
         switches = {"--cache": self.cache, "--json": self.json}
-        return [*self.store_flag, *out, *(flag for flag, on in switches.items() if on)]
+        gates = [word for item in self.expect for word in ("--expect", item)]
+        return [*self.store_flag, *out, *gates, *(flag for flag, on in switches.items() if on)]
 
     def guarding_output(self) -> AbstractContextManager[object]:
         """What a scenario's own Python prints must not land among the JSON."""

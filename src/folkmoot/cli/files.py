@@ -29,9 +29,9 @@ def find_run(run: str, given: Path | None) -> tuple[SqliteStore, str]:
     return store, store.find(valid_text(run))
 
 
-def save(file: Path, text: str) -> None:
+def save(file: Path, contents: str | bytes) -> None:
     try:
-        write_whole(file, text.encode())
+        write_whole(file, contents.encode() if isinstance(contents, str) else contents)
     except OSError as error:
         raise FolkmootError(
             f"{file} cannot be written, and is left as it was: {error.strerror}."

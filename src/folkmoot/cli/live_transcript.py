@@ -12,6 +12,7 @@ from folkmoot.core.events import (
     Call,
     End,
     Event,
+    GivenFile,
     Message,
     Note,
     Pass,
@@ -20,6 +21,7 @@ from folkmoot.core.events import (
     Retry,
     Token,
     ToolResult,
+    Toolset,
 )
 from folkmoot.report.blocks import Block, RemarkBlock, SpeechBlock, aside_for, block_of, tool_use
 from folkmoot.report.sources import Sources, turn_of
@@ -114,6 +116,8 @@ class LiveTranscript:
 
     def _tools_done(self, event: Event) -> list[ToolResult]:
         """The results of a reply's tool calls, if this event shows that they are all in."""
+        if isinstance(event, GivenFile | Toolset):
+            return self._sources.take([event])
         key = event.key
         if isinstance(event, ToolResult):
             self._results[key := turn_of(event)].append(event)

@@ -1,6 +1,7 @@
 """The commands that read stored runs. They run no protocol and no code of the user's."""
 
 import sys
+from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -18,8 +19,8 @@ from folkmoot.cli.show_prompt import exchange_as_json, print_exchange
 from folkmoot.cli.transcript import TranscriptPrinter
 from folkmoot.core.codec import encode
 from folkmoot.core.errors import InputError
-from folkmoot.core.events import Measure, Setup
-from folkmoot.report import measures_to_csv, to_csv, to_html, to_markdown
+from folkmoot.core.events import Event, Measure, Setup
+from folkmoot.report import measures_to_csv, to_csv, to_html, to_markdown, to_memo
 from folkmoot.report.text import safe_json
 from folkmoot.report.usage import usage_in_words, usage_tables
 from folkmoot.report.view import View, ending_in_words, local_time
@@ -29,6 +30,7 @@ from folkmoot.store import RunSummary, SqliteStore
 class Format(StrEnum):
     md = "md"
     html = "html"
+    docx = "docx"
     jsonl = "jsonl"
     csv = "csv"
 
@@ -131,6 +133,9 @@ def export(
     measures: Annotated[
         bool, Option("--measures", help="Write surveys and scores as tidy CSV, not the messages.")
     ] = False,
+    memo: Annotated[
+        bool, Option("--memo", help="Write a memo, not the transcript. A docx always is one.")
+    ] = False,
     out: Annotated[
         Path | None, Option("--out", metavar="FILE", help="Write here, not to standard output.")
     ] = None,
@@ -141,12 +146,15 @@ def export(
         raise InputError(
             "--measures writes every seat's, as CSV. It takes no other format or --as."
         )
-    form = Format.csv if measures else form
+    form = Format.csv if measures else form or (Format.md if memo else None)
     if form is None:
         raise InputError(f"export needs --format. Choose from: {', '.join(Format)}.")
     kept, run = find_run(run, store)
     events = kept.events(run)
     require_writable(out, kept.path, events=events)
+    if memo or form is Format.docx:
+        _export_memo(events, form, seat, out)
+        return
     if measures:
         if not any(isinstance(event, Measure) for event in events):
             raise InputError(f'run {run} has no measures. A "survey" or scores would give it some.')
@@ -161,3 +169,17 @@ def export(
     else:
         # Without the mark, Excel reads a CSV file in the system's own encoding.
         save(out, f"\ufeff{text}" if form is Format.csv else text)
+
+
+def _export_memo(events: Sequence[Event], form: Format, seat: str | None, out: Path | None) -> None:
+    if seat is not None:
+        raise InputError("a memo draws on all that was said, so it takes no --as. Leave that out.")
+    memo = to_memo(events, form)
+    if out:
+        save(out, memo)
+    elif form is not Format.docx:
+        Screen(sys.stdout).document(memo.decode())
+    elif sys.stdout.isatty():
+        raise InputError("a docx cannot be shown in a terminal. Add --out memo.docx.")
+    else:
+        sys.stdout.buffer.write(memo)

@@ -20,6 +20,7 @@ from folkmoot.cli.terminal_run import TerminalRun
 from folkmoot.conversation import Conversation
 from folkmoot.core.errors import InputError, RunError
 from folkmoot.core.events import Pass
+from folkmoot.log.queries import open_send
 from folkmoot.report.view import View
 from folkmoot.scenario.overlay import Setting
 
@@ -59,7 +60,7 @@ def resume(
     view = View(events := kept.events(run))
     require_writable(out, kept.path, changes, events)
     with display.guarding_output():
-        if view.end and view.end.status == "finished":
+        if view.end and view.end.status == "finished" and say is None:
             fork = command("fork", run, *display.store_flag)
             if changes:
                 # A change is most often meant to mend a turn that was lost.
@@ -71,7 +72,7 @@ def resume(
                 )
             display.errors.line(
                 f"Run {run} has finished, and is left as it is. "
-                f"To take it another way: {fork} --at SEQ"
+                f"To ask it more, add --say TEXT. To take it another way: {fork} --at SEQ"
             )
             print_finished(events, view.end, display)
             return 0
@@ -90,7 +91,9 @@ def resume(
         talk.check_files()
         terminal = TerminalRun(talk, display, known=len(talk.events))
         if say is not None and not (addressed or talk.questions):
-            talk.add_message(say)
+            # The same command given again, after a failure, asks nothing twice.
+            if not ((asked := open_send(events)) and asked.content == say):
+                talk.add_message(say)
         elif say is not None and not talk.answer(say, seat=seat, question=to):
             display.errors.line(f"Question {to} has been answered already, and that answer stands.")
         return terminal.run()

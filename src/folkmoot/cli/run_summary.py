@@ -7,11 +7,13 @@ from pathlib import Path
 from folkmoot.cli.display_options import DisplayOptions
 from folkmoot.cli.files import save
 from folkmoot.cli.paragraph import Paragraph
+from folkmoot.cli.result_file import contents_for, is_memo
 from folkmoot.cli.resume_hint import command, resume_hints
 from folkmoot.cli.transcript import TranscriptPrinter
 from folkmoot.core.codec import encode
-from folkmoot.core.events import Call, End, Event, Question, ToolResult
-from folkmoot.report.caveats import caveats, with_caveats
+from folkmoot.core.events import Call, End, Event, Question, Start, ToolResult
+from folkmoot.report.caveats import caveats
+from folkmoot.report.memo import MEMO_PROTOCOLS
 from folkmoot.report.usage import usage_in_words
 from folkmoot.report.view import View, ending_in_words
 
@@ -36,10 +38,14 @@ def print_summary(
         display.notices.line(f"Incomplete: {line}")
     if not display.json:
         Paragraph(display.output, "dim", 0).close(_used(events, end))
-    if display.out and end.result is not None and end.status in ("finished", "limit"):
-        text = with_caveats(end, View(events).start.protocol)
-        save(display.out, text.rstrip("\n") + "\n")
-        display.notices.line(f"The result{'' if finished else ' so far'} is in {display.out}.")
+    protocol = start.protocol if events and isinstance(start := events[0], Start) else ""
+    memo = bool(display.out and is_memo(display.out, protocol))
+    # Half a memo is no use, and would replace an earlier one.
+    worth_saving = finished or (end.status == "limit" and not memo)
+    if display.out and end.result is not None and worth_saving:
+        save(display.out, contents_for(display.out, events, end))
+        what = "memo" if memo else "result" if finished else "result so far"
+        display.notices.line(f"The {what} is in {display.out}.")
     if workspace and any(isinstance(event, ToolResult) for event in events):
         with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
             if any(workspace.iterdir()):
@@ -49,6 +55,9 @@ def print_summary(
     if finished and not display.json:
         again = command("show", end.run, *display.store_flag)
         display.output.line(f"Read it again with: {again}", "dim")
+        if protocol in MEMO_PROTOCOLS and not memo:
+            export = command("export", end.run, *display.store_flag, "--out", "memo.docx")
+            display.output.line(f"Save a memo with: {export}", "dim")
 
 
 def _used(events: Sequence[Event], end: End) -> str:

@@ -23,6 +23,7 @@ from folkmoot.engine.endings import OnOutage
 from folkmoot.engine.protocol_task import Procedure
 from folkmoot.engine.run import Mode, Run, RunPlan
 from folkmoot.protocols import BundledProtocol, Rounds, protocol_from
+from folkmoot.protocols.follow_up import follow_up
 from folkmoot.protocols.simulation.scheduler import Scheduled
 from folkmoot.seats.agent import Agent, checked_count, checked_evidence
 from folkmoot.seats.cast import Cast, Shared, by_name
@@ -60,9 +61,9 @@ class Assembly:
         folder, dated = Workspaces(store, workspace), getattr(self.protocol, "dated", False)
         archive = (lambda: store) if store else cached(lambda: open_store(default_path()))
         privacy = partial(_privacy, self.cast, folder)
-        plan = RunPlan(
-            self.cast, self.limits, self.on_outage, dated, store, cache, folder, archive, privacy
-        )
+        rules = self.cast, self.limits, self.on_outage, dated
+        answer = partial(follow_up, self.protocol)
+        plan = RunPlan(*rules, store, cache, folder, archive, privacy, answer)
         run = Run(plan, start, events, mode)
         if (revision := getattr(self.protocol, "revision", 1)) > start.revision:
             run.matcher = Revisions(run, revision)

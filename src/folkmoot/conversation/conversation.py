@@ -17,13 +17,13 @@ from folkmoot.conversation.result import Result
 from folkmoot.core.arguments import checked_json
 from folkmoot.core.codec import valid_text
 from folkmoot.core.errors import InputError, RunError
-from folkmoot.core.events import End, Event, Message, Post, Question, Status
+from folkmoot.core.events import Audience, End, Event, Message, Post, Question, Status
 from folkmoot.core.suspension import Suspension
 from folkmoot.core.usage import Usage
 from folkmoot.engine.endings import OnOutage
 from folkmoot.engine.protocol_task import Procedure
 from folkmoot.engine.run import Mode, Run
-from folkmoot.log.fork import forked, worked_after
+from folkmoot.log.fork import forked, only_ends_after, worked_after
 from folkmoot.log.queries import open_questions, question_for
 from folkmoot.runtime.loop import at_once, block_on, current_loop, engine_loop, on_engine
 from folkmoot.runtime.stream import Feed
@@ -264,22 +264,35 @@ class Conversation:
     ) -> None:
         """Add a message from outside, at any time and from any thread. It is not a turn.
 
+        In a finished run it is a follow-up, which the next `step`, `run` or `stream` answers.
+
         Args:
             content: Its text.
             speaker: The name that it is shown under.
             audience: The seats that hear it. By default, all.
             metadata: Your own JSON data, which no model sees.
         """
-        if not isinstance(content, str) or not content.strip():
-            raise InputError(f"a message must be some text, not {content!r:.40}.")
-        post = Post(
-            speaker=checked_name(speaker, "speaker"),
-            content=valid_text(content),
-            metadata=checked_json(dict(metadata or {}), "metadata"),
-            to=self._held.assembly.cast.audience(audience),
-            before=0,
-        )
+        post = _post(content, speaker, metadata, self._held.assembly.cast.audience(audience))
         at_once(lambda: self._held.onward().post(post))
+
+    async def asend(self, text: str, speaker: str = "user") -> Result:
+        """Like `send`, for async code.
+
+        Args:
+            text, speaker: As for `send`.
+        """
+        return await on_engine(self._sent(current_loop(), _post(text, speaker)))
+
+    def send(self, text: str, speaker: str = "user") -> Result:
+        """Add a message after all that the log holds, and run until it is answered.
+
+        A finished run takes it as a follow-up, and the answer is the new result.
+
+        Args:
+            text: The message.
+            speaker: The name that it is shown under.
+        """
+        return block_on(self._sent(None, _post(text, speaker)), "talk.asend()")
 
     def update(self, patch: Mapping[str, Any]) -> None:
         """Change the world's state from outside.
@@ -340,7 +353,7 @@ class Conversation:
         Args:
             max_turns: As for `run`.
         """
-        return await on_engine(self._stretch(current_loop(), max_turns))
+        return await on_engine(self._stretch(current_loop(), *self._allowance(max_turns)))
 
     def run(self, max_turns: int | None = None) -> Result:
         """Run to the end. If the run fails, the result's `status` says so, and nothing is raised.
@@ -348,7 +361,7 @@ class Conversation:
         Args:
             max_turns: Stop after this many more turns.
         """
-        return block_on(self._stretch(None, max_turns), "talk.arun()")
+        return block_on(self._stretch(None, *self._allowance(max_turns)), "talk.arun()")
 
     async def stream(
         self, max_turns: int | None = None, *, tokens: bool = True
@@ -398,6 +411,7 @@ class Conversation:
         if overrides:
             twin._held.require_fit(events)
         twin._held.fork_from(self._held, events, at)
+        twin._held.driver.at_its_end = only_ends_after(log, at)
         return twin
 
     def replay(self) -> str | None:
@@ -480,9 +494,21 @@ class Conversation:
             "limit", "Took all the turns that were asked for.", "max_turns"
         )
 
-    async def _stretch(self, home: asyncio.AbstractEventLoop | None, turns: int | None) -> Result:
+    async def _sent(self, home: asyncio.AbstractEventLoop | None, post: Post) -> Result:
+        if all(agent.human for agent in self.agents):
+            raise InputError("every seat is a person's, so none can answer. Use add_message.")
+        self._held.onward().send(post)
+        turns, spent = self._allowance(None)
+        if turns is not None:
+            # A talk with no end of its own has answered once it has gone round.
+            turns, spent = len(self.agents), Suspension("finished", "Each seat has had a turn.")
+        return await self._stretch(home, turns, spent)
+
+    async def _stretch(
+        self, home: asyncio.AbstractEventLoop | None, turns: int | None, spent: Suspension
+    ) -> Result:
         driver = self._held.onward()
-        await driver.stretch(home, *self._allowance(turns))
+        await driver.stretch(home, turns, spent)
         if not isinstance(end := driver.protocol.end, End):
             raise RunError("The run was closed while it was going.")
         if end.status == "failed":
@@ -494,6 +520,20 @@ class Conversation:
 def scenario_of(talk: Conversation) -> "Scenario | None":
     """The scenario that a conversation was loaded from, with its overrides."""
     return held.scenario if (held := talk._held.provenance) else None
+
+
+def _post(
+    content: str, speaker: str, metadata: Mapping[str, Any] | None = None, to: Audience = None
+) -> Post:
+    if not isinstance(content, str) or not content.strip():
+        raise InputError(f"a message must be some text, not {content!r:.40}.")
+    return Post(
+        speaker=checked_name(speaker, "speaker"),
+        content=valid_text(content),
+        metadata=checked_json(dict(metadata or {}), "metadata"),
+        to=to,
+        before=0,
+    )
 
 
 def _new_id() -> str:

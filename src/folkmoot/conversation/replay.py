@@ -7,6 +7,7 @@ from folkmoot.core.suspension import Mismatch
 from folkmoot.core.tracebacks import describe
 from folkmoot.engine.driver import Driver
 from folkmoot.engine.log_matcher import require_same
+from folkmoot.log.queries import has_finished, last_end
 
 
 async def first_difference(driver: Driver, *, endless: bool) -> str | None:
@@ -49,9 +50,7 @@ def _compare_messages(recorded: Sequence[Message], rebuilt: Sequence[Message]) -
 
 
 def _finish_of(events: Sequence[Event]) -> End | None:
-    own = (e for e in reversed(events) if e.type not in ("setup", "post") and e.op != "post")
-    last = next(own, None)
-    return last if isinstance(last, End) and last.status == "finished" else None
+    return last_end(events) if has_finished(events) else None
 
 
 def _compare_endings(end: End, driver: Driver) -> None:

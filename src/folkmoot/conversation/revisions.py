@@ -13,24 +13,21 @@ from folkmoot.core.events import (
     Audience,
     Call,
     Change,
-    End,
     Event,
     Intent,
     Message,
     Note,
-    Post,
     Question,
     Record,
     Reopen,
     Response,
-    Setup,
     Tally,
 )
 from folkmoot.core.suspension import Mismatch
 from folkmoot.engine.branch_state import BranchState, Conclusion
 from folkmoot.engine.log_matcher import LogMatcher, Step
 from folkmoot.engine.run import Mode, Run
-from folkmoot.log.queries import open_questions
+from folkmoot.log.queries import before_follow_ups, last_end, open_questions
 from folkmoot.seats.ask import Ask
 from folkmoot.seats.turn import SeatTurn
 
@@ -57,13 +54,13 @@ class Revisions(LogMatcher):
 
     async def restate(self, root: BranchState) -> bool:
         """A run that finished under an older revision has nothing left to do but show its log."""
-        events = self._journal.events
-        last = next((event for event in reversed(events) if not _aside(event)), None)
-        if self._replaying or not (isinstance(last, End) and last.status == "finished"):
+        events = before_follow_ups(self._journal.events)
+        last = last_end(events)
+        if self._replaying or not (last and last.status == "finished"):
             return False
         self._older = [event for event in events if event.key[:1].isdigit()]
         await self._carry(root, world=True)
-        root.begun = self._journal.last_operation
+        root.begun = max((_number(event, root) for event in self._older), default=0)
         root.conclusion = Conclusion(last, last.reason, last.cause)
         return True
 
@@ -205,10 +202,6 @@ def _matter_of(event: Event) -> object:
 
 def _hearers(audience: Audience) -> set[str] | None:
     return None if audience is None else set(audience)
-
-
-def _aside(event: Event) -> bool:
-    return isinstance(event, Post | Setup) or event.op == "post"
 
 
 def _operation_of(event: Event) -> str:

@@ -10,7 +10,7 @@ _REFERENCE = re.compile(r"([^{}\n\0]{1,1000}\.py) *: *[^\s{}]+", re.IGNORECASE)
 _LOOSE_REFERENCE = re.compile(r"([^\n]{1,1000}\.py) *:[^\n]+", re.IGNORECASE)
 _SCRIPTS = (".py", ".js", ".mjs", ".ts", ".sh")
 _WORDS = {"topic", "role", "stance", "description", "rules", "prompts", "template", "cue"}
-_UNUSED = {"personas", "traits", "state", "conditions", "env"}
+_UNUSED = {"personas", "traits", "state", "conditions", "env", "texts", "vars", "based_on"}
 
 _Needed = Literal["code", "script", "documents", "images", "workspace", "place"]
 """A `script` is a word in a server's command, and a `place` is used but not compared."""

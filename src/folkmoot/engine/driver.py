@@ -1,8 +1,6 @@
 """Moves a run on for its caller: by a step, by a stretch of turns, or as a stream."""
 
 import asyncio
-import logging
-import math
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
@@ -14,6 +12,7 @@ from folkmoot.core.events import Event, Message, Post, Question, Response
 from folkmoot.core.suspension import Suspension
 from folkmoot.engine.protocol_task import Procedure, ProtocolTask
 from folkmoot.engine.run import Mode, Run
+from folkmoot.log.queries import SEND, has_finished, open_send
 from folkmoot.runtime.loop import current_loop, engine_loop
 from folkmoot.runtime.stream import Feed
 
@@ -37,6 +36,8 @@ class Driver:
         """Called before each caller's turn."""
         self.preface: list[Event] = []
         """Written before anything else that is new."""
+        self.at_its_end = False
+        """It is a fork from where the protocol asks nothing more of any seat."""
         self._unread: deque[Message] = deque()
         """Messages that `step` has yet to hand out."""
         self._turn = asyncio.Lock()
@@ -146,15 +147,24 @@ class Driver:
     def post(self, post: Post) -> None:
         """Store a message or a change from outside, for the protocol's next operation."""
         run, post = self.run, replace(post, live=self._claims > 0)
+        post = replace(post, op=SEND) if self._is_follow_up(post) else post
         with self._claimed():
             run.inbox.add(post, run.root.begun, rerun=asyncio.current_task() is self.protocol.task)
-            if self.protocol.finished:
-                run.inbox.deliver(math.inf)
-                unheard = "Run %s has finished, so no seat hears this message."
-                logging.getLogger("folkmoot").warning(unheard, run.start.run)
-            elif not run.root.busy:
-                run.inbox.deliver(run.root.begun + 1, matched_only=True)
+            if not run.root.busy:
+                run.inbox.deliver_matched()
             self._require_stored()
+
+    def send(self, post: Post) -> None:
+        """Store a message after all that the log holds, unless it is there and still unanswered."""
+        if self.busy:
+            raise RunError("The run is going. Wait for it, or use add_message, which it will hear.")
+        self.run.mode = Mode.RESUME
+        self.run.inbox.stop_matching()
+        last = open_send(self.run.journal.events)
+        if not (last and (last.speaker, last.content) == (post.speaker, post.content)):
+            self.post(replace(post, op=SEND))
+        elif not self.run.root.busy:
+            self.run.inbox.deliver_matched()
 
     def respond(self, question: Question, text: str) -> None:
         with self._claimed():
@@ -178,6 +188,13 @@ class Driver:
         self._interrupt()
         if self.protocol.task:
             self.protocol.task.cancel()
+
+    def _is_follow_up(self, post: Post) -> bool:
+        run = self.run
+        at_rest = not post.live and (self.at_its_end or has_finished(run.journal.events))
+        hearers = run.cast.names if post.to is None else post.to
+        over = post.patch is None and (at_rest or self.protocol.returned)
+        return over and not all(run.cast.agents[seat].human for seat in hearers)
 
     def _interrupt(self) -> None:
         self.run.pace.abort(Suspension("interrupted", "Interrupted."))

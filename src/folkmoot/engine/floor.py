@@ -13,6 +13,7 @@ from folkmoot.core.codec import as_json, valid_text
 from folkmoot.core.errors import InputError, RunError
 from folkmoot.core.events import Call, Change, Event, Measure, Message, Note, Pass, Tally
 from folkmoot.core.options import parse
+from folkmoot.core.passages import Passage
 from folkmoot.core.privacy import Privacy
 from folkmoot.core.seats import is_model
 from folkmoot.engine.arguments import (
@@ -56,6 +57,11 @@ class Floor:
         return self._run.start.topic
 
     @property
+    def language(self) -> str:
+        """That of the built-in prompts: `en` or `zh`."""
+        return self._run.cast.wording.language
+
+    @property
     def seats(self) -> tuple[str, ...]:
         """The seats' names, in their listed order."""
         return self._run.cast.names
@@ -92,6 +98,15 @@ class Floor:
     def workspace(self) -> Path:
         """The run's folder for files, which may not exist yet. A fork has a copy of its own."""
         return self._run.plan.workspace(self._run.start)
+
+    def sources(self, seat: Seat) -> Mapping[str, Passage]:
+        """The passages that a seat has been given so far, by their labels.
+
+        Args:
+            seat: Its name, or its Agent.
+        """
+        history = self._branch.views.histories.get(self._run.cast.name_of(seat))
+        return dict(history.sources) if history else {}
 
     def privacy(self) -> Privacy:
         """Which files the run keeps from its seats, for a protocol that writes for one."""
@@ -159,6 +174,7 @@ class Floor:
         reminders: Iterable[Message] = (),
         unheard: Iterable[Message] = (),
         required: bool = False,
+        tools: bool = True,
     ) -> Message | Pass:
         """Ask one seat to speak. If it gives nothing, the answer is a Pass, which is falsy.
 
@@ -181,6 +197,7 @@ class Floor:
             unheard: Earlier messages that the seat hears only after it has answered.
             required: The result depends on this answer. If none comes, the run stops as failed,
                 and a resume asks again.
+            tools: False has a model answer from what it knows, and call no tool.
         """
         (answer,) = await self.ask_all(
             [seat],
@@ -199,6 +216,7 @@ class Floor:
             reminders=reminders,
             unheard=unheard,
             required=required,
+            tools=tools,
         )
         return answer
 
@@ -221,6 +239,7 @@ class Floor:
         reminders: Iterable[Message] = (),
         unheard: Iterable[Message] = (),
         required: Required = False,
+        tools: bool = True,
     ) -> list[Message | Pass]:
         """Ask several seats at once, none hearing the others. The answers are in their order.
 
@@ -229,7 +248,7 @@ class Floor:
             cue, audience: As for `ask`, or a mapping from each seat's name to its own.
             schema: As for `ask`, or a function from a seat's name to its own.
             remember, exhibits, fresh, verbatim, purpose, check, lenient, edit: As for `ask`.
-            max_words, reminders, unheard: As for `ask`.
+            max_words, reminders, unheard, tools: As for `ask`.
             required: The answers without which the run stops: True for all, "majority" for more
                 than half, or a number.
         """
@@ -246,6 +265,7 @@ class Floor:
             max_words=max_words and checked_count(max_words, "max_words"),
             reminders=[line_of(message) for message in reminders],
             unheard=frozenset(message.key for message in unheard),
+            tools=tools,
         )
         cast, names = self._run.cast, self._names(seats)
         asks = each_seats_ask(cast, names, common, cue, schema, audience)
@@ -500,7 +520,7 @@ class Floor:
         await run.pace.gate()
         branch.begun += 1
         if branch is run.root:
-            run.inbox.deliver(branch.begun)
+            run.inbox.deliver_before(name)
         seats = [] if isinstance(step, Event) else [ask.seat for ask in step]
         await run.matcher.align(branch, name, seats, step)
         if run.mode is Mode.REPLAY and isinstance(step, Event):

@@ -6,6 +6,7 @@ from folkmoot.core.errors import RunError
 from folkmoot.core.events import Change, Message, Post
 from folkmoot.engine.branch_state import BranchState
 from folkmoot.log.journal import Journal
+from folkmoot.log.queries import SEND, has_finished
 
 
 class Inbox:
@@ -17,6 +18,20 @@ class Inbox:
         self._possible = [post for post in self._posts if post.live]
         """Those that came while the run was going may or may not come again."""
         self._delivered = 0
+        self.unanswered = False
+        """A message that asks for an answer has been delivered, and no seat has spoken since."""
+
+    def stop_matching(self) -> None:
+        self._matching, self._expected = False, []
+
+    def deliver_to_finished(self) -> bool:
+        """Deliver what is due now that the protocol has returned.
+
+        False if a follow-up is held back, since the program that is run again has yet to ask it.
+        """
+        held = next((post for post in self._expected if post.op == SEND), None)
+        self.deliver(self._root.begun + 1, until=held)
+        return held is None
 
     def add(self, post: Post, begun: int, *, rerun: bool) -> None:
         """`begun` counts the root's operations. `rerun`: it is from code that a resume reruns."""
@@ -37,11 +52,21 @@ class Inbox:
         before = max(earliest, self._posts[-1].before if self._posts else 0)
         self._posts.append(self._journal.add(replace(post, before=before)))
 
-    def deliver(self, before: float, *, matched_only: bool = False) -> None:
+    def deliver_before(self, operation: str) -> None:
+        """A protocol that only looks is not shown a follow-up, so it ends as it once did."""
+        waiting = self._posts[self._delivered :] if operation == "ready" else ()
+        events = self._journal.events
+        late = (p for p in waiting if p.op == SEND and has_finished(events[: p.seq - 1]))
+        self.deliver(self._root.begun, until=next(late, None))
+
+    def deliver_matched(self) -> None:
+        self.deliver(self._root.begun + 1, until=next(iter(self._expected), None))
+
+    def deliver(self, before: float, *, until: Post | None = None) -> None:
         """Deliver what is due before the root operation numbered `before`."""
         while self._delivered < len(self._posts):
             post = self._posts[self._delivered]
-            if post.before > before or (matched_only and post in self._expected[:1]):
+            if post.before > before or post is until:
                 return
             self._delivered += 1
             self._hand_over(post, f"post/{self._delivered - 1}")
@@ -62,6 +87,7 @@ class Inbox:
             origin="outside",
         )
         self._root.say(message)
+        self.unanswered |= post.op == SEND
 
 
 def _words(post: Post) -> object:

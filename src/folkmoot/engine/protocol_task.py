@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from folkmoot.core.errors import InputError, RunError, StoreError
-from folkmoot.core.events import End, Message
+from folkmoot.core.events import End, Message, Note
 from folkmoot.core.secrets import redact
 from folkmoot.core.suspension import Mismatch, Suspension
 from folkmoot.core.tracebacks import describe
@@ -17,6 +17,7 @@ from folkmoot.engine.floor import Floor
 from folkmoot.engine.personas import write_personas
 from folkmoot.engine.results import RunResult, result_of
 from folkmoot.engine.run import Mode, Run
+from folkmoot.log.queries import SEND
 from folkmoot.runtime.admission import admission
 from folkmoot.seats.long_term_memory import save_memories
 
@@ -30,6 +31,9 @@ class ProtocolTask:
         self.task: asyncio.Task[None] | None = None
         self._run, self._protocol = run, protocol
         self._error: BaseException | None = None
+        self.returned = False
+        """Whether the protocol has come to its end. Only follow-ups come after that."""
+        self._followed_up = False
         events, again = run.journal.events, run.mode is Mode.PROGRAM
         self.end = events[-1] if not again and isinstance(events[-1], End) else None
         """Where the run stands, or None between two steps."""
@@ -46,8 +50,8 @@ class ProtocolTask:
         pace = self._run.pace
         self._run.gaps.open.clear()
         pace.resume(turns)
-        if self.task is None:
-            pace.add_strands(1)
+        if self.task is None or (self.finished and self._run.inbox.unanswered):
+            pace.add_strands(0 if self.task else 1)
             self.task = pace.start_strand(self._conduct())
         elif self.task.done():
             pace.quiet.set()
@@ -97,18 +101,17 @@ class ProtocolTask:
     async def _conduct(self) -> None:
         run, root = self._run, self._run.root
         try:
-            run.inbox.deliver(1)
-            await admission()
-            if not await run.matcher.restate(root):
-                floor = Floor(run, root)
-                await write_personas(floor, run)
-                if (value := await self._protocol(floor)) is not None:
-                    root.conclusion = self._conclusion._replace(value=value)
-                result_of(self._conclusion.value, run.messages)
-                await run.matcher.close(root)
-            if root.begun < run.journal.last_operation:
+            if not self.returned:
+                await self._hold()
+                self.returned = True
+            whole = run.inbox.deliver_to_finished()
+            while run.inbox.unanswered and self._stands():
+                await self._follow_up()
+                whole = run.inbox.deliver_to_finished()
+            if whole and root.begun < run.journal.last_operation:
                 raise Mismatch("the protocol now ends sooner than its log does")
-            run.inbox.deliver(math.inf)
+            if whole:
+                run.inbox.deliver(math.inf)
         except asyncio.CancelledError:
             self._error = RunError("The protocol was cancelled.")
             raise
@@ -117,6 +120,43 @@ class ProtocolTask:
             run.pace.abort(_failure(error))
         finally:
             run.pace.quiet.set()
+
+    async def _hold(self) -> None:
+        run, root = self._run, self._run.root
+        run.inbox.deliver(1)
+        await admission()
+        if not await run.matcher.restate(root):
+            floor = Floor(run, root)
+            await write_personas(floor, run)
+            if (value := await self._protocol(floor)) is not None:
+                root.conclusion = self._conclusion._replace(value=value)
+            result_of(self._conclusion.value, run.messages)
+            await run.matcher.close(root)
+
+    def _stands(self) -> bool:
+        """Whether the protocol has earned its finish. If so, that is put on the record."""
+        journal = self._run.journal
+        if any(isinstance(event, End) and event.status == "finished" for event in journal.events):
+            return True
+        if unearned(self._conclusion.value, journal.events):
+            return False
+        journal.add(self._ending(self._finish))
+        # A log that ended there, after a crash, would have nothing left to resume.
+        journal.add(Note(op=SEND, text="A follow-up is still to be answered."))
+        return True
+
+    async def _follow_up(self) -> None:
+        run = self._run
+        earlier = None if self._followed_up else result_of(self._conclusion.value, run.messages)
+        self._followed_up, run.inbox.unanswered = True, False
+        run.root.conclusion = Conclusion("")
+        answer = await run.plan.follow_up(Floor(run, run.root), earlier and earlier.value)
+        run.root.conclusion = Conclusion(answer, "The follow-up was answered.", "follow_up")
+
+    @property
+    def _finish(self) -> Suspension:
+        _, reason, cause = self._conclusion
+        return Suspension("finished", reason or "The protocol came to its end.", cause)
 
     @property
     def _conclusion(self) -> Conclusion:
@@ -131,15 +171,14 @@ class ProtocolTask:
     def _stop(self, spent: Suspension | None) -> Suspension | None:
         if self._error:
             return _failure(self._error)
-        value, reason, cause = self._conclusion
         pace, events = self._run.pace, self._run.journal.events
         stop = pace.suspension or (spent if pace.allowance < 1 else None)
         if self.finished:
-            stop = Suspension("finished", reason or "The protocol came to its end.", cause)
+            stop = self._finish
         # What the log already calls finished is not judged again.
         settled = isinstance(last := events[-1], End) and last.status == "finished"
         if stop and stop.status == "finished" and not settled:
-            return unearned(value, events) or stop
+            return unearned(self._conclusion.value, events) or stop
         return stop
 
     def _ending(self, stop: Suspension) -> End:

@@ -1,9 +1,10 @@
 """One run: its log, its ledger, its seats' services, and the transcript so far."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import partial
+from typing import Any
 
 from folkmoot.core.errors import StoreError
 from folkmoot.core.events import Event, Message, Setup, Start
@@ -57,6 +58,8 @@ class RunPlan:
     workspace: Workspaces
     archive: Callable[[], Archive]
     privacy: Callable[[Sequence[Setup]], Privacy]
+    follow_up: Callable[[Any, Any], Awaitable[Any]]
+    """Answers a message that the protocol did not. It gets a Floor and the protocol's result."""
 
 
 class Run:
@@ -123,6 +126,7 @@ class Run:
             self.journal.announce(event)
         if isinstance(event, Message):
             self.messages.append(event)
+            self.inbox.unanswered &= event.origin != "seat"
             if news and self.on_speech and event.origin != "outside":
                 self.on_speech(event)
 

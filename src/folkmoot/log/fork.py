@@ -5,7 +5,18 @@ from dataclasses import replace
 
 from folkmoot.core.codec import valid_text
 from folkmoot.core.errors import InputError
-from folkmoot.core.events import Event, Intent, Message, Record, Reopen, Response, Start, ToolResult
+from folkmoot.core.events import (
+    Call,
+    End,
+    Event,
+    Intent,
+    Message,
+    Record,
+    Reopen,
+    Response,
+    Start,
+    ToolResult,
+)
 
 
 def forked(events: Sequence[Event], at: int, run: str, content: str | None = None) -> list[Event]:
@@ -42,6 +53,16 @@ def appended(events: Sequence[Event], more: Sequence[Event]) -> list[Event]:
 def worked_after(events: Sequence[Event], at: int) -> bool:
     """Whether a tool, a recorded function or a Python agent has run since that event."""
     return any(isinstance(event, Record | ToolResult | Response) for event in events[at:])
+
+
+def only_ends_after(events: Sequence[Event], at: int) -> bool:
+    """Whether the run finished at or after that event, with nothing more asked of a seat."""
+    for event in events[at - 1 :]:
+        if isinstance(event, End) and event.status == "finished":
+            return True
+        if event.seq > at and isinstance(event, Call | Response):
+            return False
+    return False
 
 
 def _reworded(said: Event, content: str) -> Message:

@@ -7,6 +7,9 @@ from folkmoot.core.errors import InputError
 from folkmoot.core.events import Call, End, Event, Message, Post, Question, Reopen, Response, Setup
 from folkmoot.core.usage import Usage
 
+SEND = "send"
+"""The `op` of a post that must be answered, by a follow-up if the protocol does not."""
+
 
 def open_questions(events: Sequence[Event]) -> list[Question]:
     """What people have been asked and have not answered."""
@@ -36,11 +39,37 @@ def question_for(events: Sequence[Event], seat: str | None, seq: int | None) -> 
 
 
 def last_end(events: Sequence[Event]) -> End | None:
-    """The ending that the run still stands at. What came from outside since has not moved it."""
+    """The ending that the run still stands at. From outside, only a follow-up moves it."""
     for event in reversed(events):
-        if not isinstance(event, Setup | Post | Response) and event.op != "post":
+        aside = isinstance(event, Setup | Post | Response) or event.op == "post"
+        if not aside or event.op == SEND:
             return event if isinstance(event, End) else None
     return None
+
+
+def has_finished(events: Sequence[Event]) -> bool:
+    return bool((end := last_end(events)) and end.status == "finished")
+
+
+def open_send(events: Sequence[Event]) -> Post | None:
+    """The latest message that asked for an answer, unless the run has finished since."""
+    for event in reversed(events):
+        if isinstance(event, End) and event.status == "finished":
+            return None
+        if isinstance(event, Post) and event.op == SEND:
+            return event
+    return None
+
+
+def before_follow_ups(events: Sequence[Event]) -> Sequence[Event]:
+    """The log up to the first question that was put to it once it had finished."""
+    finished = False
+    for place, event in enumerate(events):
+        if finished and event.op == SEND:
+            return events[:place]
+        if event.op != "post" and not isinstance(event, Setup | Post | Response):
+            finished = isinstance(event, End) and event.status == "finished"
+    return events
 
 
 def known_to(seat: str, events: Iterable[Event]) -> Iterator[Event]:

@@ -5,6 +5,8 @@ from typing import Any
 
 from folkmoot.core.errors import InputError, suggest
 from folkmoot.core.options import parse
+from folkmoot.protocols.code_review import CodeReview
+from folkmoot.protocols.council import Council
 from folkmoot.protocols.debate import Debate
 from folkmoot.protocols.interface import BundledProtocol
 from folkmoot.protocols.meeting import Meeting
@@ -16,6 +18,8 @@ from folkmoot.protocols.workflow import Workflow
 __all__ = [
     "PROTOCOLS",
     "BundledProtocol",
+    "CodeReview",
+    "Council",
     "Debate",
     "Meeting",
     "Parliament",
@@ -25,7 +29,8 @@ __all__ = [
 ]
 
 PROTOCOLS: dict[str, type[BundledProtocol]] = {
-    protocol.kind: protocol for protocol in (Rounds, Debate, Meeting, Parliament, Team, Workflow)
+    protocol.kind: protocol
+    for protocol in (Rounds, Debate, Meeting, Parliament, Council, Team, Workflow, CodeReview)
 }
 
 

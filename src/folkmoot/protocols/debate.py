@@ -13,6 +13,7 @@ from folkmoot.core.marks import Safe
 from folkmoot.core.options import Count, Text
 from folkmoot.engine.floor import Floor
 from folkmoot.protocols.discussion import Discussion, DiscussionRules
+from folkmoot.protocols.follow_up import FollowUp
 from folkmoot.protocols.interface import Forecast, others, require_present, require_seats
 from folkmoot.protocols.judging import DebateSpeech, Jury
 from folkmoot.seats.agent import Agent
@@ -99,6 +100,9 @@ class Debate(DiscussionRules):
             for number in range(1, rounds + 1):
                 now = "opening" if (phase, number) == ("speak", 1) else phase
                 yield [turn(s, now, opponents[s], round=number, rounds=rounds) for s in debaters]
+
+    def follow_up(self, floor: Floor) -> FollowUp:
+        return FollowUp(lead=self.chair, public=True)
 
     def check(self, agents: Sequence[Agent]) -> None:
         super().check(agents)

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 from folkmoot.core.errors import InputError, suggest
 from folkmoot.core.options import Options
 from folkmoot.engine.floor import Floor
+from folkmoot.protocols.follow_up import FollowUp
 from folkmoot.seats.agent import Agent
 from folkmoot.text.templates import Wording
 
@@ -19,6 +20,8 @@ class Forecast(NamedTuple):
     """Short answers off the record."""
     share: float = 1.0
     """How much of what is said a seat hears."""
+    exhibit: int = 0
+    """Tokens of material that come with each speech."""
 
 
 class BundledProtocol(Options, ABC):
@@ -39,6 +42,10 @@ class BundledProtocol(Options, ABC):
     @abstractmethod
     def forecast(self, agents: Sequence[Agent]) -> Forecast:
         """Estimate the model calls that a run with these seats will make."""
+
+    def follow_up(self, floor: Floor) -> FollowUp:
+        """Say who answers a question that is put to the finished run."""
+        return FollowUp()
 
     def added_seats(self, agents: Sequence[Agent], wording: Wording) -> list[Agent]:
         """The seats that the protocol needs and the user has not supplied, such as a moderator."""

@@ -13,6 +13,7 @@ from folkmoot.core.options import Count, Text
 from folkmoot.core.seats import is_model
 from folkmoot.engine.floor import Floor
 from folkmoot.protocols.discussion import Discussion, DiscussionRules
+from folkmoot.protocols.follow_up import FollowUp
 from folkmoot.protocols.interface import Forecast, others, require_present, require_seats
 from folkmoot.seats.agent import Agent
 from folkmoot.text.authorship import continued, one_line
@@ -59,6 +60,9 @@ class Meeting(DiscussionRules):
     def members_of(self, agents: Sequence[Agent]) -> list[str]:
         """The names of the seats that answer the chair."""
         return others(agents, self.chair_of(agents), *self.officers)
+
+    def follow_up(self, floor: Floor) -> FollowUp:
+        return FollowUp(lead=self.chair_of(floor.agents), public=True)
 
     def check(self, agents: Sequence[Agent]) -> None:
         super().check(agents)

@@ -11,6 +11,7 @@ from folkmoot.core.events import Message, Tally
 from folkmoot.core.marks import Safe
 from folkmoot.engine.floor import Floor
 from folkmoot.protocols.anonymity import letter, numbered, unsigned
+from folkmoot.protocols.follow_up import FollowUp
 from folkmoot.protocols.interface import BundledProtocol, Forecast
 from folkmoot.protocols.vote_outcome import outcome_of
 from folkmoot.seats.agent import Agent
@@ -120,6 +121,9 @@ class Parliament(VoteRules, BundledProtocol):
             required=None if self.quorum else sum(not a.absent for a in floor.agents) // 2 + 1,
             **{rule.name: getattr(self, rule.name) for rule in fields(VoteRules)},
         )
+
+    def follow_up(self, floor: Floor) -> FollowUp:
+        return FollowUp(public=True, shows_result=True)
 
     def check(self, agents: Sequence[Agent]) -> None:
         if len(agents) > _MOST_MEMBERS:

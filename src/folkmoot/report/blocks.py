@@ -27,10 +27,11 @@ from folkmoot.core.events import (
     ToolResult,
 )
 from folkmoot.core.passages import Citation, Passage
+from folkmoot.report.caveats import caveats
 from folkmoot.report.measures import series
 from folkmoot.report.phrase import Phrase
 from folkmoot.report.sources import Sources
-from folkmoot.report.text import brief, one_line, some_names
+from folkmoot.report.text import as_text, brief, one_line, some_names
 
 
 @dataclass(frozen=True, slots=True)
@@ -295,8 +296,10 @@ def _speaking(speaking: Speaking) -> RemarkBlock:
     return RemarkBlock(f"{speaking.seat} has the floor ({speaking.purpose}).", "detail")
 
 
-def _end(end: End) -> RemarkBlock:
+def _end(end: End) -> RemarkBlock | SpeechBlock:
     """An end that the run went on from. The last one is not a block but the report's ending."""
+    if end.status == "finished" and end.result and not end.author and end.cause != "follow_up":
+        return SpeechBlock("Result", as_text(end.result), marks=tuple(caveats(end)))
     routine = end.status in ("waiting", "finished")
     text = f"Stopped here ({end.status}). {end.reason}".strip()
     return RemarkBlock(text, "detail" if routine else "plain")

@@ -1,6 +1,5 @@
 """A run as a Markdown document."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
@@ -17,12 +16,11 @@ from folkmoot.report.blocks import (
 from folkmoot.report.text import one_line, some_names, visible
 from folkmoot.report.usage import usage_in_words, usage_tables
 from folkmoot.report.view import View, ending_in_words, result_title
+from folkmoot.text.escaping import markdown_code, markdown_fence, markdown_text
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
-# An underscore inside a word, as in max_tokens, emphasises nothing.
-_MARKUP = re.compile(r"[\\`*\[\]<#|~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
 _FORBIDDEN = {"heading_open", "html_block", "html_inline", "image"}
 _DEEPEST = 20
 """The nesting at which the parser stops looking."""
@@ -51,7 +49,7 @@ def _paragraphs(view: View) -> Iterator[str]:
     yield from (f"**Incomplete:** {_literal(line)}" for line in view.caveats)
     if view.end and view.result:
         is_text = isinstance(view.end.result, str)
-        yield _quoted(view.result) if is_text else _fenced(visible(view.result), "json")
+        yield _quoted(view.result) if is_text else markdown_fence(visible(view.result), "json")
     yield _literal(ending_in_words(view.end))
     yield "## Usage"
     yield f"{usage_in_words(view.usage)}."
@@ -84,13 +82,11 @@ def _table(rows: Sequence[Sequence[str]]) -> str:
 
 
 def _literal(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", one_line(text))
+    return markdown_text(one_line(text))
 
 
 def _code(line: str) -> str:
-    ticks = "`" * max([1, *(len(run) + 1 for run in re.findall("`+", line))])
-    gap = " " if "`" in line else ""
-    return f"{ticks}{gap}{one_line(line)}{gap}{ticks}"
+    return markdown_code(one_line(line))
 
 
 def _quoted(text: str) -> str:
@@ -103,7 +99,7 @@ def _quoted(text: str) -> str:
     unread = any(token.level >= _DEEPEST - 1 for token in tokens)
     # A link's definition would reach into the other messages.
     if kinds & _FORBIDDEN or unread or found.get("references"):
-        return _quote(_fenced(text, "text"))
+        return _quote(markdown_fence(text, "text"))
     return quote
 
 
@@ -123,11 +119,6 @@ def _without_headings(text: str) -> str:
 
 def _quote(text: str) -> str:
     return "\n".join(f"> {line}" if line else ">" for line in text.strip("\n").split("\n"))
-
-
-def _fenced(text: str, language: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}{language}\n{text}\n{fence}"
 
 
 @cache

@@ -5,17 +5,12 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-# Besides C0 and C1: what reorders text, what ends a line unseen, and lone surrogates.
-_UNSEEN = r"\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
-_CONTROLS = re.compile(rf"[\x00-\x08\x0b-\x1f{_UNSEEN}]")
-_RAW_IN_JSON = re.compile(f"[{_UNSEEN}]")
+from folkmoot.text.escaping import UNSEEN
+from folkmoot.text.escaping import visible as visible
+
+_RAW_IN_JSON = re.compile(f"[{UNSEEN}]")
 _BEYOND_ASCII = re.compile(r"[^\x00-\x7e]")
 _MOST_NAMES = 6
-
-
-def visible(text: str) -> str:
-    """`text` with every control but the newline and the tab spelt out, as in `\\x1b`."""
-    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def one_line(text: str) -> str:

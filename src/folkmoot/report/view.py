@@ -57,7 +57,7 @@ class View:
         ends = (event for event in reversed(self.events) if isinstance(event, End))
         self.sources = Sources()
         """It has only this view's tool results, so a seat's view has no other seat's passage."""
-        self._results = self.sources.take(e for e in self.events if isinstance(e, ToolResult))
+        self._results = self.sources.take(self.events)
         self.end = next(ends) if last_end(log) else None
         """None if the run is under way, or was killed."""
 

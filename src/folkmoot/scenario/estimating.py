@@ -167,6 +167,7 @@ def _total(
     protocol: BundledProtocol, agents: Sequence[Agent], callers: Sequence[_Caller], limits: Limits
 ) -> Estimate:
     forecast, limit = protocol.forecast(agents), None
+    callers = [each._replace(system=each.system + forecast.exhibit) for each in callers]
     if limits.turns and forecast.speeches > limits.turns:
         questions = forecast.questions * limits.turns // forecast.speeches
         forecast, limit = forecast._replace(speeches=limits.turns, questions=questions), "turns"

@@ -130,6 +130,7 @@ class PromptDraft:
 
     def plan_cut(self, room: int) -> int | None:
         """Fit the tail to `room`, and say how much history can stay beside it."""
+        self.history.make_room(room, self.words)
         self.room = room
         beside = weigh_turns(self._after_history()) + TURN_OVERHEAD + self._tools_size
         return self.history.worth_keeping(room, beside)
@@ -137,6 +138,7 @@ class PromptDraft:
     def apply(self, cut: Cut) -> None:
         if cut.room and cut.aside == self.aside:
             self.room, self._sent = cut.room, None
+            self.history.make_room(cut.room, self.words)
             if cut.keep is not None:
                 self.history.cut(cut.keep, self.words)
 

@@ -31,7 +31,7 @@ async def final_call(turn: TurnContext, caller: ModelCaller, draft: PromptDraft)
     native, loop = turn.model.takes_tools, _Loop(turn, caller, draft, toolset)
     offered = Query(tools=toolset.tools if native else ())
     # A typed question off the record, such as a ballot, is answered from what the seat knows.
-    if draft.ask.shape and not draft.ask.remember:
+    if not draft.ask.tools or (draft.ask.shape and not draft.ask.remember):
         return await _answer(turn, caller, draft, replace(offered, may_call=False))
     while loop.calls_left > 0:
         if native:
@@ -130,12 +130,14 @@ class _Loop:
     @property
     def owes_a_search(self) -> bool:
         searched = any(result.name in self._toolset.citing for result in self._turn.results)
-        return self._turn.needs_evidence and not searched
+        return self._turn.needs_evidence and not (searched or self._toolset.complete)
 
     async def choose(self) -> bool:
         """Ask for one call as a typed answer, and run it. False if the seat wants none."""
         turn, owed = self._turn, self.owes_a_search
         tools: Sequence[ToolSpec] = self._toolset.tools
+        if self._toolset.complete and len(self._toolset.citing) == len(tools):
+            return False
         query = Query(
             words=turn.words("tool.choose"),
             schema=choice_schema(tools, optional=True, first=not turn.results),

@@ -228,7 +228,7 @@ class SqliteStore:
         kinds = [kind for (kind,) in self._query(_KINDS, run)]
         worked = len(kinds)
         start, last = (self._decode(*self._query(_ONE, run, seq)[0]) for seq in (1, worked))
-        while worked > 1 and (last.type in _IDLE or last.op == "post"):
+        while worked > 1 and (last.type in _IDLE or last.op == "post") and last.op != "send":
             worked -= 1
             last = self._decode(*self._query(_ONE, run, worked)[0])
         if not isinstance(start, Start):

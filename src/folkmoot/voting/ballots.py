@@ -90,8 +90,10 @@ class Poll:
             for o in order
             if o in texts
         ]
-        shape = Shape(object_schema(({"reason": REASON} if reason else {}) | self._fields(order)))
-        return Paper(shown, cue, shape)
+        return Paper(shown, cue, Shape(self.schema(order, reason=reason)))
+
+    def schema(self, order: Sequence[str], *, reason: bool) -> dict[str, Any]:
+        return object_schema(({"reason": REASON} if reason else {}) | self._fields(order))
 
     def marks(self, answer: Message | Pass) -> Any:
         return answer.data[_FIELDS.get(self.rules.method, "ranking")] if answer else None

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from folkmoot.core.arguments import listed
 from folkmoot.core.errors import InputError, inside
 from folkmoot.engine.floor import Floor
+from folkmoot.protocols.follow_up import FollowUp
 from folkmoot.protocols.interface import Forecast, others, require_seats
 from folkmoot.protocols.rule_lookup import rule
 from folkmoot.protocols.simulation.actions import PARSERS, ActionSet
@@ -67,6 +68,10 @@ class Rounds(RoundsOptions):
         if not self._moderated or self._moderator(agents):
             return []
         return [Agent(templates(wording.language)["moderator.name"], wording("moderator.role"))]
+
+    def follow_up(self, floor: Floor) -> FollowUp:
+        public = self.visibility == "all" and not (self.interludes or self.actions or self.events)
+        return FollowUp(self._players(floor.agents), self._moderator(floor.agents), public)
 
     def check(self, agents: Sequence[Agent]) -> None:
         super().check(agents)

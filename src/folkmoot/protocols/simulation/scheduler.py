@@ -7,6 +7,7 @@ from typing import Any
 
 from folkmoot.core.errors import InputError
 from folkmoot.engine.floor import Floor
+from folkmoot.protocols.follow_up import FollowUp
 from folkmoot.protocols.simulation.rounds import Rounds
 from folkmoot.protocols.simulation.simulator import Simulator
 from folkmoot.seats.agent import Agent
@@ -42,6 +43,9 @@ class Scheduled:
             if talk.ended:
                 break
         talk.finish()
+
+    def follow_up(self, floor: Floor) -> FollowUp:
+        return self._rounds.follow_up(floor)
 
     async def _next(self, step: int, agents: Sequence[Agent]) -> Any:
         if hasattr(self._scheduler, "get_next_agent"):

@@ -7,6 +7,7 @@ from typing import Any
 
 from folkmoot.core.errors import InputError
 from folkmoot.engine.floor import Floor
+from folkmoot.protocols.follow_up import FollowUp
 from folkmoot.protocols.interface import BundledProtocol, Forecast, require_present, require_seats
 from folkmoot.protocols.rule_lookup import Choice, rule
 from folkmoot.protocols.team.deciding import DECIDE
@@ -52,6 +53,10 @@ class Team(TeamOptions, BundledProtocol):
         # Bounded, since a user's wording may leave the number out.
         free = (name for name in islice(names, len(taken) + wanted) if name not in taken)
         return [*(Agent(n, wording("team.expert_role")) for n in islice(free, wanted)), *added]
+
+    def follow_up(self, floor: Floor) -> FollowUp:
+        roster = self.roster(floor.agents)
+        return FollowUp(roster.members, roster.solver, public=True)
 
     def check(self, agents: Sequence[Agent]) -> None:
         self._stages()

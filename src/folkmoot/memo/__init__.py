@@ -1,0 +1,1 @@
+"""Builds a memo from a run's findings, with its quotations checked. It calls no model."""

@@ -1,0 +1,137 @@
+"""The chair draws up a council's options, and gives its members their viewpoints."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+from folkmoot.core.events import Message, Pass
+from folkmoot.core.seats import is_model
+from folkmoot.engine.floor import Floor
+from folkmoot.text.authorship import one_line
+from folkmoot.text.names import fold
+from folkmoot.text.schemas import object_schema, preferring
+
+MOST_OPTIONS = 5
+_TEXT = {"type": "string"}
+_STUDY = 200
+"""Words."""
+
+
+class Framing(NamedTuple):
+    options: list[str]
+    viewpoints: dict[str, str]
+    """For each member that sits. Empty for one that has a role of its own."""
+
+
+async def frame(floor: Floor, chair: str, options: list[str], fewest: int | None) -> Framing:
+    agents = [agent for agent in floor.agents if agent.name != chair]
+    blank = [a.name for a in agents if is_model(a) and not (a.role or a.stance)]
+    if is_model(floor.agents[floor.seats.index(chair)]):
+        # In private, since what the chair makes of the evidence must not lead the members.
+        cue, most = floor.prompt("council.study"), in_words(floor, _STUDY)
+        await floor.ask(chair, cue, audience=(), purpose="framing", max_words=2 * most)
+    options = options or await _options(floor, chair)
+    least = min(max((fewest or len(agents)) - len(agents) + len(blank), 1), len(blank))
+    drawn = dict(zip(blank, await _viewpoints(floor, chair, least, len(blank)), strict=False))
+    sitting = {
+        a.name: drawn.get(a.name, "") for a in agents if a.name in drawn or a.name not in blank
+    }
+    members = (
+        floor.prompt("follow_up.line", name=seat, text=view) if view else seat
+        for seat, view in sitting.items()
+    )
+    await floor.tell(
+        floor.prompt("council.opening", options=_bullets(options), members=_bullets(members)),
+        speaker=chair,
+        metadata={"options": options, "viewpoints": sitting},
+    )
+    return Framing(options, sitting)
+
+
+def roles_in(floor: Floor) -> dict[str, str]:
+    """For each member that sits, the line that tells it its viewpoint, if it was given one."""
+    told = (said.metadata for said in floor.messages if said.origin == "protocol")
+    viewpoints = next(each["viewpoints"] for each in told if "viewpoints" in each)
+    return {
+        s: view and floor.prompt("council.role", viewpoint=view) for s, view in viewpoints.items()
+    }
+
+
+def in_words(floor: Floor, english: int) -> int:
+    """A limit on length. A Chinese character counts as a word, and says less than one."""
+    return english * 2 if floor.language == "zh" else english
+
+
+def distinct(texts: Iterable[str]) -> list[str]:
+    """Less those that are empty, or differ from an earlier one only in case or punctuation."""
+    found: dict[str, str] = {}
+    for text in filter(None, map(one_line, texts)):
+        found.setdefault(fold(text) or text, text)
+    return list(found.values())
+
+
+async def _options(floor: Floor, chair: str) -> list[str]:
+    def read(answer: Message) -> list[str]:
+        return distinct(option.strip().rstrip(".。") for option in answer.data["options"])
+
+    asked = _list_of(_TEXT, _TEXT | {"maxLength": 90}, 2, MOST_OPTIONS)
+    drawn = await _draw_up(floor, chair, "options", asked, read, least=2)
+    return drawn[: 2 * MOST_OPTIONS]
+
+
+async def _viewpoints(floor: Floor, chair: str, least: int, most: int) -> list[str]:
+    def read(answer: Message) -> list[str]:
+        pairs = (
+            (v["who"].strip(), v["cares_about"].strip().rstrip(".。"))
+            for v in answer.data["viewpoints"]
+        )
+        return distinct(floor.prompt("council.viewpoint", who=w, concern=c) for w, c in pairs if w)
+
+    if not most:
+        return []
+    short = {"who": _TEXT | {"maxLength": 50}, "cares_about": _TEXT | {"maxLength": 120}}
+    asked = _list_of(object_schema(dict.fromkeys(short, _TEXT)), object_schema(short), least, most)
+    count = floor.prompt("council.range", fewest=least, most=most) if least < most else most
+    return await _draw_up(floor, chair, "viewpoints", asked, read, least=least, count=count)
+
+
+def _list_of(item: object, short: object, least: int, most: int) -> dict[str, Any]:
+    """An answer that is too long, or has too many, is still read."""
+    return preferring(
+        {"type": "array", "items": item, "minItems": least}, items=short, maxItems=most
+    )
+
+
+async def _draw_up(
+    floor: Floor,
+    chair: str,
+    what: str,
+    field: dict[str, Any],
+    read: Callable[[Message], list[str]],
+    *,
+    least: int,
+    **values: object,
+) -> list[str]:
+    def complaint(answer: Message) -> str | None:
+        return floor.prompt(f"council.same_{what}") if len(read(answer)) < least else None
+
+    def usable(answer: Message) -> Message | Pass:
+        reason = f"It drew up fewer than {least} different {what}."
+        return Pass(seat=chair, cause="dropped", reason=reason) if complaint(answer) else answer
+
+    answer = await floor.ask(
+        chair,
+        floor.prompt(f"council.{what}", **values),
+        schema=object_schema({what: field}),
+        remember=False,
+        verbatim=True,
+        purpose="framing",
+        check=complaint,
+        edit=usable,
+        required=True,
+    )
+    assert answer, "It was required."
+    return read(answer)
+
+
+def _bullets(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {line}" for line in lines)

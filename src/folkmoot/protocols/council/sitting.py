@@ -1,0 +1,144 @@
+"""A council's members assess, answer and rank. Then the memo is written."""
+
+from dataclasses import asdict
+
+from folkmoot.core.events import Message, Pass, Tally
+from folkmoot.engine.floor import Floor
+from folkmoot.memo.council import Dissent, Findings, write_council
+from folkmoot.memo.draft import Draft
+from folkmoot.memo.markdown import memo_as_markdown
+from folkmoot.protocols.anonymity import unsigned
+from folkmoot.protocols.council.framing import Framing, in_words, roles_in
+from folkmoot.protocols.council.vote_claims import without_counts
+from folkmoot.voting.ballots import Poll, VoteRules
+
+Ballots = dict[str, list[str] | None]
+
+_LENGTHS = {"assess": 160, "answer": 100, "case": 90, "reasons": 120, "dissent": 100}
+_BRIEF = 70
+"""Words, as the lengths are. Half as many again are accepted."""
+
+
+class Sitting:
+    def __init__(self, floor: Floor, chair: str, framing: Framing) -> None:
+        self._floor, self._chair, self._framing = floor, chair, framing
+        self._roles = roles_in(floor)
+
+    async def hold(self) -> None:
+        floor, options = self._floor, self._framing.options
+        floor.set_result("")
+        await self._hear("assess", required=True)
+        await self._hear("answer", required=False)
+        ballots = await self._ballots()
+        tally = await self._count(ballots)
+        winner = tally.winner or ""
+        floor.set_result(outcome := floor.prompt("council.outcome", option=winner))
+        first = {seat: ranking[0] for seat, ranking in ballots.items() if ranking}
+        found = Findings(
+            chair=self._chair,
+            viewpoints=self._framing.viewpoints,
+            first_choices={option: list(first.values()).count(option) for option in options},
+            # The chair has not been told the outcome yet, and so cannot slight the losers.
+            cases={option: await self._write("case", option) for option in options},
+            reasons=await self._write("reasons", winner),
+            would_change=await self._write("would_change", winner),
+            missing=await self._write("missing", winner),
+            dissents=await self._dissents(first, winner),
+        )
+        await floor.tell(outcome, metadata={"recommendation": winner})
+        await floor.note("The memo was written.", {"findings": asdict(found)})
+        sources = {seat: floor.sources(seat) for seat in floor.seats}
+        draft = Draft(floor.topic, floor.language, floor.messages, sources)
+        draft.byline("", "council")
+        write_council(draft, found, tally)
+        floor.set_result(memo_as_markdown(draft.finish()), reason=f'The vote went to "{winner}".')
+
+    async def _hear(self, stage: str, *, required: bool) -> None:
+        floor, limit = self._floor, self._limit(stage)
+        cues = {
+            seat: floor.prompt(f"council.{stage}", name=seat, role=role, limit=limit)
+            for seat, role in self._roles.items()
+        }
+        await floor.ask_all(cues, cues, max_words=limit * 3 // 2, required=required and "majority")
+
+    async def _ballots(self) -> Ballots:
+        """Gathered here and not by `floor.vote`, since the losers are asked for their dissent."""
+        floor, members = self._floor, list(self._roles)
+        poll = Poll(VoteRules(method="condorcet"), self._framing.options, "")
+        orders = poll.orders(members, {}, floor.random)
+        answers = await floor.ask_all(
+            members,
+            {seat: self._paper(seat, order) for seat, order in orders.items()},
+            schema=lambda seat: poll.schema(orders[seat], reason=True),
+            remember=False,
+            purpose="vote",
+            required="majority",
+        )
+        return dict(zip(members, map(poll.marks, answers), strict=True))
+
+    def _paper(self, seat: str, order: list[str]) -> str:
+        words = self._floor.prompt
+        return words(
+            "vote.paper",
+            question=words("council.ballot", role=self._roles[seat]),
+            options="\n".join(f"- {option}" for option in order),
+            how=f"{words('vote.reason')}\n{words('vote.ranking')}",
+            abstain="",
+        )
+
+    async def _count(self, ballots: Ballots) -> Tally:
+        """A tie goes to the chair's casting vote, since a lot would be no advice."""
+        floor, options = self._floor, self._framing.options
+        pair = len(options) == 2
+        rules = VoteRules(method="plurality" if pair else "condorcet", secret=True, tie="first")
+        trial = Poll(rules, options, "").count(ballots, {}, floor.random)
+        if trial.tied:
+            tied = floor.random.sample(trial.tied, len(trial.tied))
+            cue = floor.prompt("council.casting")
+            cast = await floor.choose(self._chair, tied, cue, required=True)
+            options = sorted(options, key=lambda option: option != cast)
+            await floor.note(f"The vote was tied, and the chair's casting vote went to: {cast}")
+        return await floor.count(
+            ballots, options, floor.prompt("council.question"), **asdict(rules)
+        )
+
+    async def _write(self, part: str, option: str) -> str:
+        floor, limit = self._floor, self._limit(part)
+        writing = floor.prompt("council.writing")
+        written = await floor.ask(
+            self._chair,
+            floor.prompt(f"council.{part}", writing=writing, option=option, limit=limit),
+            remember=False,
+            purpose="memo",
+            max_words=limit * 3 // 2,
+            required=True,
+            tools=False,
+        )
+        await self._note_if_cut(written, self._chair)
+        return without_counts(written.content)
+
+    async def _dissents(self, first: dict[str, str], winner: str) -> list[Dissent]:
+        floor, limit = self._floor, self._limit("dissent")
+        cues = {
+            seat: floor.prompt(
+                "council.dissent", role=self._roles[seat], winner=winner, option=own, limit=limit
+            )
+            for seat, own in first.items()
+            if own != winner
+        }
+        answers = await floor.ask_all(
+            cues, cues, remember=False, purpose="dissent", max_words=limit * 3 // 2, tools=False
+        )
+        dissents = []
+        for said in (answer for answer in answers if answer):
+            await self._note_if_cut(said, floor.prompt("someone"))
+            text = without_counts(unsigned(floor, said, str))
+            dissents.append(Dissent(first[said.speaker], text, said.speaker))
+        return floor.random.sample(dissents, len(dissents))
+
+    async def _note_if_cut(self, said: Message | Pass, seat: str) -> None:
+        if said and "truncated" in said.flags:
+            await self._floor.note("A part of the memo was cut short.", gap=(seat, "truncated"))
+
+    def _limit(self, part: str) -> int:
+        return in_words(self._floor, _LENGTHS.get(part, _BRIEF))
