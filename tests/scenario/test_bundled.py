@@ -1,6 +1,7 @@
 import random
 
 import pytest
+from diff_cases import values_for
 from fake_service import wire_server
 
 from folkmoot import Conversation
@@ -38,7 +39,7 @@ def test_the_demo_is_a_chair_and_two_sides():
 
 
 def finishes_and_resumes(server, name):
-    scenario = load(name).overridden({"embeddings": "none"})
+    scenario = load(name).overridden({"embeddings": "none"} | values_for(name))
     model = {"name": "compatible:wire", "base_url": str(server)}
     with Conversation._of(scenario.amended(model=model), seed=1) as talk:
         whole = transcript(talk.run())
@@ -74,6 +75,7 @@ def test_none_loses_a_turn_on_a_model_that_thinks_and_refuses_temperature(thinke
     seats = load(name).data["agents"]
     changes = {f"agents.{n}.max_tokens": cap for n, s in enumerate(seats) if "python" not in s}
     changes |= {"embeddings": "none"} | ({"agents.0.count": 10} if "personas" in seats[0] else {})
+    changes |= values_for(name)
     model = {"name": f"compatible:{name}-{cap}", "base_url": str(thinker)}
     with Conversation.from_file(name, model=model, overrides=changes, seed=1) as talk:
         result = talk.run()

@@ -3,6 +3,7 @@ from contextlib import ExitStack
 from functools import cache
 
 import pytest
+from diff_cases import large
 from fake_service import wire_server
 
 from folkmoot import Conversation, InputError
@@ -60,6 +61,7 @@ LOOSER = {
     "evidence-debate": {"all": 4},
     # Its typed answers are a few tokens long.
     "maths": {"output_tokens": 3},
+    "code-review": {"output_tokens": 7},
     "market": {"output_tokens": 10, "cost": 2.5},
     "prisoners-dilemma": {"output_tokens": 15},
 }
@@ -68,6 +70,8 @@ LOOSER = {
 @pytest.mark.parametrize("name", [*SHAPES, *(listing.name for listing in bundled())])
 def test_an_estimate_is_within_a_factor_of_two_of_the_run(speaking, name):
     scenario = SHAPES[name]() if name in SHAPES else load(name)
+    if name.startswith("code-review"):
+        scenario = scenario.overridden({"vars.diff": large(50_000)})
     words = min(80, *(seat.max_words or 80 for seat in scenario.keys.agents))
     scenario = scenario.amended(model=speaking(words)).overridden({"embeddings": "none"})
     expected = estimate(scenario)

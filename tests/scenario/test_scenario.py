@@ -93,7 +93,7 @@ def test_a_hundred_thousand_seats_load():
         ("prompts:\n  debate.opn: Hi", 6, 'Did you mean "debate.open"?'),
         ("protocol: debat", 5, 'Did you mean "debate"?'),
         ("protocol:\n  type:", 6, '"type" is empty'),
-        ("protocol:\n  chair: Ada", 6, 'needs "type: debate or meeting"'),
+        ("protocol:\n  chair: Ada", 6, 'needs "type: debate or meeting'),
         ("  - {name: Cy, role: Be brief, and kind}", 5, "text with a comma needs quotes"),
         ("protocol:\n  typ: debate", 6, 'Did you mean "type"?'),
         ("protocol:\n  rounds: true", 6, "must be a whole number, not true"),

@@ -4,7 +4,7 @@ import pytest
 from fake_service import wire_server
 from stagehand import babble, prompts_to
 
-from folkmoot import Conversation, RunError
+from folkmoot import Conversation, InputError
 from folkmoot.testing import ScriptedModel
 
 
@@ -95,5 +95,5 @@ def test_the_24_game_is_judged_by_exact_arithmetic(answer, said):
 def test_the_24_game_takes_its_numbers_from_the_topic():
     assert run("24-game-zh", "8/(3-8/3)", topic="3 3 8 8").reason.startswith("Accepted")
     assert run("24-game", "24*1*1*1", topic="Make 24: 24 1 1 1").reason.startswith("Accepted")
-    with pytest.raises(RunError, match="four numbers"):
+    with pytest.raises(InputError, match="four numbers"):
         run("24-game", "1+2", topic="1 and 2")

@@ -169,7 +169,8 @@ def test_each_side_of_the_evidence_debate_finds_only_its_own_documents():
             return call("document_search", query="doctors posts")
         return f'"{quotes[request.seat]}" [S1].'
 
-    talk, _ = play("evidence-debate", reply, {"embeddings": False, "protocol.rounds": 1})
+    searched = {"agents.Nadia.documents.whole": 0, "agents.Colm.documents.whole": 0}
+    talk, _ = play("evidence-debate", reply, {"embeddings": False, "protocol.rounds": 1} | searched)
     found = {e.seat: {p.source for p in e.passages} for e in talk.events if e.type == "tool"}
     assert found["Nadia"] <= {"workforce-fictional.md", "rural-campus-fictional.md"}
     assert found["Colm"] <= {"training-fictional.md", "retention-fictional.md"}
@@ -181,7 +182,7 @@ def test_the_evidence_debate_runs_on_the_embedded_models():
     # Reading the prompts is most of the work, so each seat gets one short passage.
     short = {"limits.tool_calls": 1, "agents.Judge.max_tokens": 150}
     for seat, side in (("Nadia", "for"), ("Colm", "against")):
-        documents = {"paths": f"evidence/en/{side}", "size": 200, "results": 1}
+        documents = {"paths": f"evidence/en/{side}", "size": 200, "results": 1, "whole": 0}
         short[f"agents.{seat}"] = {"max_tokens": 40, "documents": documents}
     scenario = load("evidence-debate").overridden({"protocol.rounds": 1, **short})
     with Conversation._of(scenario.amended(model="local:tiny"), seed=1) as talk:

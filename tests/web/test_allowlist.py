@@ -188,3 +188,28 @@ def test_every_route_that_takes_a_scenario_or_a_model_vets_it(site, service):
         refused = site.post(f"{run}/{act}", json=body | {"model": service.spec()})
         assert "base_url" in refused.json()["error"]["message"]
     assert service.seen == []
+
+
+def test_a_sent_value_reaches_prose_and_never_code(desk):
+    sent = PAIR | {"topic": "On ${x}", "vars": {"x": CODE}}
+    assert desk.load(sent, upload=None).keys.topic == f"On {CODE}"
+    with pytest.raises(InputError, match="cannot name a describer's code"):
+        desk.load(sent | {"protocol": {"describer": "${x}"}})
+    assert desk.refuses(sent | {"model": "${x}"})
+    (desk.served / "mine.py").write_text("async def show(floor, file):\n    return file\n")
+    own = PAIR | {"vars": {"x": "a.txt"}, "protocol": {"type": "mine.py:show", "file": "${x}${y}"}}
+    (desk.served / "own.json").write_text(json.dumps(own))
+    assert desk.load(own, scenario="own.json").keys.protocol["file"] == "a.txt${y}"
+    for values in ({"x": "b.txt"}, {"x": "a.txt", "y": "b.txt"}):
+        assert desk.refuses(own | {"vars": values}, scenario="own.json")
+
+
+def test_a_new_topic_is_fitted_however_the_page_sends_it(desk):
+    topic, origin = "Should homework be abolished?", {"scenario": "debate", "upload": None}
+    own = desk.load(**origin)
+    seats = [own.data["agents"][0] | {"temperature": 1}, *own.data["agents"][1:]]
+    text = desk.shelf.written("debate").text.replace(own.keys.topic, topic)
+    for draft in ({"topic": topic}, {"topic": topic, "seats": seats}, {"text": text}):
+        assert "remote" not in str(desk.load(**origin, **draft).data["agents"]).lower()
+    uploaded = desk.load(scenario="evidence-debate", topic=topic)
+    assert (uploaded.keys.evidence, uploaded.keys.agents[0].documents) == ("required", None)

@@ -4,6 +4,7 @@ from http.client import HTTPConnection
 import httpx2
 import openai
 import pytest
+from diff_cases import SMALL
 from fake_service import Say, failure
 from web_site import PAIR, TOKEN, Held, until
 
@@ -113,3 +114,21 @@ def test_a_failed_run_does_not_tell_the_client_a_key(client, site, monkeypatch):
     with pytest.raises(openai.InternalServerError, match="VENDOR_API_KEY") as raised:
         client.chat.completions.create(**ASKED)
     assert "9f8e7d6c" not in str(raised.value)
+
+
+def test_a_chat_draws_on_no_variable(client, site, service):
+    (site.folder / "pair.json").write_text(json.dumps(PAIR | {"vars": {"secret": "a password"}}))
+    client.chat.completions.create(
+        **ASKED | {"messages": [{"role": "user", "content": "${secret}"}]}
+    )
+    assert site.get("/api/runs").json()[0]["topic"] == "${secret}"
+
+
+def test_a_bundled_scenario_fits_the_chat_or_says_why_not(client, service):
+    service.script = [json.dumps({"findings": [], "verdict": "approve"})]
+    reply = client.chat.completions.create(
+        model="code-review", messages=[{"role": "user", "content": SMALL}]
+    )
+    assert json.loads(reply.choices[0].message.content)["verdict"] == "approve"
+    with pytest.raises(openai.APIStatusError, match="cannot take this topic"):
+        client.chat.completions.create(**ASKED | {"model": "market"})

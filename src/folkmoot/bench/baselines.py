@@ -66,6 +66,8 @@ def solver_of(scenario: Scenario) -> Solver:
     if "tools" not in keys and "tools" in written.get(executor, ()):
         keys["tools"] = written[executor]["tools"]
     shared = _inherited(scenario.data, Keys)
+    # A baseline declares no variables, so it gets these with their values in them.
+    shared |= {key: getattr(scenario.keys, key) for key in ("rules", "prompts") if key in shared}
     if limits := _inherited(scenario.data.get("limits") or {}, Limits):
         shared["limits"] = limits
     role = agent.role if agent.name == named and isinstance(agent.role, str) else ""

@@ -73,7 +73,9 @@ def _values(item: str) -> list[tuple[str, str, Any]]:
     values = [value.strip() for value in _VALUE.findall(listed) if value.strip()]
     if not key or not values:
         raise InputError(f'--vary takes a key and values, as in protocol.rounds=1,2, not "{item}".')
-    return [(f"{key}={value}", key, _typed(value)) for value in values]
+    # A variable's value is text, in which 1.10 is not 1.1.
+    as_text = key.startswith("vars.")
+    return [(f"{key}={v}", key, v if as_text and v[0] != '"' else _typed(v)) for v in values]
 
 
 def _typed(value: str) -> Any:

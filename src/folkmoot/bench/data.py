@@ -28,7 +28,7 @@ class Row:
     number: int
     """Its place among the rows, from 1."""
     input: str
-    """The only part that reaches an arm."""
+    """The task. Apart from the fields that fill variables, only this reaches an arm."""
     target: Any = None
     options: tuple[str, ...] = ()
     fields: Mapping[str, Any] = field(default_factory=dict)
@@ -53,12 +53,16 @@ class DataSet:
     target: str | None = None
 
 
-def read_data(file: Path, input: str | None = None, target: str | None = None) -> DataSet:
-    given = [plain(name) for name in (input, target) if name]
+def read_data(
+    file: Path, input: str | None = None, target: str | None = None, variables: Iterable[str] = ()
+) -> DataSet:
+    """With a field for one of the scenario's `variables`, the rows need no task of their own."""
+    declared = {plain(name) for name in variables}
+    given = [*declared, *(plain(name) for name in (input, target) if name)]
     records = read_records(file, {*INPUTS, *TARGETS, *given})
     filled = {plain(k): k for _, record in records for k, v in record.items() if not _blank(v)}
     asked = _field(input, INPUTS, filled, f"{file}", "--input")
-    if asked is None:
+    if asked is None and declared.isdisjoint(filled):
         raise InputError(
             f"{file} has no field that looks like the task. Name it with --input. "
             f"The fields are: {', '.join(filled.values())}."
@@ -66,12 +70,17 @@ def read_data(file: Path, input: str | None = None, target: str | None = None) -
     untested = [n for n in TESTS if not holds_tests(_value(fields, n) for _, fields in records)]
     usual = [n for n in TARGETS if n not in (asked, *untested)]
     wanted = _field(target, usual, filled, f"{file}", "--target")
-    if wanted == asked:
+    if wanted in declared:
+        raise InputError(
+            f'"{wanted}" is both the target and a variable of the scenario, which would give the '
+            "answer away. Rename one, or name another --target."
+        )
+    if wanted and wanted == asked:
         raise InputError("--input and --target name one field, which would give the answer away.")
-    rows = [_row(n, record, file, asked, wanted) for n, record in enumerate(records, 1)]
+    rows = [_row(n, record, file, asked or "", wanted) for n, record in enumerate(records, 1)]
     if file.suffix.lower() in _TABLES and rows[-1].input.strip(" :").casefold() in _TOTALS:
         raise InputError(f"{rows[-1].place}: this looks like a row of totals. Remove it.")
-    return DataSet(rows, asked, wanted)
+    return DataSet(rows, asked or "", wanted)
 
 
 def listed(value: Any) -> list[str]:
@@ -104,7 +113,7 @@ def _field(
 
 def _row(number: int, record: Record, file: Path, asked: str, wanted: str | None) -> Row:
     place, fields = f"{file}:{record[0]}", record[1]
-    if (given := _value(fields, asked)) is None:
+    if (given := _value(fields, asked) if asked else "") is None:
         raise InputError(f'{place}: this row has no "{asked}". Fill it in, or remove the row.')
     if isinstance(given, list) and all(isinstance(item, str) for item in given):
         given = ", ".join(given)

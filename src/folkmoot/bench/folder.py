@@ -13,11 +13,13 @@ from filelock import FileLock, Timeout
 
 from folkmoot.bench.plan import BenchPlan
 from folkmoot.bench.results import ArmResult
+from folkmoot.bench.row_scenarios import for_row
 from folkmoot.core.codec import encode
 from folkmoot.core.errors import InputError, RunError
 from folkmoot.core.files import append_whole, write_whole
 from folkmoot.models.factory import default_name
 from folkmoot.report.text import safe_json
+from folkmoot.scenario import Scenario
 from folkmoot.scenario.inputs import python_files, readable_files
 from folkmoot.store import SqliteStore
 
@@ -147,7 +149,7 @@ def _fingerprint(plan: BenchPlan) -> dict[str, str]:
     scenarios, options = plan.scenarios.values(), plan.options
     scorer = plan.scorer and [plan.scorer.name, plan.scorer.criteria]
     parts = {
-        "scenario": [[name, _essence(each.data)] for name, each in plan.scenarios.items()],
+        "scenario": [[name, _essence(plan, each)] for name, each in plan.scenarios.items()],
         "model": [each.data.get("model") or default_name() for each in scenarios],
         "python": [_contents(python_files(s.data, s.folder)) for s in scenarios],
         "documents": [_contents(readable_files(s.data, s.folder)) for s in scenarios],
@@ -162,9 +164,15 @@ def _fingerprint(plan: BenchPlan) -> dict[str, str]:
     }
 
 
-def _essence(data: dict[str, Any]) -> dict[str, Any]:
+def _essence(plan: BenchPlan, scenario: Scenario) -> dict[str, Any]:
+    data = scenario.data
+    if plan.options.data and scenario.keys.based_on:
+        fitted = for_row(scenario, plan.data, plan.data.rows[0]).data
+        data = data | {key: fitted[key] for key in ("agents", "protocol", "rules") if key in fitted}
     limits = {k: v for k, v in (data.get("limits") or {}).items() if k != "concurrency"}
-    return {k: v for k, v in data.items() if k not in ("description", "model")} | {"limits": limits}
+    return {k: v for k, v in data.items() if k not in ("description", "based_on", "model")} | {
+        "limits": limits
+    }
 
 
 def _contents(files: Iterable[Path]) -> list[str]:

@@ -11,6 +11,7 @@ from folkmoot.bench.scoring.scorers import Mark, Scorer
 from folkmoot.core.events import End, Event, Message
 from folkmoot.report.text import as_text
 from folkmoot.report.usage import total_usage
+from folkmoot.scenario.variables import topic_of
 from folkmoot.store import SqliteStore
 
 
@@ -59,7 +60,7 @@ class Grader:
             cost=usage.cost,
             detail="" if ending.kind == "done" else ending.reason,
             provisional=ending.kind == "outage",
-            input=job.scenario["topic"],
+            input=topic_of(job.scenario),
             response=None if said is None else as_text(said),
         )
         if scorer is None:

@@ -12,6 +12,7 @@ from folkmoot.bench.baselines import BASELINES, MATCHED, Solver, judge_scenario,
 from folkmoot.bench.conditions import TEAM, variants
 from folkmoot.bench.data import DataSet, Row, listed, read_data
 from folkmoot.bench.jobs import Job
+from folkmoot.bench.row_scenarios import check_rows, for_row
 from folkmoot.bench.scoring import programs
 from folkmoot.bench.scoring.scorers import Scorer, scorer_for, scorer_named
 from folkmoot.bench.wording import words
@@ -116,17 +117,19 @@ class BenchPlan:
     def job(self, arm: str, unit: Unit, tokens: int = 0) -> Job:
         """`tokens` are the team's on this unit, for a baseline that is matched to them."""
         scenario, row = self.scenarios.get(arm, self.first), unit.row
-        topic = row.input if self.options.data else scenario.keys.topic
-        language = scenario.keys.language or language_of(topic)
+        scenario = for_row(scenario, self.data, row) if self.options.data else scenario
+        keys = scenario.keys
+        language = keys.language or language_of(keys.topic)
         options = self._matching(arm, unit, tokens) if arm not in self.scenarios else {}
         run = self._run_id(arm, unit, options.get("tokens"))
         if arm in self.scenarios:
             data = _on_its_own(scenario.data, run)
         else:
-            data = self.solver.scenario(arm, language, **options)
-        data |= {"topic": topic, "language": language}
+            solver = solver_of(scenario) if keys.vars or keys.based_on else self.solver
+            data = solver.scenario(arm, language, **options) | {"topic": keys.topic}
+        data |= {"language": language}
         if self.scorer and self.scorer.instruction:
-            rules, form = scenario.keys.rules, words(language, self.scorer.instruction)
+            rules, form = data.get("rules", []), words(language, self.scorer.instruction)
             data["rules"] = [rules, form] if isinstance(rules, str) else [*rules, form]
         # Conditions share a seed. A baseline has its own, so the cache never joins two of them.
         seed = _digest(self.seed, *unit.key, "" if arm in self.scenarios else arm)
@@ -137,14 +140,15 @@ class BenchPlan:
     def judging(self, arm: str, unit: Unit, answer: str, rival: str | None = None) -> Job:
         assert self.scorer
         row = unit.row
-        language = self.first.keys.language or language_of(row.input)
+        keys = (for_row(self.first, self.data, row) if self.options.data else self.first).keys
+        language = keys.language or language_of(keys.topic)
         reference = str(row.targets[0]) if row.targets else rival or ""
         options: dict[str, Any] = {"answer": answer, "reference": reference}
         if self.scorer.name == "rubric":
             own = self.scorer.criteria or listed(row.get("rubric"))
             options["criteria"] = [*(own or listed(words(language, "judge.criteria")))]
         model = self.options.judge or self.solver.model
-        data = judge_scenario(self.scorer.name, model, row.input, language, **options)
+        data = judge_scenario(self.scorer.name, model, keys.topic, language, **options)
         run = self._run_id(f"judge-{arm}", unit, (answer, reference))
         return Job(run, data, str(self.first.folder), int(_digest(self.seed, *unit.key)[:7], 16))
 
@@ -180,18 +184,21 @@ def make_plan(options: BenchOptions) -> BenchPlan:
     limits = Limits(**{"concurrency": concurrency} | options.budget)
     by_scenario = options.seed is None or ("seed",) in first.settings
     seed = (first.keys.seed if by_scenario else options.seed) or 0
-    if options.data and (topic := first.settings.get(("topic",))):
+    if options.data and data.input and (topic := first.settings.get(("topic",))):
         raise topic.fault("with --data, each row is the topic. Leave one of them out.")
     for each in scenarios.values():
         _refuse_people(each)
         # A scenario that is made for data may have no topic of its own.
-        _check(each.amended(topic=data.rows[0].input) if options.data else each, limits)
+        if options.data:
+            check_rows(each, data, options.limit)
+        _check(for_row(each, data, data.rows[0]) if options.data else each, limits)
         if options.data and options.data.resolve() in readable_files(each.data, each.folder):
             raise InputError(
                 f"the seats could read the answers in {options.data}, which is among the "
                 "scenario's documents or in its workspace. Move it elsewhere."
             )
-    plan = BenchPlan(options, scenarios, data, scorer, solver_of(first), limits, seed)
+    solver = solver_of(for_row(first, data, data.rows[0]) if options.data else first)
+    plan = BenchPlan(options, scenarios, data, scorer, solver, limits, seed)
     if plan.runs > MOST_RUNS:
         raise InputError(
             f"rows, repeats and arms come to {plan.runs:,} runs, and a bench's limit is "
@@ -207,7 +214,7 @@ def make_plan(options: BenchOptions) -> BenchPlan:
 def _data_and_scorer(options: BenchOptions, scenario: Scenario) -> tuple[DataSet, Scorer | None]:
     scorer = scorer_named(options.scorer) if options.scorer else None
     if options.data:
-        data = read_data(options.data, options.input, options.target)
+        data = read_data(options.data, options.input, options.target, scenario.keys.vars)
         scorer = scorer or scorer_for(data)
     else:
         data = DataSet([Row(1, scenario.keys.topic, place="the topic")])

@@ -23,7 +23,7 @@ from folkmoot.core.files import append_whole, write_whole
 from folkmoot.report.text import as_text
 from folkmoot.scenario import Scenario, load
 from folkmoot.scenario.converting import converted
-from folkmoot.scenario.sources import bundled_files
+from folkmoot.scenario.originals import bundled_files
 from folkmoot.store import default_path
 
 agentverse = Typer(rich_markup_mode=None, add_completion=False)

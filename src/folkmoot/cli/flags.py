@@ -53,6 +53,14 @@ Set = Annotated[
         "Repeatable.",
     ),
 ]
+Expect = Annotated[
+    list[str] | None,
+    Option(
+        "--expect",
+        metavar="KEY=VALUE",
+        help="Exit with status 4 unless the typed result is whole and has this value. Repeatable.",
+    ),
+]
 AcceptChanges = Annotated[
     bool,
     Option("--accept-changes", help="Go on though code, documents or pictures have changed."),

@@ -1,15 +1,20 @@
 """The command that runs a scenario."""
 
+from functools import partial
 from typing import Annotated
 
 from typer import Option
 
 from folkmoot.cli import flags
 from folkmoot.cli.display_options import DisplayOptions
+from folkmoot.cli.expectations import Gate
 from folkmoot.cli.output_checks import outputs_of, require_writable
-from folkmoot.cli.set_flag import settings_of
+from folkmoot.cli.screen import PipeClosed
+from folkmoot.cli.set_flag import piped_setting, settings_of
 from folkmoot.cli.terminal_run import TerminalRun
 from folkmoot.conversation import Conversation
+from folkmoot.scenario.overriding import with_overrides
+from folkmoot.scenario.refitting import piped_variable
 from folkmoot.store import default_path
 
 
@@ -23,24 +28,37 @@ def run(
     max_turns: flags.MaxTurns = None,
     budget: flags.Budget = None,
     changes: flags.Set = None,
+    expect: flags.Expect = None,
     cache: flags.Cache = False,
     out: flags.ResultFile = None,
     no_stream: flags.NoStream = False,
     json: flags.Json = False,
     verbose: flags.Verbose = False,
 ) -> int:
-    display = DisplayOptions(json, not no_stream, verbose, max_turns, out, cache=cache)
+    gate = Gate(expect)
+    display = DisplayOptions(
+        json, not no_stream, verbose, max_turns, out, cache=cache, expect=expect or ()
+    )
     require_writable(out, default_path(), changes, scenario=scenario)
     with display.guarding_output():
+        limits, settings = flags.limits_of(budget), settings_of(changes)
+        load = partial(with_overrides, scenario, topic=topic, model=model, limits=limits)
+        loaded = load(settings)
+        if piped := piped_setting(piped_variable(loaded.keys), changes):
+            loaded = load([*settings, piped])
         talk = Conversation.from_file(
-            scenario,
-            topic=topic,
-            model=model,
-            limits=flags.limits_of(budget),
-            overrides=settings_of(changes),
+            loaded,
             seed=seed,
             store=default_path(),
             cache=cache,
             outputs=outputs_of(out),
         )
-        return TerminalRun(talk, display).run()
+        gate.require_possible(talk)
+        try:
+            status = TerminalRun(talk, display).run()
+        except PipeClosed:
+            # Elsewhere a closed pipe is no failure, but a gate must not pass unchecked.
+            if not gate:
+                raise
+            status = 130
+        return gate.status(status, talk.events)

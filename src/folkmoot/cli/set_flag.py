@@ -32,6 +32,15 @@ def settings_of(items: Sequence[str] | None) -> list[Setting]:
     return settings
 
 
+def piped_setting(variable: str | None, items: Sequence[str] | None) -> Setting | None:
+    """What is piped in, for a scenario whose whole input is `variable`, and was not given."""
+    taken = any(item.partition("=")[2] == "@-" for item in items or ())
+    if not variable or taken or not sys.stdin or sys.stdin.isatty():
+        return None
+    setting = Setting(f"vars.{variable}", None, f"--set vars.{variable}=@-")
+    return setting._replace(value=_text_of("-", setting))
+
+
 def _text_of(file: str, setting: Setting) -> str:
     name = "standard input" if file == "-" else f'"{file}"'
     try:
@@ -40,21 +49,29 @@ def _text_of(file: str, setting: Setting) -> str:
         else:
             with Path(os.path.expanduser(file)).open("rb") as stream:  # noqa: PTH111
                 raw = stream.read(MOST_BYTES + 1)
-    except OSError as error:
-        raise setting.fault(
-            f"{name} cannot be read: {error.strerror}. For text that starts with @, write @@."
-        ) from None
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        way = (
+            "Pipe the text in, or use @FILE"
+            if file == "-"
+            else "For text that starts with @, write @@"
+        )
+        raise setting.fault(f"{name} cannot be read: {cause}. {way}.") from None
     if len(raw) > MOST_BYTES:
         raise setting.fault(
             f"{name} is larger than {MOST_BYTES // 10**6} MB, which is the limit. Give long texts "
             'to the seats as "documents".'
         )
     try:
-        text = decoded(raw).rstrip("\n")
+        text = decoded(raw).rstrip("\n") if raw else ""
     except UnicodeDecodeError:
         text = None
     if text is None or "\0" in text:
         raise setting.fault(f"{name} is not text in a known encoding. Save it as plain UTF-8.")
     if not text.strip():
-        raise setting.fault(f"{name} is empty. Fill it in, or remove the key with the value null.")
+        way = "Check the command that feeds it" if file == "-" else "Fill it in"
+        other = (
+            "give nothing after the =" if setting.key.startswith("vars.") else "use the value null"
+        )
+        raise setting.fault(f"{name} is empty. {way}, or {other} to do without.")
     return text

@@ -16,6 +16,7 @@ from folkmoot.core.options import Count, Options, Text
 from folkmoot.core.seats import is_model
 from folkmoot.engine.floor import Floor
 from folkmoot.protocols.field_types import require_schema
+from folkmoot.protocols.follow_up import FollowUp
 from folkmoot.protocols.interface import BundledProtocol, Forecast, require_present, require_seats
 from folkmoot.seats.agent import Agent
 
@@ -83,6 +84,7 @@ class Workflow(BundledProtocol):
                 raise RunError(f'After the step "{step.name}", {problem}. Give it an "otherwise".')
             if name in steps and visits[name] >= steps[name].max_visits:
                 problem = f'"{name}" has been taken {visits[name]} times, which is its limit'
+                cause = "out_of_visits"
             if problem:
                 name = step.otherwise or END
                 name = END if name in steps and visits[name] >= steps[name].max_visits else name
@@ -90,7 +92,7 @@ class Workflow(BundledProtocol):
                     f'After the step "{step.name}", {problem}, so the workflow went to "{name}".'
                 )
                 await floor.note(reason, warning=True)
-                cause = "cut_short" if name == END else ""
+                cause = "cut_short" if name == END else cause
         reason = reason or ("" if result else "No result step was reached.")
         floor.set_result(result, reason=reason, cause=cause)
 
@@ -135,6 +137,13 @@ class Workflow(BundledProtocol):
     @property
     def _results(self) -> Sequence[str]:
         return [self.result] if isinstance(self.result, str) else self.result
+
+    def result_steps(self) -> list[Step]:
+        """The steps whose output may become the result."""
+        return [step for step in self.steps if not self._results or step.name in self._results]
+
+    def follow_up(self, floor: Floor) -> FollowUp:
+        return FollowUp(public=True)
 
     def check(self, agents: Sequence[Agent]) -> None:
         names = [step.name for step in self.steps]

@@ -17,6 +17,7 @@ from folkmoot.scenario.keys import Generated, Keys, Seat
 from folkmoot.scenario.linking import check_memory, linked, placed_documents, placed_tools
 from folkmoot.scenario.personas import filled_in
 from folkmoot.scenario.references import is_reference, resolve
+from folkmoot.scenario.variables import Variables
 from folkmoot.seats.agent import Agent
 
 _UNSET = {key.name: getattr(Seat(name="-"), key.name) for key in fields(Seat)}
@@ -25,8 +26,8 @@ _BY_KEYWORD = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWOR
 Maker = Callable[..., Agent]
 
 
-def agents_of(seat: Seat, make: Maker, folder: Path) -> Iterator[Agent]:
-    for own in filled_in(seat, arguments_of(seat, folder)):
+def agents_of(seat: Seat, make: Maker, folder: Path, variables: Variables) -> Iterator[Agent]:
+    for own in filled_in(seat, arguments_of(seat, folder), variables):
         yield make(own.pop("name"), own.pop("role", ""), **own)
 
 

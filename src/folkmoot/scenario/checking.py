@@ -5,7 +5,7 @@ from dataclasses import fields
 from difflib import get_close_matches
 from typing import Any
 
-from folkmoot.core.conforming import conformed
+from folkmoot.core.conforming import Bare, conformed
 from folkmoot.core.errors import InputError
 from folkmoot.core.limits import Limits
 from folkmoot.core.options import parse
@@ -13,6 +13,7 @@ from folkmoot.models import ModelSpec
 from folkmoot.protocols import PROTOCOLS
 from folkmoot.scenario import importing
 from folkmoot.scenario.keys import Keys, Seat
+from folkmoot.scenario.variables import as_value, filled_keys
 
 MOST_SURVEYED_ROUNDS = 1_000_000
 LARGEST_COUNT = 10**12
@@ -31,6 +32,10 @@ def checked(written: object) -> tuple[dict[str, Any], Keys]:
     if importing.recognises(written):
         written = importing.translated(written, None)[0]
     given = {key: value for key, value in written.items() if not _is_ignored(str(key))}
+    if isinstance(conditions := given.get("conditions"), Mapping):
+        given["conditions"] = {name: _as_typed(c) for name, c in conditions.items()}
+    if isinstance(values := given.get("vars"), Mapping):
+        given["vars"] = {k: as_value(v) if isinstance(v, bool) else v for k, v in values.items()}
     if isinstance(protocol := given.get("protocol"), Mapping):
         data = conformed(given | {"protocol": {}}, Keys) | {"protocol": _protocol(protocol)}
     else:
@@ -39,7 +44,7 @@ def checked(written: object) -> tuple[dict[str, Any], Keys]:
         # A control is often written as a bare name.
         data["conditions"] = {name: {} if c is None else c for name, c in conditions.items()}
     _refuse_misplaced(data)
-    return data, parse(Keys, data)
+    return data, filled_keys(parse(Keys, data))
 
 
 def check_length(data: Mapping[str, Any]) -> None:
@@ -53,6 +58,14 @@ def check_length(data: Mapping[str, Any]) -> None:
         if isinstance(count := protocol.get(key), int | float) and count > most:
             which = f'"{key}" with a survey' if surveyed else f'"{key}"'
             raise InputError(f"the limit on {which} is {most:,}. Lower it.", "protocol", key)
+
+
+def _as_typed(changes: Any, prefix: str = "") -> Any:
+    """A condition's values for `vars` are text, so that `007` does not become 7."""
+    if isinstance(changes, Mapping):
+        return {key: _as_typed(value, f"{prefix}{key}.") for key, value in changes.items()}
+    is_value = prefix.startswith("vars.") and isinstance(changes, Bare)
+    return conformed(changes, str | None) if is_value else changes
 
 
 def _is_ignored(key: str) -> bool:

@@ -163,6 +163,10 @@ class Keys(Options):
     """The seats, in their speaking order."""
     description: Safe[str] = ""
     """A line for people. No seat reads it."""
+    vars: Safe[dict[str, str | None]] = field(default_factory=dict)
+    """Defaults for `${name}` in the topic, roles, rules and cues. Null makes a value required."""
+    based_on: Safe[Text | None] = None
+    """The bundled scenario that this is a copy of. Unedited parts then follow a new topic."""
     language: Safe[Literal["en", "zh"] | None] = None
     """The language of the prompts that Folkmoot adds. By default, the topic's."""
     model: Safe[Inherited[Text | ModelSpec | None]] = None

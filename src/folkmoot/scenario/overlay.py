@@ -19,6 +19,7 @@ from folkmoot.scenario.keys import Keys
 from folkmoot.scenario.linking import anchored
 from folkmoot.scenario.reading import tree_of
 from folkmoot.scenario.tree import Misprint
+from folkmoot.scenario.variables import as_value, require_declared
 
 _SHORT_FOR = {
     **dict.fromkeys(("protocol", "memory", "visibility"), "type"),
@@ -97,7 +98,12 @@ class Overlay:
         return old
 
     def _set(self, holder: Any, dotted: str, value: Any, at: Path, written: Path) -> None:
-        if isinstance(holder, list) and dotted.partition(".")[0] == "*":
+        if at == ("vars",) and isinstance(holder, dict):
+            require_declared(dotted, holder, *written)
+            # Null leaves the name declared, so that its `${name}` is never sent as it stands.
+            holder[dotted] = None if _is_null(value) else as_value(value)
+            self.changes[(*at, dotted)] = written
+        elif isinstance(holder, list) and dotted.partition(".")[0] == "*":
             for index in (index for index, item in enumerate(holder) if item is not _GONE):
                 self._put(holder, index, dotted[2:], value, at, written)
         else:
@@ -109,7 +115,7 @@ class Overlay:
         old, at = holder.get(step) if isinstance(holder, dict) else holder[step], (*at, step)
         if not rest:
             holder[step] = self._merged(old, value, at, written)
-        elif value is not None or old is not None:
+        elif value is not None or old is not None or at == ("vars",):
             holder[step] = _opened(old, at)
             self._set(holder[step], rest, value, at, written)
 
@@ -180,6 +186,8 @@ class SettingsOverlay(Overlay):
         return str(text) if text in ("", "~", "Null", "NULL") else Bare(text)
 
     def _from_here(self, value: Any, at: Path) -> Any:
+        if "texts" in at and "documents" in at:
+            return value
         if isinstance(value, Mapping):
             return {key: self._from_here(inner, (*at, key)) for key, inner in value.items()}
         if isinstance(value, list | tuple):

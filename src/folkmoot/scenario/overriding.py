@@ -18,6 +18,7 @@ from folkmoot.scenario.scenario import (
     amended_data,
     blamed,
     check_condition_keys,
+    fitted,
     model_beside,
 )
 from folkmoot.scenario.sources import document_of, load, restore
@@ -40,6 +41,8 @@ def with_overrides(
     A bench's `condition` is applied first, then `topic`, `model` and `limits`, then `overrides`.
     Only the outcome is checked, so overrides can mend a scenario that is not valid without them.
     """
+    if vars is not None and not isinstance(vars, Mapping):
+        raise InputError('vars are a mapping of names to values, as in {"city": "Leeds"}.')
     if vars:
         given = [Setting(f"vars.{k}", value, f'vars["{k}"]') for k, value in vars.items()]
         overrides = [*given, *_settings_from(overrides or ())]
@@ -70,6 +73,9 @@ def with_overrides(
         made = restore(overlay.data, folder)
         check_length(made.data)
         check_condition_keys(made.data, made.keys)
+        made = replace(made, topic_advice=before.topic_advice) if before else made
+        # A run keeps the parts that it began with.
+        made = made if isinstance(source, Setup) else fitted(made, before)
     except InputError as error:
         raise blamed(error, error.path, document, amended, overlay.origins) from None
     return replace(

@@ -3,12 +3,15 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from folkmoot.core.errors import InputError, inside, suggest
 from folkmoot.core.named_files import located
-from folkmoot.scenario.keys import Population, Seat
+from folkmoot.scenario.checking import checked
+from folkmoot.scenario.keys import Keys, Population, Seat
+from folkmoot.scenario.variables import Variables
 from folkmoot.seats.agent import checked_name
 from folkmoot.seats.memory import Memory
 from folkmoot.text.data_files import checked_table, record_of, text_of
@@ -23,7 +26,16 @@ _NAME_COLUMNS = ("name", "姓名", "名字")
 _TOTAL = re.compile(r"(?i)(grand |sub)?total:?|[合总小]计[:：]?")
 
 
-def read_population(seat: Seat, folder: Path) -> dict[str, Any]:
+def populated(data: dict[str, Any], keys: Keys, folder: Path) -> tuple[dict[str, Any], Keys]:
+    """With the rows of each table of personas in place of its file's name."""
+    unread = [(at, seat) for at, seat in enumerate(keys.agents) if isinstance(seat.personas, str)]
+    for index, seat in unread:
+        with inside("agents", index):
+            data["agents"][index]["personas"] = _population(seat, folder, Variables.of(keys))
+    return checked(data) if unread else (data, keys)
+
+
+def _population(seat: Seat, folder: Path, variables: Variables) -> dict[str, Any]:
     """The rows of the seat's file, as the data that a run holds."""
     name = str(seat.personas)
     try:
@@ -35,7 +47,7 @@ def read_population(seat: Seat, folder: Path) -> dict[str, Any]:
     except UnreadableFile as problem:
         raise InputError(f"{name} {problem}", "personas") from None
     stripped = [(line, [cell.strip() for cell in row]) for line, row in numbered]
-    wanted = {_plain(slot) for _, slot in _slots(seat)} - {"n"}
+    wanted = {_plain(slot) for _, slot in _slots(seat, variables)} - {"n"}
     wanted |= set() if seat.name else set(_NAME_COLUMNS)
     with inside("personas"):
         rows = checked_table(stripped, name, wanted, _plain)
@@ -57,7 +69,7 @@ def _record(place: str, header: list[str], row: list[str]) -> dict[str, str]:
     return record
 
 
-def check_population(seat: Seat) -> None:
+def check_population(seat: Seat, variables: Variables) -> None:
     if not isinstance(people := seat.personas, Population):
         return
     columns = {_plain(column): column for column in people.rows[0]}
@@ -67,13 +79,13 @@ def check_population(seat: Seat) -> None:
             'such as "Person {n}".',
             "personas",
         )
-    for key, slot in _slots(seat):
+    for key, slot in _slots(seat, variables):
         # Braces round a sample of JSON are no placeholder.
         if _plain(slot) not in (*columns, "n") and not re.search("[\"':]", slot):
             hint = suggest(slot, columns.values())
             raise InputError(f'{people.place(-1)}: there is no column "{slot}". {hint}', key)
     first: dict[str, int] = {}
-    for index, own in enumerate(filled_in(seat, {"name": seat.name})):
+    for index, own in enumerate(filled_in(seat, {"name": seat.name}, variables)):
         try:
             name = checked_name(own["name"], "name")
         except InputError as error:
@@ -86,14 +98,24 @@ def check_population(seat: Seat) -> None:
             )
 
 
-def filled_in(seat: Seat, given: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+def filled_in(
+    seat: Seat, given: Mapping[str, Any], variables: Variables
+) -> Iterator[dict[str, Any]]:
     """An Agent's arguments, once for each seat that the entry makes."""
     people = seat.personas if isinstance(seat.personas, Population) else None
-    slotted = {key for key, _ in _slots(seat) if key in given and (people or seat.count)}
+    slotted = {k for k, _ in _slots(seat, variables) if k in given and (people or seat.count)}
+    prose = [key for key in ("role", "stance") if isinstance(given.get(key), str)]
+    shared = dict(given) | {key: variables.marked(given[key]) for key in prose}
+    if "template" in given:
+        shared["template"] = variables.template(given["template"])
     for index in range(seat.size):
         row = people.rows[index] if people else {}
         values = {"n": str(index + 1)} | {_plain(column): cell for column, cell in row.items()}
-        own = dict(given) | {key: _filled(given[key], values, bool(people)) for key in slotted}
+        fill = partial(_filled, values=values, from_table=bool(people))
+        own = shared | {
+            key: variables.marked(given[key], fill) if key in prose else fill(given[key])
+            for key in slotted
+        }
         if people:
             own["traits"] = seat.traits | row
             named = (values[column] for column in _NAME_COLUMNS if column in values)
@@ -113,8 +135,9 @@ def _filled(value: Any, values: Mapping[str, str], from_table: bool) -> Any:
     return value.replace("{n}", values["n"])
 
 
-def _slots(seat: Seat) -> Iterable[tuple[str, str]]:
-    return ((key, slot) for key, text in seat.fillable() for slot in _SLOT.findall(text))
+def _slots(seat: Seat, variables: Variables) -> Iterable[tuple[str, str]]:
+    texts = ((key, variables.without(text)) for key, text in seat.fillable())
+    return ((key, slot) for key, text in texts for slot in _SLOT.findall(text))
 
 
 def _plain(column: str) -> str:

@@ -25,7 +25,7 @@ def readiness(scenario: Scenario, agents: Sequence[Agent]) -> Readiness:
     given: list[Any] = [agent.tools for agent in agents]
     lists = (each if isinstance(each, list | tuple) else [each] for each in given)
     entries = {repr(entry): entry for each in lists for entry in each if entry}.values()
-    found = [*map(models.problems, specs), *map(tools.problems, entries)]
+    found = [scenario.topic_advice, *map(models.problems, specs), *map(tools.problems, entries)]
     return Readiness(
         models=list(dict.fromkeys(chain(spec)[0].name for spec in specs)),
         warnings=list(dict.fromkeys(text for texts in found for text in texts)),

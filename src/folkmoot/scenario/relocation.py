@@ -18,6 +18,8 @@ from folkmoot.scenario.reading import read
 from folkmoot.scenario.sources import BUNDLED, folder_now
 from folkmoot.tools.documents.listing import find_place
 
+_WORDS = ("topic", "role", "vars")
+
 
 def relocated(setup: Setup, recorded: Setup | None, store: Path, given: Path | None) -> Setup:
     """`setup` with its paths as they are now. `recorded` is the one that has the fingerprints.
@@ -71,7 +73,11 @@ def without_missing(setup: Setup) -> Setup:
             return list(filter(None, map(left, entry)))
         if isinstance(entry, Mapping):
             paths = left(entry.get("paths")) or []
-            return {**entry, "paths": paths} if paths or entry.get("retriever") else None
+            return (
+                {**entry, "paths": paths}
+                if paths or entry.get("retriever") or entry.get("texts")
+                else None
+            )
         return None if entry in gone else entry
 
     def kept(keys: Mapping[str, Any]) -> dict[str, Any]:
@@ -107,7 +113,7 @@ def uploads_beside(setup: Setup, store: Path) -> Setup:
 def _with_paths(setup: Setup, change: Callable[[str], str]) -> Setup:
     def changed(value: Any) -> Any:
         if isinstance(value, Mapping):
-            return {k: v if k in ("topic", "role") else changed(v) for k, v in value.items()}
+            return {k: v if k in _WORDS else changed(v) for k, v in value.items()}
         if isinstance(value, list):
             return list(map(changed, value))
         return change(value) if isinstance(value, str) else value

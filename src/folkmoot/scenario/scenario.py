@@ -19,8 +19,16 @@ from folkmoot.scenario.importing import warn_once
 from folkmoot.scenario.keys import NO_TOPIC, Keys, Population, Seat
 from folkmoot.scenario.linking import anchored
 from folkmoot.scenario.overlay import Overlay, Setting, fault_with
-from folkmoot.scenario.personas import check_population, read_population
+from folkmoot.scenario.personas import check_population, populated
 from folkmoot.scenario.reading import YamlFile
+from folkmoot.scenario.refitting import refitted
+from folkmoot.scenario.variables import (
+    Variables,
+    how_to_give,
+    missing_from,
+    with_literal_topic,
+    with_topic,
+)
 from folkmoot.seats.agent import Agent
 from folkmoot.seats.memory import Memory
 
@@ -34,7 +42,7 @@ class Scenario:
     folder: Path
     """What its paths are relative to."""
     keys: Keys = field(repr=False, compare=False)
-    """`data`, typed and with defaults."""
+    """`data`, typed, with defaults, and with `vars` filled in everywhere but in the seats."""
     _document: YamlFile | None = field(default=None, repr=False, compare=False)
     _model: Model | None = None
     _amended: tuple[KeyPath, ...] = field(default=(), repr=False, compare=False)
@@ -43,6 +51,8 @@ class Scenario:
     """Warnings about an imported file's models. They are given unless the models are replaced."""
     settings: Mapping[KeyPath, Setting] = field(default_factory=dict, repr=False, compare=False)
     """For each place that `with_overrides` changed, the setting that did so."""
+    topic_advice: tuple[str, ...] = field(default=(), repr=False, compare=False)
+    """Warnings about how it was fitted to a new topic."""
 
     @classmethod
     def of(
@@ -50,25 +60,26 @@ class Scenario:
     ) -> "Scenario":
         """Check `written` and make a Scenario. One that is not `new` had its conditions checked."""
         try:
-            data, keys = _populated(*checked(written), folder)
+            data, keys = populated(*checked(written), folder)
             protocol_of(keys.protocol, folder)
             shared_by(keys, folder)
             for index, seat in enumerate(keys.agents):
                 with inside("agents", index):
-                    check_population(seat)
+                    check_population(seat, Variables.of(keys))
                     maker_of(seat, folder)
                     arguments_of(seat, folder)
             if new:
                 check_length(data)
                 check_condition_keys(data, keys)
+            made = cls(data, folder, keys, document)
+            return fitted(made) if new else made
         except InputError as error:
             raise (document.blame_shape(error) if document else error) from None
-        return cls(data, folder, keys, document)
 
     @property
     def lacks_topic(self) -> bool:
         """Whether a topic must be given before it can run."""
-        return self.keys.topic == NO_TOPIC
+        return self.keys.topic == NO_TOPIC and "topic" not in self.keys.vars
 
     @property
     def file(self) -> Path | None:
@@ -88,7 +99,7 @@ class Scenario:
         # With a seat removed, the others are no longer where the file has them.
         if len(changed.keys.agents) != len(self.keys.agents):
             amended += (("agents",),)
-        return replace(self, data=changed.data, keys=changed.keys, _amended=amended)
+        return fitted(replace(self, data=changed.data, keys=changed.keys, _amended=amended), self)
 
     def check_conditions(self, check: Callable[["Scenario"], object]) -> None:
         """Put each condition through `check`, and lay an InputError at the condition's line."""
@@ -116,7 +127,8 @@ class Scenario:
         data, amended = amended_data(self.data, topic, model, limits)
         data, keys = (self.data, self.keys) if data == self.data else checked(data)
         beside = model_beside(self._model, model)
-        return replace(self, data=data, keys=keys, _model=beside, _amended=self._amended + amended)
+        made = replace(self, data=data, keys=keys, _model=beside, _amended=self._amended + amended)
+        return fitted(made, self)
 
     def options(self, *, code: bool = True) -> dict[str, Any]:
         """Build the keyword arguments for Conversation, with new agents each time.
@@ -126,6 +138,10 @@ class Scenario:
         """
         if code and self.lacks_topic:
             raise InputError("this scenario has no topic of its own. Pass one with --topic TEXT.")
+        if code and (missing := missing_from(self.keys)):
+            raise InputError(f"this scenario needs {how_to_give(missing)}")
+        for advice in self.topic_advice if code else ():
+            warn_once(advice, self.folder)
         for advice in () if self._model or ("model",) in self._amended else self.model_advice:
             warn_once(advice, self.folder)
         keys, agents = self.keys, list[Agent]()
@@ -134,7 +150,7 @@ class Scenario:
                 with inside("agents", index):
                     make = maker_of(seat, self.folder) if code else Agent
                     seat = _on_shared_model(seat) if self._model else seat
-                    agents += agents_of(seat, make, self.folder)
+                    agents += agents_of(seat, make, self.folder, Variables.of(keys))
             protocol = protocol_of(copy.deepcopy(keys.protocol), self.folder)
             shared = shared_by(keys, self.folder)
         except InputError as error:
@@ -174,13 +190,34 @@ class Scenario:
         return blamed(error, path, self._document, self._amended, self.settings)
 
 
+def fitted(scenario: Scenario, before: Scenario | None = None) -> Scenario:
+    """The scenario made to fit its topic, unless that is the one that it had `before`."""
+    if before and before.keys.topic == scenario.keys.topic:
+        return scenario
+    data, advice = refitted(scenario.data, scenario.keys, scenario.folder)
+    if data is scenario.data:
+        return scenario
+    data, keys = checked(data)
+    return replace(scenario, data=data, keys=keys, topic_advice=advice or scenario.topic_advice)
+
+
+def asked(
+    scenario: Scenario, question: str | None, values: Mapping[str, str] | None = None
+) -> Scenario:
+    """The scenario on a topic that is data, such as a chat, in which `${name}` stays text."""
+    data = scenario.data | ({"vars": {**scenario.keys.vars, **values}} if values else {})
+    data, keys = checked(data if question is None else with_literal_topic(data, question))
+    amended = (*scenario._amended, ("topic",))
+    return fitted(replace(scenario, data=data, keys=keys, _amended=amended), scenario)
+
+
 def amended_data(
     given: Mapping[str, Any], topic: str | None, model: Any, limits: Mapping[str, Any] | None
 ) -> tuple[dict[str, Any], tuple[KeyPath, ...]]:
     """The data, which may not have been checked yet, and the keys that were changed."""
     data, amended = dict(given), list[KeyPath]()
     if topic is not None:
-        data["topic"] = topic
+        data = with_topic(data, topic)
         amended.append(("topic",))
     if model is not None and not callable(model):
         data["model"] = _from_here(model)
@@ -233,15 +270,6 @@ def _overlaid(data: Mapping[str, Any], overrides: Mapping[str, Any]) -> Iterator
         yield overlay
     except InputError as error:
         raise InputError(str(error), *overlay.source_of(error.path)) from None
-
-
-def _populated(data: dict[str, Any], keys: Keys, folder: Path) -> tuple[dict[str, Any], Keys]:
-    """With the rows of each table of personas in place of its file's name."""
-    unread = [(at, seat) for at, seat in enumerate(keys.agents) if isinstance(seat.personas, str)]
-    for index, seat in unread:
-        with inside("agents", index):
-            data["agents"][index]["personas"] = read_population(seat, folder)
-    return checked(data) if unread else (data, keys)
 
 
 def _without_models(seat: Mapping[str, Any]) -> dict[str, Any]:

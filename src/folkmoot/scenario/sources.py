@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 
 from folkmoot.core.errors import InputError, suggest
 from folkmoot.scenario import importing
+from folkmoot.scenario.originals import FOLDER, bundled_files
 from folkmoot.scenario.reading import YamlFile, read
 from folkmoot.scenario.scenario import Scenario
 from folkmoot.text.templates import LANGUAGES, language_of
 
 PathLike = str | os.PathLike[str]
 
-BUNDLED = Path(__file__).resolve().parent / "bundled"
+BUNDLED = FOLDER
 SUFFIXES = (".yaml", ".yml", ".json")
 _USUAL = [stem + suffix for stem in ("scenario", "config") for suffix in SUFFIXES]
 
@@ -107,10 +108,6 @@ def starter(language: str = "en") -> str:
     if language not in LANGUAGES:
         raise InputError(f'there is no starter in "{language}". {suggest(language, LANGUAGES)}')
     return (BUNDLED.parent / "starters" / f"{language}.yaml").read_text(encoding="utf-8")
-
-
-def bundled_files() -> dict[str, Path]:
-    return dict(sorted((file.stem, file) for file in BUNDLED.glob("*.yaml")))
 
 
 def _find(source: str) -> Path:

@@ -25,6 +25,7 @@ from folkmoot.scenario import importing
 from folkmoot.scenario.checking import checked
 from folkmoot.scenario.keys import Documents, Keys
 from folkmoot.scenario.overlay import Overlay
+from folkmoot.scenario.variables import Variables, texts_in
 from folkmoot.tools.options import ToolOptions
 
 _CODE = re.compile(r"\.py\s*:", re.IGNORECASE)
@@ -160,7 +161,7 @@ _TOOL = _keys(
     _tool_name,
     use=_tool_name,
 )
-_DOCUMENTS = _keys("size overlap results description", _file, paths=_keys("", _file))
+_DOCUMENTS = _keys("size overlap results description whole texts", _file, paths=_keys("", _file))
 _LISTED: dict[type, Rule] = {ModelSpec: _model, ToolOptions: _tools, Documents: _DOCUMENTS}
 
 
@@ -201,6 +202,7 @@ def vet(data: dict[str, Any], origin: Mapping[str, Any] | None, upload: Path | N
 
     Paths within the upload are made absolute, in place. Returns whether there were any.
     """
+    _vet_variables(data, origin)
     variants = [origin, *dict(_conditions(origin)).values()] if origin else []
     trusted = {risk.identity for variant in variants for risk in _SCENARIO(variant, ())}
     uploaded = [risk for risk in _SCENARIO(data, ()) if risk.identity not in trusted]
@@ -212,11 +214,29 @@ def vet(data: dict[str, Any], origin: Mapping[str, Any] | None, upload: Path | N
         holder[risk.path[-1]] = risk.prefix + str(place)
     trusted |= {risk.identity for risk in _SCENARIO(data, ())}
     for name, varied in _conditions(data):
+        with inside("conditions", name):
+            _vet_variables(varied, origin)
         for risk in _SCENARIO(varied, ()):
             if risk.identity not in trusted:
                 # A condition's paths are left as they are, and start from the origin's folder.
                 _within(None if origin else upload, risk._replace(path=("conditions", name)))
     return bool(uploaded)
+
+
+def _vet_variables(data: Mapping[str, Any], origin: Mapping[str, Any] | None) -> None:
+    """The arguments of a protocol's own code are trusted as a whole, with the values in them."""
+    protocol, values = data.get("protocol"), data.get("vars") or {}
+    if not isinstance(protocol, dict) or str(protocol.get("type", "rounds")) in _PROTOCOLS:
+        return
+    trusted = (
+        [each.get("vars") or {} for each in (origin, *dict(_conditions(origin)).values())]
+        if origin
+        else []
+    )
+    for text in () if importing.provides(protocol["type"]) else texts_in(protocol):
+        for name in Variables(values).used_in(text):
+            if not any(name in each and each[name] == values[name] for each in trusted):
+                _within(None, Risk(("vars", name), "a value for Python code", name))
 
 
 def vet_model(model: object) -> None:

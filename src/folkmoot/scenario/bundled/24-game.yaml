@@ -1,4 +1,5 @@
 description: Two players look for a way to make 24 from four numbers, and code checks the arithmetic.
+based_on: 24-game  # A topic that does not fit is refused. Remove this once you have adapted it.
 topic: Make 24 from 2, 3, 5 and 12. Use each number once, with + - * / and brackets.
 
 agents:

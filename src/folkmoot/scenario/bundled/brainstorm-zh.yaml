@@ -1,4 +1,5 @@
 description: 天马行空的点子王和冷静的评论家一起想办法。
+based_on: brainstorm-zh  # 换了议题，未改动过的部分会换成通用的写法。
 topic: 公共图书馆怎样才能吸引更多中学生？
 
 agents:

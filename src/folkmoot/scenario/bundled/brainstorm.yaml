@@ -1,4 +1,5 @@
 description: A hot idea-maker and a cool critic work on one problem.
+based_on: brainstorm  # With another topic, the parts not edited become general ones.
 topic: How can a public library get more teenagers through its doors?
 
 agents:

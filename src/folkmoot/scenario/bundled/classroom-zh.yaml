@@ -1,4 +1,5 @@
 description: 教授点名举手的学生发言，八名学生中途分成两组讨论。
+based_on: classroom-zh  # 换了议题，未改动过的部分会换成通用的写法。
 topic: 一堂物理课：为什么钢铁造的轮船能浮起来，铁钉却会沉下去？
 
 x-student: &student {temperature: 0.8, max_words: 90}

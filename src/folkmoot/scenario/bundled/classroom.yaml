@@ -1,4 +1,5 @@
 description: A professor calls on raised hands, and eight students spend a spell in two groups.
+based_on: classroom  # With another topic, the parts not edited become general ones.
 topic: A physics lesson on why a steel ship floats while a steel nail sinks.
 
 x-student: &student {temperature: 0.8, max_words: 60}

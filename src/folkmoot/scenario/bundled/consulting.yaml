@@ -1,4 +1,5 @@
 description: Experts are picked for a question, discuss it, and revise their advice until it scores well.
+based_on: consulting  # With a Chinese topic, the parts not edited become Chinese.
 topic: >-
   A family bakery with three shops throws away a fifth of what it bakes. How can it halve that in
   six months, on a budget of $20,000?

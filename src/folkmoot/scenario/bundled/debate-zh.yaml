@@ -1,4 +1,5 @@
 description: 一位主席和正反双方辩论远程办公。
+based_on: debate-zh  # 换了议题，未改动过的部分会换成通用的写法。
 topic: 公司是否应该把远程办公作为默认的工作方式？
 
 agents:

@@ -1,4 +1,5 @@
 description: A chair and two sides debate remote work.
+based_on: debate  # With another topic, the parts not edited become general ones.
 topic: Should companies let their staff work remotely by default?
 
 agents:

@@ -1,4 +1,5 @@
 description: 作者提出设计，两位评审挑毛病，负责人决定通过还是退回。
+based_on: design-review-zh  # 换了议题，未改动过的部分会换成通用的写法。
 topic: 为一家有十万用户的网店设计“通过邮件重置密码”的功能。
 
 agents:

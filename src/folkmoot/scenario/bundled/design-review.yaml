@@ -1,4 +1,5 @@
 description: An author drafts a design, two reviewers attack it, and a lead accepts it or sends it back.
+based_on: design-review  # With another topic, the parts not edited become general ones.
 topic: Design password reset by email for a web shop with 100,000 customers.
 
 agents:

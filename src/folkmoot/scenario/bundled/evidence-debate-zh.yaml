@@ -1,4 +1,5 @@
 description: 双方各凭自己的资料辩论，引文经过核对，最后由评委裁决。
+based_on: evidence-debate-zh  # 换了议题，未改动过的部分会换成通用的写法。
 topic: 医学院是否应该扩大招生？
 
 agents:

@@ -1,4 +1,5 @@
 description: Two sides argue from their own documents, with checked quotations, and a judge rules.
+based_on: evidence-debate  # With another topic, the parts not edited become general ones.
 topic: Should medical schools admit more students?
 
 agents:

@@ -1,4 +1,5 @@
 description: Python 提取虚构的账目，分析师解读，再由代码核对报告里的数字。
+based_on: financial-report-zh  # 不适用的议题会被拒绝。改编之后请删去此行。
 topic: 为虚构的飞燕自行车公司写一份简短的半年报告，提交董事会。
 
 agents:

@@ -1,4 +1,5 @@
 description: Python extracts fictional accounts, an analyst reads them, and code checks the report's figures.
+based_on: financial-report  # A topic that does not fit is refused. Remove this once you have adapted it.
 topic: Write a short report for the board on the half-year of Larkspur Cycles, a fictional company.
 
 agents:

@@ -1,4 +1,5 @@
 description: A commander picks who speaks in an outage, and each responder's view and mood are tracked.
+based_on: incident-drill  # With another topic, the parts not edited become general ones.
 topic: >-
   This is a drill. Since 14:05, three in ten checkouts at our web shop have failed. A release went
   out at 14:00, and it changed the database schema. Do we roll back, or fix forward?

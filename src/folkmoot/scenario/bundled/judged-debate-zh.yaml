@@ -1,4 +1,5 @@
 description: 立论、质询、驳论、结辩四个环节，评委匿名打分。
+based_on: judged-debate-zh  # 换了议题，未改动过的部分会换成通用的写法。
 topic: 中小学是否应该全天禁止学生使用手机？
 
 agents:

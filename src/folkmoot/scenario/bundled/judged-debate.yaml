@@ -1,4 +1,5 @@
 description: A debate in four phases, scored by a judge who sees neither side's name.
+based_on: judged-debate  # With another topic, the parts not edited become general ones.
 topic: Should schools ban phones for the whole school day?
 
 agents:

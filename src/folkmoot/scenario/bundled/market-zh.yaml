@@ -1,4 +1,5 @@
 description: 钱和货都有限的买卖双方，通过密封报价成交。
+based_on: market-zh  # 不适用的议题会被拒绝。改编之后请删去此行。
 topic: 早市上按袋买卖面粉，每个人都想赚得最多。
 
 x-seller: &seller

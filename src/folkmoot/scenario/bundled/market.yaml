@@ -1,4 +1,5 @@
 description: Buyers and sellers with limited money and goods trade by sealed bids.
+based_on: market  # A topic that does not fit is refused. Remove this once you have adapted it.
 topic: A morning market in sacks of flour. Everyone wants the largest profit.
 
 x-seller: &seller

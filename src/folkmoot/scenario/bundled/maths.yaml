@@ -1,4 +1,5 @@
 description: One seat solves a problem, and two check it in different ways until both agree.
+based_on: maths  # With a Chinese topic, the parts not edited become Chinese.
 topic: >-
   A cinema sells 120 tickets for $1,180 in all. An adult's ticket costs $12, and a child's $7. How
   many children's tickets does it sell?

@@ -1,4 +1,5 @@
 description: A project manager, a developer and a tester plan version 1.0 of a to-do app.
+based_on: meeting  # With another topic, the parts not edited become general ones.
 topic: Plan version 1.0 of a to-do app, which three people must ship in eight weeks.
 
 agents:

@@ -1,4 +1,5 @@
 description: 一百位居民中有一成听到传言，用问卷追踪它的传播。
+based_on: opinion-zh  # 换了议题，未改动过的部分会换成通用的写法。
 topic: 青禾镇的街坊们闲聊镇上的生活和最近听到的事。
 
 agents:

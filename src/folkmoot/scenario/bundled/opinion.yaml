@@ -1,4 +1,5 @@
 description: A rumour reaches a tenth of 100 townspeople, and a survey follows its spread.
+based_on: opinion  # With another topic, the parts not edited become general ones.
 topic: Neighbours in the town of Wrenfield chat about local life and what they have heard lately.
 
 agents:

@@ -1,4 +1,5 @@
 description: Three members propose blind, then rank the proposals without knowing whose they are.
+based_on: parliament  # With another topic, the parts not edited become general ones.
 topic: A town has $200,000 to spend once on making its summers safer in heatwaves. What should it do?
 
 # Give each member its own `model` to have several models propose and vote.

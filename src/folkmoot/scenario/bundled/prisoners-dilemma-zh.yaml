@@ -1,4 +1,5 @@
 description: 两名玩家连续五轮秘密选择，得分由代码计算。
+based_on: prisoners-dilemma-zh  # 不适用的议题会被拒绝。改编之后请删去此行。
 topic: 重复进行的囚徒困境。每名玩家都想拿到尽可能高的分数。
 
 agents:

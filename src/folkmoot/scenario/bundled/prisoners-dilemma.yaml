@@ -1,4 +1,5 @@
 description: Two players choose in secret, five times over, and code works out the payoffs.
+based_on: prisoners-dilemma  # A topic that does not fit is refused. Remove this once you have adapted it.
 topic: A repeated prisoner's dilemma. Each player wants as many points as possible.
 
 agents:

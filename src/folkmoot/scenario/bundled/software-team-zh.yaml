@@ -1,4 +1,5 @@
 description: 团队完成需求、设计、编码、测试和评审，并留下 Python 文件。
+based_on: software-team-zh  # 可以换成任何议题。
 language: zh
 topic: 编写 Python 函数 merge_ranges(ranges)：输入是顺序任意的 (start, end) 元组列表，把重叠或相接的区间合并，返回排好序的列表。
 

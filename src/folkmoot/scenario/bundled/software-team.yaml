@@ -1,4 +1,5 @@
 description: A team specifies, designs, writes, tests and reviews Python code, and leaves the files.
+based_on: software-team  # With a Chinese topic, the parts not edited become Chinese.
 topic: >-
   Write a Python function merge_ranges(ranges) that takes a list of (start, end) tuples in any order,
   and returns a sorted list in which ranges that overlap or touch are merged.

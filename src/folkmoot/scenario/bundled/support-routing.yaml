@@ -1,4 +1,5 @@
 description: A ticket is classified, answered by the right desk, reviewed, and sent.
+based_on: support-routing  # With another topic, the parts not edited become general ones.
 topic: >-
   A customer writes: "I was charged twice for my March subscription, $12 each time. Please refund
   one of the payments."

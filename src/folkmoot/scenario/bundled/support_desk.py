@@ -7,7 +7,7 @@ from typing import Any
 
 
 def notify(outputs: dict[str, Any]) -> str:
-    desks = " and ".join(desk for desk in ("billing", "technical") if desk in outputs)
+    desks = " and ".join(desk for desk in outputs if desk not in ("topic", "classify", "review"))
     return f"The ticket was handled by {desks}, and the approved reply is ready to send."
 
 
@@ -16,8 +16,8 @@ def escalate(outputs: dict[str, Any]) -> str:
 
 
 def notify_zh(outputs: dict[str, Any]) -> str:
-    desks = "和".join(desk for desk in ("账务", "技术") if f"{desk}答复" in outputs)
-    return f"工单已由{desks}客服处理，答复通过审核，可以发给顾客。"
+    desks = "和".join(step.removesuffix("答复") for step in outputs if step.endswith("答复"))
+    return f"工单已由{desks}客服处理，答复通过审核，可以发出。"
 
 
 def escalate_zh(outputs: dict[str, Any]) -> str:

@@ -1,4 +1,5 @@
 description: 四位邻居在小镇里走动、交谈、交换物品，并记得发生过的事。
+based_on: town-zh  # 换了议题，未改动过的部分会换成通用的写法。
 topic: 今天是柳渡镇丰收集会的早晨，每个人都还缺点东西。
 
 x-neighbour: &neighbour

@@ -1,4 +1,5 @@
 description: Four neighbours move about a small town, talk, trade what they have, and remember.
+based_on: town  # With another topic, the parts not edited become general ones.
 topic: It is the morning of the harvest fair in Alder Ford, and everyone still needs something.
 
 x-neighbour: &neighbour

@@ -63,11 +63,19 @@ def _check(topic: str, answer: str, words: dict[str, str]) -> tuple[bool, str]:
     return value == _TARGET, words["value"].format(expression=expression, value=value)
 
 
-def _cards(topic: str) -> list[int]:
+def has_four_numbers(topic: str) -> bool:
+    return len(_numbers(topic)) == 4
+
+
+def _numbers(topic: str) -> list[int]:
     cards = sorted(map(int, re.findall(r"(?<!\d)\d{1,9}(?!\d| numbers| ?个数)", topic)))
     while len(cards) > 4 and _TARGET in cards:
         cards.remove(_TARGET)
-    if len(cards) != 4:
+    return cards
+
+
+def _cards(topic: str) -> list[int]:
+    if len(cards := _numbers(topic)) != 4:
         raise RunError('The topic must give four numbers, as in "Make 24 from 1, 2, 3 and 4".')
     return cards
 

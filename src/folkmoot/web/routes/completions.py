@@ -16,6 +16,7 @@ from folkmoot.core.errors import InputError
 from folkmoot.core.events import End
 from folkmoot.core.secrets import redact
 from folkmoot.report.caveats import caveats, with_caveats
+from folkmoot.scenario.scenario import asked
 from folkmoot.text.authorship import labelled
 from folkmoot.web.active_run import ActiveRun
 from folkmoot.web.dependencies import ServerDep, ServerState
@@ -85,7 +86,7 @@ async def complete_chat(chat: Chat, request: Request, server: ServerDep) -> Resp
         if _offered(server, chat.model).needs_person:
             why = f'"{chat.model}" needs a person, and a chat has no way to ask one.'
             raise ApiError(400, f"{why} Start it at /api/runs.", "needs_person")
-        scenario = server.drafts.scenario(Draft(scenario=chat.model, topic=_topic(chat)))
+        scenario = asked(server.drafts.scenario(Draft(scenario=chat.model)), _topic(chat))
         return Conversation.from_file(scenario, seed=chat.seed, store=server.settings.store)
 
     active = await server.runs.start(make, None)
@@ -118,8 +119,9 @@ def _topic(chat: Chat) -> str:
         if any(part.type != "text" for part in parts):
             raise InputError("a scenario takes only text from a chat. Leave out the other parts.")
         text = message.content if isinstance(message.content, str) else ""
-        if text := (text or "\n".join(part.text for part in parts)).strip():
-            said.append((message.role, text))
+        if (text := text or "\n".join(part.text for part in parts)).strip():
+            # A last line of one space is a line of a diff.
+            said.append((message.role, text.strip() + "\n " * text.rstrip("\n").endswith("\n ")))
     if not said:
         raise InputError("the messages hold no text, so there is no topic.")
     return said[0][1] if len(said) == 1 else "\n\n".join(starmap(labelled, said))

@@ -1,0 +1,38 @@
+# A scenario's versions for other topics. The first case that covers a topic is used, and
+# `TopicCase` in originals.py has the keys. A scenario with no file here takes any topic as it is.
+en:
+  - when: yes-or-no
+    changes:
+      agents.0.role: &chair You host a debate. You speak in a few sentences, and take no side.
+      agents.1.role: >-
+        You answer yes. You argue in one short paragraph, from the good that would follow and whom
+        it would reach, with a concrete example.
+      agents.1.stance: The answer to "${topic}" is yes.
+      agents.2.role: >-
+        You answer no. You argue in one short paragraph, from what would be lost and who would bear
+        it, with a concrete example.
+      agents.2.stance: The answer to "${topic}" is no.
+  - changes:
+      agents.0.role: *chair
+      agents.1.role: >-
+        You argue for the motion, in one short paragraph with a concrete example. If the topic
+        offers a choice, you take the first option. If it is an open question, you propose a bold
+        answer and keep to it.
+      agents.1.stance: For the motion, or its first option.
+      agents.2.role: >-
+        You argue against the motion, in one short paragraph with a concrete example. If the topic
+        offers a choice, you take the second option. If it is an open question, you propose a
+        cautious answer and keep to it.
+      agents.2.stance: Against the motion, or for its second option.
+zh:
+  - when: yes-or-no
+    changes:
+      agents.1.role: 你持肯定的立场，从它能带来什么好处、谁会受益来论证。
+      agents.1.stance: 对“${topic}”，答案是肯定的。
+      agents.2.role: 你持否定的立场，从它会失去什么、代价由谁承担来论证。
+      agents.2.stance: 对“${topic}”，答案是否定的。
+  - changes:
+      agents.1.role: 你支持辩题。辩题若是二选一，你取前者；若是开放的问题，你提出一个大胆的主张并坚持到底。
+      agents.1.stance: 支持辩题，或取其中的前者。
+      agents.2.role: 你反对辩题。辩题若是二选一，你取后者；若是开放的问题，你提出一个稳妥的主张并坚持到底。
+      agents.2.stance: 反对辩题，或取其中的后者。
