@@ -21,9 +21,9 @@ def folder(tmp_path, monkeypatch):
     (tmp_path / "all.txt").write_text("Clinics are open to EVERYONE.", encoding="utf-8")
 
 
-def debate(script, **options):
+def debate(script, whole=8000, **options):
     agents = [
-        Agent("Ann", documents="ann.txt"),
+        Agent("Ann", documents={"paths": "ann.txt", "whole": whole}),
         Agent("Bo", documents="bo.txt"),
         *options.pop("more", []),
     ]
@@ -74,7 +74,7 @@ def test_passages_are_numbered_in_the_order_of_the_calls_and_fit_the_budget():
 def test_required_evidence_makes_a_seat_search_and_asks_once_for_a_citation():
     query = {"call": {"tool": "document_search", "arguments": {"query": "clinics"}}}
     talk, model = debate(
-        ["I just know.", query, "I still know.", f'"{FACT}" [S1]'], evidence="required"
+        ["I just know.", query, "I still know.", f'"{FACT}" [S1]'], 0, evidence="required"
     )
     message = talk.step()
     assert (statuses(message), message.flags) == ([("S1", "verified")], ())
@@ -84,7 +84,7 @@ def test_required_evidence_makes_a_seat_search_and_asks_once_for_a_citation():
 @pytest.mark.parametrize("native", [True, False])
 def test_a_seat_that_will_not_search_is_searched_for_and_then_flagged(native):
     model = ScriptedModel("I just know.", tools=native)
-    talk, _ = debate(model, evidence="required", topic="Are rural clinics short of doctors?")
+    talk, _ = debate(model, 0, evidence="required", topic="Are rural clinics short of doctors?")
     assert talk.step().flags == ("uncited",)
     assert FACT in text_of(model.requests[-1])
 

@@ -25,6 +25,7 @@ _SMALL = re.compile(
 """Words that claim nothing."""
 _REFERRING = re.compile(rf"\W*(?:(?:{_DEFINITE})\b(?:\W+\w+){{0,3}}|(?-i:[A-Z]{{2,}}))\W*", re.I)
 _SCALE = r"(?:hundred|thousand|[mb]illion|trillion|percent)s?\b|[百千万萬亿億%％]"
+_POWER = re.compile(r"(?<![\d.,])(?:10|\D2)(?:⁻?[⁰¹²³⁴-⁹]|\^)")
 _SCALE_NEXT = re.compile(r" ?((?:hundred|thousand|[mb]illion|trillion)\b|[百千万萬亿億])", re.I)
 _NAME = re.compile(r"\s*(?:[A-Z][a-z]+\s+)+")
 _FIGURE = rf"\d+(?:[.,]\d+)*|\b(?:half|twice|doubl|tripl|two\b|three\b|ten\b)|{_SCALE}"
@@ -123,7 +124,12 @@ def may_open(text: str, start: int, insertion: str) -> bool:
 
 
 def cuts_a_figure(text: str, end: int, sequel: str) -> bool:
-    """Whether a quotation stops between `5` and `million`, and its own `sequel` leaves that out."""
+    """Whether a quotation stops between `5` and `million`, and its own `sequel` leaves that out.
+
+    Or between 10 and its exponent.
+    """
+    if _POWER.match(text, max(end - 2, 0)):
+        return True
     scale = text[end - 1].isdigit() and _SCALE_NEXT.match(text, end)
     return bool(scale and scale[1].casefold() not in sequel.casefold())
 

@@ -20,7 +20,16 @@ _SIGNS = frozenset("%‰+<>=≤≥≠±×÷≈")
 _DASHES = "-‐‑‒–−﹣－"
 _PLAIN = str.maketrans(dict.fromkeys(_DASHES + "—~～", "-") | {"。": ".", "⁄": "/"})
 _WITHIN_A_WORD = re.compile(r"['’\u00ad\u200b-\u200d\u2060]*|[-‐\u00ad] ?\r?\n ?")
-_NOT_PROSE = re.compile(r"\]\((?:https?:|[/#.])[^()\s]{0,500}\)|\[\d{1,3}\]|(?m:^>(?! ?\d))")
+_RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+_RAISED_MARK = (
+    r"(?:(?<=[^\W\d⁰¹²³⁴-⁹]{4})|(?<=\d{3})(?<!\.\d{3})|(?<=[%.,;:”\"。，\u3400-\u9fff])|(?<=[$€£¥]\d)"
+    r"|(?<=[$€£¥]\d\d)|(?<=\d\.\d\d)(?<![^\d$€£¥]\d\.\d\d)(?<!^\d\.\d\d))"
+    r"(?:⁽?[⁰¹²³⁴-⁹]{1,3}(?:[,⁻] ?[⁰¹²³⁴-⁹]{1,3}){0,9}⁾?|\^[a-z]\b)"
+)
+"""After a word, a sign or a long figure. After a unit or a small number it may be an exponent."""
+_NOT_PROSE = re.compile(
+    r"\]\((?:https?:|[/#.])[^()\s]{0,500}\)|\[\^?[\d⁰¹²³⁴-⁹]{1,3}\]|(?m:^>(?! ?\d))|" + _RAISED_MARK
+)
 """The target of a Markdown link, the mark of a footnote, and that of a block quotation."""
 _PROMPT_MARK = re.compile(r"(?:\A|(?<=[\n\r\v\f\x85\u2028\u2029])) *>|(?<= )>(?= \D)")
 """A prompt puts `>` before each line of a passage."""
@@ -63,7 +72,7 @@ class Folded:
             if joined:
                 self._inside.add(len(letters))
             self._inside.update(range(len(letters) + 1, len(letters) + len(folded) + len(mark)))
-            if mark and before.isdigit() and not joined:
+            if mark and mark[0] != "^" and before.isdigit() and not joined:
                 self._inside.discard(len(letters) + 1)
             self._offsets += [max(at - 1, 0)] * len(mark) + [at] * len(folded)
             letters += mark + folded
@@ -111,7 +120,7 @@ def _link(before: str, between: str, after: str) -> tuple[str, bool]:
     if after[0].isdigit():
         plain = unicodedata.normalize("NFKC", between).translate(_PLAIN)
         if before.isdigit():
-            return _link_digits(between, plain, after)
+            return _link_powers(before, between, after) or _link_digits(between, plain, after)
         bare = between.rstrip("*_")
         if bare and bare[-1] in _DASHES and (len(bare) > 1 or not (spaced or before == "%")):
             return ("" if plain.endswith("--") else "-"), False
@@ -124,9 +133,18 @@ def _link(before: str, between: str, after: str) -> tuple[str, bool]:
     return "", spaced and continues and bool(_WITHIN_A_WORD.fullmatch(between))
 
 
+def _link_powers(before: str, between: str, after: str) -> tuple[str, bool] | None:
+    """10⁻⁶ is the same as 10^-6, and a superscript is never a digit of its neighbour."""
+    if before in _RAISED:
+        return ("", True) if after[0] in _RAISED and not between else (",", False)
+    if after[0] in _RAISED or between.startswith("^"):
+        return "^" + "-" * any(sign in between for sign in _DASHES + "⁻"), False
+    return None
+
+
 def _link_digits(between: str, plain: str, after: str) -> tuple[str, bool]:
     if not between:
-        return ("^", False) if after[0] in "⁰¹²³⁴⁵⁶⁷⁸⁹" else ("", True)
+        return "", True
     mark = re.sub(r"[^-./:,]", "", plain)
     if mark in ("", ",") and after[:3].isdigit() and len(after) > 2 and not after[3:].isdigit():
         return "", between in (",", "\u202f", "\u2009")

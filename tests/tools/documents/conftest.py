@@ -7,11 +7,13 @@ import numpy as np
 import platformdirs
 import pytest
 
+from folkmoot.citations.checking import check_citations
 from folkmoot.core.embedder import Embedded
 from folkmoot.core.tool import ToolContext
 from folkmoot.core.usage import Usage
 from folkmoot.runtime.loop import call_user
 from folkmoot.tools.documents import open_documents
+from folkmoot.tools.documents.splitting import whole_passages
 
 ROOT = Path(__file__).parents[3]
 
@@ -105,3 +107,29 @@ def sample():
 def script():
     """The names that a script of the repository defines."""
     return lambda path: runpy.run_path(str(ROOT / path))
+
+
+@pytest.fixture
+def shared():
+    """The bytes of a public sample file, from beside the repository."""
+
+    def read(name):
+        if not (path := ROOT.parent / "shared" / "documents" / name).exists():
+            pytest.skip("../shared/documents is missing")
+        return path.read_bytes()
+
+    return read
+
+
+@pytest.fixture
+def cited():
+    """cited(quote, document) is its status and location, by the passage that bears it out."""
+
+    def check(quote, document):
+        passages = whole_passages(document, "file")
+        sources = {f"S{number}": passage for number, passage in enumerate(passages, 1)}
+        found = [check_citations(f"It says “{quote}” [{label}]", sources)[0] for label in sources]
+        best = next((each for each in found if each.status == "verified"), None)
+        return ("verified", best.location) if best else (found[0].status, None)
+
+    return check

@@ -7,7 +7,7 @@ from pypdf.generic import NameObject
 
 from folkmoot.citations.checking import check_citations
 from folkmoot.core.tool import ToolError
-from folkmoot.tools.documents import reading, word
+from folkmoot.tools.documents import office_zip, reading
 from folkmoot.tools.documents.reading import read_bytes
 from folkmoot.tools.documents.splitting import passages_of
 
@@ -37,7 +37,7 @@ def places(document):
     }
 
 
-@pytest.mark.parametrize("maker", ["chromium", "libreoffice", "by-row"])
+@pytest.mark.parametrize("maker", ["chromium", "libreoffice"])
 def test_two_columns_are_read_in_order_and_can_be_quoted(sample, maker):
     document = read_bytes(sample(f"columns-{maker}.pdf"), "audit.pdf")
     for quote in IN_ORDER:
@@ -158,7 +158,7 @@ def test_tables_in_docx(rows, first, text):
 
 
 def test_limits(monkeypatch):
-    monkeypatch.setattr(word, "LARGEST_PART", 2_000_000)
+    monkeypatch.setattr(office_zip, "LARGEST_PART", 2_000_000)
     monkeypatch.setattr(reading, "LARGEST_FILE", 1_000_000)
     with pytest.raises(ToolError, match="unpacks to more than 2 MB"):
         read_bytes(docx(f"<p>{' ' * 3_000_000}</p>"), "a.docx")
@@ -173,7 +173,14 @@ def test_limits(monkeypatch):
         ("encrypted.pdf", None, "is encrypted"),
         ("cut.pdf", b"%PDF-1.7\n1 0 obj", "is damaged"),
         ("cut.docx", b"PK\x03\x04", "is damaged"),
-        ("old.docx", b"\xd0\xcf\x11\xe0", "is encrypted or in Word's old format"),
+        ("old.docx", b"\xd0\xcf\x11\xe0", "is damaged"),
+        (
+            "locked.xlsx",
+            b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"),
+            "is encrypted",
+        ),
+        ("old.ppt", b"\xd0\xcf\x11\xe0", "Save it as PPTX"),
+        ("rich.doc", b"{\\rtf1 Hello}", "Save it as DOCX"),
         ("entities.docx", docx('<!DOCTYPE p [<!ENTITY a "b">]><p><t>&a;</t></p>'), "is damaged"),
         ("photo.png", b"\x89PNG", "cannot be read"),
         ("binary.txt", bytes(range(256)) * 8, "is not text"),

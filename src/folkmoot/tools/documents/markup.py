@@ -18,6 +18,7 @@ from folkmoot.tools.documents.tables import describe_rows
 
 _UNSEEN = (
     "script, style, template, noscript, svg, iframe, nav, select, button, rt, rp, [hidden], "
+    "annotation, "
     'dialog:not([open]), [role=navigation], [style*="display:none"], [style*="display: none"]'
 )
 _HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
@@ -26,6 +27,15 @@ _BLOCKS = _HEADINGS | {
     *("ul", "ol", "li", "dl", "dt", "dd", "blockquote", "pre", "figure", "figcaption", "form"),
     *("table", "caption", "tr", "td", "th", "details", "summary", "center", "fieldset"),
 }
+_SUPERSCRIPTS = (
+    'sup, [style*=":super"], [style*=": super"], [role=doc-noteref], [epub\\:type=noteref], '
+    "msup > :nth-child(2), msubsup > :nth-child(3)"
+)
+_RAISING = re.compile(r"vertical-align\s*:\s*super|(?<![\w-])top\s*:\s*-0?\.[2-7]\d*em")
+_HIDING = re.compile(r"display\s*:\s*none")
+_ONE_CLASS = re.compile(r"[a-z]*\.[A-Za-z_][\w-]*", re.ASCII)
+_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
+_LONGEST_MARK = 40
 _LONGEST_CELL = 1000
 _TAG = re.compile(r"<(/?)([a-z][a-z\d-]*)", re.I)
 _NEED_NO_END = {
@@ -36,10 +46,47 @@ _DEEPEST = 10_000
 
 
 def read_html(text: str) -> Document:
+    return assemble(html_blocks(text), "heading")
+
+
+def html_blocks(text: str, styles: str = "", heading: str = "") -> Iterator[Block]:
+    """`styles` is CSS from outside the page, and `heading` is the one that it begins under."""
     _check_depth(text)
     page = LexborHTMLParser(text)
-    unseen = {node.mem_id for node in page.css(_UNSEEN)}
-    return assemble(_blocks(page.body, unseen) if page.body else (), "heading")
+    unseen = {node.mem_id for node in page.css(", ".join([_UNSEEN, *_classes(styles, _HIDING)]))}
+    _raise_superscripts(page, styles + "".join(node.text() for node in page.css("style")))
+    for denominator in page.css("mfrac > :nth-child(2)"):
+        denominator.insert_before("/")
+    for tag, words in _paragraphs(page.body, unseen, tables=True) if page.body else ():
+        if tag in _HEADINGS:
+            heading = words.rstrip("¶# ")
+        yield Block(words, heading)
+
+
+def _raise_superscripts(page: LexborHTMLParser, styles: str) -> None:
+    """Rewrites their text, so that none joins the figure before it."""
+    marks = page.css(", ".join([_SUPERSCRIPTS, *_classes(styles, _RAISING)]))
+    links = (link for link in page.css('a[href*="#"]') if _follows_a_figure(link))
+    for node in (*marks, *links):
+        if len(text := node.text()) <= _LONGEST_MARK and (changed := raised(text)) != text:
+            first, *rest = (each for each in node.traverse(True) if each.tag == "-text")
+            first.replace_with(changed)
+            for each in rest:
+                each.replace_with("")
+
+
+def _classes(styles: str, look: re.Pattern[str]) -> set[str]:
+    """The selectors of one class, such as `span.c2`, whose rule gives this look."""
+    rules = (rule.partition("{") for rule in _COMMENT.sub("", styles).split("}"))
+    selectors = (
+        each for before, _, rule in rules if look.search(rule) for each in before.split(",")
+    )
+    return set(filter(_ONE_CLASS.fullmatch, map(str.strip, selectors)))
+
+
+def _follows_a_figure(link: LexborNode) -> bool:
+    before = link.prev.text() if link.prev and link.prev.tag == "-text" else ""
+    return bool(re.search(r"\d[.,]?\Z", before[-2:])) and link.text().isdecimal()
 
 
 def _check_depth(text: str) -> None:
@@ -52,14 +99,6 @@ def _check_depth(text: str) -> None:
             unclosed[name] += step
             if (depth := depth + step) > _DEEPEST:
                 raise UnreadableFile(f"nests more than {_DEEPEST:,} tags. Save it as text.")
-
-
-def _blocks(body: LexborNode, unseen: set[int]) -> Iterator[Block]:
-    heading = ""
-    for tag, text in _paragraphs(body, unseen, tables=True):
-        if tag in _HEADINGS:
-            heading = text.rstrip("¶# ")
-        yield Block(text, heading)
 
 
 def _paragraphs(root: LexborNode, unseen: set[int], tables: bool) -> Iterator[tuple[str, str]]:
@@ -78,8 +117,6 @@ def _paragraphs(root: LexborNode, unseen: set[int], tables: bool) -> Iterator[tu
             continue
         elif node.tag == "br":
             run.append("\n")
-        elif node.tag == "sup" and (figures := raised(node.text())) != node.text():
-            run.append(figures)
         elif whole := _as_a_whole(node, unseen, tables):
             yield "", one_line("".join(run))
             yield "", whole

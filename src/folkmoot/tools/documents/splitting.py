@@ -15,12 +15,11 @@ _ROWS_TOGETHER = 600
 def passages_of(document: Document, source: str, size: int, overlap: int) -> list[Passage]:
     """Passages of at most `size` characters, of which up to `overlap` repeat the one before.
 
-    A passage never crosses a page, so its page number is exact.
+    A passage never crosses a page, a slide or a sheet, so its location is exact.
     """
-    pages = [offset for offset, _ in document.marks] if document.unit == "page" else [0]
     return [
         passage
-        for start, end in pairwise([*pages, len(document.text)])
+        for start, end in pairwise([*document.borders, len(document.text)])
         for passage in passages_within(document, source, start, end, size, overlap)
     ]
 
@@ -54,7 +53,7 @@ def passages_within(
     # joining the two.
     room = size // 8
     held: tuple[int, int] | None = None
-    for first, last in _cuts(document.text, start, end, size - room, overlap):
+    for first, last in _cuts(document, start, end, size - room, overlap):
         if held and held[1] - held[0] < room and last - held[0] <= size:
             first = held[0]
         elif held:
@@ -68,13 +67,18 @@ def _passage(document: Document, source: str, start: int, end: int) -> Passage:
     return Passage(document.text[start:end], source, document.locate(start, end), start)
 
 
-def _cuts(text: str, start: int, end: int, size: int, overlap: int) -> Iterator[tuple[int, int]]:
+def _cuts(
+    document: Document, start: int, end: int, size: int, overlap: int
+) -> Iterator[tuple[int, int]]:
     from semantic_text_splitter import TextSplitter
 
-    splitter = TextSplitter(size, min(overlap, size // 2), trim=False)
+    text, rows = document.text, document.unit == "row"
+    splitter = TextSplitter(size, 0 if rows else min(overlap, size // 2), trim=False)
     reached = start
     for left, right in _stretches(text, start, end, max(_STRETCH, size * 4)):
-        for offset, chunk in splitter.chunk_indices(text[left:right]):
+        # To the splitter each cell is then a sentence, so a value stays with its column's name.
+        stretch = text[left:right].replace("; ", "! ") if rows else text[left:right]
+        for offset, chunk in splitter.chunk_indices(stretch):
             first = left + offset
             last = first + len(chunk.rstrip())
             # Indentation stays, so that no more than a blank line lies between two passages.

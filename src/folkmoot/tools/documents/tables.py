@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, zip_longest
 from typing import Any
 
@@ -13,7 +13,9 @@ from folkmoot.tools.documents.document import Block, Document, UnreadableFile, a
 _DELIMITERS = "\t;,|"
 _SAMPLE = 50
 _NUMBER = re.compile(r"[-+$€£¥]?[\d.,\s]+%?")
-_YEAR = re.compile(r"(?:19|20)\d\d")
+_LONGEST_LINE = 300
+_LONGEST_NAME = 100
+YEAR = re.compile(r"(?:19|20)\d\d")
 
 
 def read_csv(text: str) -> Document:
@@ -62,8 +64,19 @@ def describe_rows(table: Sequence[Sequence[str]]) -> Iterator[tuple[int, str]]:
             yield index + 1, "; ".join(filter(None, row))
         elif index > top and row != rows[top]:
             pairs = zip_longest(rows[top][: len(row)], row, fillvalue="")
-            cells = (f"{name[:100]}: {cell}" if name else cell for name, cell in pairs if cell)
-            yield index + 1, "; ".join(cells)
+            yield index + 1, row_text(pairs)
+
+
+def row_text(pairs: Iterable[tuple[str, str]]) -> str:
+    """From each cell's header and value. A long row takes lines that each repeat its first cell."""
+    cells = [f"{name[:_LONGEST_NAME]}: {cell}" if name else cell for name, cell in pairs if cell]
+    lines = cells[:1]
+    for cell in cells[1:]:
+        long = len(lines[-1]) + len(cell) > _LONGEST_LINE and lines[-1] != cells[0]
+        if long and len(cells[0]) <= _LONGEST_LINE // 3:
+            lines.append(cells[0])
+        lines[-1] += f"; {cell}"
+    return "\n".join(lines)
 
 
 def header_row(rows: list[list[str]]) -> int | None:
@@ -73,5 +86,5 @@ def header_row(rows: list[list[str]]) -> int | None:
     if widest < 2:
         return None
     top = next(index for index, count in enumerate(filled) if count >= max(2, widest * 0.6))
-    figures = any(_NUMBER.fullmatch(cell) and not _YEAR.fullmatch(cell) for cell in rows[top])
+    figures = any(_NUMBER.fullmatch(cell) and not YEAR.fullmatch(cell) for cell in rows[top])
     return top if not figures and any(map(any, rows[top + 1 :])) else None

@@ -11,6 +11,7 @@ _RUN = re.compile(f"[{_UNSPACED}\uac00-\ud7a3]+")
 _WRAPPED = re.compile(f"(?<=[{_UNSPACED}])\n(?=[{_UNSPACED}])")
 _HYPHENATED = re.compile(r"\b([^\W\d]{1,40}) ?[-‐]\n([^\W\d]{1,40})")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
+_SUPERSCRIPT = re.compile(r"(?<=\d)(?=[⁰¹²³⁴-⁹])|(?<=[⁰¹²³⁴-⁹])(?=\d)")
 _INVISIBLE = re.compile("\u00ad\n?|[\u200b\u2060]")
 # Statements seldom hold these, so their rarity would be taken for importance.
 _ASKING = re.compile(
@@ -20,6 +21,7 @@ _ASKING = re.compile(
 
 def terms_of(text: str) -> str:
     """Text for FTS5's tokenizer, which would take a Chinese sentence for one word."""
+    text = _SUPERSCRIPT.sub(" ", text)
     text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text).casefold())
     if "\n" in text:
         # A hyphen at a line's end may or may not belong to the word.
