@@ -87,6 +87,7 @@ def test_check_says_what_a_run_needs_and_the_run_insists(cli, with_vars):
     assert "--set vars.x=TEXT" in ran.err
     assert "needs" not in cli("check", with_vars, "--set", "vars.x=1").out
     assert cli("check", "code-review").status == 0
+    assert '${xx} is not under "vars"' in cli("check", with_vars, "--set", "rules=${xx}").err
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "gb18030"])
@@ -279,6 +280,17 @@ def test_a_benchs_columns_fill_variables_in_every_arm(cli, answering, scenario):
         assert len(own) == 2
         assert all(f"You are from {city}." in prompt and "Use prose." in prompt for prompt in own)
     assert '"input":"Translate 1.5"' in Path("out/results.jsonl").read_text()
+
+
+def test_a_baseline_is_shown_a_value_that_only_a_cue_has(cli, answering, scenario):
+    prompts = answering("Answer: x")
+    steps = [{"name": "one", "seat": "Ada", "ask": "Sort ${ticket}"}]
+    file = scenario(vars={"ticket": None}, protocol={"type": "workflow", "steps": steps})
+    assert (
+        bench(cli, file, [{"ticket": "It is down", "answer": "x"}], "--baselines", "solo").status
+        == 0
+    )
+    assert ["It is down" in prompt for prompt in prompts] == [True, True]
 
 
 def test_a_benchs_question_draws_on_no_variable(cli, answering, with_vars):

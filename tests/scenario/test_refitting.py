@@ -135,9 +135,12 @@ def test_a_chinese_scenario_stays_chinese_and_a_set_language_wins():
 
 
 def test_the_sides_answer_the_new_question():
-    talk = Conversation.from_file("judged-debate", topic=HOMEWORK)
-    stances = [f'The answer to "{HOMEWORK}" is {answer}.' for answer in ("yes", "no")]
-    assert [agent.stance for agent in talk.agents[:2]] == stances
+    yes, no, _ = Conversation.from_file("judged-debate", topic=HOMEWORK).agents
+    assert yes.stance.startswith(f'Yes to "{HOMEWORK}"')
+    assert no.stance.startswith(f'No to "{HOMEWORK}"')
+    for name, place in (("judged-debate", 1), ("debate", 2), ("evidence-debate", 1)):
+        agents = Conversation.from_file(name, topic="Is Pluto a planet?").agents
+        assert agents[place].stance == 'The answer to "Is Pluto a planet?" is no.'
 
 
 def test_a_second_topic_leaves_nothing_of_the_first():

@@ -1,10 +1,11 @@
 import json
 
 import pytest
-from stagehand import babble, prompts_to, text_of
+from stagehand import babble, of_type, prompts_to, text_of
 
 from folkmoot import Conversation, InputError
 from folkmoot.scenario import from_data, load
+from folkmoot.scenario.overriding import with_recorded_values
 from folkmoot.testing import ScriptedModel
 
 FILE = """
@@ -190,6 +191,13 @@ def test_a_stored_run_resumes_forks_and_replays_with_its_values(tmp_path):
     assert "You are new!" in prompts_to(model, "Ada")[-1]
     with pytest.raises(InputError, match="began with the topic 'On buses'"):
         talk.fork(at, overrides={"vars.b": "trams"})
+
+
+def test_a_file_is_replayed_with_the_values_that_its_run_was_given(file, tmp_path):
+    options = {"store": tmp_path / "runs.db", "model": ScriptedModel(babble), "run_id": "one"}
+    (talk := Conversation.from_file(file, vars={"who": "a driver"}, **options)).run()
+    again = with_recorded_values(file, of_type(talk, "setup")[-1])
+    assert Conversation.from_file(again, **options).replay() is None
 
 
 def test_filling_in_has_a_limit():

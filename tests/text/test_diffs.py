@@ -19,6 +19,7 @@ def test_lines_have_their_numbers_in_the_new_file():
     [
         SMALL.replace("\n", "\r\n"),
         SMALL.rstrip("\n"),
+        SMALL.replace("cart.py\n", "cart.py \n"),
         SMALL.replace("\n \n", "\n\n"),
         SMALL + "\\ No newline at end of file\n",
         "".join(f"\x1b[1m{line}\x1b[m\n" for line in SMALL.splitlines()),
@@ -27,7 +28,7 @@ def test_lines_have_their_numbers_in_the_new_file():
         f"commit 1a2b\n\n    Truncated names\n\n{SMALL}\ncommit 3c4d\n\n    Omitted\n\n{SMALL}",
         SMALL + "+    one_more_than_the_header_says()\n",
     ],
-    ids=["crlf", "no end", "bare", "mark", "colour", "diff -u", "mail", "log", "edited"],
+    ids=["crlf", "no end", "spaces", "bare", "mark", "colour", "diff -u", "mail", "log", "edited"],
 )
 def test_each_form_of_a_whole_diff_is_read_whole(text):
     diff = read_diff(text)

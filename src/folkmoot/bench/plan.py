@@ -12,7 +12,7 @@ from folkmoot.bench.baselines import BASELINES, MATCHED, Solver, judge_scenario,
 from folkmoot.bench.conditions import TEAM, variants
 from folkmoot.bench.data import DataSet, Row, listed, read_data
 from folkmoot.bench.jobs import Job
-from folkmoot.bench.row_scenarios import check_rows, for_row
+from folkmoot.bench.row_scenarios import check_rows, for_row, whole_task
 from folkmoot.bench.scoring import programs
 from folkmoot.bench.scoring.scorers import Scorer, scorer_for, scorer_named
 from folkmoot.bench.wording import words
@@ -126,7 +126,8 @@ class BenchPlan:
             data = _on_its_own(scenario.data, run)
         else:
             solver = solver_of(scenario) if keys.vars or keys.based_on else self.solver
-            data = solver.scenario(arm, language, **options) | {"topic": keys.topic}
+            data = solver.scenario(arm, language, **options)
+            data["topic"] = whole_task(scenario, self.data, row)
         data |= {"language": language}
         if self.scorer and self.scorer.instruction:
             rules, form = data.get("rules", []), words(language, self.scorer.instruction)
@@ -140,15 +141,16 @@ class BenchPlan:
     def judging(self, arm: str, unit: Unit, answer: str, rival: str | None = None) -> Job:
         assert self.scorer
         row = unit.row
-        keys = (for_row(self.first, self.data, row) if self.options.data else self.first).keys
-        language = keys.language or language_of(keys.topic)
+        scenario = for_row(self.first, self.data, row) if self.options.data else self.first
+        task = whole_task(scenario, self.data, row)
+        language = scenario.keys.language or language_of(scenario.keys.topic)
         reference = str(row.targets[0]) if row.targets else rival or ""
         options: dict[str, Any] = {"answer": answer, "reference": reference}
         if self.scorer.name == "rubric":
             own = self.scorer.criteria or listed(row.get("rubric"))
             options["criteria"] = [*(own or listed(words(language, "judge.criteria")))]
         model = self.options.judge or self.solver.model
-        data = judge_scenario(self.scorer.name, model, keys.topic, language, **options)
+        data = judge_scenario(self.scorer.name, model, task, language, **options)
         run = self._run_id(f"judge-{arm}", unit, (answer, reference))
         return Job(run, data, str(self.first.folder), int(_digest(self.seed, *unit.key)[:7], 16))
 

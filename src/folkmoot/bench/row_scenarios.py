@@ -6,7 +6,8 @@ from folkmoot.core.errors import InputError
 from folkmoot.scenario import Scenario
 from folkmoot.scenario.refitting import piped_variable, require_topic
 from folkmoot.scenario.scenario import asked
-from folkmoot.scenario.variables import Variables, as_value, missing_from
+from folkmoot.scenario.variables import Variables, as_value, missing_from, texts_in
+from folkmoot.text.authorship import labelled
 
 
 def for_row(scenario: Scenario, data: DataSet, row: Row) -> Scenario:
@@ -14,6 +15,15 @@ def for_row(scenario: Scenario, data: DataSet, row: Row) -> Scenario:
         return asked(scenario, _question(scenario, data, row), _values(scenario, data, row))
     except InputError as error:
         raise InputError(f"{row.place}: {error}") from None
+
+
+def whole_task(scenario: Scenario, data: DataSet, row: Row) -> str:
+    """For a baseline or a judge: the topic, and the row's values that only roles or cues have."""
+    written = texts_in([scenario.data["topic"], scenario.data.get("rules")])
+    shown = {name for text in written for name in Variables(scenario.keys.vars).used_in(text)}
+    values = _values(scenario, data, row).items()
+    rest = (labelled(name, value) for name, value in values if name not in shown)
+    return "\n\n".join([scenario.keys.topic, *rest])
 
 
 def check_rows(scenario: Scenario, data: DataSet, limit: int | None) -> None:

@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +13,7 @@ from typer import Argument, Option
 
 from folkmoot.cli import flags
 from folkmoot.cli.destinations import print_destinations
+from folkmoot.cli.estimate import estimate_in_words
 from folkmoot.cli.files import create
 from folkmoot.cli.paragraph import Paragraph
 from folkmoot.cli.resume_hint import command
@@ -21,8 +22,7 @@ from folkmoot.cli.set_flag import settings_of
 from folkmoot.conversation import Conversation
 from folkmoot.core.errors import InputError
 from folkmoot.report.text import counted, some_names
-from folkmoot.report.usage import dollars
-from folkmoot.scenario import Estimate, Scenario, bundled, estimate, json_schema, starter
+from folkmoot.scenario import Scenario, bundled, estimate, json_schema, starter
 from folkmoot.scenario.copying import copy_of
 from folkmoot.scenario.overriding import with_overrides
 from folkmoot.scenario.readiness import readiness
@@ -54,7 +54,7 @@ def check(
     lines += [f"It runs on {some_names(ready.models)}."] if ready.models else []
     lines += ["It has no topic, so run it with --topic TEXT."] if loaded.lacks_topic else []
     lines += [f"To run, it needs {how_to_give(missing)}"] if missing else []
-    for line in (*lines, *_forecast(estimate(loaded))):
+    for line in (*lines, *estimate_in_words(estimate(loaded))):
         Paragraph(screen, "", 0).close(line)
     print_destinations([loaded])
     # Putting the conversation together has already given the advice on its topic.
@@ -68,18 +68,6 @@ def _with_stand_ins(scenario: Scenario) -> Scenario:
     values = keys.vars | {name: f"<{name}>" for name in missing_from(keys)}
     topic = "-" if scenario.lacks_topic else keys.topic
     return replace(scenario, keys=replace(keys, topic=topic, vars=values))
-
-
-def _forecast(likely: Estimate) -> Iterator[str]:
-    if likely.unknown:
-        yield "The protocol is your own, so its calls and tokens cannot be estimated."
-        return
-    yield (
-        f"Estimate: about {counted(likely.calls, 'call')}, {likely.input_tokens:,} tokens in and "
-        f"{likely.output_tokens:,} out, cost {dollars(likely.cost)}."
-    )
-    if likely.limit:
-        yield f"limits.{likely.limit} is likely to stop the run early, and the estimate ends there."
 
 
 def new(

@@ -22,6 +22,10 @@ _YES_OR_NO = (
     r"(?:(?:should|shall|must|is|are|was|were|do|does|did|can|could|will|would|has|have) "
     r"[^\n?]{3,200}\??|.{0,60}(?:是否|该不该|应不应|要不要|能不能|能否|吗).{0,60})\Z"
 )
+_KINDS = {
+    "yes-or-no": _YES_OR_NO,
+    "proposal": r"(?i)\A(?!.*\bor\b)(?:should|shall) [^\n?]{3,200}\??\Z",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +33,7 @@ class TopicCase(Options):
     """What a scenario does with one kind of topic. `any_topic/NAME.yaml` lists them in order."""
 
     when: str = ""
-    """`yes-or-no`, or a regular expression that is found in such a topic. By default, any."""
+    """`proposal`, `yes-or-no`, or a regular expression that finds it. By default, any topic."""
     accepts: str = ""
     """`file.py:function`, which is true of such a topic."""
     changes: dict[str, Any] = field(default_factory=dict)
@@ -42,9 +46,7 @@ class TopicCase(Options):
     """What to tell a user who has brought no documents in place of the original's."""
 
     def covers(self, topic: str) -> bool:
-        found = bool(
-            re.search(_YES_OR_NO if self.when == "yes-or-no" else self.when, topic.strip())
-        )
+        found = bool(re.search(_KINDS.get(self.when, self.when), topic.strip()))
         return found and (not self.accepts or bool(resolve(self.accepts, FOLDER)(topic)))
 
 

@@ -22,6 +22,7 @@ from folkmoot.scenario.scenario import (
     model_beside,
 )
 from folkmoot.scenario.sources import document_of, load, restore
+from folkmoot.scenario.variables import missing_from
 
 Overrides = Mapping[str, Any] | Sequence[Setting]
 
@@ -86,6 +87,13 @@ def with_overrides(
         model_advice=before.model_advice if before else (),
         settings=overlay.origins,
     )
+
+
+def with_recorded_values(source: str | os.PathLike[str], setup: Setup | None) -> Scenario:
+    """A file's scenario, whose required variables have the values that a stored run gave them."""
+    scenario, recorded = load(source), setup.scenario.get("vars", {}) if setup else {}
+    values = {name: recorded[name] for name in missing_from(scenario.keys) if name in recorded}
+    return with_overrides(scenario, None, vars=values)
 
 
 def _settings_from(overrides: Overrides) -> list[Setting]:

@@ -7,6 +7,7 @@ from folkmoot import models, tools
 from folkmoot.core.seats import is_model
 from folkmoot.models.factory import chain
 from folkmoot.scenario.scenario import Scenario
+from folkmoot.scenario.variables import likely_misspellings
 from folkmoot.seats.agent import Agent
 
 
@@ -25,7 +26,12 @@ def readiness(scenario: Scenario, agents: Sequence[Agent]) -> Readiness:
     given: list[Any] = [agent.tools for agent in agents]
     lists = (each if isinstance(each, list | tuple) else [each] for each in given)
     entries = {repr(entry): entry for each in lists for entry in each if entry}.values()
-    found = [scenario.topic_advice, *map(models.problems, specs), *map(tools.problems, entries)]
+    found = [
+        scenario.topic_advice,
+        likely_misspellings(scenario.data),
+        *map(models.problems, specs),
+        *map(tools.problems, entries),
+    ]
     return Readiness(
         models=list(dict.fromkeys(chain(spec)[0].name for spec in specs)),
         warnings=list(dict.fromkeys(text for texts in found for text in texts)),

@@ -101,6 +101,20 @@ def require_declared(name: str, declared: Mapping[str, Any], *path: str | int) -
         raise InputError(f'the scenario has no variable "{name:.60}". {hint}', *path)
 
 
+def likely_misspellings(data: Mapping[str, Any]) -> list[str]:
+    """A warning for each undeclared `${name}` in the prose of a scenario that declares any."""
+    if not (declared := data.get("vars")):
+        return []
+    seats = [[seat.get("role"), seat.get("stance")] for seat in data["agents"]]
+    prose = texts_in([data["topic"], data.get("rules"), data.get("protocol"), seats])
+    names = dict.fromkeys(name for text in prose for name in _SLOT.findall(text))
+    return [
+        f'${{{name}}} is not under "vars", so it is sent as it is. {suggest(name, declared)}'
+        for name in names
+        if name not in (*declared, "topic")
+    ]
+
+
 def missing_from(keys: Keys) -> list[str]:
     return [name for name, value in keys.vars.items() if value is None]
 

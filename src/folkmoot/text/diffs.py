@@ -11,10 +11,10 @@ from folkmoot.text.tokens import estimate
 Unseen = Literal["binary", "truncated", "absent"]
 
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
-_HUNK = re.compile(r"@(@+) ((?:-\d{1,9}(?:,\d{1,9})? )+)\+(\d{1,9})(?:,(\d{1,9}))? @@")
+_HUNK = re.compile(r"@(@+) ((?:-\d{1,9}(?:,\d{1,9})? ){1,20})\+(\d{1,9})(?:,(\d{1,9}))? @@")
 _STARTS_FILE = re.compile(r"diff -|Index: ")
 _BINARY = re.compile(
-    r"(?:Binary files|Files) (?:.* and )?(.+) differ$|Binary file (.+) has changed$|二进制文件 "
+    r"(?:Binary files|Files) (?:.{1,999} and )?(.{1,999}) differ\s*$|Binary files? (.+)|二进制文件"
     r"|GIT binary patch|Cannot display: file marked as a binary"
 )
 _ABSENT = re.compile(r"Only in (.+)|Submodule (\S+) (?:\w+\.\.|contains )|\* Unmerged path (.+)")
@@ -173,7 +173,8 @@ def _is_whole(header: Sequence[str]) -> bool:
     return any(map(_NEEDS_NO_HUNK.match, header)) and not any(map(_PROMISES_HUNK.match, header))
 
 
-def _name_in(line: str) -> str:
+def _name_in(header: str) -> str:
+    line = header.rstrip()
     if line.startswith(("Index: ", "diff --cc ")):
         return line.split(" ", 1 + line.startswith("diff"))[-1]
     start = max(line.rfind(" b/"), line.rfind(' "b/'))
@@ -181,7 +182,7 @@ def _name_in(line: str) -> str:
 
 
 def _path(written: str) -> str:
-    name = written.partition("\t")[0]
+    name = written.partition("\t")[0].rstrip()
     if name.startswith('"') and name.isascii():
         # Git writes the bytes of an unusual name as octal escapes.
         octal = re.sub(r"\\([0-3][0-7]{2})", lambda code: chr(int(code[1], 8)), name.strip('"'))

@@ -1,16 +1,23 @@
 # A scenario's versions for other topics. The first case that covers a topic is used, and
 # `TopicCase` in originals.py has the keys. A scenario with no file here takes any topic as it is.
 en:
-  - when: yes-or-no
+  - when: proposal
     changes:
       agents.0.role: &chair You host a debate. You speak in a few sentences, and take no side.
       agents.1.role: >-
-        You answer yes. You argue in one short paragraph, from the good that would follow and whom
-        it would reach, with a concrete example.
-      agents.1.stance: The answer to "${topic}" is yes.
+        You are for the proposal. You argue in one short paragraph, from the good that it would do
+        and whom it would help.
+      agents.1.stance: Yes to "${topic}" It would do more good than harm.
       agents.2.role: >-
-        You answer no. You argue in one short paragraph, from what would be lost and who would bear
-        it, with a concrete example.
+        You oppose the proposal, and never speak in its favour. In one short paragraph, you warn of
+        the harm that it would do, and defend what it would take away.
+      agents.2.stance: No to "${topic}" That would be a mistake, and must not happen.
+  - when: yes-or-no
+    changes:
+      agents.0.role: *chair
+      agents.1.role: You answer yes. You argue in one short paragraph, with a concrete example.
+      agents.1.stance: The answer to "${topic}" is yes.
+      agents.2.role: You answer no. You argue in one short paragraph, with a concrete example.
       agents.2.stance: The answer to "${topic}" is no.
   - changes:
       agents.0.role: *chair

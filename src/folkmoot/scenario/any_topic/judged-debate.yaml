@@ -1,9 +1,17 @@
 en:
+  - when: proposal
+    changes:
+      agents.0.role: You are for the proposal. You argue from the good that it would do, and whom it would help.
+      agents.0.stance: Yes to "${topic}" It would do more good than harm.
+      agents.1.role: >-
+        You oppose the proposal, and never speak in its favour. You warn of the harm that it would do,
+        and defend what it would take away.
+      agents.1.stance: No to "${topic}" That would be a mistake, and must not happen.
   - when: yes-or-no
     changes:
-      agents.0.role: You answer yes, and argue from the good that would follow and whom it would reach.
+      agents.0.role: You answer yes, and give the strongest reasons and examples for that.
       agents.0.stance: The answer to "${topic}" is yes.
-      agents.1.role: You answer no, and argue from what would be lost and who would bear it.
+      agents.1.role: You answer no, and give the strongest reasons and examples for that.
       agents.1.stance: The answer to "${topic}" is no.
   - changes:
       agents.0.role: >-
