@@ -31,6 +31,8 @@ bench: $(VENV)/has-dev
 	$(BIN)/python benchmarks/runtime.py
 	$(BIN)/python benchmarks/search.py
 	$(BIN)/python benchmarks/recall.py
+	$(BIN)/python benchmarks/first_speech.py
+	$(BIN)/python benchmarks/shortlist.py
 	$(BIN)/python benchmarks/page.py
 
 # The figures in docs/quality.md. ARGS goes to quality.py, as in ARGS="--model ollama:qwen3".

@@ -9,12 +9,15 @@ import asyncio
 import tempfile
 import tomllib
 from pathlib import Path
+from unittest.mock import patch
 
 from folkmoot.core.embedder import Embedder
 from folkmoot.models import open_embedder
-from folkmoot.tools.documents.index import best_passages, cosines, keyword_scores
-from folkmoot.tools.documents.indexing import Indexing, Recipe, embed
+from folkmoot.tools.documents.collection import Origin
+from folkmoot.tools.documents.index import best_passages, keyword_scores
+from folkmoot.tools.documents.indexing import Indexing, Recipe
 from folkmoot.tools.documents.listing import Place, list_files
+from folkmoot.tools.documents.meaning import embed
 
 METHODS = ("keywords", "embeddings", "both")
 DEPTH = 5
@@ -28,9 +31,11 @@ async def measure(embedder: Embedder, folder: Path) -> Ranks:
     (folder / "corpus").mkdir()
     for name, text in data["passages"].items():
         (folder / "corpus" / name).write_text(text, encoding="utf-8")
-    recipe = Recipe((Place(folder / "corpus"),), 600, 75, (embedder.name, embedder.window))
-    listing = list_files(recipe.places)
-    index, _ = await Indexing(folder / "cache", recipe, embedder, asyncio.to_thread).run(listing)
+    recipe = Recipe(Origin((Place(folder / "corpus"),)), 600, 75, (embedder.name, embedder.window))
+    listing = list_files(recipe.origin.places)
+    with patch("folkmoot.tools.documents.cache.index_folder", return_value=folder / "cache"):
+        indexing = Indexing(folder / "cache", recipe, embedder, asyncio.to_thread)
+        loaded = await indexing.run(listing.files)
     names = {path: file.name for path, file in listing.files.items()}
 
     ranks: Ranks = {}
@@ -39,8 +44,11 @@ async def measure(embedder: Embedder, folder: Path) -> Ranks:
         for query, vector in zip(queries, await embed(embedder, list(queries)), strict=True):
             ways = (query, None), ("", vector), (query, vector)
             for method, (words, meant) in zip(METHODS, ways, strict=True):
-                meaning = None if meant is None else cosines([index], meant)
-                best = best_passages([index], names, keyword_scores([index], words), meaning, DEPTH)
+                matched, meaning = keyword_scores([loaded.index], words), None
+                if meant is not None:
+                    near = loaded.meaning.cosines(meant, matched[0], embedder, asyncio.to_thread)
+                    meaning = [await near]
+                best = best_passages([loaded.index], names, matched, meaning, DEPTH)
                 found = [passage.source for passage in best]
                 right = queries[query]
                 ranks[group][method].append(found.index(right) + 1 if right in found else None)

@@ -31,3 +31,18 @@ class Embedder(Protocol):
 
     async def __call__(self, texts: Sequence[str]) -> Embedded:
         """Raises ModelFault. A text that is too long is cut to the window, not refused."""
+
+
+class WordEmbedder(Protocol):
+    """Embeds a model's tokens one by one. A corpus has far fewer distinct ones than it has text."""
+
+    async def tokens(self, texts: Sequence[str]) -> list[list[int]]:
+        """Each text's tokens, by number."""
+
+    async def __call__(self, tokens: Sequence[int]) -> Embedded:
+        """Vectors that can be compared with those of texts. Raises ModelFault."""
+
+
+def word_embedder_of(embedder: Embedder) -> WordEmbedder | None:
+    """Only the built-in model has one."""
+    return getattr(embedder, "words", None)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from folkmoot.core.codec import as_json, encode, valid_text
-from folkmoot.core.embedder import Embedded, Embedder
+from folkmoot.core.embedder import Embedded, Embedder, WordEmbedder, word_embedder_of
 from folkmoot.core.events import Audience, Call, GivenFile, Note, ToolResult, Toolset
 from folkmoot.core.files import make_private_folder
 from folkmoot.core.model import ToolSpec
@@ -241,11 +241,18 @@ class _MeteredEmbedder:
     async def count(self, texts: Sequence[str]) -> list[int]:
         return await self._embedder.count(texts)
 
+    @property
+    def words(self) -> WordEmbedder | None:
+        words = word_embedder_of(self._embedder)
+        return words and _MeteredWords(words, self)
+
     async def __call__(self, texts: Sequence[str]) -> Embedded:
-        size = weigh(texts)
+        return await self.counted(weigh(texts), partial(self._embedder, texts))
+
+    async def counted(self, size: int, embed: Callable[[], Awaitable[Embedded]]) -> Embedded:
         self._go_live()
         async with self._ledger.reserved(self, size, 0, flexible=False):
-            embedded = await self._embedder(texts)
+            embedded = await embed()
             call = Call(
                 audience=(self._seat,),
                 seat=self._seat,
@@ -257,3 +264,15 @@ class _MeteredEmbedder:
             )
             self._ledger.count(self._journal.add(call))
         return embedded
+
+
+@dataclass(frozen=True, slots=True)
+class _MeteredWords:
+    _words: WordEmbedder
+    _meter: _MeteredEmbedder
+
+    async def tokens(self, texts: Sequence[str]) -> list[list[int]]:
+        return await self._words.tokens(texts)
+
+    async def __call__(self, tokens: Sequence[int]) -> Embedded:
+        return await self._meter.counted(len(tokens), partial(self._words, tokens))

@@ -101,7 +101,7 @@ async def test_a_failing_embedder_leaves_keywords(seat, folder, embedder, calls)
 
 async def test_unreadable_files_are_named_on_every_run(seat, folder, sample, embedder):
     bad = {name: sample(name) for name in ("scanned.pdf", "encrypted.pdf")}
-    bad |= {"a.png": b"1", "b.xlsx": b"2", "cut.docx": b"PK"}
+    bad |= {"a.png": b"1", "b.exe": b"2", "cut.docx": b"PK"}
     docs = folder("docs", FILES | bad | {".git/config": "depot", "~$lock.docx": b"x"})
     for _ in range(2):
         ada = seat(docs, embedder=embedder)

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
 from typing import TypeVar
 
 import msgspec
@@ -11,7 +12,7 @@ from folkmoot.core.embedder import Embedded
 from folkmoot.core.model import ModelFault
 from folkmoot.core.usage import Usage
 from folkmoot.models.connections import pooled
-from folkmoot.models.embedded.catalog import find_embedder
+from folkmoot.models.embedded.catalog import EMBEDDER, find_embedder
 from folkmoot.models.embedded.loading import server_for, window_of
 from folkmoot.models.embedded.server import LlamaServer
 from folkmoot.models.embeddings import joined, read_vectors, request_body
@@ -28,12 +29,23 @@ WINDOW = 512
 _BATCH = 16
 """Few, so that a query need not wait long behind a corpus that is being indexed."""
 _COUNTING_BATCH = 256
+_WORDS_AT_ONCE = 512
+_ORDINARY_WORD = "thing"
 _BORDER = -1
 """No token has this number. /tokenize passes numbers through, so it can part several texts."""
 
 
 class _Tokenized(msgspec.Struct):
     tokens: list[int]
+
+
+@dataclass(frozen=True, slots=True)
+class _Words:
+    tokens: Callable[[Sequence[str]], Awaitable[list[list[int]]]]
+    _embed: Callable[[Sequence[int]], Awaitable[Embedded]]
+
+    async def __call__(self, tokens: Sequence[int]) -> Embedded:
+        return await self._embed(tokens)
 
 
 class EmbeddedEmbedder:
@@ -43,6 +55,7 @@ class EmbeddedEmbedder:
         # The same relative path may mean another file tomorrow.
         self.name = self._source.name if self._source.repo else f"local:{self._source.path}"
         self._marks: tuple[list[int], list[int]] | None = None
+        self.words = _Words(self._tokens, self._embed_words) if self._source is EMBEDDER else None
 
     @property
     def window(self) -> int:
@@ -61,6 +74,24 @@ class EmbeddedEmbedder:
     async def __call__(self, texts: Sequence[str]) -> Embedded:
         batches = (texts[at : at + _BATCH] for at in range(0, len(texts), _BATCH))
         return joined([await self._retried(self._embed, batch) for batch in batches], self.name)
+
+    async def _tokens(self, texts: Sequence[str]) -> list[list[int]]:
+        return await self._retried(self._split, texts)
+
+    async def _embed_words(self, tokens: Sequence[int]) -> Embedded:
+        from folkmoot.models.embedded.word_vectors import WordEncoder
+
+        frame = await self._retried(self._frame, [_ORDINARY_WORD])
+        encoder = await asyncio.to_thread(WordEncoder, self._source.path)
+        vectors: list[Sequence[float]] = []
+        for at in range(0, len(tokens), _WORDS_AT_ONCE):
+            rows = await asyncio.to_thread(encoder.encode, tokens[at : at + _WORDS_AT_ONCE], frame)
+            vectors += rows.tolist()
+        return Embedded(vectors, Usage(1, len(tokens), 0, 0, 0.0))
+
+    async def _frame(self, server: LlamaServer, word: Sequence[str]) -> tuple[int, int, int]:
+        opening, middle, *_, closing = await self._tokenize(server, word, marked=True)
+        return opening, middle, closing
 
     async def _retried(
         self, work: Callable[[LlamaServer, Sequence[str]], Awaitable[_T]], texts: Sequence[str]

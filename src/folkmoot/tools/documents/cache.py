@@ -196,6 +196,10 @@ class Vectors(_Database):
             database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", rows)
 
 
+class WordVectors(Vectors):
+    """One embedder's vectors for single tokens, by their numbers."""
+
+
 def forget(folder: Path, is_unwanted: Callable[[Path], bool]) -> None:
     """Delete the text, passages and vectors of some documents. Raises OSError or sqlite3.Error.
 
@@ -222,6 +226,9 @@ def forget(folder: Path, is_unwanted: Callable[[Path], bool]) -> None:
                 for suffix in (".sqlite-journal", ".sqlite"):
                     path.with_suffix(suffix).unlink(missing_ok=True)
     keys = [(key,) for key in unwanted - wanted]
+    # These would tell which words the documents held, and take seconds to make again.
+    for path in folder.glob("wordvectors-*") if keys else ():
+        path.unlink(missing_ok=True)
     for path in folder.glob("vectors-*.sqlite") if keys else ():
         with closing(sqlite3.connect(path, timeout=_WAIT_SECONDS)) as database, database:
             database.execute("PRAGMA secure_delete = ON")

@@ -5,7 +5,6 @@ import sqlite3
 import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from weakref import WeakValueDictionary
 
@@ -14,17 +13,8 @@ from folkmoot.core.model import ModelFault
 from folkmoot.core.privacy import Privacy
 from folkmoot.core.tool import ToolContext, ToolError
 from folkmoot.tools.documents.cache import Damaged, Vectors, index_folder
-from folkmoot.tools.documents.index import Index
-from folkmoot.tools.documents.indexing import Indexing, Recipe
+from folkmoot.tools.documents.indexing import Indexing, Loaded, Recipe
 from folkmoot.tools.documents.listing import File
-
-
-@dataclass(frozen=True, slots=True)
-class Loaded:
-    index: Index
-    files: Mapping[str, File]
-    problems: dict[str, str]
-    """What is wrong with each file that could no longer be read, by path."""
 
 
 class Corpus:
@@ -88,14 +78,12 @@ class Corpus:
         repairs = 0
         while True:
             try:
-                index, problems = await indexing.run(files)
+                return await indexing.run(files, lasting=folder == self._folder)
             except Damaged as damage:
-                # Once for the passages, and once for the vectors.
-                if (repairs := repairs + 1) > 2:
+                # Once each for the passages, their tokens, and the vectors.
+                if (repairs := repairs + 1) > 3:
                     raise
                 context.warn(f"The documents' index is being rebuilt: {damage}.")
-            else:
-                return Loaded(index, files, problems)
 
 
 _in_use: "WeakValueDictionary[object, Corpus]" = WeakValueDictionary()

@@ -38,7 +38,6 @@ class Index:
             "SELECT id, length(CAST(text AS BLOB)), digest FROM passages ORDER BY path, start"
         )
         self.digests: list[bytes] = [row[2] for row in rows]
-        self.vectors: Floats | None = None
         self.lengths = np.array([row[1] for row in rows], np.float32)
         self._ids = np.array([row[0] for row in rows], np.int64)
         self._by_id = np.argsort(self._ids)
@@ -84,7 +83,7 @@ def best_passages(
     meaning: Sequence[Floats] | None,
     limit: int,
 ) -> list[Passage]:
-    """By `keyword_scores` and any `cosines`. Ties go by file, then by place.
+    """By `keyword_scores` and any cosines. Ties go by file, then by place.
 
     The score is the cosine plus the share of the query's keyword weight that a passage earns.
     Both are on fixed scales, so a query whose words match nothing much is left to its meaning,
@@ -112,12 +111,6 @@ def _best(index: Index, scores: Floats, limit: int) -> Iterator[tuple[float, Pas
                 seen.add(index.digests[tied])
                 yield float(scores[tied]), index.passage(int(tied))
         scores[scores == scores[position]] = -np.inf
-
-
-def cosines(indexes: Sequence[Index], vector: Floats) -> list[Floats]:
-    # Unlike BLAS, this starts no threads and gives equal rows equal sums.
-    matrices = (index.vectors for index in indexes)
-    return [np.einsum("ij,j->i", rows, vector) for rows in matrices if rows is not None]
 
 
 def keyword_scores(indexes: Sequence[Index], words: str) -> list[Floats]:

@@ -2,23 +2,22 @@
 
 import asyncio
 import unicodedata
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from filelock import FileLock, Timeout
 
 from folkmoot.core.embedder import Embedder
-from folkmoot.core.model import ModelFault
 from folkmoot.core.passages import Passage
-from folkmoot.tools.documents.cache import CachedFile, Damaged, Passages, Vectors
+from folkmoot.tools.documents.cache import CachedFile, Passages
 from folkmoot.tools.documents.collection import Origin
 from folkmoot.tools.documents.document import Document
-from folkmoot.tools.documents.index import Floats, Index
+from folkmoot.tools.documents.index import Index
 from folkmoot.tools.documents.listing import File
+from folkmoot.tools.documents.meaning import Meaning, meaning_of
 from folkmoot.tools.documents.progress import progress
 from folkmoot.tools.documents.reading import READERS_REVISION
 from folkmoot.tools.documents.reading_cache import Reading, read_file
@@ -26,9 +25,7 @@ from folkmoot.tools.documents.splitting import passages_of, passages_within
 
 _REVISION = 3
 """Raise it when splitting or the terms change, so that old passages are not used."""
-_EMBEDDED_AT_ONCE = 32
 _COUNTED_AT_ONCE = 256
-_SKIPPING = 'Embedding happens once. To search by keywords alone, set "embeddings: none".'
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +39,15 @@ class Recipe:
     """Its name and window."""
 
 
+@dataclass(frozen=True, slots=True)
+class Loaded:
+    index: Index
+    meaning: Meaning | None
+    files: Mapping[str, File]
+    problems: dict[str, str]
+    """What is wrong with each file that could no longer be read, by path."""
+
+
 class Indexing:
     def __init__(
         self,
@@ -53,10 +59,10 @@ class Indexing:
         self._recipe, self._embedder, self._in_thread = recipe, embedder, in_thread
         revisions = _REVISION, READERS_REVISION, unicodedata.unidata_version
         self._passages = Passages(folder, (revisions, recipe))
-        self._vectors = Vectors(folder, embedder.name if embedder else None)
+        self._folder = folder
 
-    async def run(self, files: Mapping[str, File]) -> tuple[Index, dict[str, str]]:
-        """The index, and what is wrong with each file that can no longer be read."""
+    async def run(self, files: Mapping[str, File], *, lasting: bool = True) -> Loaded:
+        """`lasting` is false if the folder is about to be deleted."""
         async with _alone(self._passages.path.with_suffix(".lock")):
             known: dict[str, CachedFile] = await self._in_thread(self._passages.records)
             await self._in_thread(self._passages.remove, known.keys() - files.keys())
@@ -76,9 +82,12 @@ class Indexing:
             await self._in_thread(self._passages.remove, problems)
             await self._in_thread(self._passages.restamp, touched)
             index: Index = await self._in_thread(lambda: Index(self._passages.snapshot()))
+            meaning = None
             if self._embedder and len(index):
-                index.vectors = await self._embed(index, self._embedder)
-        return index, problems
+                meaning = await meaning_of(
+                    index, self._embedder, self._folder, self._in_thread, lasting=lasting
+                )
+        return Loaded(index, meaning, files, problems)
 
     async def _add(self, path: str, file: File, reading: Reading) -> None:
         size, overlap, document = self._recipe.size, self._recipe.overlap, reading.document
@@ -117,38 +126,6 @@ class Indexing:
                 document, passage.source, start, start + length, size, overlap
             )
         return pieces
-
-    async def _embed(self, index: Index, embedder: Embedder) -> Floats:
-        known: dict[bytes, bytes] = await self._in_thread(self._vectors.get, index.digests)
-        missing = list(
-            {key: at for at, key in enumerate(index.digests) if key not in known}.items()
-        )
-        with progress("Embedding passages", len(missing), _SKIPPING) as advance:
-            for first in range(0, len(missing), _EMBEDDED_AT_ONCE):
-                batch = dict(missing[first : first + _EMBEDDED_AT_ONCE])
-                rows = await embed(embedder, [index.passage(at).text for at in batch.values()])
-                fresh = {key: row.tobytes() for key, row in zip(batch, rows, strict=True)}
-                await self._in_thread(self._vectors.put, fresh)
-                known |= fresh
-                advance(len(batch))
-        matrix: Floats = await self._in_thread(self._stack, index.digests, known)
-        return matrix
-
-    def _stack(self, digests: Sequence[bytes], known: Mapping[bytes, bytes]) -> Floats:
-        if len(set(map(len, known.values()))) > 1:
-            self._vectors.discard()
-            raise Damaged("the embedding model has changed, and kept its name")
-        rows = b"".join(known[key] for key in digests)
-        return np.frombuffer(rows, np.float32).reshape(len(digests), -1)
-
-
-async def embed(embedder: Embedder, texts: Sequence[str]) -> Floats:
-    rows = (await embedder(texts)).vectors
-    if len(rows) == len(texts) and len({len(row) for row in rows}) == 1:
-        vectors = np.asarray(rows, np.float32)
-        if vectors.size and np.isfinite(vectors).all():
-            return vectors
-    raise ModelFault("refused", f"{embedder.name} did not give one vector for each text.")
 
 
 @asynccontextmanager

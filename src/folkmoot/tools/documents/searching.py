@@ -10,8 +10,9 @@ from folkmoot.core.passages import Passage
 from folkmoot.core.tool import ToolContext
 from folkmoot.tools.documents.collection import Collection, warnings_of
 from folkmoot.tools.documents.corpus import Corpus, corpus_for
-from folkmoot.tools.documents.index import Floats, Index, best_passages, cosines, keyword_scores
-from folkmoot.tools.documents.indexing import Recipe, embed
+from folkmoot.tools.documents.index import Floats, best_passages, keyword_scores
+from folkmoot.tools.documents.indexing import Loaded, Recipe
+from folkmoot.tools.documents.meaning import embed
 from folkmoot.tools.documents.options import DocumentOptions
 
 _KEYWORDS_ONLY = "Documents are searched by keywords alone"
@@ -19,44 +20,42 @@ _KEYWORDS_ONLY = "Documents are searched by keywords alone"
 
 @dataclass(frozen=True, slots=True)
 class Library:
-    corpora: Sequence[Corpus]
+    corpora: dict[Corpus, Loaded]
     """Held so that other seats find them in use."""
-    indexes: Sequence[Index]
     names: dict[str, str]
 
     async def search(self, query: str, limit: int, context: ToolContext) -> list[Passage]:
-        if not self.indexes:
+        if not (indexes := [loaded.index for loaded in self.corpora.values()]):
             return []
         # The keywords are scored while the embedding model is at work.
-        keywords = asyncio.ensure_future(context.call_user(keyword_scores, self.indexes, query))
+        keywords = asyncio.ensure_future(context.call_user(keyword_scores, indexes, query))
         try:
-            meaning = await self._meaning(query, context)
+            try:
+                meaning = await self._cosines(query, keywords, context)
+            except ModelFault as fault:
+                context.warn(f"{_KEYWORDS_ONLY}: {fault}")
+                meaning = None
             found: list[Passage] = await context.call_user(
-                best_passages, self.indexes, self.names, await keywords, meaning, limit
+                best_passages, indexes, self.names, await keywords, meaning, limit
             )
         finally:
             keywords.cancel()
         return found
 
-    async def _meaning(self, query: str, context: ToolContext) -> list[Floats] | None:
-        if context.embedder is None or self.indexes[0].vectors is None:
+    async def _cosines(
+        self, query: str, keywords: "asyncio.Future[list[Floats]]", context: ToolContext
+    ) -> list[Floats] | None:
+        meanings = {corpus: each.meaning for corpus, each in self.corpora.items() if each.meaning}
+        if (embedder := context.embedder) is None or not meanings:
             return None
-        try:
-            vector = await self._embed(query, context.embedder)
-        except ModelFault as fault:
-            context.warn(f"{_KEYWORDS_ONLY}: {fault}")
-            return None
-        scores: list[Floats] = await context.call_user(cosines, self.indexes, vector)
-        return scores
-
-    async def _embed(self, query: str, embedder: Embedder) -> Floats:
-        vector: Floats = (await embed(embedder, [query]))[0]
-        for corpus, index in zip(self.corpora, self.indexes, strict=True):
-            if index.vectors is not None and index.vectors.shape[1] != len(vector):
+        vector, scores = (await embed(embedder, [query]))[0], []
+        for (corpus, meaning), matched in zip(meanings.items(), await keywords, strict=True):
+            if meaning.dimensions != len(vector):
                 corpus.forget_vectors(embedder)
                 change = f"{embedder.name} is no longer the model that indexed them."
                 raise ModelFault("lasting", f"{change} The next run will index them again.")
-        return vector
+            scores.append(await meaning.cosines(vector, matched, embedder, context.call_user))
+        return scores
 
 
 async def open_library(
@@ -78,7 +77,7 @@ async def _open(
     context: ToolContext,
     embedder: Embedder | None,
 ) -> Library:
-    corpora: dict[Corpus, Index] = {}
+    corpora: dict[Corpus, Loaded] = {}
     privacy = await context.call_user(context.privacy)
     for options, collection in entries:
         overlap = options.size // 8 if options.overlap is None else options.overlap
@@ -89,5 +88,5 @@ async def _open(
             context.warn(warning)
             context.lacks("document")
         if len(loaded.index):
-            corpora[corpus] = loaded.index
-    return Library(list(corpora), list(corpora.values()), names)
+            corpora[corpus] = loaded
+    return Library(corpora, names)
