@@ -211,7 +211,9 @@ def test_a_run_that_finished_under_an_older_revision_takes_follow_ups(tmp_path):
 
 
 async def test_asend():
-    talk = Conversation(seats("Ann"), "Why?", model=ScriptedModel(["So.", "Thus."]), protocol="parliament")
+    talk = Conversation(
+        seats("Ann"), "Why?", model=ScriptedModel(["So.", "Thus."]), protocol="parliament"
+    )
     await talk.arun()
     assert (await talk.asend("And?", speaker="Dee")).result == "Thus."
     assert talk.messages[1].speaker == "Dee"

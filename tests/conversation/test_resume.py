@@ -70,6 +70,7 @@ PROTOCOLS = {
     "debate": {"type": "debate", "chair": "Di", "judge": "Cy", "max_words": 5, "coordinator": "Di"},
     "meeting": {"type": "meeting", "agenda": ["Scope", "Risks"], "order": "concurrent"},
     "parliament": {"type": "parliament", "method": "runoff", "discussion": 1, "amend": True},
+    "council": "council",
     "world": {
         "actions": ["speak", "move", {"name": "try", "parameters": {"luck": "count"}}],
         "world": {

@@ -40,6 +40,7 @@ PROTOCOLS = {
     "jury": ({"type": "debate", "judge": ["Bo", "Cy"], "rounds": 2}, {("Bo", "judging"): None}),
     "meeting": ({"type": "meeting", "max_items": 2}, {("Ann", "speech"): -1}),
     "parliament": ({"type": "parliament", "discussion": 1, "amend": True}, {}),
+    "council": ("council", {("Chair", "memo"): None, ("Chair", "choice"): None}),
     "team": (
         {"type": "team", "rounds": 2, "recruit": "experts", "evaluator": "Cy"},
         {("Ann", "speech"): None},
@@ -105,7 +106,8 @@ def test_a_run_stops_and_resumes_to_the_unbroken_one_or_names_the_gap(name, caus
             assert (resumed.result, resumed.gaps) == (unbroken.result, unbroken.gaps), where
             continue
         assert result.status == "finished", where
-        assert cause != "outage" or purpose in MAJORITIES, where
+        assessing = name == "council" and (seat, purpose) not in calls[:number]
+        assert cause != "outage" or purpose in MAJORITIES or assessing, where
         if {"seat": seat, "cause": cause} in result.gaps:
             assert not vital, where
         else:

@@ -36,6 +36,8 @@ TABLES = {
     ("Debate",): [("protocols.md", "Debate"), CONDUCT],
     ("Meeting",): [("protocols.md", "Meeting"), CONDUCT],
     ("Parliament",): [("protocols.md", "Parliament"), ("protocols.md", "Votes")],
+    ("Council",): [("decisions.md", "Keys")],
+    ("CodeReview",): [("scripts.md", "Keys")],
     ("Workflow",): [("protocols.md", "Workflows")],
     ("Step",): [("protocols.md", "A step")],
     ("Team",): [("teams.md", "Keys")],

@@ -17,7 +17,7 @@ COMMANDS = {
     "replay": ("resume_commands", "Rerun a run's protocol against its log, with no request."),
     "runs": ("read_commands", "List the stored runs, the latest first."),
     "show": ("read_commands", "Print a run's transcript, result and usage."),
-    "export": ("read_commands", "Write a run's transcript or memo: md, html, docx, jsonl or csv."),
+    "export": ("read_commands", "Write a run's transcript, or a memo of it, to a file."),
     "scenarios": ("scenario_commands", "List the bundled scenarios."),
     "new": ("scenario_commands", "Write a commented scenario file to start from."),
     "check": ("scenario_commands", "Check a scenario and estimate its use, calling no model."),

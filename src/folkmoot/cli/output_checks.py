@@ -106,6 +106,14 @@ def _identity(file: Path) -> tuple[int, int] | None:
 
 
 def _holds_result(file: Path, events: Sequence[Event]) -> bool:
+    from folkmoot.scenario.inputs import is_source_of
+
+    real = os.path.realpath(file)
+    for setup in (event for event in events if isinstance(event, Setup)):
+        own = (os.path.realpath(Path(setup.folder, name)) for name in setup.ignored)
+        # The scenario's own file is among them too.
+        if real in own and not is_source_of(file, setup.scenario):
+            return True
     ends = [e for e in events if isinstance(e, End) and e.result]
     protocol = next((e.protocol for e in events if isinstance(e, Start)), "")
     results = [with_caveats(end, protocol).rstrip("\n") for end in ends]

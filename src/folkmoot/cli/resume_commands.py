@@ -9,6 +9,7 @@ from typer import Option
 
 from folkmoot.cli import flags
 from folkmoot.cli.display_options import DisplayOptions
+from folkmoot.cli.expectations import Gate
 from folkmoot.cli.files import find_run
 from folkmoot.cli.output_checks import outputs_of, require_writable
 from folkmoot.cli.read_commands import print_run
@@ -33,7 +34,11 @@ def resume(
     run: flags.Run,
     say: Annotated[
         str | None,
-        Option("--say", metavar="TEXT", help="Answer the open question, or else add a message."),
+        Option(
+            "--say",
+            metavar="TEXT",
+            help="Answer the open question, add a message, or ask a follow-up.",
+        ),
     ] = None,
     seat: _Speaker = None,
     to: Annotated[
@@ -43,6 +48,7 @@ def resume(
     max_turns: flags.MaxTurns = None,
     budget: flags.Budget = None,
     changes: flags.Set = None,
+    expect: flags.Expect = None,
     cache: flags.Cache = False,
     out: flags.ResultFile = None,
     no_stream: flags.NoStream = False,
@@ -52,7 +58,10 @@ def resume(
     accept_changes: flags.AcceptChanges = False,
     folder: flags.Folder = None,
 ) -> int:
-    display = DisplayOptions(json, not no_stream, verbose, max_turns, out, store, cache)
+    gate = Gate(expect)
+    display = DisplayOptions(
+        json, not no_stream, verbose, max_turns, out, store, cache, expect or ()
+    )
     addressed, limits = seat is not None or to is not None, flags.limits_of(budget)
     if addressed and say is None:
         raise InputError("--as and --to tell whose answer --say is. Add --say TEXT.")
@@ -74,8 +83,9 @@ def resume(
                 f"Run {run} has finished, and is left as it is. "
                 f"To ask it more, add --say TEXT. To take it another way: {fork} --at SEQ"
             )
-            print_finished(events, view.end, display)
-            return 0
+            with suppress(PipeClosed):
+                print_finished(events, view.end, display)
+            return gate.status(0, events)
         settings = settings_of(changes)
         talk = Conversation.open(
             run,
@@ -89,6 +99,7 @@ def resume(
             outputs=outputs_of(out),
         )
         talk.check_files()
+        gate.require_possible(talk)
         terminal = TerminalRun(talk, display, known=len(talk.events))
         if say is not None and not (addressed or talk.questions):
             # The same command given again, after a failure, asks nothing twice.
@@ -96,7 +107,7 @@ def resume(
                 talk.add_message(say)
         elif say is not None and not talk.answer(say, seat=seat, question=to):
             display.errors.line(f"Question {to} has been answered already, and that answer stands.")
-        return terminal.run()
+        return terminal.run(gate)
 
 
 def fork(

@@ -9,6 +9,7 @@ from importlib import import_module
 from folkmoot.cli.crowd_progress import CROWD, CrowdProgress
 from folkmoot.cli.destinations import print_destinations
 from folkmoot.cli.display_options import DisplayOptions
+from folkmoot.cli.expectations import Gate
 from folkmoot.cli.interrupts import on_interrupt, raise_interrupt, run_to_interrupt
 from folkmoot.cli.live_transcript import LiveTranscript
 from folkmoot.cli.output_checks import require_writable
@@ -54,8 +55,18 @@ class TerminalRun:
         self._crowd = len(talk.agents) > CROWD and not (self._players or display.verbose)
         self._live: LiveTranscript | CrowdProgress | None = None
 
-    def run(self) -> int:
+    def run(self, gate: Gate | None = None) -> int:
         """Stream the run, asking people for their answers. Returns the exit status."""
+        try:
+            status = self._conduct()
+        except PipeClosed:
+            # Elsewhere a closed pipe is no failure, but a gate must not pass unchecked.
+            if not gate:
+                raise
+            status = _EXITS["interrupted"]
+        return gate.status(status, self._talk.events) if gate else status
+
+    def _conduct(self) -> int:
         try:
             self._recall()
             interrupted = self._advance()

@@ -102,14 +102,16 @@ def assemble(
     wording = Wording(topic, language or language_of(topic), prompts or {})
     listed = [valid_text(rule) for rule in ([rules] if isinstance(rules, str) else rules) if rule]
     by_name(agents)
-    required, toolkits = checked_evidence(evidence) == "required", _toolkits(agents, documents)
-    shared = Shared(wording, model, listed, read_images(images), required, embeddings, toolkits)
+    required, readers = checked_evidence(evidence) == "required", agents
     with inside("protocol"):
         procedure = Rounds(rounds=None) if protocol is None else protocol_from(protocol)
         # The default has nothing to check but the seats' parsers.
         doubtful = protocol is not None or any(agent.parser for agent in agents)
         if isinstance(procedure, BundledProtocol) and doubtful:
             agents = procedure.all_seats(agents, wording, model)
+            readers = agents if procedure.added_seats_read else readers
+    toolkits = _toolkits(readers, documents)
+    shared = Shared(wording, model, listed, read_images(images), required, embeddings, toolkits)
     allowance: tuple[int | None, Suspension] = None, Suspension("limit", "")
     if scheduler is not None:
         if not isinstance(procedure, Rounds):

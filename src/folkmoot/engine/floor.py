@@ -174,7 +174,7 @@ class Floor:
         reminders: Iterable[Message] = (),
         unheard: Iterable[Message] = (),
         required: bool = False,
-        tools: bool = True,
+        tools: bool | None = None,
     ) -> Message | Pass:
         """Ask one seat to speak. If it gives nothing, the answer is a Pass, which is falsy.
 
@@ -197,7 +197,8 @@ class Floor:
             unheard: Earlier messages that the seat hears only after it has answered.
             required: The result depends on this answer. If none comes, the run stops as failed,
                 and a resume asks again.
-            tools: False has a model answer from what it knows, and call no tool.
+            tools: Whether a model may call its tools first. By default it may, except for a typed
+                answer off the record.
         """
         (answer,) = await self.ask_all(
             [seat],
@@ -239,7 +240,7 @@ class Floor:
         reminders: Iterable[Message] = (),
         unheard: Iterable[Message] = (),
         required: Required = False,
-        tools: bool = True,
+        tools: bool | None = None,
     ) -> list[Message | Pass]:
         """Ask several seats at once, none hearing the others. The answers are in their order.
 

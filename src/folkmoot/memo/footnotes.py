@@ -20,6 +20,7 @@ _CONTEXT = 60
 """Characters beside a quotation that may hold its denial or its scale."""
 _MOST_EXCERPTS = 3
 _BEFORE_LABEL = re.compile(r"[\s.,;:。，*_]{0,3}")
+_ROWS = re.compile(r"\brows? \d")
 _BARE_NUMBER = re.compile(r"\[(\d{1,3})\]")
 _FIGURE = re.compile(r"(?<![\dA-Za-z.,/])\d+(?:,\d{3})*(?:\.\d+)?%?")
 
@@ -63,11 +64,7 @@ class Footnotes:
         prose, parts, done = without_code(text), list[str](), 0
         for edit in sorted(self._edits(text, prose, speaker), key=lambda each: each[:2]):
             if edit.start >= done:
-                kept = text[done : edit.start]
-                parts += (
-                    kept if edit.end > edit.start and edit.remark else kept.rstrip(" "),
-                    self._written(edit),
-                )
+                parts += text[done : edit.start].rstrip(" "), self._written(edit)
                 self._note_figures(prose[done : edit.start])
                 done = edit.end
         self._note_figures(prose[done:])
@@ -115,7 +112,7 @@ class Footnotes:
             for claim in (f"{text[start:end]}{after} [{label}]", f"{text[start:end]} [{label}]"):
                 verdict = check_citations(before + claim, self._by_label)[-1:]
                 if verdict and verdict[0].status == "verified":
-                    self._excerpts.setdefault(passage, []).extend(_context(verdict[0]))
+                    self._excerpts.setdefault(passage, []).extend(_context(verdict[0], passage))
                     return passage
         return None
 
@@ -190,8 +187,13 @@ def _is_term(words: str) -> bool:
     return length_in_words(words) <= _TERM and not re.search(r"\d", words)
 
 
-def _context(verified: Citation) -> list[str]:
-    return [verified.sentence] if len(verified.sentence) > len(verified.quote or "") + 10 else []
+def _context(verified: Citation, passage: Passage) -> list[str]:
+    """The sentence that the quotation is from or, in a table, its row."""
+    around = verified.sentence
+    if verified.span and _ROWS.search(passage.location):
+        (start, end), text = verified.span, f"{passage.text}\n"
+        around = text[text.rfind("\n", 0, start) + 1 : text.index("\n", end)]
+    return [around] if len(around) > len(verified.quote or "") + 10 else []
 
 
 def _value(figure: str) -> str:

@@ -29,4 +29,6 @@ class Words:
             return self(unit, number=found[2]) if unit in self else found[0]
 
         where = _PLACE.sub(translated, location)
+        if where.startswith("sheet "):
+            where = self("sheet", name=where.removeprefix("sheet "))
         return self("place", document=document, location=where) if where else document

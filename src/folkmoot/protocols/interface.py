@@ -22,6 +22,8 @@ class Forecast(NamedTuple):
     """How much of what is said a seat hears."""
     exhibit: int = 0
     """Tokens of material that come with each speech."""
+    words: int = 0
+    """The usual length of a speech, for a protocol that sets one and then has a memo written."""
 
 
 class BundledProtocol(Options, ABC):
@@ -31,6 +33,8 @@ class BundledProtocol(Options, ABC):
     stops matching."""
     dated: ClassVar[bool] = False
     """Whether the seats are told today's date."""
+    added_seats_read: ClassVar[bool] = False
+    """Whether the seats that it adds have the shared documents, as a moderator need not."""
 
     @abstractmethod
     async def __call__(self, floor: Floor) -> Any: ...

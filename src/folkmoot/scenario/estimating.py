@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from folkmoot.core.errors import inside
 from folkmoot.core.limits import Limits
@@ -13,12 +13,14 @@ from folkmoot.core.model import Model
 from folkmoot.log.ledger import prompt_budget
 from folkmoot.protocols import BundledProtocol, Parliament
 from folkmoot.protocols.interface import Forecast
+from folkmoot.scenario.document_sizes import Whole, given_whole
 from folkmoot.scenario.references import resolve
 from folkmoot.scenario.scenario import Scenario
 from folkmoot.seats.agent import Agent
 from folkmoot.seats.cast import Cast, Shared, by_name
 from folkmoot.seats.memory import Memory
 from folkmoot.seats.seat_template import SeatTemplate
+from folkmoot.seats.toolsets import FILE_SHARE
 from folkmoot.text import tokens as sizes
 from folkmoot.text.templates import Wording, language_of
 
@@ -114,7 +116,7 @@ def _estimate(scenario: Scenario) -> Estimate:
             agents = protocol.all_seats(agents, wording, options["model"])
         shared = Shared(wording, options["model"], rules, embeddings=options["embeddings"])
         cast = Cast(agents, shared)
-        callers = list(_callers(scenario, cast, agents, protocol))
+        callers = list(_callers(scenario, cast, agents, protocol, options["documents"]))
     likely = _total(protocol, agents, callers, keys.limits or Limits())
     embeds = keys.documents or any(agent.documents for agent in agents)
     embeds = embeds or any(memory.long_term for memory in cast.memories.values())
@@ -124,7 +126,7 @@ def _estimate(scenario: Scenario) -> Estimate:
 
 
 def _callers(
-    scenario: Scenario, cast: Cast, agents: Sequence[Agent], protocol: BundledProtocol
+    scenario: Scenario, cast: Cast, agents: Sequence[Agent], protocol: BundledProtocol, shared: Any
 ) -> Iterator[_Caller]:
     calling: list[bool] = []
     for seat in scenario.keys.agents:
@@ -136,6 +138,7 @@ def _callers(
     sample = seats[:: len(seats) // _SAMPLED_SEATS + 1]
     limits, max_words = scenario.keys.limits or Limits(), getattr(protocol, "max_words", None)
     typical = _ACTION if getattr(protocol, "actions", None) else TYPICAL_REPLY
+    known: dict[str, Whole] = {}
     for agent in sample:
         model, cap = cast.model_of(agent.name), agent.max_tokens
         words = min(max_words or math.inf, agent.max_words or math.inf)
@@ -143,14 +146,19 @@ def _callers(
         role, generated = (agent.role, 0) if isinstance(agent.role, str) else ("", int(reply))
         system = sizes.weigh(_standing_text(cast, agent, role, scenario.keys.topic)) + generated
         weight = len(seats) / len(sample) / len(agents)
-        tools = len(agent.tools) + bool(agent.documents or scenario.keys.documents)
+        documents = [each for each in (shared, agent.documents) if each]
+        budget, whole = prompt_budget(limits, model.window, cap) or math.inf, Whole()
+        if documents:
+            key = repr((documents, budget))
+            whole = known[key] = known.get(key) or given_whole(documents, budget / FILE_SHARE)
+        tools = len(agent.tools) + bool(documents)
         yield _Caller(
             weight,
             model,
-            system + tools * _TOOL,
+            system + tools * _TOOL + whole.tokens,
             reply,
-            prompt_budget(limits, model.window, cap) or math.inf,
-            min(_TOOL_RESULT, limits.tool_result) if tools else 0,
+            budget,
+            min(_TOOL_RESULT, limits.tool_result) if tools > whole.complete else 0,
             cast.memories.get(agent.name),
             cast.model_of(agent.name, "memory"),
         )
@@ -168,6 +176,8 @@ def _total(
 ) -> Estimate:
     forecast, limit = protocol.forecast(agents), None
     callers = [each._replace(system=each.system + forecast.exhibit) for each in callers]
+    if forecast.words:
+        callers = [c._replace(reply=min(c.reply, forecast.words * _A_WORD)) for c in callers]
     if limits.turns and forecast.speeches > limits.turns:
         questions = forecast.questions * limits.turns // forecast.speeches
         forecast, limit = forecast._replace(speeches=limits.turns, questions=questions), "turns"
@@ -214,8 +224,11 @@ def _stages(
             turns, asked = (caller.weight * n / stages for n in forecast[:2])
             view = _View(caller, speech, forecast.share, len(agents))
             calls += view.speeches(turns, said // together * together)
-            prompt = view.size(len(agents) if voting else said, _QUESTION)
-            calls.append(_Calls(caller.model, asked, prompt, min(caller.reply, _ANSWER)))
+            # A parliament's and a council's questions come once all have spoken.
+            heard = len(agents) if voting else forecast.speeches if forecast.words else said
+            prompt = view.size(heard, _QUESTION)
+            answer = caller.reply / 2 if forecast.words else min(caller.reply, _ANSWER)
+            calls.append(_Calls(caller.model, asked, prompt, answer))
         yield _use(calls)
 
 

@@ -28,7 +28,7 @@ class Ask:
     """Lines of the transcript that the seat must have before it, even if a cut has taken them."""
     unheard: frozenset[str] = frozenset()
     """The keys of messages that the seat hears only after it has answered."""
-    tools: bool = True
+    tools: bool | None = None
     traceless: bool = False
     """Not even a cut that the question forces is kept."""
     side_job_of: str = ""

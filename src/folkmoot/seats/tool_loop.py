@@ -31,7 +31,8 @@ async def final_call(turn: TurnContext, caller: ModelCaller, draft: PromptDraft)
     native, loop = turn.model.takes_tools, _Loop(turn, caller, draft, toolset)
     offered = Query(tools=toolset.tools if native else ())
     # A typed question off the record, such as a ballot, is answered from what the seat knows.
-    if not draft.ask.tools or (draft.ask.shape and not draft.ask.remember):
+    ask = draft.ask
+    if ask.tools is False or (ask.tools is None and ask.shape and not ask.remember):
         return await _answer(turn, caller, draft, replace(offered, may_call=False))
     while loop.calls_left > 0:
         if native:

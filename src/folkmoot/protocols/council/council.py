@@ -36,6 +36,7 @@ class Council(BundledProtocol):
 
     kind = "council"
     dated = True
+    added_seats_read = True
 
     chair: Safe[Text | None] = None
     """The seat that frames the question and writes the memo. By default one is added."""
@@ -74,9 +75,8 @@ class Council(BundledProtocol):
     def forecast(self, agents: Sequence[Agent]) -> Forecast:
         most = len(agents) - 1
         members = (most + min(self.fewest or most, most)) // 2
-        # The parts of the memo are as long as speeches, and so is a dissent.
-        parts = (len(self.options) or 3) + 3 + members // 3
-        return Forecast(1 + 2 * members + parts, 2 + members, share=0.5)
+        memo = (len(self.options) or 3) + 3 + members // 3
+        return Forecast(2 * members, 2 + members + memo, words=130)
 
     def _chair(self, agents: Sequence[Agent]) -> str:
         titles = {templates(language)["council.chair"].casefold() for language in LANGUAGES}

@@ -8,7 +8,7 @@ from folkmoot.memo.council import Dissent, Findings, write_council
 from folkmoot.memo.draft import Draft
 from folkmoot.memo.markdown import memo_as_markdown
 from folkmoot.protocols.anonymity import unsigned
-from folkmoot.protocols.council.framing import Framing, in_words, roles_in
+from folkmoot.protocols.council.framing import Framing, roles_in
 from folkmoot.protocols.council.vote_claims import without_counts
 from folkmoot.voting.ballots import Poll, VoteRules
 
@@ -141,4 +141,5 @@ class Sitting:
             await self._floor.note("A part of the memo was cut short.", gap=(seat, "truncated"))
 
     def _limit(self, part: str) -> int:
-        return in_words(self._floor, _LENGTHS.get(part, _BRIEF))
+        """A Chinese character counts as a word, and says less than one."""
+        return _LENGTHS.get(part, _BRIEF) * (2 if self._floor.language == "zh" else 1)

@@ -37,6 +37,7 @@ class Team(TeamOptions, BundledProtocol):
     """
 
     kind = "team"
+    added_seats_read = True
 
     async def __call__(self, floor: Floor) -> None:
         await solve(Work(floor, self, self.roster(floor.agents)), **self._stages())
