@@ -24,6 +24,8 @@ def json_schema() -> dict[str, Any]:
     definitions["Seat"]["properties"]["name"]["minLength"] = 1
     del definitions["Seat"]["properties"]["name"]["default"]
     keys["prompts"]["propertyNames"] = {"enum": list(templates("en"))}
+    # YAML's numbers and booleans are read as the text that was typed.
+    keys["vars"]["additionalProperties"] = {"type": ["string", "number", "boolean", "null"]}
     keys["$schema"] = {"type": "string", "description": "Where an editor finds this schema."}
     keys["protocol"]["anyOf"] = _protocols(definitions)
     schema |= {"title": "Folkmoot scenario", "patternProperties": {"^x-": {}}}
