@@ -30,7 +30,7 @@ def score_interval(scores: Sequence[float]) -> Interval:
     return Interval(mean, max(0.0, min(mean, centre - half)), min(1.0, max(mean, centre + half)))
 
 
-def difference_interval(differences: Sequence[float], comparisons: float = 1) -> Interval:
+def difference_interval(differences: Sequence[float], comparisons: int = 1) -> Interval:
     """For paired scores. It holds for all the `comparisons` together, by Bonferroni's rule."""
     n, mean = len(differences), fmean(differences)
     if n < 2:

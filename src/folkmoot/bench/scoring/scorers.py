@@ -11,8 +11,7 @@ from string import ascii_uppercase
 from typing import Any, Literal
 
 from folkmoot.bench.data import TESTS, DataSet, Row, holds_tests, listed
-from folkmoot.answers import extracting, listings
-from folkmoot.bench.scoring import programs
+from folkmoot.bench.scoring import extracting, listings, programs
 from folkmoot.core import word_forms
 from folkmoot.core.errors import InputError, suggest
 from folkmoot.core.tracebacks import describe
