@@ -118,6 +118,16 @@ def test_what_is_short_depends_on_the_budget(files, window, whole, given):
     assert [file.passages[0].source for file in of_type(talk, "file")] == given
 
 
+def test_a_longer_text_is_given_once_in_parts_that_name_their_lines(files):
+    text = "\n".join(f"Line {number} of the change." for number in range(1, 501))
+    talk, _ = held(babble, agents=[Agent("Ann")], documents=files(change=text))
+    [file] = of_type(talk, "file")
+    assert "\n".join(each.text for each in file.passages) == text and len(file.passages) > 2
+    for each in file.passages:
+        numbers = re.findall(r"\d+", each.text)
+        assert each.location == f"lines {numbers[0]}-{numbers[-1]}"
+
+
 def test_of_a_large_set_all_files_are_given_or_none(files):
     paths = files(**{f"note{n:03}": f"Stop {n} has a shelter. " * 5 for n in range(400)})
     for count, given in ((30, 30), (400, 0)):

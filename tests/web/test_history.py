@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 from fake_service import Say
 from web_site import PAIR, Site
@@ -87,6 +88,20 @@ def test_a_citation_opens_an_uploaded_passage_at_its_quotation(site, service):
     assert found["parts"] == ["🍵 Green ", "tea is steamed by hand", ". So."]
     assert (unknown["citation"]["status"], unknown["passage"]) == ("unknown", None)
     assert site.player(run, "Bo").get(address).json()[0]["passage"] is None
+
+
+def test_uploaded_sheets_and_slides_are_given_whole_and_their_citations_open(site, service):
+    upload = site.post("/api/uploads").json()["id"]
+    for name in ("budget.xlsx", "deck.pptx"):
+        sample = Path(__file__).parents[1] / "tools/documents/samples" / name
+        site.put(f"/api/uploads/{upload}/{name}", content=sample.read_bytes())
+    service.script = ['It says "Share: 12.5%" [S1] and "Mention the penalty clause" [S3].']
+    site.rest(run := site.start(PAIR | {"embeddings": "none"}, upload=upload, max_turns=1))
+    found = site.get(f"{run}/citations/{site.events(run, 'message')[0]['seq']}").json()
+    assert [(each["passage"]["location"], each["parts"][1]) for each in found] == [
+        ("sheet Budget, rows 1-13", "Share: 12.5%"),
+        ("slide 1", "Mention the penalty clause"),
+    ]
 
 
 def test_an_export_is_a_download_of_the_stored_log(site):

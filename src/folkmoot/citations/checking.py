@@ -14,7 +14,7 @@ from folkmoot.citations.denials import (
     opens_a_denied_item,
 )
 from folkmoot.citations.labels import groups_in, without_code
-from folkmoot.citations.quote_edits import cuts_a_figure
+from folkmoot.citations.quote_edits import TABLE_ROW, cuts_a_figure
 from folkmoot.citations.quotes import Folded, Quotation, Span, fold_source
 from folkmoot.core.passages import Citation, Passage
 from folkmoot.text.sentences import sentence_ends
@@ -182,9 +182,9 @@ class _Evidence:
         """The source's whole sentences that hold these quotations, or are most like them."""
         (whole, *_), shift = self._around(label)
         text, pieces = whole.text, []
-        ends = sorted(
-            {0, len(text), *sentence_ends(text), *(at.end() for at in _BLOCK_END.finditer(text))}
-        )
+        rows = (edge for row in TABLE_ROW.finditer(text) for edge in row.span())
+        blocks = (at.end() for at in _BLOCK_END.finditer(text))
+        ends = sorted({0, len(text), *sentence_ends(text), *blocks, *rows})
         for quote in sorted(quotes):
             if found := self._locate(quote, label):
                 start, end = found[0]

@@ -53,6 +53,8 @@ _STOP = re.compile(r"[.!?][\"'”’)]*\s+(?![a-z\d])|[。！？]|\n\s*\n|\n\s*[
 _NEW_STATEMENT = re.compile(
     rf"{_STOP.pattern}|[;；]|\b(?:but|while|whereas|although|though|because)\b|但|而|[却卻]"
 )
+TABLE_ROW = re.compile(r"^[^\n]*; [^\n;:]{1,100}: [^\n]*$", re.MULTILINE)
+"""As the readers of documents write one: `Supplier: Acme; Cost: 120`."""
 _NEW_CLAUSE = re.compile(r",(?!\d)|[，:：]|\band\b")
 _ASIDE = re.compile(r"\A\s*,[^,.;]{1,80},|\([^()]*\)")
 _OPENING = re.compile(rf"\A\W*(?:{_PREPOSITIONS})\b[^,]*,|.*\bthat\s*\Z", re.I | re.S)
@@ -62,7 +64,7 @@ _OPENING = re.compile(rf"\A\W*(?:{_PREPOSITIONS})\b[^,]*,|.*\bthat\s*\Z", re.I |
 def may_omit(text: str, start: int, end: int) -> bool:
     """Whether an ellipsis may stand for the source's text from `start` to `end`."""
     omitted = _ASIDE.sub(" ", text[start:end])
-    if denials.hides_a_denial(text, start, end):
+    if denials.hides_a_denial(text, start, end) or _changes_row(text, start, end):
         return False
     if text[start - 1].isdigit() and re.match(rf" ?(?:{_SCALE})", omitted):
         return bool(_STOP.search(omitted) or _NEW_CLAUSE.search(omitted))
@@ -97,6 +99,15 @@ def may_replace(text: str, start: int, end: int, insertion: str) -> bool:
         return True
     is_name = insertion[0].isupper() and omitted.islower() and len(omitted.split()) <= 3
     return bool(is_name or _REFERRING.fullmatch(omitted)) and not _CLAIM.search(omitted)
+
+
+def _changes_row(text: str, start: int, end: int) -> bool:
+    """Whether it leaves one row of a table for the middle of another."""
+    left, entered = (text.rfind("\n", 0, at) + 1 for at in (start, end))
+    if entered in (left, end) or not TABLE_ROW.match(text, entered):
+        return False
+    # A long row takes several lines, which each begin with its first cell.
+    return not text.startswith(text[entered : text.index(";", entered) + 1], left)
 
 
 def may_add(text: str, start: int, end: int, insertion: str) -> bool:

@@ -146,6 +146,8 @@ def _link_digits(between: str, plain: str, after: str) -> tuple[str, bool]:
     if not between:
         return "", True
     mark = re.sub(r"[^-./:,]", "", plain)
+    if ";" in plain or "|" in plain:
+        return mark[-1:] or ",", False
     if mark in ("", ",") and after[:3].isdigit() and len(after) > 2 and not after[3:].isdigit():
         return "", between in (",", "\u202f", "\u2009")
     return mark[-1:] or ",", between in (".", ",", "．", "/", ":")

@@ -154,6 +154,11 @@ class TurnContext(Services):
         return required and self.ask.remember and bool(self.toolset and self.toolset.citing)
 
     @property
+    def sees_all_sources(self) -> bool:
+        """Whether its prompt holds, whole, all that a search could find."""
+        return bool(self.toolset and self.toolset.complete and self.draft.history.files)
+
+    @property
     def picks_quotations(self) -> bool:
         """Whether it has lately failed to write a quotation, and had to pick one."""
         said = (entry.message for entry in self.entries(last=20))

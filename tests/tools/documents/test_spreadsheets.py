@@ -10,6 +10,7 @@ from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
+from folkmoot.citations.checking import check_citations
 from folkmoot.core.tool import ToolError
 from folkmoot.tools.documents import grids
 from folkmoot.tools.documents.reading import read_bytes
@@ -128,6 +129,21 @@ def test_a_value_stands_under_its_own_columns_name(rows, last):
     assert workbook(rows).text.splitlines()[-1] == last
 
 
+@pytest.mark.parametrize(
+    ("second", "last"),
+    [
+        (["", "$", "(kg)"], "Item: Bus; Cost ($): 5; Weight (kg): 900"),
+        (["", "n/a", "TBD"], "Item: Bus; Cost: 5; Weight: 900"),
+        (["Van", "$", "kg"], "Item: Bus; Cost: 5; Weight: 900"),
+    ],
+)
+def test_a_row_of_units_joins_the_header(second, last):
+    rows = [["Item", "Cost", "Weight"], second, ["Bus", "5", "900"]]
+    table = "\n".join(map(",".join, rows)).encode()
+    for document in (workbook(rows), read_bytes(table, "a.csv")):
+        assert document.text.splitlines()[-1] == last
+
+
 def test_a_wide_row_keeps_its_names_and_its_first_cell_when_split():
     names = [f"Cost in week {week}" for week in range(60)]
     document = workbook([["Route", *names], ["Hill", *range(100, 160)]])
@@ -136,6 +152,28 @@ def test_a_wide_row_keeps_its_names_and_its_first_cell_when_split():
     for size in (600, 80):
         texts = [each.text for each in passages_of(document, "a", size, size // 8)]
         assert all(any(f"{n}: {100 + at}" in t for t in texts) for at, n in enumerate(names))
+
+
+@pytest.mark.parametrize(
+    ("quote", "status"),
+    [
+        ("Supplier: Acme ... Cost: 120", "verified"),
+        ("Supplier: Acme ... Supplier: Zeta; Town: Hull", "verified"),
+        ("Supplier: Acme ... Cost: 900", "misquoted"),
+        ("Cost: 120; 300", "verified"),
+        ("Cost: 120,300", "misquoted"),
+    ],
+)
+def test_a_quotation_cannot_mix_rows_or_join_cells(cited, quote, status):
+    rows = [["Supplier", "Town", "Cost"], ["Acme", "Ely", 120, 300], ["Zeta", "Hull", 900]]
+    assert cited(quote, workbook(rows))[0] == status
+
+
+def test_the_sentence_of_a_quoted_cell_is_its_row():
+    document = workbook([["Supplier", "Town", "Cost"], ["Acme", "Ely", 120], ["Zeta", "Hull", 9]])
+    sources = {"S1": passages_of(document, "a", 600, 0)[0]}
+    [citation] = check_citations('It says "Town: Ely; Cost: 120" [S1].', sources)
+    assert citation.sentence == "Supplier: Acme; Town: Ely; Cost: 120"
 
 
 def test_no_passage_crosses_a_sheet(sample):

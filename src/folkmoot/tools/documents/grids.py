@@ -10,12 +10,11 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from folkmoot.tools.documents.document import MOST_CHARACTERS, Block, UnreadableFile, one_line
-from folkmoot.tools.documents.tables import YEAR, row_text
+from folkmoot.tools.documents.tables import FIGURE, YEAR, row_text, with_units
 
 MOST_CELLS = 1_000_000
 """That hold something, in one file."""
 
-_FIGURE = re.compile(r"[-−+(]?(?:[A-Z]{0,3}[$€£¥₹]? ?)[-−(]?\d[\d.,\s]*(?:%|[$€£¥₹]|[kKMB])?\)?")
 _PERIOD = re.compile(r"[QHT][1-4]|FY ?\d{2,4}")
 _LOOK_AHEAD = 5
 
@@ -34,6 +33,11 @@ class GridCell:
 _Row = dict[int, GridCell]
 
 
+def check_cells(count: int) -> None:
+    if count > MOST_CELLS:
+        raise UnreadableFile(f"has more than {MOST_CELLS:,} cells. Split it.")
+
+
 class CellBudget:
     """Counts a file's cells as they are read, since a few bytes can repeat one without end."""
 
@@ -43,8 +47,7 @@ class CellBudget:
     def spend(self, text: str) -> None:
         self._cells += 1
         self._characters += len(text)
-        if self._cells > MOST_CELLS:
-            raise UnreadableFile(f"has more than {MOST_CELLS:,} cells. Split it.")
+        check_cells(self._cells)
         if self._characters > MOST_CHARACTERS:
             raise UnreadableFile(f"holds more than {MOST_CHARACTERS:,} characters. Split it.")
 
@@ -65,7 +68,7 @@ class Grid:
             text = one_line(text)
             if YEAR.fullmatch(text) or _PERIOD.fullmatch(text):
                 kind = "period"
-            kind = kind or ("figure" if _FIGURE.fullmatch(text) else "text")
+            kind = kind or ("figure" if FIGURE.fullmatch(text) else "text")
             self._rows.setdefault(row, {})[column] = GridCell(text, kind, bold)
 
     def merge(self, top: int, left: int, bottom: int, right: int) -> None:
@@ -99,13 +102,17 @@ class Grid:
             if _is_header(row, below, names, opens=opens):
                 tiers = [row, below[0]] if _has_second_tier(row, rows[at + 1]) else [row]
                 names, body = _names(tiers), at + len(tiers)
+                if len(rest := [_texts(each) for each in rows[body : body + 2]]) == 2:
+                    united = with_units(names, *rest)
+                    names, body = united or names, body + bool(united)
                 # It is given too, since a column that is empty would leave no trace of its name.
                 yield numbers[at], row_text([("", name) for name in names.values()])
                 continue
             if opens and len(row) > 1 and not _goes_on([row, *below[:1]], names):
                 names = {}
             # A title or a note belongs to no column.
-            alone = len(row) == 1 and next(iter(row.values())).kind == "text"
+            first = min(row)
+            alone = len(row) == 1 and row[first].kind == "text" and first <= min(names, default=0)
             pairs = [("" if alone else names.get(c, ""), cell.text) for c, cell in row.items()]
             yield numbers[at], row_text(pairs)
 
@@ -137,6 +144,10 @@ def _is_header(row: _Row, below: Sequence[_Row], names: dict[int, str], *, opens
 def _mixed(row: _Row, below: _Row) -> bool:
     """Whether it has a date where the next row has one, as two rows of data would."""
     return any(c in below and below[c].kind == cell.kind == "period" for c, cell in row.items())
+
+
+def _texts(row: _Row) -> dict[int, str]:
+    return {column: cell.text for column, cell in row.items()}
 
 
 def _is_bold(row: _Row) -> bool:

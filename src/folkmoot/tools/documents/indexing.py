@@ -20,7 +20,7 @@ from folkmoot.tools.documents.listing import File
 from folkmoot.tools.documents.meaning import Meaning, meaning_of
 from folkmoot.tools.documents.progress import progress
 from folkmoot.tools.documents.reading import READERS_REVISION
-from folkmoot.tools.documents.reading_cache import Reading, read_file
+from folkmoot.tools.documents.reading_cache import FileReading, read_file
 from folkmoot.tools.documents.splitting import passages_of, passages_within
 
 _REVISION = 3
@@ -71,7 +71,7 @@ class Indexing:
             problems, touched = {}, {}
             with progress("Indexing documents", len(stale)) as advance:
                 for path in stale:
-                    reading: Reading = await self._in_thread(read_file, path, files[path])
+                    reading: FileReading = await self._in_thread(read_file, path, files[path])
                     if not reading.document.text:
                         problems[path] = reading.problem
                     elif path in known and known[path].digest == reading.digest:
@@ -89,7 +89,7 @@ class Indexing:
                 )
         return Loaded(index, meaning, files, problems)
 
-    async def _add(self, path: str, file: File, reading: Reading) -> None:
+    async def _add(self, path: str, file: File, reading: FileReading) -> None:
         size, overlap, document = self._recipe.size, self._recipe.overlap, reading.document
         passages = await self._in_thread(passages_of, document, path, size, overlap)
         if self._embedder:

@@ -9,7 +9,7 @@ from pypdf import PageObject
 from pypdf.constants import AnnotationFlag
 from pypdf.constants import FieldDictionaryAttributes as Attributes
 
-from folkmoot.tools.documents.pdf_layout import Line, Run
+from folkmoot.tools.documents.pdf_layout import Line, TextRun
 
 _NO_VALUE = Attributes.FfBits.Password | Attributes.FfBits.Pushbutton
 _DEEPEST_FIELD = 20
@@ -35,7 +35,7 @@ def fill_in(lines: list[Line], page: PageObject) -> list[Line]:
         if not field.value:
             continue
         if label is None or uses[id(label)] > 1:
-            rest.append([Run(": ".join(filter(None, (field.name, field.value))), 0, 0, 0)])
+            rest.append([TextRun(": ".join(filter(None, (field.name, field.value))), 0, 0, 0)])
         elif field.is_box:
             label.text = f" {field.value} {label.text.lstrip()}"
         else:
@@ -43,7 +43,7 @@ def fill_in(lines: list[Line], page: PageObject) -> list[Line]:
     return [*lines, *rest]
 
 
-def _label(field: _Field, runs: list[Run]) -> Run | None:
+def _label(field: _Field, runs: list[TextRun]) -> TextRun | None:
     (left, right), (bottom, top) = sorted(field.area[0::2]), sorted(field.area[1::2])
     level = [run for run in runs if bottom - run.size / 2 <= run.y <= top - run.size / 4]
     if field.is_box:

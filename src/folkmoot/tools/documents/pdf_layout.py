@@ -3,10 +3,10 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, cast
 
 from pypdf import PageObject, PdfReader
 from pypdf.generic import ContentStream, NameObject, NumberObject
@@ -23,7 +23,7 @@ _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 
 
 @dataclass(slots=True)
-class Run:
+class TextRun:
     """A piece of text. Its position is along and across its own line, however that is turned."""
 
     text: str
@@ -34,7 +34,7 @@ class Run:
     """Its angle, and the embedded page that it is on. Positions compare only within one frame."""
 
 
-Line = list[Run]
+Line = list[TextRun]
 
 
 def lines_of(page: PageObject, reader: PdfReader) -> list[Line]:
@@ -114,37 +114,41 @@ def _in_runs(stream: Any, reader: PdfReader) -> ContentStream:
 @contextmanager
 def _in_small_pieces(page: PageObject, reader: PdfReader) -> Iterator[None]:
     """For the page's own contents, and for the forms in which some programs put all of those."""
-    places: list[tuple[Any, str]] = [(page, "/Contents")] * (page.get_contents() is not None)
-    resources: Any = page["/Resources"] if page.get("/Resources") else {}
-    forms = resources["/XObject"] if resources.get("/XObject") else {}
-    places += [(forms, name) for name in forms if _has_fonts(forms[name])]
-    originals = [(holder, NameObject(key), holder.raw_get(key)) for holder, key in places]
+    if page.get_contents() is None:
+        yield
+        return
+    content = _in_runs(page["/Contents"], reader)
+    changes: list[tuple[Any, str, ContentStream]] = [(page, "/Contents", content)]
+    # All pages may share one list of forms, so only those that this one draws are parsed.
+    for name in {
+        str(each[0]) for each, operator in content.operations if operator == b"Do" and each
+    }:
+        # pypdf passes over a form that is missing or damaged, and reads the rest of the page.
+        with suppress(Exception):
+            forms = cast(Any, page["/Resources"])["/XObject"]
+            if "/Font" in (form := forms[name])["/Resources"]:
+                changes.append((forms, name, parted := _in_runs(form, reader)))
+                parted.update({key: form[key] for key in form if key in ("/Subtype", "/Resources")})
+    originals = [holder.raw_get(key) for holder, key, _ in changes]
     try:
-        for holder, key, original in originals:
-            stream = original.get_object()
-            holder[key] = content = _in_runs(stream, reader)
-            if holder is forms:
-                content.update({k: stream[k] for k in stream if k in ("/Subtype", "/Resources")})
+        for holder, key, changed in changes:
+            holder[NameObject(key)] = changed
         yield
     finally:
-        for holder, key, original in originals:
-            holder[key] = original
-
-
-def _has_fonts(form: Any) -> bool:
-    return isinstance(form, dict) and "/Resources" in form and "/Font" in form["/Resources"]
+        for (holder, key, _), original in zip(changes, originals, strict=True):
+            holder[NameObject(key)] = original
 
 
 def _run(
     text: str, inner: Sequence[float], outer: Sequence[float], size: float, rise: float, form: int
-) -> Run:
+) -> TextRun:
     def turned(x: float, y: float) -> complex:
         return complex(x * outer[0] + y * outer[2], x * outer[1] + y * outer[3])
 
     along, up = turned(*inner[0:2]) or 1, turned(*inner[2:4]) or 1j
     place = (turned(*inner[4:6]) + complex(*outer[4:6]) + rise * up) / (along / abs(along))
     angle = round(math.degrees(math.atan2(along.imag, along.real)))
-    return Run(text, place.real, place.imag, abs(size * up), (angle, form))
+    return TextRun(text, place.real, place.imag, abs(size * up), (angle, form))
 
 
 def _with_superscripts(lines: list[Line]) -> list[Line]:
@@ -163,7 +167,7 @@ def _raise_marks(line: Line) -> Line:
     words = _words(line)
     if len(words) < 2 or all(run.y == words[0].y for run in words):
         return line
-    base, marks = words[0], list[Run]()
+    base, marks = words[0], list[TextRun]()
     if _is_above(words[0], words[1], after=False) and words[0].size < words[1].size:
         base, marks = words[1], [words[0]]
     for run in words[1:]:
@@ -179,7 +183,7 @@ def _raise_marks(line: Line) -> Line:
     return line
 
 
-def _join_marks(marks: list[Run], base: Run) -> None:
+def _join_marks(marks: list[TextRun], base: TextRun) -> None:
     if marks:
         text = text_of(marks)
         for run in marks:
@@ -188,7 +192,7 @@ def _join_marks(marks: list[Run], base: Run) -> None:
         marks[0].text = lead + raised(text.strip()) + " " * text[-1].isspace()
 
 
-def _is_above(run: Run, base: Run, *, after: bool, any_size: bool = False) -> bool:
+def _is_above(run: TextRun, base: TextRun, *, after: bool, any_size: bool = False) -> bool:
     """Whether `run` is set as a superscript to `base`, which it follows or comes before."""
     text, lift = run.text.strip(), (run.y - base.y) / (base.size or 1)
     if run.frame != base.frame or not 0.1 < lift < 0.75:

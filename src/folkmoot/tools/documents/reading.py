@@ -11,7 +11,7 @@ from folkmoot.tools.documents.tables import read_csv
 
 LARGEST_FILE = 50_000_000
 """Bytes."""
-READERS_REVISION = 4
+READERS_REVISION = 5
 """Raise it when any reader's text changes, so that no cache serves the old text."""
 
 _SUFFIXES = {
@@ -30,7 +30,7 @@ _SUFFIXES = {
 _SAVE_AS = {
     **dict.fromkeys((".rtf", ".pages", ".wps", ".wpd", ".fodt"), "DOCX"),
     **dict.fromkeys((".xlsb", ".numbers", ".fods"), "XLSX"),
-    **dict.fromkeys((".ppt", ".pps", ".ppsx", ".key", ".fodp"), "PPTX"),
+    **dict.fromkeys((".ppt", ".pps", ".ppsx", ".fodp"), "PPTX"),
     **dict.fromkeys((".msg", ".eml", ".mobi", ".xps", ".djvu"), "PDF"),
 }
 """Documents that no reader takes, and what to make of each."""

@@ -23,7 +23,7 @@ _LOCKS = [threading.Lock() for _ in range(64)]
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class FileReading:
     """What came of reading a file."""
 
     kind: Kind
@@ -38,10 +38,10 @@ class Reading:
 class _Kept:
     revision: int
     stamp: str
-    reading: Reading
+    reading: FileReading
 
 
-def read_file(path: str, file: File) -> Reading:
+def read_file(path: str, file: File) -> FileReading:
     """It can take seconds, so call it in a thread."""
     try:
         if file.text is not None:
@@ -52,10 +52,10 @@ def read_file(path: str, file: File) -> Reading:
     except ToolError as refusal:
         return _refused(refusal)
     except OSError as error:
-        return Reading("unreadable", cannot_open(error))
+        return FileReading("unreadable", cannot_open(error))
 
 
-def _through_cache(path: str, stamp: str) -> Reading:
+def _through_cache(path: str, stamp: str) -> FileReading:
     kept = _load(place := reading_path(path))
     if kept and kept.stamp == stamp:
         return kept.reading
@@ -73,13 +73,15 @@ def _through_cache(path: str, stamp: str) -> Reading:
     return reading
 
 
-def _of(document: Document, key: bytes) -> Reading:
-    return Reading("partly read" if document.warning else "read", document.warning, document, key)
+def _of(document: Document, key: bytes) -> FileReading:
+    return FileReading(
+        "partly read" if document.warning else "read", document.warning, document, key
+    )
 
 
-def _refused(refusal: ToolError) -> Reading:
+def _refused(refusal: ToolError) -> FileReading:
     cause = refusal.__cause__
-    return Reading(
+    return FileReading(
         "not a document" if isinstance(cause, NotADocument) else "unreadable", str(cause)
     )
 

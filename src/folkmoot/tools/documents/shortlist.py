@@ -14,7 +14,7 @@ from folkmoot.tools.documents.index import Floats
 
 Tokens = NDArray[np.int32]
 
-SHORTLISTED = 128
+SHORTLISTED = 192
 """Passages of one corpus that a search embeds, at most."""
 MOST_EMBEDDED_WHOLE = 256
 """Passages. A corpus with no more is embedded before the first search."""

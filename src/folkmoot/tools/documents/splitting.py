@@ -8,8 +8,8 @@ from folkmoot.tools.documents.document import LONGEST_PLACE, Document
 
 _STRETCH = 50_000
 """Characters given to the splitter at once. It holds the interpreter while it works."""
-_ROWS_TOGETHER = 600
-"""Characters of a table that is given whole which share a label."""
+_SHARING_A_LABEL = {"row": 600, "time": 1000, "line": 4000}
+"""The most characters under one label, in a file that is given whole and has no pages."""
 
 
 def passages_of(document: Document, source: str, size: int, overlap: int) -> list[Passage]:
@@ -25,11 +25,11 @@ def passages_of(document: Document, source: str, size: int, overlap: int) -> lis
 
 
 def whole_passages(document: Document, source: str) -> list[Passage]:
-    """All the text once, with a passage for each page, slide or section, and for each few rows."""
-    if document.unit == "row":
-        return passages_of(document, source, _ROWS_TOGETHER, 0)
+    """All the text once, with a passage for each page, slide or section, or for some rows."""
+    if size := _SHARING_A_LABEL.get(document.unit):
+        return passages_of(document, source, size, 0)
     text, starts = document.text, [0]
-    for offset, _ in document.marks[1:] if document.unit != "line" else ():
+    for offset, _ in document.marks[1:]:
         if _ends_a_passage(document, text[starts[-1] : offset].strip()):
             starts.append(offset)
     return [
@@ -39,8 +39,6 @@ def whole_passages(document: Document, source: str) -> list[Passage]:
 
 
 def _ends_a_passage(document: Document, text: str) -> bool:
-    if document.unit == "time":
-        return len(text) >= _ROWS_TOGETHER
     # A heading with nothing under it stays with the section that follows.
     return document.unit != "heading" or "\n" in text or len(text) > LONGEST_PLACE
 

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice, zip_longest
 from typing import Any
 
@@ -15,6 +15,8 @@ _SAMPLE = 50
 _NUMBER = re.compile(r"[-+$€£¥]?[\d.,\s]+%?")
 _LONGEST_LINE = 300
 _LONGEST_NAME = 100
+_UNIT = re.compile(r"(?!(?i:n/?a|none|nil|tb[acd]|null|nan|[-–—?.x]+)$)[^\d#].{0,11}")
+FIGURE = re.compile(r"[-−+(]?(?:[A-Z]{0,3}[$€£¥₹]? ?)[-−(]?\d[\d.,\s]*(?:%|[$€£¥₹]|[kKMB])?\)?")
 YEAR = re.compile(r"(?:19|20)\d\d")
 
 
@@ -59,12 +61,29 @@ def describe_rows(table: Sequence[Sequence[str]]) -> Iterator[tuple[int, str]]:
     """Each row's number, and the row as `Header: value; Header: value`."""
     rows = [[one_line(cell) for cell in row] for row in table]
     top = header_row(rows)
+    if top is not None and len(rows) > top + 2:
+        header, units, below = (dict(enumerate(row)) for row in rows[top : top + 3])
+        if names := with_units(header, units, below):
+            rows[top], rows[top + 1] = list(names.values()), []
     for index, row in enumerate(rows):
         if top is None or index < top:
             yield index + 1, "; ".join(filter(None, row))
         elif index > top and row != rows[top]:
             pairs = zip_longest(rows[top][: len(row)], row, fillvalue="")
             yield index + 1, row_text(pairs)
+
+
+def with_units(
+    names: Mapping[int, str], row: Mapping[int, str], below: Mapping[int, str]
+) -> dict[int, str] | None:
+    """The names as in `Cost ($)`, if the row under them holds just the units of the figures."""
+    units = {column: cell for column, cell in row.items() if cell}
+    figures = {column for column, cell in below.items() if FIGURE.fullmatch(cell)}
+    if not units or min(names) in units or not units.keys() <= figures & names.keys():
+        return None
+    if not all(_UNIT.fullmatch(unit) and not FIGURE.fullmatch(unit) for unit in units.values()):
+        return None
+    return {**names, **{c: f"{names[c]} ({unit.strip('()[]')})" for c, unit in units.items()}}
 
 
 def row_text(pairs: Iterable[tuple[str, str]]) -> str:

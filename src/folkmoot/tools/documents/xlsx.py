@@ -17,7 +17,7 @@ from openpyxl.utils.escape import unescape
 
 from folkmoot.tools.documents.cell_formats import format_of, shown
 from folkmoot.tools.documents.document import Block, Document, assemble, left_out, raised
-from folkmoot.tools.documents.grids import CellBudget, Grid
+from folkmoot.tools.documents.grids import CellBudget, Grid, check_cells
 from folkmoot.tools.documents.office_zip import open_archive, value_at
 
 # It warns of each feature that it would lose on saving, and nothing is saved here.
@@ -47,6 +47,9 @@ def read_xlsx(data: bytes) -> Document:
     # A program that cannot calculate writes 0 for each formula, and asks Excel to do it.
     stale = bool(_NEVER_CALCULATED.search(archive.read(reader.parser.workbook_part_name)))
     parts = {sheet.name: link.target for sheet, link in reader.parser.find_sheets()}
+    # At once, since reading that many cells would take a minute.
+    shown_sheets = (sheet.title for sheet in reader.wb.worksheets if sheet.sheet_state == "visible")
+    check_cells(sum(archive.read(parts[title]).count(b"</c>") for title in shown_sheets))
     blocks: list[Block] = []
     hidden, uncalculated, budget = list[str](), list[str](), CellBudget()
     for sheet in reader.wb.worksheets:
