@@ -21,6 +21,7 @@ lint: $(VENV)/has-dev
 	$(BIN)/lint-imports
 
 # Every figure in docs/performance.md. ARGS goes to overhead.py, as in ARGS=--no-peers.
+# RECORDED names the file of recorded replies for the figure in docs/tune.md.
 bench: $(VENV)/has-dev
 	$(BIN)/python benchmarks/overhead.py $(ARGS)
 	$(BIN)/python benchmarks/long_runs.py
@@ -34,6 +35,7 @@ bench: $(VENV)/has-dev
 	$(BIN)/python benchmarks/first_speech.py
 	$(BIN)/python benchmarks/shortlist.py
 	$(BIN)/python benchmarks/page.py
+	$(BIN)/python benchmarks/tuning.py $(RECORDED)
 
 # The figures in docs/quality.md. ARGS goes to quality.py, as in ARGS="--model ollama:qwen3".
 quality: $(VENV)/has-base

@@ -37,7 +37,9 @@ PUBLIC = {
         *("load", "from_data", "Scenario", "estimate", "Estimate"),
         *("bundled", "starter", "json_schema"),
     ],
-    "folkmoot.report": ["to_markdown", "to_html", "to_csv", "measures_to_csv", "spans"],
+    "folkmoot.report": ["to_markdown", "to_html", "to_csv", "measures_to_csv", "to_memo", "spans"],
+    "folkmoot.bench": ["run_bench", "tune"],
+    "folkmoot.answers": ["extract_answer", "same_answer"],
     "folkmoot.models": ["open_embedder"],
 }
 MEMBERS = {

@@ -21,7 +21,7 @@ def councillors(rankings, options=OPTIONS, **words):
             return {"needed": len(options) > 2, "third_option": f"{options[-1]}."}
         if "viewpoints" in fields:
             seated = ADVISERS[: len(rankings)]
-            return {"viewpoints": [{"who": who, "cares_about": "the firm"} for who in seated]}
+            return {"viewpoints": [{"job_title": who, "cares_about": "the firm"} for who in seated]}
         if "ranking" in fields:
             ranking = rankings[int(request.seat[-1]) - 1]
             return {"reason": "Best.", "ranking": ranking} if ranking else "I will not say."

@@ -55,7 +55,7 @@ def test_a_baseline_is_the_solver_alone(bench, service):
         protocol={"type": "team", "solver": "Sam", "rounds": 1},
     )
     bench(talk, *sums(1), "--baselines", "solo")
-    alone = service.requests[-1]
+    alone = service.requests[-2]
     assert (alone["model"], alone["temperature"]) == ("own", 0.7)
     assert alone["tools"][0]["function"]["name"] == "calculator"
     assert "You add up." in prompt_of(alone)
@@ -282,13 +282,14 @@ def test_a_scorer_of_ones_own(bench, service):
 
 def test_the_report_tells_what_discussion_changed_and_runs_nothing(bench, service):
     def script(body):
-        right = ("You are Cy" in prompt_of(body)) == (asked(body) < 3)
+        right = ("Again" in prompt_of(body)) == (asked(body) < 3)
         return rf"<script>alert(1)</script> \boxed{{{2 * asked(body) * right}}}"
 
     service.script = script
     talk = scenario(protocol={"type": "own.py:conduct"})
     Path("own.py").write_text(
-        "async def conduct(floor):\n    await floor.ask('Ada')\n    return await floor.ask('Cy')"
+        "async def conduct(floor):\n    await floor.ask('Ada')\n"
+        "    return await floor.ask('Ada', 'Again')"
     )
     done = bench(talk, *sums(3))
     assert (done.arms["team"]["turned_right"], done.arms["team"]["turned_wrong"]) == (2, 1)

@@ -3,15 +3,20 @@ from statistics import fmean
 
 import pytest
 
+from folkmoot.bench.findings import verdicts
 from folkmoot.bench.findings.intervals import (
     difference_interval,
     mean_interval,
     score_interval,
     t_quantile,
 )
-from folkmoot.bench.findings.summary import compare
 
 TRIALS = 1000
+
+
+def compare(one, other, scores, comparisons, unit):
+    sides = (verdicts.Side(arm, [verdicts.Scores(*[scores[arm]] * 3, 0)]) for arm in (one, other))
+    return verdicts.compare(*sides, comparisons, unit)
 
 
 def tosses(chance, accuracy, count):

@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 from bench_cases import dataset
 
+from folkmoot.answers import listings
 from folkmoot.bench.data import Row, read_data
-from folkmoot.bench.scoring import listings, programs
+from folkmoot.bench.scoring import programs
 from folkmoot.bench.scoring.scorers import Scorer, extract, scorer_for
 from folkmoot.core.errors import InputError
 from folkmoot.core.word_forms import missing
@@ -91,9 +92,9 @@ TASK = Row(1, STUB, CHECK, fields={"entry_point": "root"})
         (r"\boxed{90^\circ}", "90"),
         (r"\boxed{1.5 \text{ million}}", "1500000"),
         ("The answer is –5.", "-5"),
-        (r"\boxed{2\sqrt{3}}", None),
+        (r"\boxed{2\sqrt{3}}", r"2\sqrt{3}"),
         (r"\boxed{2x + 1}", None),
-        (r"\boxed{9^{9^{9}}}", None),
+        (r"\boxed{9^{9^{9}}}", "9^{9^{9}}"),
         (r"\boxed{1/0}", None),
         (r"\boxed{sin 30}", None),
         ("答案是3点五", "3.5"),
@@ -131,7 +132,8 @@ def test_numbers(text, found):
     ],
 )
 def test_choices(text, options, found):
-    assert extract("choice", text, tuple(options)) == found
+    letter = "ABCD"[options.index(found)] if found and options else found
+    assert extract("choice", text, tuple(options)) == letter
 
 
 @pytest.mark.parametrize("text", ["Paris", "The answer is **paris**.", r"So \boxed{\text{Paris}}"])
@@ -293,6 +295,7 @@ def test_an_exact_answer_ends_with_its_sentence(name, found):
 
 
 def test_coverage_knows_changes_of_spelling():
+    assert not missing(["forget", "understand"], "She forgot what he understood.")
     assert not missing(["die", "panic", "tie"], "Dying, he panicked while tying it.")
 
 

@@ -88,6 +88,16 @@ def test_it_resumes_forks_and_takes_a_follow_up(cli, service, bids):
     assert forked.of("end")[-1]["result"] == result
 
 
+@pytest.mark.parametrize("out", ["bids/memo.md", "bids/memo.html", "bids/memo.docx"])
+def test_an_earlier_memo_is_no_evidence_unless_it_is_named(cli, service, bids, out):
+    for _ in range(2):
+        done = cli(*DECIDE, bids, "--out", out)
+        assert (done.status, "Read 1 file" in done.err) == (0, True)
+    assert "memo." not in json.dumps(service.requests[-1]["tools"])
+    assert "Read 2 files" in cli(*DECIDE, bids, out, "--estimate").err
+    assert cli(*DECIDE, bids, out, "--out", out).status == 2
+
+
 def test_a_fork_at_the_last_message_takes_a_follow_up(cli, service, scenario):
     done = cli("run", scenario("Ada", "Bo", protocol={"type": "debate"}), "--json")
     forked = cli("fork", "last", "--at", done.of("message")[-1]["seq"], "--say", "Why?", "--json")

@@ -84,7 +84,7 @@ def test_faults_leave_the_transcript_of_a_calm_run(cli, scenario, monkeypatch):
 
 def test_a_finished_run_is_left_as_it_is(cli, scenario, service):
     ran = cli("run", scenario(), "--json")
-    again = cli("resume", "last", "--json", "--say", "More!", "--model", "openai:other")
+    again = cli("resume", "last", "--json", "--model", "openai:other")
     assert (again.status, again.events) == (0, ran.events[-1:])
     assert "has finished" in again.err
     assert ran.said[-1][1] in cli("resume", "last").out

@@ -26,6 +26,7 @@ CASES = {
     "team": ({"type": "team", "rounds": 1}, "Ann"),
     "workflow": ({"type": "workflow", "steps": [{"name": "draft", "seat": "Bo"}]}, None),
     "council": ("council", "Chair"),
+    "panel": ("panel", None),
     "own": (own_protocol, None),
 }
 every_protocol = pytest.mark.parametrize(("protocol", "lead"), CASES.values(), ids=CASES)

@@ -71,6 +71,7 @@ PROTOCOLS = {
     "meeting": {"type": "meeting", "agenda": ["Scope", "Risks"], "order": "concurrent"},
     "parliament": {"type": "parliament", "method": "runoff", "discussion": 1, "amend": True},
     "council": "council",
+    "panel": {"type": "panel", "rounds": 1, "stages": [["Ann", "Bo"], ["Cy", "Di"]]},
     "world": {
         "actions": ["speak", "move", {"name": "try", "parameters": {"luck": "count"}}],
         "world": {

@@ -41,6 +41,7 @@ PROTOCOLS = {
     "meeting": ({"type": "meeting", "max_items": 2}, {("Ann", "speech"): -1}),
     "parliament": ({"type": "parliament", "discussion": 1, "amend": True}, {}),
     "council": ("council", {("Chair", "memo"): None, ("Chair", "choice"): None}),
+    "panel": ({"type": "panel", "rounds": 1, "answer": "number"}, {}),
     "team": (
         {"type": "team", "rounds": 2, "recruit": "experts", "evaluator": "Cy"},
         {("Ann", "speech"): None},
@@ -107,6 +108,7 @@ def test_a_run_stops_and_resumes_to_the_unbroken_one_or_names_the_gap(name, caus
             continue
         assert result.status == "finished", where
         assessing = name == "council" and (seat, purpose) not in calls[:number]
+        assessing |= name == "panel"
         assert cause != "outage" or purpose in MAJORITIES or assessing, where
         if {"seat": seat, "cause": cause} in result.gaps:
             assert not vital, where

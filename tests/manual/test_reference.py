@@ -36,6 +36,7 @@ TABLES = {
     ("Debate",): [("protocols.md", "Debate"), CONDUCT],
     ("Meeting",): [("protocols.md", "Meeting"), CONDUCT],
     ("Parliament",): [("protocols.md", "Parliament"), ("protocols.md", "Votes")],
+    ("Panel",): [("protocols.md", "Panel")],
     ("Council",): [("decisions.md", "Keys")],
     ("CodeReview",): [("scripts.md", "Keys")],
     ("Workflow",): [("protocols.md", "Workflows")],
@@ -49,7 +50,7 @@ TABLES = {
 }
 WHOLE = ("ModelSpec", "Documents")
 """Each has a table of its own, on whatever page."""
-IN_PASSING = ("ToolOptions", "Price", "Generated")
+IN_PASSING = ("ToolOptions", "Price", "Generated", "Measured", "Agreement")
 """Their keys are explained where they are used."""
 STORED_ONLY = ("Population",)
 

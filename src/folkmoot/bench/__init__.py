@@ -1,1 +1,5 @@
-"""Runs a scenario over data or many seeds, beside baselines, and says what the results show."""
+"""Runs a scenario over rows of tasks, scores it against baselines, and tunes a panel."""
+
+from folkmoot.bench.python_api import run_bench, tune
+
+__all__ = ["run_bench", "tune"]

@@ -3,24 +3,28 @@
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from string import ascii_uppercase
 from typing import Any
 
+from folkmoot.bench.options import Choices, letter_of, letters_for, options_of
 from folkmoot.bench.records import Record, plain, read_records
 from folkmoot.core.errors import InputError, suggest
+from folkmoot.report.text import as_text
 
-INPUTS = ("input", "inputs", "question", "prompt", "problem", "task", "concepts", "topic", "问题")
+INPUTS = (
+    *("input", "inputs", "question", "prompt", "problem", "task", "concepts", "topic", "问题"),
+    *("question_stem", "ctx"),
+)
 TESTS = ("test", "tests", "test_list")
 TARGETS = (
     *(*TESTS, "answer_number", "target", "targets", "answer", "answers"),
     *("label", "expected", "reference", "答案"),
+    *("answerkey", "answer_key", "answer_index", "correct_answer", "gold"),
 )
 _TOTALS = ("total", "totals", "sum", "合计", "总计")
 _TABLES = (".csv", ".tsv")
-_OPTIONS = ("multiple_choice_targets", "choices", "options")
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +38,8 @@ class Row:
     fields: Mapping[str, Any] = field(default_factory=dict)
     place: str = ""
     """The file and line, for errors."""
+    labels: tuple[str, ...] = ()
+    """What the data calls its options, where it does."""
 
     @property
     def targets(self) -> list[Any]:
@@ -44,6 +50,10 @@ class Row:
 
     def get(self, name: str) -> Any:
         return _value(self.fields, name)
+
+    def group(self, name: str) -> str:
+        value = self.get(plain(name))
+        return "(none)" if value is None else as_text(value).strip()
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,22 +87,25 @@ def read_data(
         )
     if wanted and wanted == asked:
         raise InputError("--input and --target name one field, which would give the answer away.")
-    rows = [_row(n, record, file, asked or "", wanted) for n, record in enumerate(records, 1)]
+    rows = [_row(n, each, file, asked or "", wanted, declared) for n, each in enumerate(records, 1)]
     if file.suffix.lower() in _TABLES and rows[-1].input.strip(" :").casefold() in _TOTALS:
         raise InputError(f"{rows[-1].place}: this looks like a row of totals. Remove it.")
     return DataSet(rows, asked or "", wanted)
 
 
-def listed(value: Any) -> list[str]:
-    """A list, or a cell that holds one: as JSON, or with `|`, lines, `;` or commas between."""
-    if isinstance(value, str):
-        with suppress(ValueError):
-            value = json.loads(value) if value.lstrip().startswith("[") else value
-    if isinstance(value, str):
-        mark = next((mark for mark in ("[|]", "\n", "[;；]") if re.search(mark, value)), "[,，、]")
-        value = re.split(mark, value)
-    items = value if isinstance(value, list) else []
-    return [str(item).strip() for item in items if not _blank(item)]
+def lettered(data: DataSet, first: int | None) -> DataSet:
+    """For multiple choice: the same rows, with each target as its option's letter."""
+    given = [(row.targets, Choices(row.options, row.labels)) for row in data.rows]
+    found = letters_for(given, first)
+    if found is None and first is not None:
+        raise InputError(f"with --first-option {first}, each target must be an option's position.")
+    # A target that cannot be read stays as it is, for the scorer to name.
+    found = found or [[letter_of(t, options) or t for t in targets] for targets, options in given]
+    rows = [
+        replace(row, target=letters[0] if len(letters) == 1 else letters or None)
+        for row, letters in zip(data.rows, found, strict=True)
+    ]
+    return replace(data, rows=rows)
 
 
 def holds_tests(values: Iterable[Any]) -> bool:
@@ -111,20 +124,27 @@ def _field(
     return plain(given)
 
 
-def _row(number: int, record: Record, file: Path, asked: str, wanted: str | None) -> Row:
+def _row(
+    number: int, record: Record, file: Path, asked: str, wanted: str | None, variables: set[str]
+) -> Row:
     place, fields = f"{file}:{record[0]}", record[1]
     if (given := _value(fields, asked) if asked else "") is None:
         raise InputError(f'{place}: this row has no "{asked}". Fill it in, or remove the row.')
+    offered = dict(fields)
+    if isinstance(given, dict) and {"stem", "choices"} <= given.keys():
+        given, offered["choices"] = given["stem"], given["choices"]
     if isinstance(given, list) and all(isinstance(item, str) for item in given):
         given = ", ".join(given)
     text = given if isinstance(given, str) else json.dumps(given, ensure_ascii=False)
-    named = (listed(_value(fields, name)) for name in _OPTIONS if name != wanted)
-    options = next(filter(None, named), [])
-    if options and not _shows(text, options):
-        lettered = zip(ascii_uppercase, options, strict=False)
-        text += "\n\n" + "\n".join(f"{letter}. {option}" for letter, option in lettered)
+    try:
+        options = options_of(offered, (asked, wanted, *variables))
+    except ValueError as problem:
+        raise InputError(f"{place}: {problem}.") from None
+    if options.texts and not _shows(text, options.texts):
+        lines = zip(ascii_uppercase, options.texts, strict=False)
+        text += "\n\n" + "\n".join(f"{letter}. {option}" for letter, option in lines)
     target = _value(fields, wanted) if wanted else None
-    return Row(number, text, target, tuple(options), fields, place)
+    return Row(number, text, target, options.texts, fields, place, options.labels)
 
 
 def _shows(text: str, options: Sequence[str]) -> bool:

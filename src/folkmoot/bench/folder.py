@@ -40,7 +40,11 @@ _PARTS = {
     "fields": "--input or --target",
     "scorer": "the scorer",
     "seed": "the seed",
+    "options": "how the rows' options are read",
 }
+_MARKING = ("scorer", "fields", "data")
+"""What may differ in a rescoring, if the tasks are still the same."""
+_RESCORE = " To mark the same answers again, add --rescore."
 
 
 class _Version(msgspec.Struct):
@@ -54,9 +58,16 @@ class _Manifest(_Version):
 
 
 class Folder:
-    def __init__(self, path: Path, plan: BenchPlan, *, overwrite: bool) -> None:
+    def __init__(
+        self, path: Path, plan: BenchPlan, *, overwrite: bool, rescoring: bool = False
+    ) -> None:
         self.path, self._fingerprint = path, _fingerprint(plan)
+        self._rescoring, self._next = rescoring, self._fingerprint
+        self.rescored = False
+        """Every result has been marked by the plan's scorer."""
         held = None if overwrite else self._held()
+        if held and rescoring:
+            self._fingerprint = held.fingerprint
         self.id = held.id if held else f"b{secrets.token_hex(3)}"
         self.seconds = held.seconds if held else 0.0
         """How long the bench had been going before this command."""
@@ -66,13 +77,13 @@ class Folder:
         self.note_time(0)
 
     def results(self) -> list[ArmResult]:
-        """A line that was cut off is left out, and its row is read from the store again."""
-        found = []
-        with suppress(FileNotFoundError):
-            for line in (self.path / _RESULTS).read_bytes().splitlines():
-                with suppress(msgspec.DecodeError, UnicodeDecodeError):
-                    found.append(msgspec.json.decode(line, type=ArmResult))
-        return found
+        return results_in(self.path)
+
+    def settle(self) -> None:
+        """Once rescored results have been written, name the scorer that they now come from."""
+        if self.rescored:
+            self._fingerprint = self._next
+            self.note_time(0)
 
     def require_runs(self, store: SqliteStore) -> None:
         """Measures are read from the runs each time, and without those would be written over."""
@@ -117,11 +128,12 @@ class Folder:
                 ) from None
             return None
         then, now = held.fingerprint, self._fingerprint
-        changed = [words for part, words in _PARTS.items() if then.get(part) != now[part]]
+        parts = [part for part in _PARTS if not (self._rescoring and part in _MARKING)]
+        changed = [_PARTS[part] for part in parts if then.get(part) != now.get(part)]
         if changed and self.results():
             raise InputError(
                 f"{self.path} holds the results of a different bench. Changed since then: "
-                f"{', '.join(changed)}. {_ANEW}"
+                f"{', '.join(changed)}. {_ANEW}{_RESCORE if changed == ['the scorer'] else ''}"
             )
         # With no result yet there is nothing to mix with, as after a misspelt model.
         return None if changed else held
@@ -132,6 +144,17 @@ class Folder:
             yield
         except OSError as error:
             raise RunError(f"{self.path} cannot be written to: {error.strerror}.") from None
+
+
+def results_in(path: Path) -> list[ArmResult]:
+    """A line that was cut off is left out, and its row is read from the store again."""
+    found = {}
+    with suppress(FileNotFoundError, NotADirectoryError):
+        for line in (path / _RESULTS).read_bytes().splitlines():
+            with suppress(msgspec.DecodeError, UnicodeDecodeError):
+                result = msgspec.json.decode(line, type=ArmResult)
+                found[result.key, result.arm, result.member] = result
+    return list(found.values())
 
 
 def claimed(path: Path) -> AbstractContextManager[object]:
@@ -158,6 +181,8 @@ def _fingerprint(plan: BenchPlan) -> dict[str, str]:
         "scorer": [scorer, options.judge, _contents(python_files(options.scorer, Path.cwd()))],
         "seed": plan.seed,
     }
+    if any(row.labels for row in plan.data.rows) or options.first_option is not None:
+        parts["options"] = [options.first_option, [row.options for row in plan.data.rows]]
     return {
         part: hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
         for part, value in parts.items()

@@ -1,15 +1,15 @@
 """Runs one row through every arm, and scores each arm's answer."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 from folkmoot.bench.conditions import TEAM
 from folkmoot.bench.jobs import Ending, Engine, Job
+from folkmoot.bench.marking import marked, own_end, response_of, with_mark
 from folkmoot.bench.plan import BenchPlan, Unit
-from folkmoot.bench.results import ArmResult, is_estimated, tokens_of
-from folkmoot.bench.scoring.scorers import Mark, Scorer
-from folkmoot.core.events import End, Event, Message
-from folkmoot.report.text import as_text
+from folkmoot.bench.results import ArmResult, cost_of, is_estimated, tokens_of
+from folkmoot.bench.scoring.scorers import Mark
+from folkmoot.core.events import End, Event
 from folkmoot.report.usage import total_usage
 from folkmoot.scenario.variables import topic_of
 from folkmoot.store import SqliteStore
@@ -34,80 +34,68 @@ class Grader:
         done = dict(known)
         for arm in self.plan.arms:
             if arm not in done:
-                done[arm] = await self._run(arm, unit, done[TEAM].tokens if TEAM in done else 0)
+                done[arm] = await self._run(arm, unit, done.get(TEAM))
                 self.on_run()
-        scorer = self.plan.scorer
-        for arm in self.plan.arms if scorer and scorer.judged else ():
-            if arm not in known and done[arm].status == "ok":
-                done[arm] = await self._judged(done[arm], unit, done.get("solo"))
+        await self._judge(unit, done, [arm for arm in self.plan.arms if arm not in known])
         return [done[arm] for arm in self.plan.arms]
 
-    async def _run(self, arm: str, unit: Unit, tokens: int) -> ArmResult:
-        job, scorer, row = self.plan.job(arm, unit, tokens), self.plan.scorer, unit.row
-        ending, events = await self._performed(job)
-        usage, said = total_usage(events), _result(events) if ending.kind == "done" else None
+    async def rescored(self, unit: Unit, known: Mapping[str, ArmResult]) -> list[ArmResult]:
+        """The same responses, marked by the plan's scorer. Only a judge is ever called."""
+        assert self.plan.scorer
+        done = {}
+        for arm, result in known.items():
+            fresh = replace(result, judge_run=None, judge_tokens=0, judge_cost=0.0)
+            events = self.store.events(result.run)
+            done[arm] = await marked(fresh, unit.row, self.plan.scorer, events)
+        await self._judge(unit, done, list(done))
+        return list(done.values())
+
+    async def _run(self, arm: str, unit: Unit, team: ArmResult | None) -> ArmResult:
+        plan, row = self.plan, unit.row
+        ending, events = await self._performed(job := plan.job(arm, unit, team))
+        done, end = ending.kind == "done", own_end(events)
+        events = events[: end.seq] if end and done else events
         result = ArmResult(
             arm=arm,
+            member=member.name if (member := plan.member_of(arm)) else "",
             row=row.number,
             repeat=unit.repeat,
             run=job.run,
-            status="ok" if ending.kind == "done" else "failed",
-            score=0.0 if scorer else None,
+            status="ok" if done else "failed",
+            score=None,
             target=row.target,
+            gaps=end.gaps if end and done else [],
             tokens=tokens_of(events),
             estimated=is_estimated(events),
-            calls=usage.calls,
-            cost=usage.cost,
-            detail="" if ending.kind == "done" else ending.reason,
+            calls=total_usage(events).calls,
+            cost=cost_of(events, plan.price),
+            detail="" if done else ending.reason,
             provisional=ending.kind == "outage",
             input=topic_of(job.scenario),
-            response=None if said is None else as_text(said),
+            response=response_of(events) if done else None,
         )
-        if scorer is None:
-            return result
-        if result.status == "ok":
-            if (answer := scorer.extract(result.response or "", row)) is None:
-                result = replace(result, status="unparsed", detail="The result holds no answer.")
-            elif scorer.judged:
-                return replace(result, answer=answer)
-            else:
-                result = _marked(replace(result, answer=answer), await scorer.mark(answer, row))
-        if scorer.judged or arm in ("solo", "vote"):
-            return result
-        return replace(result, first_score=await self._first(scorer, events, result, unit))
+        return await marked(result, row, plan.scorer, events) if plan.scorer else result
 
-    async def _first(
-        self, scorer: Scorer, events: Sequence[Event], result: ArmResult, unit: Unit
-    ) -> float | None:
-        """A team's solver is known. Elsewhere it is the first seat to state an answer."""
-        said = [e for e in events if isinstance(e, Message) and e.origin != "outside"]
-        author = next((e.author for e in reversed(events) if isinstance(e, End)), None)
-        solver = self.plan.solver
-        said = (
-            [m for m in said if solver.role and m.speaker == solver.name]
-            or [m for m in said if m.origin == "seat" and scorer.is_stated(m.content, unit.row)]
-            or [m for m in said if m.speaker == author]
-        )
-        if not said:
-            return None
-        if (answer := scorer.extract(said[0].content, unit.row)) == result.answer:
-            return result.score
-        return 0.0 if answer is None else (await scorer.mark(answer, unit.row)).score
+    async def _judge(self, unit: Unit, done: dict[str, ArmResult], arms: list[str]) -> None:
+        scorer, yardstick = self.plan.scorer, done.get(self.plan.solo_arms[0])
+        for arm in arms if scorer and scorer.judged else ():
+            if done[arm].status == "ok":
+                done[arm] = await self._judged(done[arm], unit, yardstick)
 
     async def _judged(self, result: ArmResult, unit: Unit, solo: ArmResult | None) -> ArmResult:
         rival = None
         if self.plan.scorer and self.plan.scorer.name == "pairwise" and not unit.row.targets:
-            if result.arm == "solo":
-                return _marked(result, Mark(0.5, detail="It is what the others are compared with."))
+            if solo and result.arm == solo.arm:
+                return with_mark(result, Mark(0.5, detail="The others are compared with it."))
             if not (rival := solo.answer if solo else None):
-                return _marked(result, Mark(1, detail="There is no solo answer to compare with."))
+                return with_mark(result, Mark(0, "unscored", "There is no solo answer to compare."))
         job = self.plan.judging(result.arm, unit, result.answer or "", rival)
         ending, events = await self._performed(job)
-        mark = Mark(0, "unscored", f"The judge failed. {ending.reason}")
-        if ending.kind == "done" and isinstance(verdict := _result(events), dict):
+        mark, end = Mark(0, "unscored", f"The judge failed. {ending.reason}"), own_end(events)
+        if ending.kind == "done" and end and isinstance(verdict := end.result, dict):
             mark = Mark(verdict["score"], detail=verdict["detail"])
         return replace(
-            _marked(result, mark),
+            with_mark(result, mark),
             provisional=ending.kind == "outage",
             judge_run=job.run,
             judge_tokens=tokens_of(events),
@@ -122,11 +110,3 @@ class Grader:
         if ending.kind in ("budget", "lasting"):
             raise Halt(ending)
         return ending, self.store.events(job.run)
-
-
-def _marked(result: ArmResult, mark: Mark) -> ArmResult:
-    return replace(result, score=float(mark.score), status=mark.status, detail=mark.detail)
-
-
-def _result(events: Sequence[Event]) -> object:
-    return next((event.result for event in reversed(events) if isinstance(event, End)), None)

@@ -4,14 +4,18 @@ import copy
 import hashlib
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from folkmoot.bench.baselines import BASELINES, MATCHED, Solver, judge_scenario, solver_of
+from folkmoot.answers.comparing import COMPARABLE
+from folkmoot.bench.baselines import BASELINES, MATCHED, Member, judge_scenario, members_of
 from folkmoot.bench.conditions import TEAM, variants
-from folkmoot.bench.data import DataSet, Row, listed, read_data
+from folkmoot.bench.data import DataSet, Row, lettered, read_data
 from folkmoot.bench.jobs import Job
+from folkmoot.bench.options import listed
+from folkmoot.bench.records import plain
+from folkmoot.bench.results import ArmResult
 from folkmoot.bench.row_scenarios import check_rows, for_row, whole_task
 from folkmoot.bench.scoring import programs
 from folkmoot.bench.scoring.scorers import Scorer, scorer_for, scorer_named
@@ -19,13 +23,16 @@ from folkmoot.bench.wording import words
 from folkmoot.conversation import Conversation
 from folkmoot.core.errors import InputError, suggest
 from folkmoot.core.limits import Limits
+from folkmoot.core.model import Model
 from folkmoot.core.named_files import located
+from folkmoot.models import open_model
 from folkmoot.scenario import Scenario, restore
 from folkmoot.scenario.inputs import python_files, readable_files
 from folkmoot.scenario.overlay import Setting
 from folkmoot.text.templates import language_of
 
 MOST_RUNS = 1_000_000
+MOST_GROUPS = 200
 _ROWS_AT_ONCE = 32
 _GOLDEN = 0.618034
 
@@ -48,6 +55,19 @@ class BenchOptions:
     repeats: int = 1
     seed: int | None = None
     budget: dict[str, Any] = field(default_factory=dict)
+    by: Sequence[str] = ()
+    first_option: int | None = None
+
+    def __post_init__(self) -> None:
+        for key in ("baselines", "by", "vary"):
+            given = getattr(self, key)
+            items = [given] if isinstance(given, str) else given
+            parts = items if key == "vary" else (p for item in items for p in item.split(","))
+            object.__setattr__(self, key, [*dict.fromkeys(filter(None, map(str.strip, parts)))])
+        if min(self.repeats, 1 if self.limit is None else self.limit) < 1:
+            raise InputError("--limit and --repeats must be 1 or more.")
+        if self.first_option not in (None, 0, 1):
+            raise InputError("--first-option is 0 or 1: the number of the data's first option.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,15 +88,47 @@ class BenchPlan:
     scenarios: dict[str, Scenario]
     data: DataSet
     scorer: Scorer | None
-    solver: Solver
+    members: list[Member]
     limits: Limits
     seed: int
     id: str = ""
     """What the ids of its runs begin with."""
+    best: str = ""
+    """The best member, once all have been tried. `revise` and `vote` wait for it."""
+    _models: dict[str, Model] = field(default_factory=dict)
 
     @property
     def arms(self) -> list[str]:
-        return [*self.scenarios, *self.options.baselines]
+        """Those that can run now. With several members, a baseline's has its member's name."""
+        baselines = self.options.baselines
+        if len(self.members) == 1 or not baselines:
+            return [*self.scenarios, *baselines]
+        matched = [f"{arm}: {self.best}" for arm in baselines if arm in MATCHED and self.best]
+        return [*self.scenarios, *self.solo_arms, *matched]
+
+    @property
+    def solo_arms(self) -> list[str]:
+        several = len(self.members) > 1
+        return [f"solo: {member.name}" for member in self.members] if several else ["solo"]
+
+    @property
+    def waiting_arms(self) -> list[str]:
+        waits = len(self.members) > 1 and not self.best
+        return [arm for arm in self.options.baselines if arm in MATCHED and waits]
+
+    def member_of(self, arm: str) -> Member | None:
+        """None for an arm that is no baseline."""
+        name = arm.partition(": ")[2]
+        own = (each for each in self.members if name in ("", each.name))
+        return None if arm in self.scenarios else next(own, None)
+
+    def price(self, model: str, read: int, written: int) -> float | None:
+        """Of a call that came with no cost, as one from the cache does."""
+        if not self._models:
+            for keys in (scenario.keys for scenario in self.scenarios.values()):
+                for choice in (seat.model or keys.model for seat in keys.agents):
+                    self._models.setdefault((opened := open_model(choice)).name, opened)
+        return found.cost(read, written) if (found := self._models.get(model)) else None
 
     @property
     def units(self) -> list[Unit]:
@@ -91,7 +143,7 @@ class BenchPlan:
     @property
     def runs(self) -> int:
         """Not counting a judge's."""
-        return self.size * len(self.arms)
+        return self.size * (len(self.arms) + len(self.waiting_arms))
 
     def unit(self, index: int) -> Unit:
         row, repeat = divmod(index, self.options.repeats)
@@ -114,24 +166,27 @@ class BenchPlan:
     def first(self) -> Scenario:
         return next(iter(self.scenarios.values()))
 
-    def job(self, arm: str, unit: Unit, tokens: int = 0) -> Job:
-        """`tokens` are the team's on this unit, for a baseline that is matched to them."""
+    def job(self, arm: str, unit: Unit, team: ArmResult | None = None) -> Job:
+        """`team` is its result on this unit, for a baseline that is matched to what it used."""
         scenario, row = self.scenarios.get(arm, self.first), unit.row
         scenario = for_row(scenario, self.data, row) if self.options.data else scenario
-        keys = scenario.keys
+        keys, member = scenario.keys, self.member_of(arm)
         language = keys.language or language_of(keys.topic)
-        options = self._matching(arm, unit, tokens) if arm not in self.scenarios else {}
-        run = self._run_id(arm, unit, options.get("tokens"))
-        if arm in self.scenarios:
-            data = _on_its_own(scenario.data, run)
+        if member is None:
+            run = self._run_id(arm, unit, None)
+            data = _on_its_own(scenario.data, run) | self._counted_alike(scenario, row)
         else:
-            solver = solver_of(scenario) if keys.vars or keys.based_on else self.solver
-            data = solver.scenario(arm, language, **options)
+            if keys.vars or keys.based_on:
+                member = next((m for m in members_of(scenario) if m.name == member.name), member)
+            kind = arm.partition(": ")[0]
+            options = self._matching(kind, unit, member, team)
+            inputs = options.get("dollars") or options.get("tokens")
+            run = self._run_id(arm, unit, (inputs, "equipped") if member.borrows else inputs)
+            data = member.scenario(kind, language, **options)
             data["topic"] = whole_task(scenario, self.data, row)
         data |= {"language": language}
         if self.scorer and self.scorer.instruction:
-            rules, form = data.get("rules", []), words(language, self.scorer.instruction)
-            data["rules"] = [rules, form] if isinstance(rules, str) else [*rules, form]
+            data["rules"] = with_rule(data, words(language, self.scorer.instruction))
         # Conditions share a seed. A baseline has its own, so the cache never joins two of them.
         seed = _digest(self.seed, *unit.key, "" if arm in self.scenarios else arm)
         workspace = scenario.keys.workspace
@@ -149,17 +204,31 @@ class BenchPlan:
         if self.scorer.name == "rubric":
             own = self.scorer.criteria or listed(row.get("rubric"))
             options["criteria"] = [*(own or listed(words(language, "judge.criteria")))]
-        model = self.options.judge or self.solver.model
+        model = self.options.judge or self.members[0].model
         data = judge_scenario(self.scorer.name, model, task, language, **options)
         run = self._run_id(f"judge-{arm}", unit, (answer, reference))
         return Job(run, data, str(self.first.folder), int(_digest(self.seed, *unit.key)[:7], 16))
 
-    def _matching(self, arm: str, unit: Unit, tokens: int) -> dict[str, Any]:
+    def _counted_alike(self, scenario: Scenario, row: Row) -> dict[str, Any]:
+        """A panel reads its seats' answers as the scorer does, unless it says otherwise."""
+        protocol = scenario.data.get("protocol")
+        keys = protocol if isinstance(protocol, dict) else {"type": protocol}
+        if keys.get("type") != "panel" or not self.scorer or self.scorer.name not in COMPARABLE:
+            return {}
+        return {"protocol": {"answer": self.scorer.name, "options": [*row.options]} | keys}
+
+    def _matching(
+        self, arm: str, unit: Unit, member: Member, team: ArmResult | None
+    ) -> dict[str, Any]:
         # Answers come whole, so rounding to the nearest would err the same way on every row.
         # Steps of the golden ratio spread the threshold evenly, and the errors cancel.
         row = unit.row
         leeway = round((0.5 + (row.number + unit.repeat - 2) * _GOLDEN) % 1 * 0.98 + 0.01, 3)
-        options: dict[str, Any] = {"tokens": tokens, "leeway": leeway} if arm in MATCHED else {}
+        options: dict[str, Any] = {}
+        if arm in MATCHED:
+            options = {"tokens": team.tokens if team else 0, "leeway": leeway}
+            if team and team.cost and (rates := rates_of(member)):
+                options["dollars"] = [round(team.cost, 12), *rates]
         if arm == "vote" and self.scorer:
             options["scorer"] = "own" if self.scorer.function else self.scorer.name
             options |= {"options": [*row.options], "name": programs.entry_point(row)}
@@ -172,13 +241,28 @@ class BenchPlan:
         return f"{self.id}-{name or 'arm'}-{unit.row.number}-{unit.repeat}{mark}"
 
 
-def make_plan(options: BenchOptions) -> BenchPlan:
+def rates_of(member: Member) -> list[float]:
+    """US dollars for a token in and for one out, or nothing if it is free or has no price."""
+    model = open_model(member.model)
+    rates = [(model.cost(*tokens) or 0) / 1000 for tokens in ((1000, 0), (0, 1000))]
+    return rates if any(rates) else []
+
+
+def with_rule(scenario: dict[str, Any], rule: str) -> list[str]:
+    rules = scenario.get("rules", [])
+    return list(dict.fromkeys([rules, rule] if isinstance(rules, str) else [*rules, rule]))
+
+
+def make_plan(options: BenchOptions, scenarios: dict[str, Scenario] | None = None) -> BenchPlan:
+    """`scenarios` are the arms, if they are not the options' scenario and its conditions."""
     for name in options.baselines:
         if name not in BASELINES:
             raise InputError(f'there is no baseline "{name}". {suggest(name, BASELINES)}')
     own = bool(options.data or options.baselines)
-    scenarios = variants(options.scenario, options.vary, options.model, options.settings, own=own)
-    if taken := set(scenarios) & set(BASELINES):
+    scenarios = scenarios or variants(
+        options.scenario, options.vary, options.model, options.settings, own=own
+    )
+    if taken := {name for name in scenarios if name.partition(": ")[0] in BASELINES}:
         raise InputError(f'"{taken.pop()}" is the name of a baseline. Rename that condition.')
     first = next(iter(scenarios.values()))
     data, scorer = _data_and_scorer(options, first)
@@ -199,15 +283,17 @@ def make_plan(options: BenchOptions) -> BenchPlan:
                 f"the seats could read the answers in {options.data}, which is among the "
                 "scenario's documents or in its workspace. Move it elsewhere."
             )
-    solver = solver_of(for_row(first, data, data.rows[0]) if options.data else first)
-    plan = BenchPlan(options, scenarios, data, scorer, solver, limits, seed)
+    members = members_of(for_row(first, data, data.rows[0]) if options.data else first)
+    _check_groups(options.by, data)
+    plan = BenchPlan(options, scenarios, data, scorer, members, limits, seed)
     if plan.runs > MOST_RUNS:
         raise InputError(
             f"rows, repeats and arms come to {plan.runs:,} runs, and a bench's limit is "
             f"{MOST_RUNS:,}. Lower --repeats or --limit, or have fewer arms."
         )
     unit = plan.unit(0)
-    jobs = [plan.job(arm, unit) for arm in options.baselines]
+    ready = replace(plan, best=members[0].name)
+    jobs = [plan.job(arm, unit) for arm in ready.arms if arm not in scenarios]
     for job in [*jobs, plan.judging(TEAM, unit, "-")] if scorer and scorer.judged else jobs:
         _check(restore(job.scenario, job.folder), limits)
     return plan
@@ -228,6 +314,8 @@ def _data_and_scorer(options: BenchOptions, scenario: Scenario) -> tuple[DataSet
         raise InputError("--judge does nothing without --scorer rubric or pairwise. Remove it.")
     if scorer is None:
         return data, None
+    if scorer.name == "choice":
+        data = lettered(data, options.first_option)
     for row in data.rows[: options.limit]:
         scorer.check(row)
         if scorer.name == "pairwise" and not row.targets and "solo" not in options.baselines:
@@ -236,6 +324,18 @@ def _data_and_scorer(options: BenchOptions, scenario: Scenario) -> tuple[DataSet
                 "with --target, or add --baselines solo."
             )
     return data, scorer
+
+
+def _check_groups(fields: Sequence[str], data: DataSet) -> None:
+    known = dict.fromkeys(name for row in data.rows for name in row.fields)
+    for name in fields:
+        if plain(name) not in map(plain, known):
+            raise InputError(f'--by: the data has no field "{name}". {suggest(name, known)}')
+        if (count := len({row.group(name) for row in data.rows})) > MOST_GROUPS:
+            raise InputError(
+                f'--by: "{name}" has {count:,} values, and the limit is {MOST_GROUPS}. Name a '
+                "field with fewer."
+            )
 
 
 def _refuse_people(scenario: Scenario) -> None:

@@ -24,6 +24,7 @@ COMMANDS = {
     "doctor": ("doctor", "Check keys, models, extras, tools and the store."),
     "serve": ("serve", "Serve the web page, the HTTP API, and scenarios as models."),
     "bench": ("bench", "Score a scenario against baselines, or repeat it as a study."),
+    "tune": ("tune", "Find the panel of a scenario's seats that earns its cost."),
     "convert": ("agentverse", "Print an AgentVerse config as a scenario file."),
     "agentverse": ("agentverse", "AgentVerse's commands, with their own flags."),
 }

@@ -10,6 +10,8 @@ from pathlib import Path
 from folkmoot.core.errors import InputError
 from folkmoot.core.events import End, Event, Setup, Start
 from folkmoot.core.files import is_stream
+from folkmoot.core.memo_files import is_memo
+from folkmoot.core.named_files import named_in
 from folkmoot.core.store_files import files_of
 from folkmoot.models.environment import load_dotenv
 from folkmoot.models.providers import users_file
@@ -106,14 +108,11 @@ def _identity(file: Path) -> tuple[int, int] | None:
 
 
 def _holds_result(file: Path, events: Sequence[Event]) -> bool:
-    from folkmoot.scenario.inputs import is_source_of
-
-    real = os.path.realpath(file)
-    for setup in (event for event in events if isinstance(event, Setup)):
-        own = (os.path.realpath(Path(setup.folder, name)) for name in setup.ignored)
-        # The scenario's own file is among them too.
-        if real in own and not is_source_of(file, setup.scenario):
-            return True
+    if file.is_file() and is_memo(file):
+        # Unless it is named as a document, no seat reads it.
+        setups = (event for event in events if isinstance(event, Setup))
+        named = (each.at(Path(s.folder)) for s in setups for each in named_in(s.scenario))
+        return _identity(file) not in map(_identity, named)
     ends = [e for e in events if isinstance(e, End) and e.result]
     protocol = next((e.protocol for e in events if isinstance(e, Start)), "")
     results = [with_caveats(end, protocol).rstrip("\n") for end in ends]

@@ -15,7 +15,7 @@ def memo_form(file: Path) -> str:
     return _FORMS.get(file.suffix.lower(), "md")
 
 
-def is_memo(file: Path, protocol: str) -> bool:
+def takes_memo(file: Path, protocol: str) -> bool:
     """Another protocol's result may itself be a web page, or Markdown that a program reads."""
     form = memo_form(file)
     return protocol == "council" or form == "docx" or (form, protocol) in _PAGES
@@ -23,6 +23,6 @@ def is_memo(file: Path, protocol: str) -> bool:
 
 def contents_for(file: Path, events: Sequence[Event], end: End) -> bytes:
     protocol = start.protocol if isinstance(start := events[0], Start) else ""
-    if is_memo(file, protocol):
+    if takes_memo(file, protocol):
         return to_memo(events, memo_form(file))
     return (with_caveats(end, protocol).rstrip("\n") + "\n").encode()

@@ -20,10 +20,11 @@ from folkmoot.cli.set_flag import settings_of
 from folkmoot.cli.terminal_run import TerminalRun
 from folkmoot.conversation import Conversation
 from folkmoot.core.errors import InputError, RunError
-from folkmoot.core.events import Pass
+from folkmoot.core.events import Pass, Setup
 from folkmoot.log.queries import open_send
 from folkmoot.report.view import View
 from folkmoot.scenario.overlay import Setting
+from folkmoot.scenario.overriding import with_recorded_values
 
 _Speaker = Annotated[
     str | None, Option("--as", metavar="SEAT", help="The person's seat that --say answers for.")
@@ -182,7 +183,9 @@ def replay(
             if scenario is None:
                 talk = Conversation.open(run, store=kept.path, folder=folder, outputs=outputs_of())
             else:
-                talk = Conversation.from_file(scenario, store=kept.path, run_id=run)
+                setups = [event for event in view.events if isinstance(event, Setup)]
+                edited = with_recorded_values(scenario, setups[-1] if setups else None)
+                talk = Conversation.from_file(edited, store=kept.path, run_id=run)
             difference = talk.replay()
         except RunError as error:
             difference = str(error)

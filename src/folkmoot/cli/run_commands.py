@@ -9,7 +9,6 @@ from folkmoot.cli import flags
 from folkmoot.cli.display_options import DisplayOptions
 from folkmoot.cli.expectations import Gate
 from folkmoot.cli.output_checks import outputs_of, require_writable
-from folkmoot.cli.screen import PipeClosed
 from folkmoot.cli.set_flag import piped_setting, settings_of
 from folkmoot.cli.terminal_run import TerminalRun
 from folkmoot.conversation import Conversation
@@ -54,11 +53,4 @@ def run(
             outputs=outputs_of(out),
         )
         gate.require_possible(talk)
-        try:
-            status = TerminalRun(talk, display).run()
-        except PipeClosed:
-            # Elsewhere a closed pipe is no failure, but a gate must not pass unchecked.
-            if not gate:
-                raise
-            status = 130
-        return gate.status(status, talk.events)
+        return TerminalRun(talk, display).run(gate)

@@ -7,7 +7,7 @@ from pathlib import Path
 from folkmoot.cli.display_options import DisplayOptions
 from folkmoot.cli.files import save
 from folkmoot.cli.paragraph import Paragraph
-from folkmoot.cli.result_file import contents_for, is_memo
+from folkmoot.cli.result_file import contents_for, takes_memo
 from folkmoot.cli.resume_hint import command, resume_hints
 from folkmoot.cli.transcript import TranscriptPrinter
 from folkmoot.core.codec import encode
@@ -39,7 +39,7 @@ def print_summary(
     if not display.json:
         Paragraph(display.output, "dim", 0).close(_used(events, end))
     protocol = start.protocol if events and isinstance(start := events[0], Start) else ""
-    memo = bool(display.out and is_memo(display.out, protocol))
+    memo = bool(display.out and takes_memo(display.out, protocol))
     # Half a memo is no use, and would replace an earlier one.
     worth_saving = finished or (end.status == "limit" and not memo)
     if display.out and end.result is not None and worth_saving:

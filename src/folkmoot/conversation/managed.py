@@ -43,6 +43,17 @@ class ManagedConversation(Conversation):
             talk._held.driver.preface.append(setup)
         return talk
 
+    @classmethod
+    def rehearsing(
+        cls, scenario: Scenario, seed: int, wrap_model: Callable[[Model], Model]
+    ) -> Self:
+        """A run that is stored nowhere, and in which `Floor.record` runs nothing."""
+        own: dict[str, Any] = {"seed": seed}
+        talk = cls(**scenario.options() | own)
+        talk._held.assembly.cast.wrap_models(wrap_model)
+        talk._run.services.effects.rehearsing = True
+        return talk
+
     @property
     def has_own_result(self) -> bool:
         """Whether its protocol has set a result. Otherwise the last thing said stands as one."""

@@ -17,6 +17,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 
 from folkmoot.core.decoding import decoded
+from folkmoot.core.memo_files import is_memo
 from folkmoot.core.store_files import is_part_of
 
 _LITTER = ("thumbs.db", "desktop.ini", "__macosx", "__pycache__")
@@ -143,6 +144,8 @@ class Privacy:
         if steps[-1].endswith(_DATABASES):
             with file.open("rb") as opened:
                 return opened.read(72)[68:] == _STORE_MARK
+        if is_memo(file):
+            return True
         if export := _EXPORTS.get(file.suffix.casefold()):
             with file.open("rb") as opened:
                 if export.match(opened.read(_EXPORT_HEAD)):

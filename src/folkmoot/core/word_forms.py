@@ -1,30 +1,16 @@
-"""Which of some words a text uses, in their regular English forms and common irregular ones."""
+"""Which of some words a text uses, in any of their English forms."""
 
 import re
 from collections.abc import Sequence
 
-_IRREGULAR = """
-be is are was were been am|begin began begun|bend bent|bite bit bitten|blow blew blown
-break broke broken|bring brought|build built|buy bought|catch caught|child children
-choose chose chosen|come came|dig dug|do did done|draw drew drawn|drink drank drunk
-drive drove driven|eat ate eaten|fall fell fallen|feed fed|feel felt|fight fought|find found
-fly flew flown|foot feet|freeze froze frozen|get got gotten|give gave given|go went gone
-goose geese|grow grew grown|hang hung|have has had|hear heard|hide hid hidden|hold held|keep kept
-kneel knelt|know knew known|lay laid|lead led|leap leapt|leave left|lie lay lain|light lit
-lose lost|make made|man men|meet met|mouse mice|pay paid|person people|ride rode ridden
-ring rang rung|rise rose risen|run ran|say said|see saw seen|sell sold|send sent|sew sewn
-shake shook shaken|shine shone|shoot shot|show shown|sing sang sung|sink sank sunk|sit sat
-sleep slept|slide slid|speak spoke spoken|spend spent|spin spun|stand stood|steal stole stolen
-stick stuck|strike struck|sweep swept|swim swam swum|swing swung|take took taken|teach taught
-tear tore torn|tell told|think thought|throw threw thrown|tooth teeth|wake woke woken
-wear wore worn|win won|woman women|write wrote written
-"""
-_FORMS = {forms.split()[0]: forms.split() for forms in re.split(r"[|\n]", _IRREGULAR.strip())}
-
 
 def missing(concepts: Sequence[str], text: str) -> list[str]:
+    from simplemma import lemmatize
+
     text = text.casefold()
-    return [concept for concept in concepts if not re.search(_pattern(concept.casefold()), text)]
+    stems = re.sub("[a-z]+", lambda word: lemmatize(word[0], lang="en").casefold(), text)
+    patterns = {concept: _pattern(concept.casefold()) for concept in concepts}
+    return [c for c in concepts if not re.search(patterns[c], f"{text}\0{stems}")]
 
 
 def _pattern(concept: str) -> str:
@@ -35,7 +21,8 @@ def _pattern(concept: str) -> str:
 
 
 def _forms(word: str) -> list[str]:
-    forms = [word, f"{word}s", *_FORMS.get(word, ())]
+    """The regular ones, since a dictionary takes "building" for a noun and lacks new words."""
+    forms = [word, f"{word}s"]
     if word.endswith("e"):
         forms += [f"{word}d", f"{word}ing", f"{word[:-1]}ing"]
     elif re.fullmatch("[^aeiou]*[aeiou][^aeiouwxy]", word):

@@ -350,6 +350,7 @@ class Floor:
         question: str = "",
         *,
         exclude: Mapping[str, Iterable[str]] | None = None,
+        weights: Mapping[str, float] | None = None,
         **rules: Any,
     ) -> Tally:
         """Count ballots that the protocol gathered itself, and put the tally on the record.
@@ -358,8 +359,10 @@ class Floor:
             ballots: For each voter an option, a list of options (best first), a mapping from
                 options to scores, or None for an abstention.
             options, question, exclude, rules: As for `vote`.
+            weights: For a voter, what its ballot counts for under plurality or approval.
         """
-        poll = Poll(parse(VoteRules, rules), checked_options(options), valid_text(question))
+        given = checked_options(options), valid_text(question), weights or {}
+        poll = Poll(parse(VoteRules, rules), *given)
         return await self._declare(poll.count(ballots, exclude or {}, self.random))
 
     async def survey(self, seats: Seats | None, cue: str, schema: Any) -> dict[str, Any]:

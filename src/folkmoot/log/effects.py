@@ -38,7 +38,7 @@ class Effects:
     def __init__(
         self, journal: Journal, pace: Pace, checkpoints: Checkpoints, go_live: Callable[[], None]
     ) -> None:
-        self.checkpoints = checkpoints
+        self.checkpoints, self.rehearsing = checkpoints, False
         self._journal, self._pace, self._go_live = journal, pace, go_live
         self._running: dict[str, asyncio.Task[Suspension | None]] = {}
 
@@ -72,7 +72,7 @@ class Effects:
 
         async def work() -> Record:
             try:
-                value = await pace.call_user(function)
+                value = None if self.rehearsing else await pace.call_user(function)
             except Exception as error:
                 reason = f'"{name}" failed: {describe(error)}. Mend that, then resume.'
                 raise Suspension("failed", reason, "record") from error

@@ -21,7 +21,7 @@ class Heading:
 
 
 @dataclass(frozen=True, slots=True)
-class Paragraph:
+class Prose:
     spans: Sequence[Span]
     kind: Literal["plain", "lead", "note", "warning"] = "plain"
     marker: str = ""
@@ -38,18 +38,18 @@ class Code:
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
+class MemoTable:
     rows: Sequence[Sequence[Sequence[Span]]]
     """The first is the header."""
     numeric: bool = False
     """Every column but the first holds figures."""
 
 
-Block = Heading | Paragraph | Code | Table
+Block = Heading | Prose | Code | MemoTable
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class Reference:
     place: str
     """The file, with the page, slide or rows."""
     excerpts: Sequence[str] = ()
@@ -62,5 +62,5 @@ class Memo:
     language: str
     blocks: Sequence[Block]
     """The last of them introduce the sources."""
-    sources: Sequence[Source]
+    sources: Sequence[Reference]
     """Numbered from 1."""

@@ -5,10 +5,10 @@ from typing import Any
 
 from folkmoot.core.events import Message, Tally
 from folkmoot.core.passages import Passage
-from folkmoot.memo.document import Block, Heading, Memo, Paragraph, Source, Span, Table
+from folkmoot.memo.document import Block, Heading, Memo, MemoTable, Prose, Reference, Span
 from folkmoot.memo.footnotes import Footnotes
 from folkmoot.memo.prose import blocks_of
-from folkmoot.memo.wording import Words
+from folkmoot.memo.wording import MemoWords
 from folkmoot.text.escaping import visible
 
 _LONGEST_TITLE = 200
@@ -25,7 +25,7 @@ class Draft:
         messages: Sequence[Message],
         sources: Mapping[str, Mapping[str, Passage]],
     ) -> None:
-        self.words, self.blocks = Words(language), list[Block]()
+        self.words, self.blocks = MemoWords(language), list[Block]()
         self._footnotes = Footnotes(sources, [topic, *(m.content for m in messages)], self.words)
         for given in (topic, *(m.content for m in messages if m.origin == "outside")):
             self._footnotes.know(given)
@@ -48,16 +48,16 @@ class Draft:
         self.blocks.append(Heading(_line(title), 3))
 
     def line(self, text: str, kind: Any = "plain") -> None:
-        self.blocks.append(Paragraph([Span(_line(text))], kind))
+        self.blocks.append(Prose([Span(_line(text))], kind))
 
     def sentence(self, name: str, kind: str = "plain", /, **values: object) -> None:
         self.line(self.words(name, **values), kind)
 
     def items(self, lines: Iterable[str]) -> None:
-        self.blocks += (Paragraph([Span(_line(line))], marker="-", depth=1) for line in lines)
+        self.blocks += (Prose([Span(_line(line))], marker="-", depth=1) for line in lines)
 
     def table(self, rows: Iterable[Sequence[object]], *, numeric: bool = True) -> None:
-        self.blocks.append(Table([[[Span(_cell(v))] for v in row] for row in rows], numeric))
+        self.blocks.append(MemoTable([[[Span(_cell(v))] for v in row] for row in rows], numeric))
 
     def says(
         self, speaker: str, text: str, *, quoted: bool = False, headings: bool = False
@@ -74,15 +74,19 @@ class Draft:
         if tally.abstained:
             self.sentence("vote.abstained", count=tally.abstained, voters=tally.voters)
 
-    def shortfalls(self, gaps: Sequence[Mapping[str, str]]) -> list[str]:
-        """A sentence for each cause among a run's gaps."""
+    def shortfalls(
+        self, gaps: Sequence[Mapping[str, str]], unread: Sequence[str] = ()
+    ) -> list[str]:
+        """A sentence for each cause among a run's gaps. `unread` names the files among them."""
         seats: dict[str, list[str]] = {}
         for gap in gaps:
-            seats.setdefault(gap["cause"], []).append(gap["seat"])
+            cause = "files" if unread and gap["cause"] == "document" else gap["cause"]
+            seats.setdefault(cause, []).append(gap["seat"])
         return [
             self.words(
                 name if (name := f"gap.{cause}") in self.words else "gap.other",
                 seats=self.words.listed(names),
+                files=self.words.listed(unread),
                 cause=cause,
             )
             for cause, names in seats.items()
@@ -95,7 +99,7 @@ class Draft:
         if figures := list(self._footnotes.unsourced):
             shown = [*figures[:_MOST_FIGURES], *(["…"] if len(figures) > _MOST_FIGURES else [])]
             self.sentence("sources.figures", "note", figures="; ".join(shown))
-        plain = [Source(_line(s.place), list(map(_line, s.excerpts))) for s in sources]
+        plain = [Reference(_line(s.place), list(map(_line, s.excerpts))) for s in sources]
         return Memo(self._title, self.words.language, self.blocks, plain)
 
 

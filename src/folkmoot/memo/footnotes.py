@@ -10,9 +10,9 @@ from folkmoot.citations.checking import check_citations
 from folkmoot.citations.labels import Group, groups_in, qualified_label, without_code
 from folkmoot.citations.quotes import Folded, Quotation, Span, fold_source, length_in_words
 from folkmoot.core.passages import Citation, Passage
-from folkmoot.memo.document import Source
+from folkmoot.memo.document import Reference
 from folkmoot.memo.prose import OWN_MARKS, own
-from folkmoot.memo.wording import Words
+from folkmoot.memo.wording import MemoWords
 
 _TERM = 3
 """So few words in quotation marks, with no figure or label, are a term and not a quotation."""
@@ -34,7 +34,7 @@ class _Edit(NamedTuple):
 
 class Footnotes:
     def __init__(
-        self, given: Mapping[str, Mapping[str, Passage]], said: Iterable[str], words: Words
+        self, given: Mapping[str, Mapping[str, Passage]], said: Iterable[str], words: MemoWords
     ) -> None:
         """`given` has each seat's passages by label. `said` are words that may be quoted too."""
         self._given, self._said, self._words = given, list(said), words
@@ -52,9 +52,9 @@ class Footnotes:
         """The figures so far that stand in no passage."""
 
     @property
-    def sources(self) -> list[Source]:
+    def sources(self) -> list[Reference]:
         return [
-            Source(self._words.place(*place), list(dict.fromkeys(excerpts))[:_MOST_EXCERPTS])
+            Reference(self._words.place(*place), list(dict.fromkeys(excerpts))[:_MOST_EXCERPTS])
             for place, excerpts in self._cited.items()
         ]
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from folkmoot.memo.document import Block, Code, Heading, Memo, Paragraph, Span, Table
+from folkmoot.memo.document import Block, Code, Heading, Memo, MemoTable, Prose, Span
 from folkmoot.text.escaping import markdown_code, markdown_fence, markdown_text
 
 _OPENS_A_BLOCK = re.compile(r"\A(?:(?=[-+>=])|\d+(?=[.)](?:\s|\Z)))")
@@ -25,7 +25,7 @@ def memo_as_markdown(memo: Memo) -> str:
 
 
 def _joint(before: Block | None, after: Block) -> str:
-    if not (isinstance(before, Paragraph) and isinstance(after, Paragraph)):
+    if not (isinstance(before, Prose) and isinstance(after, Prose)):
         return "\n\n"
     if before.depth and after.marker and before.quoted == after.quoted:
         return "\n"
@@ -37,7 +37,7 @@ def _block(block: Block) -> str:
         return f"{'#' * block.level} {markdown_text(block.text)}"
     if isinstance(block, Code):
         return markdown_fence(block.text)
-    if isinstance(block, Table):
+    if isinstance(block, MemoTable):
         return "\n".join(_table(block))
     text = _opening(_line(block.spans))
     text = {"lead": f"**{text}**", "note": f"*{text}*", "warning": f"**{text}**"}.get(
@@ -47,7 +47,7 @@ def _block(block: Block) -> str:
     return f"{'> ' * block.quoted}{indent}{block.marker}{' ' * bool(block.marker)}{text}"
 
 
-def _table(table: Table) -> Iterator[str]:
+def _table(table: MemoTable) -> Iterator[str]:
     for number, row in enumerate(table.rows):
         yield f"| {' | '.join(_line(cell, in_table=True) for cell in row)} |"
         if not number:

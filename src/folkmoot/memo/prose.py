@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from folkmoot.memo.document import Block, Code, Heading, Paragraph, Span, Table
+from folkmoot.memo.document import Block, Code, Heading, MemoTable, Prose, Span
 from folkmoot.text.escaping import visible
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ def blocks_of(text: str, *, quoted: bool = False, headings: bool = False) -> lis
     """With `headings`, those of the text become the memo's lowest. Otherwise they are only bold."""
     tokens = _parser().parse(text := visible(text))
     if any(token.level >= _DEEPEST - 1 for token in tokens):
-        return [Paragraph(list(_spans_of(" ".join(text.split()), "")), quoted=quoted)]
+        return [Prose(list(_spans_of(" ".join(text.split()), "")), quoted=quoted)]
     blocks, rows = list[Block](), list[list[Sequence[Span]]]()
     depth, marker, inside = 0, "", ""
     for token in tokens:
@@ -39,7 +39,7 @@ def blocks_of(text: str, *, quoted: bool = False, headings: bool = False) -> lis
         elif token.type == "tr_open":
             rows.append([])
         elif token.type == "table_close":
-            blocks.append(Table(rows))
+            blocks.append(MemoTable(rows))
             rows = []
         elif token.type == "fence":
             blocks.append(Code(_OWN.sub(r"[\2]", token.content).rstrip("\n")))
@@ -51,7 +51,7 @@ def blocks_of(text: str, *, quoted: bool = False, headings: bool = False) -> lis
             blocks.append(Heading("".join(s.text for line in _lines(token, "") for s in line), 3))
         else:
             for line in _lines(token, "bold" if inside == "heading_open" else ""):
-                blocks.append(Paragraph(line, marker=marker, depth=depth, quoted=quoted))
+                blocks.append(Prose(line, marker=marker, depth=depth, quoted=quoted))
                 marker = ""
     return blocks
 

@@ -8,7 +8,7 @@ from folkmoot.text.templates import fill, templates
 _PLACE = re.compile(r"\b(pp?|slides?|rows?|lines?|chapters?)\.? (\d+(?:-\d+)?)")
 
 
-class Words:
+class MemoWords:
     def __init__(self, language: str) -> None:
         self.language, self._templates = language, templates(language, __file__)
 

@@ -10,6 +10,7 @@ from folkmoot.protocols.council import Council
 from folkmoot.protocols.debate import Debate
 from folkmoot.protocols.interface import BundledProtocol
 from folkmoot.protocols.meeting import Meeting
+from folkmoot.protocols.panel import Panel
 from folkmoot.protocols.parliament import Parliament
 from folkmoot.protocols.simulation.rounds import Rounds
 from folkmoot.protocols.team import Team
@@ -22,6 +23,7 @@ __all__ = [
     "Council",
     "Debate",
     "Meeting",
+    "Panel",
     "Parliament",
     "Rounds",
     "Team",
@@ -30,7 +32,17 @@ __all__ = [
 
 PROTOCOLS: dict[str, type[BundledProtocol]] = {
     protocol.kind: protocol
-    for protocol in (Rounds, Debate, Meeting, Parliament, Council, Team, Workflow, CodeReview)
+    for protocol in (
+        Rounds,
+        Debate,
+        Meeting,
+        Parliament,
+        Council,
+        Panel,
+        Team,
+        Workflow,
+        CodeReview,
+    )
 }
 
 

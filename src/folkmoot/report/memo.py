@@ -11,7 +11,7 @@ from folkmoot.memo.council import Findings, write_council
 from folkmoot.memo.document import Code, Memo
 from folkmoot.memo.draft import Draft
 from folkmoot.memo.markdown import memo_as_markdown
-from folkmoot.report.memo_sections import Outcome, write_debate, write_meeting, write_parliament
+from folkmoot.report.memo_sections import RunRecord, write_debate, write_meeting, write_parliament
 from folkmoot.report.text import as_text, visible
 from folkmoot.report.view import View
 
@@ -46,17 +46,19 @@ def memo_of(events: Sequence[Event]) -> Memo:
     view = View(events)
     start, end = view.start, _own_end(view)
     messages = [event for event in events if isinstance(event, Message)]
-    sources = {seat: view.sources._known(seat, "") for seat in start.agents}
+    sources = {seat: view.sources.of(seat) for seat in start.agents}
     draft = Draft(start.topic, start.language, messages, sources)
     day = start.date or date.fromtimestamp(start.time).isoformat()
     draft.byline(day, start.protocol if start.protocol in _WRITERS else "other")
-    lacking = draft.shortfalls(end.gaps)
+    notes = (event.data for event in events if isinstance(event, Note) and event.gap)
+    unread = [name for data in notes if isinstance(data, dict) for name in data.get("lacking", ())]
+    lacking = draft.shortfalls(end.gaps, list(dict.fromkeys(unread)))
     lacking += [draft.words(end.cause)] if end.cause in ("not_accepted", "cut_short") else []
     finished = end.status == "finished"
     if lacking or not finished:
         draft.sentence("incomplete" if finished else "unfinished", "warning")
     write = _WRITERS.get(start.protocol, _write_result) if finished else _write_result
-    write(draft, Outcome(events[: end.seq], end))
+    write(draft, RunRecord(events[: end.seq], end))
     if write is not _write_council and lacking:
         draft.section("missing")
     if lacking:
@@ -79,7 +81,7 @@ def _own_end(view: View) -> End:
     return end
 
 
-def _write_council(draft: Draft, outcome: Outcome) -> None:
+def _write_council(draft: Draft, outcome: RunRecord) -> None:
     notes = (note.data for note in outcome.all(Note) if isinstance(note.data, dict))
     found = next((each["findings"] for each in notes if "findings" in each), None)
     if found is None:
@@ -89,7 +91,7 @@ def _write_council(draft: Draft, outcome: Outcome) -> None:
         write_council(draft, msgspec.convert(found, Findings), outcome.all(Tally)[-1])
 
 
-def _write_result(draft: Draft, outcome: Outcome) -> None:
+def _write_result(draft: Draft, outcome: RunRecord) -> None:
     draft.section("result")
     if isinstance(result := outcome.end.result, str):
         draft.says(outcome.end.author or "", result, headings=True)
@@ -116,7 +118,7 @@ def _write_follow_ups(draft: Draft, events: Sequence[Event], own: End) -> None:
             asked, said, known, opened = [], [], event.gaps, True
 
 
-_WRITERS: dict[str, Callable[[Draft, Outcome], None]] = {
+_WRITERS: dict[str, Callable[[Draft, RunRecord], None]] = {
     "council": _write_council,
     "debate": write_debate,
     "meeting": write_meeting,

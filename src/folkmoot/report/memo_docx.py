@@ -13,7 +13,7 @@ from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Cm, Pt, RGBColor
 
-from folkmoot.memo.document import Block, Code, Heading, Memo, Paragraph, Span, Table
+from folkmoot.memo.document import Block, Code, Heading, Memo, MemoTable, Prose, Span
 
 _INK, _FAINT, _ACCENT, _BAD = map(RGBColor.from_string, ("23211D", "6B665C", "1F3A5F", "B3362B"))
 _STYLES = {
@@ -53,6 +53,7 @@ def _blank(memo: Memo) -> Document:
     document = docx.Document()
     facts, page = document.core_properties, document.sections[0]
     facts.title, facts.author, facts.comments = memo.title, "Folkmoot", ""
+    facts.last_modified_by = "Folkmoot"
     facts.created = facts.modified = datetime.now(UTC)
     page.page_width, page.page_height = Cm(21), Cm(29.7)
     page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = Cm(2.5)
@@ -87,13 +88,13 @@ def _add(document: Document, block: Block) -> None:
         document.add_heading(block.text, block.level - 1)
     elif isinstance(block, Code):
         document.add_paragraph(block.text, "Code")
-    elif isinstance(block, Table):
+    elif isinstance(block, MemoTable):
         _add_table(document, block)
     else:
         _add_paragraph(document, block)
 
 
-def _add_paragraph(document: Document, block: Paragraph) -> None:
+def _add_paragraph(document: Document, block: Prose) -> None:
     style = "Quote" if block.quoted else "Normal" if block.kind == "plain" else block.kind.title()
     paragraph = document.add_paragraph(style=style)
     paragraph.paragraph_format.left_indent = _INDENT * (block.depth + block.quoted) or None
@@ -110,7 +111,7 @@ def _hang(paragraph: Any, depth: int) -> None:
     layout.tab_stops.add_tab_stop(_INDENT * depth)
 
 
-def _add_table(document: Document, block: Table) -> None:
+def _add_table(document: Document, block: MemoTable) -> None:
     count = len(block.rows[0])
     table = document.add_table(0, count, "Table Grid")
     narrow = min(3.0, _WIDTH / (count + 1)) if block.numeric else _WIDTH / count

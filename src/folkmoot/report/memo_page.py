@@ -5,7 +5,7 @@ from functools import cache
 from itertools import groupby
 from pathlib import Path
 
-from folkmoot.memo.document import Block, Memo, Paragraph
+from folkmoot.memo.document import Block, Memo, Prose
 from folkmoot.report.standalone import standalone
 
 
@@ -15,7 +15,7 @@ def memo_as_html(memo: Memo) -> str:
 
 def _statements(blocks: Sequence[Block]) -> Iterator[tuple[bool, list[Block]]]:
     """Runs of blocks, and whether each is a quoted statement."""
-    for quoted, run in groupby(blocks, lambda each: isinstance(each, Paragraph) and each.quoted):
+    for quoted, run in groupby(blocks, lambda each: isinstance(each, Prose) and each.quoted):
         yield quoted, list(run)
 
 

@@ -9,7 +9,7 @@ from folkmoot.memo.draft import Draft
 _E = TypeVar("_E", bound=Event)
 
 
-class Outcome(NamedTuple):
+class RunRecord(NamedTuple):
     """A run's log up to its end."""
 
     events: Sequence[Event]
@@ -39,7 +39,7 @@ class Outcome(NamedTuple):
             draft.tally(tally)
 
 
-def write_debate(draft: Draft, outcome: Outcome) -> None:
+def write_debate(draft: Draft, outcome: RunRecord) -> None:
     speeches, verdict = outcome.speeches(), (outcome.told("judges") or [{}])[-1]
     draft.section("verdict")
     if verdict:
@@ -70,7 +70,7 @@ def write_debate(draft: Draft, outcome: Outcome) -> None:
             draft.sentence("dissent.nobody")
 
 
-def _verdict(draft: Draft, outcome: Outcome, verdict: dict[str, Any]) -> None:
+def _verdict(draft: Draft, outcome: RunRecord, verdict: dict[str, Any]) -> None:
     winner, scores = verdict["winner"], verdict["scores"]
     draft.sentence("debate.won" if winner else "debate.undecided", "lead", winner=winner)
     _opinions(
@@ -84,7 +84,7 @@ def _verdict(draft: Draft, outcome: Outcome, verdict: dict[str, Any]) -> None:
         draft.table([header, *([side, *marks.values()] for side, marks in scores.items())])
 
 
-def _opinions(draft: Draft, outcome: Outcome, judges: Sequence[str]) -> None:
+def _opinions(draft: Draft, outcome: RunRecord, judges: Sequence[str]) -> None:
     """The verdict ends with a line for each judge."""
     verdict = next(said for said in reversed(outcome.all(Message)) if said.origin == "protocol")
     jury = list(verdict.metadata["judges"])
@@ -93,7 +93,7 @@ def _opinions(draft: Draft, outcome: Outcome, judges: Sequence[str]) -> None:
         draft.says(judge, lines.get(judge, ""))
 
 
-def write_meeting(draft: Draft, outcome: Outcome) -> None:
+def write_meeting(draft: Draft, outcome: RunRecord) -> None:
     chair, minutes = outcome.end.author or "", [each["minute"] for each in outcome.told("minute")]
     draft.section("result")
     draft.says(chair, str(outcome.end.result), headings=True)
@@ -113,7 +113,7 @@ def write_meeting(draft: Draft, outcome: Outcome) -> None:
         draft.sentence("dissent.nobody")
 
 
-def write_parliament(draft: Draft, outcome: Outcome) -> None:
+def write_parliament(draft: Draft, outcome: RunRecord) -> None:
     notes = (note.data for note in outcome.all(Note) if isinstance(note.data, dict))
     authors: dict[str, str] = next((each["authors"] for each in notes if "authors" in each), {})
     tally = next(reversed(outcome.all(Tally)), None)
@@ -136,7 +136,7 @@ def write_parliament(draft: Draft, outcome: Outcome) -> None:
         _dissenting_voters(draft, tally, authors.get(winner))
 
 
-def _proposals(outcome: Outcome) -> dict[str, str]:
+def _proposals(outcome: RunRecord) -> dict[str, str]:
     """Each author's last. An amended one is its last speech, and any other its first."""
     keys = {call.key for call in outcome.all(Call) if call.purpose == "proposal"}
     return {

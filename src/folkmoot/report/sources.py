@@ -46,6 +46,10 @@ class Sources:
         found = self._found.get(result.seq, [])
         return [(qualified_label(label, result.seat), passage) for label, passage in found]
 
+    def of(self, seat: str) -> dict[str, Passage]:
+        """By label, what the seat was given outside any parallel branch."""
+        return self._known(seat, "")
+
     def has_any(self, seat: str) -> bool:
         return any(given and owner == seat for (owner, _), given in self._given.items())
 

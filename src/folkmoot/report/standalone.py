@@ -23,13 +23,16 @@ def source_for(style: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()}'"
 
 
-def standalone(template: Path, **filters: Callable[..., Any]) -> Callable[..., str]:
-    """What fills in `template`. Its `head` holds the theme and the style sheet beside it."""
-    from jinja2 import Environment, StrictUndefined
+def standalone(
+    template: Path, css: Path | None = None, /, **filters: Callable[..., Any]
+) -> Callable[..., str]:
+    """What fills in `template`. Its `head` holds the theme and `css`, by default its namesake."""
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-    sheets = Path(__file__).with_name("theme.css"), template.with_suffix(".css")
+    sheets = Path(__file__).with_name("theme.css"), css or template.with_suffix(".css")
     style = "".join(sheet.read_text(encoding="utf-8") for sheet in sheets)
     environment = Environment(
+        loader=FileSystemLoader(template.parent),
         autoescape=True,
         finalize=lambda value: visible(value) if type(value) in (str, Phrase) else value,
         undefined=StrictUndefined,

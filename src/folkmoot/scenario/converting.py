@@ -43,7 +43,11 @@ def converted(source: str, home: Path | None, topic: str | None, model: str | No
     for note in dict.fromkeys(notes):
         printable = "".join(each if each.isprintable() else " " for each in note)
         lines += textwrap.wrap(printable, 98, initial_indent="- ", subsequent_indent="  ")
-    return "".join(f"# {line}\n" for line in lines) + "\n" + _dumped(_with_blocks(data, {}))
+    return as_yaml(data, lines)
+
+
+def as_yaml(data: Any, comments: list[str]) -> str:
+    return "".join(f"# {line}\n" for line in comments) + "\n" + _dumped(_with_blocks(data, {}))
 
 
 def _with_blocks(value: Any, blocks: dict[str, Any]) -> Any:

@@ -46,14 +46,14 @@ def with_overrides(
         raise InputError('vars are a mapping of names to values, as in {"city": "Leeds"}.')
     if vars:
         given = [Setting(f"vars.{k}", value, f'vars["{k}"]') for k, value in vars.items()]
-        overrides = [*given, *_settings_from(overrides or ())]
+        overrides = [*given, *settings_from(overrides or ())]
     if not overrides:
         if isinstance(source, Setup):
             source = restore(source.scenario, source.folder)
         loaded = source if isinstance(source, Scenario) else load(source)
         loaded = loaded.overridden(condition) if condition else loaded
         return loaded.amended(topic=topic, model=model, limits=limits)
-    settings, document, before = _settings_from(overrides), None, None
+    settings, document, before = settings_from(overrides), None, None
     if not isinstance(source, Scenario | Setup):
         document, folder = document_of(source)
         if recognises(document.tree) or not isinstance(document.tree, Mapping):
@@ -96,7 +96,7 @@ def with_recorded_values(source: str | os.PathLike[str], setup: Setup | None) ->
     return with_overrides(scenario, None, vars=values)
 
 
-def _settings_from(overrides: Overrides) -> list[Setting]:
+def settings_from(overrides: Overrides) -> list[Setting]:
     if isinstance(overrides, Mapping):
         return [Setting(str(k), value, f'overrides["{k}"]') for k, value in overrides.items()]
     if isinstance(overrides, list | tuple) and all(isinstance(s, Setting) for s in overrides):

@@ -131,13 +131,13 @@ class _Loop:
     @property
     def owes_a_search(self) -> bool:
         searched = any(result.name in self._toolset.citing for result in self._turn.results)
-        return self._turn.needs_evidence and not (searched or self._toolset.complete)
+        return self._turn.needs_evidence and not (searched or self._turn.sees_all_sources)
 
     async def choose(self) -> bool:
         """Ask for one call as a typed answer, and run it. False if the seat wants none."""
         turn, owed = self._turn, self.owes_a_search
         tools: Sequence[ToolSpec] = self._toolset.tools
-        if self._toolset.complete and len(self._toolset.citing) == len(tools):
+        if self._turn.sees_all_sources and len(self._toolset.citing) == len(tools):
             return False
         query = Query(
             words=turn.words("tool.choose"),

@@ -189,11 +189,12 @@ class Toolsets:
             )
             return self._bookmarks.get(name)
 
-    def _note_gap(self, seat: str, cause: str) -> None:
+    def _note_gap(self, seat: str, cause: str, names: Sequence[str]) -> None:
         """Apart from the warning, which is given once however many seats it concerns."""
         journal, key = self._journal, f"gap/{cause}/{seat}"
         if not journal.at(key):
-            journal.add(Note(key=key, text=f"{seat} goes on without a {cause}.", gap=(seat, cause)))
+            text, lacking = f"{seat} goes on without a {cause}.", [*map(valid_text, names[:20])]
+            journal.add(Note(key=key, text=text, data={"lacking": lacking}, gap=(seat, cause)))
 
     def privacy(self) -> Privacy:
         """Which files the run keeps from its seats. The first call reads the disk."""

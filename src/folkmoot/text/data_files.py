@@ -1,5 +1,7 @@
 """Reads the user's files of data, such as personas and a bench's rows. In doubt, it refuses."""
 
+import gzip
+import zlib
 from collections.abc import Callable, Collection, Sequence
 from itertools import zip_longest
 from pathlib import Path
@@ -17,8 +19,11 @@ _PACKED = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")
 
 def text_of(file: Path, most_bytes: int) -> str:
     """The file's text. Raises UnreadableFile, or OSError."""
-    with file.open("rb") as stream:
-        raw = stream.read(most_bytes + 1)
+    try:
+        with gzip.open(file) if file.suffix.lower() == ".gz" else file.open("rb") as stream:
+            raw = stream.read(most_bytes + 1)
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise UnreadableFile("is damaged, or is not a gzip file. Download it again.") from None
     if len(raw) > most_bytes:
         raise UnreadableFile(
             f"is larger than {most_bytes // 10**6} MB, which is the limit. Split it."

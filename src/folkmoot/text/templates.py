@@ -1,4 +1,4 @@
-"""The words that Folkmoot adds to prompts: template files for each language, any entry replaceable."""
+"""The words that Folkmoot adds to prompts: files for each language, any entry replaceable."""
 
 import re
 import sys

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, NamedTuple
 
 from annotated_types import Ge, Le
@@ -57,6 +57,11 @@ class Poll:
     rules: VoteRules
     options: Sequence[str]
     question: str
+    weights: Mapping[str, float] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.weights and self.rules.method not in ("plurality", "approval"):
+            raise InputError("weights work only with the methods plurality and approval.")
 
     def orders(
         self, voters: Sequence[str], barred: Mapping[str, Sequence[str]], chance: random.Random
@@ -145,7 +150,8 @@ class Poll:
             if option not in self.options or option in barred:
                 hint = suggest(str(option), (o for o in self.options if o not in barred))
                 raise InputError(f'{voter} cannot vote for "{option}". {hint}')
-        return Ballot(named, barred, marked if isinstance(marked, Mapping) else {})
+        scores = marked if isinstance(marked, Mapping) else {}
+        return Ballot(named, barred, scores, self.weights.get(voter, 1))
 
     def _fields(self, order: Sequence[str]) -> dict[str, Any]:
         method, option = self.rules.method, {"type": "string", "enum": list(order)}

@@ -14,6 +14,8 @@ class Ballot:
     barred: Collection[str] = ()
     """Options that this voter was not offered, and has no view on."""
     scores: Mapping[str, float] = field(default_factory=dict)
+    weight: int | float = 1
+    """Only plurality and approval have weights."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,15 +31,15 @@ class VoteCount:
 
 
 def plurality(options: Sequence[str], ballots: Sequence[Ballot]) -> VoteCount:
-    return approval(options, [Ballot(ballot.marked[:1]) for ballot in ballots])
+    return approval(options, [Ballot(each.marked[:1], weight=each.weight) for each in ballots])
 
 
 def approval(options: Sequence[str], ballots: Sequence[Ballot]) -> VoteCount:
     counts: Counts = dict.fromkeys(options, 0)
     for ballot in ballots:
         for option in ballot.marked:
-            counts[option] += 1
-    return _highest(counts, lambda _: len(ballots))
+            counts[option] = round(counts[option] + ballot.weight, 9)
+    return _highest(counts, lambda _: sum(ballot.weight for ballot in ballots))
 
 
 def borda(options: Sequence[str], ballots: Sequence[Ballot]) -> VoteCount:

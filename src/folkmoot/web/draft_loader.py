@@ -12,6 +12,7 @@ from folkmoot.core.errors import InputError
 from folkmoot.scenario import Scenario, load
 from folkmoot.scenario.checking import checked
 from folkmoot.scenario.importing import recognises
+from folkmoot.scenario.overriding import with_overrides
 from folkmoot.scenario.reading import YamlFile, parsed, read
 from folkmoot.web.allowlist import vet, vet_model
 from folkmoot.web.catalogue import Catalogue
@@ -46,6 +47,8 @@ class DraftLoader:
             is_edited = draft.text is not None or draft.seats is not None
             origin = (file and _keys_of(file)) if is_edited else scenario.data
             scenario = _on_model(usual, scenario, origin or {})
+        if draft.vars:
+            scenario = with_overrides(scenario, None, vars=draft.vars)
         return scenario.amended(
             topic=draft.topic and valid_text(draft.topic), model=draft.model, limits=draft.limits
         )

@@ -74,6 +74,8 @@ class Draft(Changes):
     upload: str | None = None
     """The folder of the text's paths. If it names none, every seat can search the whole folder."""
     topic: str | None = None
+    vars: dict[str, str] | None = None
+    """Values for the names that the scenario declares under `vars`."""
     seats: list[dict[str, Any]] | None = None
     """Replaces `agents`."""
     seed: int | None = None

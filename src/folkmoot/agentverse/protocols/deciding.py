@@ -4,20 +4,20 @@ from collections.abc import Awaitable, Callable, Sequence
 from difflib import SequenceMatcher
 
 from folkmoot.agentverse.protocols.memories import aside
-from folkmoot.agentverse.protocols.panel import PLAN, Panel, objections
+from folkmoot.agentverse.protocols.panel import PLAN, TaskPanel, objections
 from folkmoot.core.events import Message
 
 MOST_LAPS = 4
 """Turns that each critic may have in a discussion that nobody ends."""
 
 
-async def _vertical(panel: Panel) -> Message | None:
+async def _vertical(panel: TaskPanel) -> Message | None:
     solver = panel.work.solver
     reviews = await panel.review(panel.work.critics, [solver])
     return await panel.solve([solver], critic_opinions=panel.quoted(objections(reviews)))
 
 
-async def _solver_first(panel: Panel) -> Message | None:
+async def _solver_first(panel: TaskPanel) -> Message | None:
     work = panel.work
     if not (draft := await panel.solve(work.members)):
         return None
@@ -39,17 +39,17 @@ def _silent(asked: Sequence[str], reviews: Sequence[Message]) -> list[str]:
     return [seat for seat in asked if all(review.speaker != seat for review in reviews)]
 
 
-async def _in_turn(panel: Panel) -> None:
+async def _in_turn(panel: TaskPanel) -> None:
     for critic in panel.work.critics:
         await panel.review([critic], panel.work.members, any_words=True)
 
 
-async def _horizontal(panel: Panel) -> Message | None:
+async def _horizontal(panel: TaskPanel) -> Message | None:
     await _in_turn(panel)
     return await panel.solve(())
 
 
-async def _brainstorming(panel: Panel) -> Message | None:
+async def _brainstorming(panel: TaskPanel) -> Message | None:
     await _in_turn(panel)
     members = panel.work.members
     summary = await panel.solve(members, {"label": "Summary From Previous Discussion"})
@@ -59,7 +59,7 @@ async def _brainstorming(panel: Panel) -> Message | None:
     return summary
 
 
-async def _concurrent(panel: Panel) -> Message | None:
+async def _concurrent(panel: TaskPanel) -> Message | None:
     work, last = panel.work, list[Message]()
     asked = work.critics
     for _ in range(panel.rules.max_inner_turns):
@@ -72,13 +72,13 @@ async def _concurrent(panel: Panel) -> Message | None:
     return await panel.solve(work.members, critic_opinions=panel.quoted(last))
 
 
-async def _central(panel: Panel) -> Message | None:
+async def _central(panel: TaskPanel) -> Message | None:
     work = panel.work
     voices = await panel.review(work.critics[:1], (), any_words=True)
     return await panel.solve((), chat_record="\n".join(voice.content for voice in voices))
 
 
-async def _dynamic(panel: Panel) -> Message | None:
+async def _dynamic(panel: TaskPanel) -> Message | None:
     work, manager, picked = panel.work, panel.rules.seats("manager")[0], list[Message]()
     for _ in work.members:
         if not (raised := objections(await panel.review(work.critics, ()))):
@@ -98,7 +98,7 @@ def _likeness(name: str, choice: str) -> tuple[bool, float]:
     return name in choice, SequenceMatcher(None, name, choice[:500]).ratio()
 
 
-async def _with_tools(panel: Panel) -> Message | None:
+async def _with_tools(panel: TaskPanel) -> Message | None:
     work = panel.work
     panel.troupe.catch_up()
     panel.troupe.memories[work.solver].clear()
@@ -109,12 +109,12 @@ async def _with_tools(panel: Panel) -> Message | None:
     return await panel.solve(())
 
 
-async def _dummy(panel: Panel) -> Message | None:
+async def _dummy(panel: TaskPanel) -> Message | None:
     plan = panel.delivery(panel.floor.topic, (), {"stage": "decide"}, *PLAN)
     return await panel.troupe.tell(panel.work.solver, plan)
 
 
-DECISION_MAKERS: dict[str, Callable[[Panel], Awaitable[Message | None]]] = {
+DECISION_MAKERS: dict[str, Callable[[TaskPanel], Awaitable[Message | None]]] = {
     "vertical": _vertical,
     "vertical-solver-first": _solver_first,
     "horizontal": _horizontal,
@@ -127,7 +127,7 @@ DECISION_MAKERS: dict[str, Callable[[Panel], Awaitable[Message | None]]] = {
 }
 
 
-def advised(panel: Panel) -> list[str]:
+def advised(panel: TaskPanel) -> list[str]:
     """Who finds the evaluator's advice in its history. The others have only `${advice}`."""
     members, critics = panel.work.members, panel.work.critics
     return {

@@ -6,7 +6,7 @@ from functools import partial
 
 from folkmoot.agentverse.protocols.actions import as_object
 from folkmoot.agentverse.protocols.labels import ParsedReply, ParserError, pair
-from folkmoot.agentverse.protocols.panel import Panel
+from folkmoot.agentverse.protocols.panel import TaskPanel
 from folkmoot.agentverse.protocols.parsers import pairs_in
 from folkmoot.agentverse.protocols.troupe import Delivery
 from folkmoot.agentverse.tool_names import SUBMIT
@@ -20,7 +20,7 @@ from folkmoot.text.reply_markup import calls_in
 _SHOWN = 2000
 
 
-def _result(panel: Panel, text: str) -> Delivery:
+def _result(panel: TaskPanel, text: str) -> Delivery:
     work, rules = panel.work, panel.rules
     receivers = rules.seats("evaluator") if rules.evaluator == "basic-message" else []
     if rules.add_execution_result_to_critic:
@@ -30,16 +30,16 @@ def _result(panel: Panel, text: str) -> Delivery:
     return panel.delivery(text, receivers, {"stage": "execute"}, "result")
 
 
-async def _reported(panel: Panel, text: str) -> Verdict:
+async def _reported(panel: TaskPanel, text: str) -> Verdict:
     await panel.troupe.tell(None, _result(panel, text))
     return Verdict(None, text)
 
 
-async def _none(panel: Panel) -> Verdict:
+async def _none(panel: TaskPanel) -> Verdict:
     return Verdict(None)
 
 
-async def _code_test(panel: Panel) -> Verdict:
+async def _code_test(panel: TaskPanel) -> Verdict:
     work, floor = panel.work, panel.floor
     code = harness.code_in(work.text) or work.text
     await save(work, "tmp/main.py", code)
@@ -53,7 +53,7 @@ async def _code_test(panel: Panel) -> Verdict:
     return await _reported(panel, told)
 
 
-async def _write_tests(panel: Panel) -> str:
+async def _write_tests(panel: TaskPanel) -> str:
     def deliver(said: Message, reading: ParsedReply) -> Delivery:
         if not (tests := harness.tests_in(reading.text)):
             raise ParserError("tests")
@@ -65,7 +65,7 @@ async def _write_tests(panel: Panel) -> str:
     return said.content
 
 
-async def _coverage(panel: Panel) -> Verdict:
+async def _coverage(panel: TaskPanel) -> Verdict:
     words, wanted = panel.troupe.words, concepts_in(panel.floor.topic)
     absent = missing(wanted, panel.work.text)
     share = f"{1 - len(absent) / max(len(wanted), 1):.0%}"
@@ -81,7 +81,7 @@ def concepts_in(task: str) -> list[str]:
     return list(dict.fromkeys(filter(None, (item.strip(" \t\"'.。") for item in items))))
 
 
-async def _with_tools(panel: Panel) -> Verdict:
+async def _with_tools(panel: TaskPanel) -> Verdict:
     troupe, tasks = panel.troupe, _tasks(panel)
     prompts = {
         seat: await panel.prompt(seat, solution="\n".join(own)) for seat, own in tasks.items()
@@ -103,7 +103,7 @@ async def _with_tools(panel: Panel) -> Verdict:
     return Verdict(None, panel.quoted(reports))
 
 
-def _tasks(panel: Panel) -> dict[str, list[str]]:
+def _tasks(panel: TaskPanel) -> dict[str, list[str]]:
     """By executor. Each keeps to one name for the run, unless there are more names than seats."""
     seats, known = panel.rules.seats("executor"), panel.work.kept.setdefault("executors", {})
     plans = [*filter(None, map(pair, pairs_in(panel.work.text)))]
@@ -118,14 +118,14 @@ def _tasks(panel: Panel) -> dict[str, list[str]]:
     return tasks
 
 
-def _submitted(panel: Panel, turn: str) -> str:
+def _submitted(panel: TaskPanel, turn: str) -> str:
     """The turn's calls are over, so a rerun finds the same ones."""
     made = (call for each in panel.floor.calls if each.key == turn for call in calls_in(each))
     given = [as_object(call.arguments) or {} for call in made if call.name == SUBMIT]
     return str(given[-1].get("conclusion") or "").strip() if given else ""
 
 
-EXECUTORS: dict[str, Callable[[Panel], Awaitable[Verdict]]] = {
+EXECUTORS: dict[str, Callable[[TaskPanel], Awaitable[Verdict]]] = {
     "none": _none,
     "dummy": lambda panel: _reported(panel, panel.work.text),
     "code-test": _code_test,

@@ -18,7 +18,7 @@ PLAN = ("solution", "former_solution", "preliminary_solution")
 _REVIEWS = ("chat_record", "critic_opinions", "previous_sentence")
 
 
-class Panel:
+class TaskPanel:
     def __init__(self, work: Work, rules: TaskSolvingOptions) -> None:
         self.work, self.rules, self.floor = work, rules, work.floor
         self.troupe = Troupe(work.floor, rules.parts)

@@ -2,7 +2,7 @@
 
 from folkmoot.agentverse.protocols.deciding import advised
 from folkmoot.agentverse.protocols.labels import ParsedReply, ParserError, listed, pair
-from folkmoot.agentverse.protocols.panel import Panel
+from folkmoot.agentverse.protocols.panel import TaskPanel
 from folkmoot.agentverse.protocols.troupe import Delivery
 from folkmoot.core.events import Message
 from folkmoot.protocols.team.work import Verdict
@@ -10,7 +10,7 @@ from folkmoot.protocols.team.work import Verdict
 _ADVISER = "Evaluator"
 
 
-async def assign_roles(panel: Panel) -> None:
+async def assign_roles(panel: TaskPanel) -> None:
     work, rules, troupe = panel.work, panel.rules, panel.troupe
     if rules.role_assigner == "dummy" or (rules.role_assign_only_once and "cast" in work.kept):
         return
@@ -40,7 +40,7 @@ async def assign_roles(panel: Panel) -> None:
         )
 
 
-async def evaluate(panel: Panel) -> Verdict:
+async def evaluate(panel: TaskPanel) -> Verdict:
     rules, troupe = panel.rules, panel.troupe
     if not rules.evaluator.startswith("basic"):
         result = panel.work.execution.text

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from folkmoot.agentverse.protocols.deciding import DECISION_MAKERS
 from folkmoot.agentverse.protocols.executing import EXECUTORS
 from folkmoot.agentverse.protocols.options import TaskSolvingOptions
-from folkmoot.agentverse.protocols.panel import Panel
+from folkmoot.agentverse.protocols.panel import TaskPanel
 from folkmoot.agentverse.protocols.parts import check_parts
 from folkmoot.agentverse.protocols.staffing import assign_roles, evaluate
 from folkmoot.core.errors import InputError, suggest
@@ -54,7 +54,7 @@ class TaskSolving(TaskSolvingOptions, BundledProtocol):
     async def __call__(self, floor: Floor) -> None:
         solver = self.seats("solver")[0]
         roster = Roster([solver, *self.seats("critic")], solver, "", solver, "")
-        panel = Panel(work := Work(floor, TeamOptions(rounds=self.max_turn), roster), self)
+        panel = TaskPanel(work := Work(floor, TeamOptions(rounds=self.max_turn), roster), self)
         await solve(
             work,
             recruit=lambda _: assign_roles(panel),

@@ -16,21 +16,24 @@ class Interval(NamedTuple):
     high: float
 
 
-def score_interval(scores: Sequence[float]) -> Interval:
-    """Wilson's interval. Scores between 0 and 1 vary less than coin tosses, and count as more."""
-    n, mean = len(scores), fmean(scores)
-    size, z = float(n), NormalDist().inv_cdf(1 - ALPHA / 2)
+def score_interval(scores: Sequence[float], among: int = 1) -> Interval:
+    """Wilson's interval. Scores between 0 and 1 vary less than coin tosses, and count as more.
+
+    It holds together with the others that it is `among`.
+    """
+    n, mean, level = len(scores), fmean(scores), 1 - ALPHA / among / 2
+    size, z = float(n), NormalDist().inv_cdf(level)
     if n > 1 and any(0 < score < 1 for score in scores):
         # One imagined coin toss keeps a few like scores from passing for certainty.
         toss = mean * (1 - mean)
         size = n * toss * (n + 1) / (variance(scores) * (n - 1) + toss)
-        z = t_quantile(1 - ALPHA / 2, n - 1)
+        z = t_quantile(level, n - 1)
     centre = (mean + z * z / (2 * size)) / (1 + z * z / size)
     half = z * math.sqrt(mean * (1 - mean) / size + (z / (2 * size)) ** 2) / (1 + z * z / size)
     return Interval(mean, max(0.0, min(mean, centre - half)), min(1.0, max(mean, centre + half)))
 
 
-def difference_interval(differences: Sequence[float], comparisons: int = 1) -> Interval:
+def difference_interval(differences: Sequence[float], comparisons: float = 1) -> Interval:
     """For paired scores. It holds for all the `comparisons` together, by Bonferroni's rule."""
     n, mean = len(differences), fmean(differences)
     if n < 2:

@@ -1,22 +1,29 @@
 """Writes a bench's files from whatever it has finished."""
 
 import json
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from folkmoot.bench.findings import study
 from folkmoot.bench.findings.page import to_html
 from folkmoot.bench.findings.summary import summarise
 from folkmoot.bench.folder import OBSERVATIONS, REPORT, SUMMARY
+from folkmoot.bench.members import as_published, best_member
+from folkmoot.bench.results import ArmResult
 from folkmoot.bench.runner import BenchRunner
+from folkmoot.core.codec import encode
 from folkmoot.core.events import Measure
+
+_LONGEST_FIELD = 2000
+"""Characters of a row's field that is repeated in each of its results."""
 
 
 def write_outputs(bench: BenchRunner) -> dict[str, Any]:
     """Returns the summary."""
-    folder, results, summary = bench.folder, bench.results, summarise(bench)
-    # What an earlier command finished stays in the file, though this summary leaves it out.
-    counted = {result.run for result in results}
-    folder.keep_only([*results, *(r for r in folder.results() if r.run not in counted)])
+    folder, summary = bench.folder, summarise(bench)
+    results = write_results(bench)
     by_row = bench.plan.options.data is not None
     observed, complete = [], []
     for result in (each for each in results if each.arm in bench.plan.scenarios):
@@ -38,5 +45,27 @@ def write_outputs(bench: BenchRunner) -> dict[str, Any]:
             "Nothing was measured. Give the scenario a survey, or add --scorer."
         )
     folder.write(SUMMARY, json.dumps(summary, ensure_ascii=False, indent=2) + "\n")
-    folder.write(REPORT, to_html(summary, results, bench.store))
+    shown = [result for result in results if result.arm in summary["arms"]]
+    folder.write(REPORT, to_html(summary, shown, bench.store))
     return summary
+
+
+def write_results(bench: BenchRunner) -> list[ArmResult]:
+    """Returns those that the figures cover. What an earlier command finished stays in the file."""
+    plan, results = bench.plan, bench.results
+    best, rows = best_member(plan, results), plan.data.rows
+    brief = cache(lambda number: _brief(rows[number - 1].fields))
+
+    def published(result: ArmResult) -> ArmResult:
+        own = best if result.arm in plan.solo_arms else plan.best or best
+        return replace(as_published(result, own), fields=brief(result.row))
+
+    counted, covered = {id(result) for result in results}, list(map(published, results))
+    others = (published(result) for result in bench.all_results if id(result) not in counted)
+    bench.folder.keep_only([*covered, *others])
+    bench.folder.settle()
+    return covered
+
+
+def _brief(fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if len(encode(value)) <= _LONGEST_FIELD}

@@ -41,17 +41,20 @@ def to_html(summary: Mapping[str, Any], results: Sequence[ArmResult], store: Sql
         frame=chart,
         chart=chart.chart_of(summary["arms"]),
         rows=sorted(telling, key=lambda row: row[0].key),
-        turned=[result for result in results if _has_turned(result)],
+        turned={
+            right: [result for result in results if (not right, right) in result.turns]
+            for right in (True, False)
+        },
         transcripts=transcripts,
     )
 
 
 def _has_turned(result: ArmResult) -> bool:
-    return result.first_score is not None and (result.first_score == 1) != (result.score == 1)
+    return any(first != last for first, last in result.turns)
 
 
 def _is_dull(row: Sequence[ArmResult]) -> bool:
-    troubled = any(result.status != "ok" or _has_turned(result) for result in row)
+    troubled = any(r.status != "ok" or r.gaps or _has_turned(r) for r in row)
     return not troubled and len({result.score for result in row}) == 1
 
 

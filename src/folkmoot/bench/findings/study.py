@@ -9,7 +9,8 @@ from statistics import fmean
 from typing import Any
 
 from folkmoot.bench.findings.intervals import ALPHA, mean_interval
-from folkmoot.bench.findings.summary import clustered, reference_arm
+from folkmoot.bench.findings.summary import reference_arm
+from folkmoot.bench.findings.verdicts import clustered
 from folkmoot.bench.results import ArmResult
 from folkmoot.core.events import End, Event, Measure, Setup
 from folkmoot.report import measures

@@ -4,14 +4,15 @@ import inspect
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from numbers import Real
 from pathlib import Path
-from string import ascii_uppercase
 from typing import Any, Literal
 
-from folkmoot.bench.data import TESTS, DataSet, Row, holds_tests, listed
-from folkmoot.bench.scoring import extracting, listings, programs
+from folkmoot.answers import extracting, symbolic
+from folkmoot.answers.comparing import COMPARABLE, KINDS, extract_answer, same_answer, spelt
+from folkmoot.bench.data import TESTS, DataSet, Row, holds_tests
+from folkmoot.bench.options import Choices, letter_of, listed
+from folkmoot.bench.scoring import programs
 from folkmoot.core import word_forms
 from folkmoot.core.errors import InputError, suggest
 from folkmoot.core.tracebacks import describe
@@ -20,8 +21,6 @@ from folkmoot.scenario.references import resolve
 
 Status = Literal["ok", "failed", "unparsed", "unsupported", "unscored"]
 NAMES = ("number", "choice", "exact", "code", "coverage", "rubric", "pairwise")
-COMPARABLE = ("number", "choice", "exact")
-"""Two answers to these are either the same or not."""
 _SHORT_WORDS = 5
 _FIGURES = re.compile(r"[-(]?\d[\d.,\s]*[-)]?")
 """Meant as a number, though it may have a decimal comma or an accountant's minus."""
@@ -70,6 +69,10 @@ class Scorer:
                 f"{row.place}: the {self.name} scorer cannot read the target {row.target!r:.40}. "
                 f"{mend.get(self.name, 'Write some text')}, or choose another --scorer."
             )
+        elif self.name != "choice" and any(
+            map(symbolic.is_formula, filter(None, _wanted(self.name, row)))
+        ):
+            symbolic.require(f"{row.place}: the target")
 
     def extract(self, text: str, row: Row) -> str | None:
         return extract(self.name, text, row.options, programs.entry_point(row))
@@ -85,7 +88,9 @@ class Scorer:
             return await self._own(self.function, answer, row)
         if self.name == "code":
             return await _tested(answer, row)
-        return _covered(answer, row) if self.name == "coverage" else _equal(self.name, answer, row)
+        if self.name == "coverage":
+            return _covered(answer, row)
+        return await _equal(self.name, answer, row)
 
     async def _own(self, function: Callable[..., Any], answer: str, row: Row) -> Mark:
         try:
@@ -131,55 +136,39 @@ def scorer_for(data: DataSet) -> Scorer:
     figures = (extracting.only_number(t) is not None or _FIGURES.fullmatch(t) for t in targets)
     if sum(map(bool, figures)) >= min(0.8 * len(targets), max(2, len(targets) - 1)):
         return Scorer("number")
-    short = sum(len(t.split()) <= _SHORT_WORDS and len(t) < 60 for t in targets)
+    brief = (len(t.split()) <= _SHORT_WORDS and len(t) < 60 for t in targets)
+    short = sum(each or symbolic.is_formula(t) for each, t in zip(brief, targets, strict=True))
     return Scorer("exact" if short >= 0.9 * len(targets) else "pairwise")
 
 
 def extract(scorer: str, text: str, options: Sequence[str] = (), name: str = "") -> str | None:
     """The answer in one spelling, or None if there is none to be found."""
-    if scorer == "number":
-        return _spelt(extracting.number(text))
-    if scorer == "choice":
-        return extracting.choice(text, options)
-    if scorer == "exact":
-        return extracting.exact(text)
-    if scorer == "code":
-        return listings.code(text, name)
-    return text.strip() or None
-
-
-def _spelt(value: Fraction | None) -> str | None:
-    if value is None:
-        return None
-    return str(value) if value.denominator == 1 else f"{float(value):.12g}"
+    return extract_answer(text, scorer, options, name) if scorer in KINDS else text.strip() or None
 
 
 def _wanted(scorer: str, row: Row) -> list[str | None]:
-    if scorer == "number":
-        return [_spelt(extracting.only_number(str(target))) for target in row.targets]
+    """The targets, spelt as `extract` would spell them."""
+    targets = [str(target).strip() for target in row.targets]
+    if scorer == "choice":
+        return [letter_of(target, Choices(row.options)) or None for target in targets]
     if scorer == "exact":
-        return [extracting.normal(str(target)) or None for target in row.targets]
-    return [_option(str(target).strip(), row.options) for target in row.targets]
+        return [extracting.formula(each) or extracting.normal(each) or None for each in targets]
+    boxed = (extracting.formula(rf"\boxed{{{each}}}", numeric=True) for each in targets)
+    return [spelt(extracting.only_number(t)) or box for t, box in zip(targets, boxed, strict=True)]
 
 
-def _option(target: str, options: Sequence[str]) -> str | None:
-    # A number is never taken as a position: some data sets count from 0, and some from 1.
-    by_text = {extracting.normal(option): option for option in options}
-    by_letter = dict(zip(ascii_uppercase, options or ascii_uppercase, strict=False))
-    return by_text.get(extracting.normal(target)) or by_letter.get(target.strip("().").upper())
-
-
-def _equal(scorer: str, answer: str, row: Row) -> Mark:
+async def _equal(scorer: str, answer: str, row: Row) -> Mark:
     wanted = [each for each in _wanted(scorer, row) if each is not None]
-    if scorer == "number":
-        return Mark(float(any(_close(Fraction(answer), Fraction(each)) for each in wanted)))
-    return Mark(float(answer in wanted))
 
+    def mark() -> Mark:
+        return Mark(float(any(same_answer(answer, each, scorer) for each in wanted)))
 
-def _close(given: Fraction, wanted: Fraction) -> bool:
-    """0.3333 will do for a third, but a whole number must be met."""
-    slack = 1e-9 if wanted.denominator == 1 else min(1.0, abs(float(wanted))) / 1000
-    return abs(given - wanted) <= slack
+    if scorer == "choice" or not any(map(symbolic.is_formula, [answer, *wanted])):
+        return mark()
+    if not symbolic.available() and answer not in wanted:
+        return Mark(0, "unscored", 'It is a formula. Install the extra "bench", and --rescore.')
+    found: Mark = await call_user(mark, home=None)
+    return found
 
 
 def _covered(answer: str, row: Row) -> Mark:

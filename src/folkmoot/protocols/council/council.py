@@ -24,6 +24,7 @@ from folkmoot.seats.agent import Agent
 from folkmoot.text.templates import LANGUAGES, Wording, templates
 
 _MOST_MEMBERS = 12
+_MOST_GIVEN = 2 * MOST_OPTIONS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +41,7 @@ class Council(BundledProtocol):
 
     chair: Safe[Text | None] = None
     """The seat that frames the question and writes the memo. By default one is added."""
-    options: Safe[Annotated[Sequence[Text], MaxLen(2 * MOST_OPTIONS)]] = ()
+    options: Safe[Annotated[Sequence[Text], MaxLen(_MOST_GIVEN)]] = ()
     """What there is to choose between. By default the chair draws up two to five."""
     fewest: Safe[Annotated[int, Ge(2)] | None] = None
     """Lets the chair leave the last seats that have no role empty, down to this many members."""

@@ -98,14 +98,14 @@ async def _compromise(floor: Floor, chair: str, pair: list[str]) -> str:
 async def _viewpoints(floor: Floor, chair: str, least: int, most: int) -> list[str]:
     def read(answer: Message) -> list[str]:
         pairs = (
-            (v["who"].strip(), v["cares_about"].strip().rstrip(".。"))
+            (v["job_title"].strip(), v["cares_about"].strip().rstrip(".。"))
             for v in answer.data["viewpoints"]
         )
         return distinct(floor.prompt("council.viewpoint", who=w, concern=c) for w, c in pairs if w)
 
     if not most:
         return []
-    short = {"who": _TEXT | {"maxLength": 80}, "cares_about": _TEXT | {"maxLength": _LONGEST}}
+    short = {"job_title": _TEXT | {"maxLength": 80}, "cares_about": _TEXT | {"maxLength": _LONGEST}}
     asked = _list_of(object_schema(dict.fromkeys(short, _TEXT)), object_schema(short), least, most)
     count = floor.prompt("council.range", fewest=least, most=most) if least < most else most
     return await _draw_up(floor, chair, "viewpoints", asked, read, least=least, count=count)

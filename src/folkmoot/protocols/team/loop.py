@@ -25,8 +25,8 @@ async def solve(
         work.execution = Verdict(None)
         await _assign(work, await _call(recruit, work))
         if await _adopt(work, await _call(decide, work)):
-            work.execution = await _verdict(work, "execute", await _call(execute, work))
-            verdict = await _verdict(work, "evaluate", await _call(evaluate, work))
+            work.execution = await verdict_of(work, "execute", await _call(execute, work))
+            verdict = await verdict_of(work, "evaluate", await _call(evaluate, work))
         else:
             verdict = Verdict(False, work.advice, f"{work.solver} gave no answer")
         work.advice, accepted = verdict.text, verdict.passed is True
@@ -74,7 +74,7 @@ async def _adopt(work: Work, answer: object) -> bool:
     return True
 
 
-async def _verdict(work: Work, stage: str, given: object) -> Verdict:
+async def verdict_of(work: Work, stage: str, given: object) -> Verdict:
     """Only True is a yes: text, a number or a forgotten `return` must not accept anything."""
     match given:
         case Verdict():

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from folkmoot.core.errors import InputError
+from folkmoot.core.privacy import Privacy
 from folkmoot.core.tool import ToolError
 from folkmoot.tools.documents.listing import distinct_names, find_place, list_files, printable
 from folkmoot.tools.documents.reading_cache import Kind, read_file
@@ -29,7 +30,9 @@ def inspect_documents(paths: Sequence[str]) -> list[FileReport]:
     Raises InputError if a path is missing, or if there are too many files.
     """
     try:
-        listing = list_files(sorted({find_place(path) for path in paths}))
+        listing = list_files(
+            sorted({find_place(path) for path in paths}), Privacy().document_filter()
+        )
     except ToolError as error:
         raise InputError(str(error)) from None
     names = distinct_names({path: file.name for path, file in listing.files.items()})

@@ -86,7 +86,7 @@ async def _open(
         loaded = await corpus.load(collection.readable, context, embedder)
         for warning in warnings_of(loaded.problems, loaded.files):
             context.warn(warning)
-            context.lacks("document")
+            context.lacks("document", ())
         if len(loaded.index):
             corpora[corpus] = loaded
     return Library(corpora, names)

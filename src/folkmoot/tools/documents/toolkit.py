@@ -4,6 +4,7 @@ from collections import ChainMap
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from folkmoot.core.errors import inside
@@ -77,8 +78,8 @@ class DocumentToolkit:
         if not self.entries:
             return []
         collections = await self._collections(context)
-        if any(each.problems for _, each in collections):
-            context.lacks("document")
+        if unread := [Path(path).name for _, each in collections for path in each.problems]:
+            context.lacks("document", sorted(unread))
         settings = [options for options, _ in self.entries]
         readable = [(options, each) for options, each in collections if each.characters]
         return [await search_tool(settings, readable, context)]

@@ -3,7 +3,7 @@
 import re
 from fractions import Fraction
 
-from folkmoot.bench.scoring.notation import untexed
+from folkmoot.answers.notation import untexed
 from folkmoot.core.tool import ToolError
 from folkmoot.tools.calculator import evaluate
 

@@ -1,12 +1,13 @@
-"""Finds the answer in a result. Every arm, and the vote's count, goes through these."""
+"""Finds the answer in a result. Every arm of a bench, and every count, goes through these."""
 
 import re
 from collections.abc import Sequence
 from fractions import Fraction
 from string import ascii_uppercase
 
-from folkmoot.bench.scoring import numerals
-from folkmoot.bench.scoring.notation import plain, untexed
+from folkmoot.answers import numerals
+from folkmoot.answers.notation import plain, untexed
+from folkmoot.answers.symbolic import is_formula
 
 _BRACE = re.compile(r"(?P<box>\\(?:boxed|fbox)\s*)?\{|\}")
 _ANNOUNCED = re.compile(
@@ -36,6 +37,10 @@ _LETTER = re.compile(
 )
 _ANOTHER = re.compile(
     r"[)*]*\s*(?:,? ?(?:or|and)\b|[,/&、和或])\s*[(*]*([A-Z])(?=$|[.),*。一-鿿]| (?:or|and|are)\b)"
+)
+_QUANTITY = re.compile(
+    r"[-$€£¥]{0,2}\d[\d,./ ]*(?:%|[a-z]{1,12}|[一-鿿]{1,3})?"
+    r"|[零一二两三四五六七八九十百千万亿]+[一-鿿]?"
 )
 _SHORTENED = re.compile(r"(?i)(?:\b[a-z]|\b(?:st|mt|ft|dr|mrs?|ms|prof|jr|sr|vs|gen|inc|co))$")
 
@@ -70,9 +75,15 @@ def only_number(text: str) -> Fraction | None:
 
 def choice(text: str, options: Sequence[str] = ()) -> str | None:
     """The one option named. With no options listed, a letter."""
-    if mark := marked(text):
-        return _named(mark, options, stated=True)
     text = plain(text).strip()
+    box, announced = _last_box(text), _announced(text)[:1]
+    marks = [(each.start(), each["said"].strip()) for each in announced]
+    # A box within an announcement is what it announces.
+    if box and any(each.start() < box[0] < each.end("said") for each in announced):
+        marks = []
+    if marks := sorted([*marks, *filter(None, [box])], reverse=True):
+        named = (_named(mark, options, stated=True) for _, mark in marks)
+        return next(filter(None, named), None)
     for found in reversed(list(_CHOSEN.finditer(text))):
         if option := _named(found[1] or found[2], options, stated=True):
             return option
@@ -85,7 +96,20 @@ def exact(text: str) -> str | None:
     if mark := marked(text):
         stops = (stop.start() for stop in re.finditer(r"\.[*\"”]* |。", mark))
         text = mark[: next((at for at in stops if not _SHORTENED.search(mark[:at])), None)]
-    return normal(text) or None
+    return re.sub(r"\A\((\w)\)\Z", r"\1", normal(text)) or None
+
+
+def formula(text: str, *, numeric: bool = False) -> str | None:
+    """The marked answer as it is written, if it is a formula; with `numeric`, one with no names."""
+    mark = marked(text) or ("" if numeric else text)
+    mark = re.sub(r"\A\\[(\[]|\\[)\]]\Z", "", mark.rstrip(" .。").strip("$* ")).strip()
+    named = re.search("[a-df-zA-Z]", re.sub(r"\\[a-zA-Z]+", "", mark.rpartition("=")[2]))
+    return mark if is_formula(mark) and not (numeric and named) else None
+
+
+def is_quantity(answer: str) -> bool:
+    """Whether it is a number, with at most a currency before it and a unit after."""
+    return bool(_QUANTITY.fullmatch(answer)) and numerals.whole(answer) is not None
 
 
 def normal(text: str) -> str:
@@ -95,13 +119,19 @@ def normal(text: str) -> str:
 
 
 def _boxed(text: str) -> str | None:
+    return box[1] if (box := _last_box(text)) else None
+
+
+def _last_box(text: str) -> tuple[int, str] | None:
+    """Where it starts, and what it holds."""
     opened, boxes = list[re.Match[str]](), list[tuple[int, int]]()
     for brace in _BRACE.finditer(text):
         if brace[0] != "}":
             opened.append(brace)
         elif opened and (opening := opened.pop())["box"]:
             boxes.append((opening.end(), brace.start()))
-    return next(filter(None, (text[at:end].strip() for at, end in sorted(boxes)[::-1])), None)
+    filled = ((at, text[at:end].strip()) for at, end in sorted(boxes)[::-1])
+    return next((box for box in filled if box[1]), None)
 
 
 def _announced(text: str) -> list[re.Match[str]]:
@@ -135,9 +165,12 @@ def _named(said: str, options: Sequence[str], stated: bool) -> str | None:
     if said.startswith("A:") and any(_holds(said[2:], option) for option in options):
         # It echoes a task written as "Q: ... A:", and does not choose the first option.
         said = said[2:]
-    if same := [option for option in options if normal(option) == normal(said)]:
-        return same[0]
     names = dict(zip(ascii_uppercase, options or ascii_uppercase, strict=False))
+    # A letter alone is a letter, though another option's text may be that letter.
+    if (bare := said.strip("()*. ")) in names:
+        return names[bare]
+    if same := [option for option in options if normal(option) == normal(said)]:
+        return next((option for option in same if option == said.rstrip(".")), same[0])
     clause = re.split(r"[.;] |。| (?:because|since) |因为", said)[0] if stated else said
     letter = _LETTER.match(clause)
     if letter and letter[1].upper() in names:

@@ -1,0 +1,1 @@
+"""`tune`: finds the panel that earns its cost, from one answer by each candidate to each row."""
