@@ -28,7 +28,9 @@ def councillors(rankings, options=OPTIONS, **words):
         if "choice" in fields:
             return {"choice": words["casting"]}
         said = f"{request.purpose.title()} of {len(text_of(request))} by no {request.seat[-1]}."
-        return words.get(request.purpose, said)
+        dissenting = request.purpose == "statement" and "You disagree" in text_of(request)
+        dissenting |= "你不同意" in text_of(request)
+        return words.get("dissent" if dissenting else request.purpose, said)
 
     return reply
 

@@ -7,7 +7,7 @@ from statistics import fmean
 
 import pytest
 from bench_cases import asked, boxed, knowing, prompt_of, rows, scenario, sums
-from fake_service import Say
+from fake_service import Say, failure
 
 from folkmoot.bench import run_bench
 from folkmoot.bench.findings.verdicts import Scores, Side, compare
@@ -59,6 +59,33 @@ def test_a_budget_that_ends_early_still_compares_the_team_with_its_members(bench
     assert "vote must wait" in short.out
     assert bench(*words).arms["vote"]["items"] == 30
     assert len(service.requests) == 30 * (3 + 3 + 5)
+
+
+def test_a_seat_that_reasons_is_a_member_of_its_own(bench, service):
+    service.script = lambda body: knowing(body) if body["reasoning_effort"] == "high" else boxed(0)
+    seats = {"name": "Quick", "reasoning": "low"}, {"name": "Deep", "reasoning": "high"}
+    solo = bench(scenario(*seats), *sums(3), "--baselines", "solo").arms["solo"]
+    assert (solo["model"], solo["score"]) == ("openai:fake, reasoning high", 1)
+
+
+def test_after_an_outage_the_team_is_tried_again_and_vote_has_waited(bench, service):
+    down, seats = [True], [each | {"model": each["model"] | {"retries": 0}} for each in MIXED]
+
+    def script(body):
+        return (
+            failure(503) if down and body["model"] == "strong" and asked(body) < 4 else uneven(body)
+        )
+
+    service.script = lambda body: (
+        boxed(2) if asked(body) == 1 and body["model"] == "weak" else script(body)
+    )
+    words = scenario(*seats, protocol="panel"), *sums(4), "--baselines", "vote"
+    first = bench(*words)
+    assert (first.arms["team"]["gaps"], "vote" in first.arms) == (3, False)
+    down.clear()
+    second = bench(*words)
+    assert (second.arms["team"]["gaps"], second.arms["vote"]["model"]) == (0, "openai:strong")
+    assert len([each for each in second.results if each["arm"] == "team"]) == 4
 
 
 def test_picking_the_best_of_many_equals_misleads_no_more_often():
@@ -174,7 +201,7 @@ def test_an_arm_that_the_cache_answers_has_its_own_cost(bench, service):
     talk = scenario(seat("one"), conditions={"same": {"description": "Again"}})
     done = bench(talk, *sums(3), "--cache")
     assert len(service.requests) == 3
-    assert done.arms["same"]["cost"] == pytest.approx(done.arms["team"]["cost"], rel=0.2)
+    assert done.arms["same"]["cost"] == done.arms["team"]["cost"] == pytest.approx(3e-4)
 
 
 def test_rows_keep_their_fields_and_are_scored_by_any(bench, service):

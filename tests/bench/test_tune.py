@@ -24,9 +24,13 @@ def candidates(**keys):
     return scenario(*({"name": name, "model": model} for name, model in models.items()), **keys)
 
 
+def knows(model, number):
+    return random.Random(f"{model}{number}").random() < SKILL[model]
+
+
 def skilled(body):
     """Each errs on rows of its own, and in a way of its own."""
-    right = random.Random(f"{body['model']}{asked(body)}").random() < SKILL[body["model"]]
+    right = knows(body["model"], asked(body))
     return knowing(body) if right else boxed(-sum(body["model"].encode()))
 
 
@@ -51,7 +55,8 @@ def test_it_finds_the_cascade_and_the_scenario_does_what_was_reported(service, c
         (summary["tuned"]["score"], summary["tuned"]["cost"])
     )
     agreed = summary["agreement"][0]
-    answer = Conversation.from_file("out", topic="Double 1001.").run().result
+    easy = next(n for n in range(999) if all(knows(model, n) for model in SKILL))
+    answer = Conversation.from_file("out", topic=f"Double {easy}.").run().result
     assert answer.endswith(
         f"2 of 2 (100%). On held-out questions, such agreement was right "
         f"100% of the time ({agreed['rows']} questions)."

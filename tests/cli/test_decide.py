@@ -96,6 +96,17 @@ def test_an_earlier_memo_is_no_evidence_unless_it_is_named(cli, service, bids, o
     assert "memo." not in json.dumps(service.requests[-1]["tools"])
     assert "Read 2 files" in cli(*DECIDE, bids, out, "--estimate").err
     assert cli(*DECIDE, bids, out, "--out", out).status == 2
+    assert cli("export", "last", "--out", "bids/copy.docx").status == 0
+    assert cli("resume", "last", "--say", "Why?").status == 0
+
+
+def test_ask_with_files_saves_a_memo_with_its_quotations_checked(cli, service, bids):
+    service.script = lambda body: (
+        answer_for(body) if "response_format" in body else 'It is "free of all charge" [S1].'
+    )
+    cli("ask", QUESTION, bids, "--model", "openai:a", "--model", "openai:b", "--out", "a.md")
+    assert "does not bear out" in words_in("a.md")
+    assert "free of all charge" not in words_in("a.md")
 
 
 def test_a_fork_at_the_last_message_takes_a_follow_up(cli, service, scenario):

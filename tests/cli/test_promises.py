@@ -12,22 +12,26 @@ TASK = "--task --tasks_dir --model --debug"
 UNLISTED = {"--share", "--has_tools", "--tool_tmp_path"}
 """AgentVerse has these. They are taken only in order to say that they do nothing here."""
 PROMISED = {
-    "run": f"SCENARIO --topic --seed {DRIVING}",
-    "ask": "QUESTION --model --method --seed --out --json",
-    "resume": f"RUN --say --as --to --store --accept-changes --folder {DRIVING}",
+    "run": f"SCENARIO --topic --seed --expect {DRIVING}",
+    "decide": "QUESTION [FILE]... --model --option --out --language --estimate --skip-unreadable "
+    "--seed --max-turns --budget --set --no-stream --json -v/--verbose",
+    "ask": "QUESTION [FILE]... --model --method --skip-unreadable --seed --out --json",
+    "resume": f"RUN --say --as --to --expect --store --accept-changes --folder {DRIVING}",
     "fork": f"RUN --at --say --as --store --accept-changes --folder {DRIVING}",
     "replay": "RUN --scenario --json --store --folder",
     "runs": "--delete --json --store",
     "show": "RUN --as --prompt --json -v/--verbose --store",
-    "export": "RUN --format --as --measures --out --store",
+    "export": "RUN --format --as --memo --measures --out --store",
     "scenarios": "",
-    "new": "FILE --language",
+    "new": "FILE --language --from",
     "check": "SCENARIO --schema --set",
     "doctor": "--model",
     "serve": "--port --host --allow-host --model --max-runs --store",
     "bench": "SCENARIO --data --out --input --target --scorer --judge --baselines --limit "
     "--repeats --vary --set --model --seed --budget --cache --overwrite --dry-run --engine "
-    "--address",
+    "--address --first-option --by --rescore",
+    "tune": "SCENARIO --data --out --most-accurate --max-cost --input --target --first-option "
+    "--scorer --limit --set --seed --budget --cache --overwrite --dry-run --engine --address",
     "convert": "CONFIG -o/--out --topic --model",
     "agentverse simulation": f"{TASK} --topic --seed --max-turns --json",
     "agentverse tasksolving": f"{TASK} --topic --seed --max-turns --json",
@@ -56,7 +60,7 @@ def test_the_commands_and_their_flags_are_the_promised_ones():
 
 
 def test_the_manual_has_each_command_with_exactly_its_flags():
-    synopsis = sample("cli.md", "folkmoot run SCENARIO").replace("\n    ", " ")
+    synopsis = sample("cli.md", "folkmoot decide QUESTION").replace("\n    ", " ")
     listed = {
         name: set(re.findall(r"(?<![\w-])--?[a-z][a-z_-]*", rest))
         for name, rest in re.findall(r"^folkmoot (\w+(?: [a-z][\w-]*)?)(.*)", synopsis, re.M)

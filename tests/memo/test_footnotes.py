@@ -21,6 +21,7 @@ SAFETY = Passage(
 GIVEN = {"Ada": {"S1": PRICE, "S2": SAFETY}, "Bo": {"S1": SAFETY}}
 SPEECH = 'We cannot afford another late delivery. They wrote "we never miss a date at all".'
 REMOVED = "[a quotation that its source does not bear out was removed]"
+ELSEWHERE = "[not in the source that was cited: these words are from bid.pdf]"
 NOT_FOUND = "[quotation not found in any source]"
 
 
@@ -40,8 +41,11 @@ def shown(text, speaker="Ada"):
     [
         ('It is "0.36 euros a carton" [S1].', 'It is "0.36 euros a carton" [1].'),
         ('[S1] says "0.36 euros a carton".', '[1] says "0.36 euros a carton" [1].'),
-        ('It is "0.36 euros a carton".', 'It is "0.36 euros a carton" [1].'),
-        ('It is "0.36 euros a carton" [S2].', 'It is "0.36 euros a carton" [1].'),
+        ('It is "0.36 euros a carton".', 'It is "0.36 euros a carton" [1][from bid.pdf].'),
+        ("> 0.26 euros a carton [S1]", REMOVED),
+        ("> 0.36 euros a carton [S1]", "“0.36 euros a carton” [1]"),
+        ("**注意：**预计", "**注意**：预计"),
+        ('It is "0.36 euros a carton" [S2].', f'It is "0.36 euros a carton" [1]{ELSEWHERE}.'),
         ('It is "0.26 euros a carton" [S1].', f"It is {REMOVED}."),
         ('It is "free of charge" [S9].', f"It is {REMOVED}."),
         ('The glue is "safe for food" [S2].', f"The glue is {REMOVED}."),
@@ -81,9 +85,11 @@ def test_a_quotation_that_was_removed_lists_no_source():
 
 def test_figures_that_no_passage_has_are_listed():
     text = memo_as_markdown(
-        memo_with(("Ada", "At 0.36 we save 72,000, or 14%, on 8935112, in 3 ways."))
+        memo_with(
+            ("Ada", "At 0.36 we save 72,000, or 14%, $9 million, 50万元, on 8935112, in 3 ways.")
+        )
     )
-    assert "check them: 72,000; 14%." in text
+    assert "check them: 72,000; 14%; $9 million; 50万元." in text
 
 
 def test_places_are_in_the_memos_language():

@@ -3,7 +3,7 @@ from councillors import BID, MOVE, OPTIONS, SPLIT, STAY, council, section
 from stagehand import babble, of_type, prompts_to, seats, talk_of, text_of
 
 from folkmoot import Agent, InputError
-from folkmoot.protocols.council.vote_claims import without_counts
+from folkmoot.memo.vote_claims import without_counts
 from folkmoot.report import to_markdown, to_memo
 
 A, B, C = [STAY, MOVE, SPLIT], [MOVE, SPLIT, STAY], [SPLIT, STAY, MOVE]
@@ -59,12 +59,13 @@ def test_members_assess_blind_and_answer_once_having_heard_all():
 
 
 def test_no_ballot_is_shown_to_a_seat_or_named_in_a_report():
-    talk, model = council([A, A, B], dissent="As Member 3, I prefer the move.")
+    talk, model = council([A, A, B], dissent="As Buyer, I prefer the move. I (Member 3) say so.")
     memo, (tally,) = talk.run().result, of_type(talk, "tally")
     assert tally.ballots is None
     assert not [r for r in model.requests if '"ranking": [' in text_of(r)]
     assert "I prefer the move." in memo
-    assert "Member 3" not in memo
+    assert not [each for each in ("Member 3", "Buyer") if each in section(memo, "Dissent")]
+    assert len({len(prompts_to(model, f"Member {number}")) for number in (1, 2, 3)}) == 1
     assert to_markdown(talk.events).count("I prefer the move.") == 1
 
 
@@ -79,6 +80,15 @@ def test_quotations_are_checked_against_the_files():
         assert "1. bid.txt, line 1" in section(memo, "Sources")
 
 
+def test_the_members_evidence_is_listed_though_the_chair_quotes_nothing():
+    keys = {"documents": [{"texts": {"bid.txt": BID}}]}
+    speech = 'It is not "under 21 days" [S1], and is "free" [S1].'
+    memo = council([A, A, B], keys=keys, speech=speech)[0].run().result
+    evidence = section(memo, "The evidence that the members quoted")
+    assert evidence.strip() == "- “Its lead time is not under 21 days.” [1]"
+    assert "1. bid.txt, line 1" in section(memo, "Sources")
+
+
 def test_the_chairs_own_account_of_the_vote_is_left_out():
     memo = council([A, A, B], memo="The council voted 5 to 0. Acme is close by.")[0].run().result
     assert "5 to 0" not in memo
@@ -91,6 +101,13 @@ def test_the_chairs_own_account_of_the_vote_is_left_out():
         ("The council was unanimous.", False),
         ("Four of five members voted for it.", False),
         ("The vote was 4-1.", False),
+        ("Four of five members preferred it.", False),
+        ("It won by a wide margin, 4 to 1.", False),
+        ("All five advisers backed Acme.", False),
+        ("Acme won four of the five first-place rankings.", False),
+        ("委员会以3比0通过。全体委员一致赞成。", False),
+        ("It wins if delivery takes 3 to 5 days.", True),
+        ("Two of three bids are late.", True),
         ("评议会以4比1的表决结果通过。", False),
         ("The council voted 7 to 2 in May [S1].", True),
         ("Lowering the voting age from 18 to 16 adds voters.", True),
@@ -127,8 +144,16 @@ def test_options_that_are_all_the_same_stop_the_run_before_any_member_speaks():
     assert {request.seat for request in model.requests} == {"Chair"}
 
 
-def test_a_part_of_the_memo_that_is_not_written_stops_the_run():
-    result = council([A, A, A], memo="")[0].run()
+def test_a_message_that_was_added_is_part_of_the_question():
+    talk, _ = council([A, A, A])
+    talk.add_message("Acme has withdrawn.")
+    for memo in (talk.run().result, to_memo(talk.events).decode()):
+        assert "> Acme has withdrawn." in section(memo, "The question")
+
+
+@pytest.mark.parametrize("reply", ["", "I'm sorry, but I can't help with that."])
+def test_a_part_of_the_memo_that_is_not_written_stops_the_run(reply):
+    result = council([A, A, A], memo=reply)[0].run()
     assert (result.status, result.result) == ("failed", None)
 
 

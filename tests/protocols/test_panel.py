@@ -29,6 +29,7 @@ def test_the_result_is_the_winning_reply_and_the_share_that_agreed():
     ("topic", "replies"),
     [
         (CITIES, ["The answer is (A).", "The answer is Lima.", r"\boxed{B}"]),
+        (f"user: {CITIES}".replace("\n", "\n> "), ["A", "The answer is Lima.", "B"]),
         ("Which city?", ["Quito", "**Lima**", "It is by the sea. The answer is lima."]),
         ("Expand it.", [r"\boxed{x^2+1}", r"\boxed{(x+1)^2}", r"\boxed{x^2 + 2x + 1}"]),
         ("Which part?", [r"\boxed{1/3}", r"\boxed{\frac{1}{2}}", "The answer is 0.5"]),
@@ -131,6 +132,15 @@ def test_measured_confidence_is_stated_only_where_it_holds(model, rows, said):
 def test_bad_keys_are_refused(keys, cause):
     with pytest.raises(InputError, match=cause):
         panel("1", "2", "3", **keys)
+
+
+def test_no_confidence_is_stated_for_another_kind_of_answer():
+    _, model = talk_of("```python\nreturn 3\n```")
+    agreement = [{"agreed": 1, "asked": 1, "rows": 40, "right": 30}]
+    measured = {"kind": "number", "models": {"Ann": model.name}, "agreement": agreement}
+    protocol = {"type": "panel", "answer": "number", "measured": measured}
+    talk, _ = talk_of(model, agents=[Agent("Ann", model=model)], protocol=protocol)
+    assert "held-out" not in talk.run().result
 
 
 def test_tune_counts_as_the_panel_does():

@@ -60,7 +60,7 @@ def test_a_debate():
     said = {
         s: [m.content[:40] for m in talk.messages if m.speaker == s] for s in ("Pro", "Con", "Mo")
     }
-    assert "**The debate goes to Pro.**" in section(memo, "Verdict")
+    assert "**The debate goes to Pro (Yes).**" in section(memo, "Verdict")
     assert "Thinks J1." in section(memo, "Verdict")
     assert "| Pro | 2 |\n| Con | 1 |" in section(memo, "The vote")
     assert "| Pro | 7.33 |" in section(memo, "The vote")

@@ -45,14 +45,14 @@ ChatMessage: role content
 Check: errors scenario estimate models warnings
 Citation: source status quote document location span sentence
 Cited: citation passage parts
-Draft: model limits scenario text upload topic seats seed
+Draft: model limits scenario text upload topic vars seats seed
 Entry: name source language description topic protocol seats needs_person
 Estimate: seats calls input_tokens output_tokens cost unknown limit
 Exchange: call prompt tools
 Failure: error
 Fault: message type code param line
 Invitation: seat
-Launch: model limits scenario text upload topic seats seed max_turns
+Launch: model limits scenario text upload topic vars seats seed max_turns
 Listed: run time topic protocol parent status messages usage
 Offered: id object created owned_by
 Offers: object data

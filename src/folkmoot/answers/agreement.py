@@ -8,7 +8,7 @@ from folkmoot.answers import extracting
 from folkmoot.answers.comparing import extract_answer, same_answer
 from folkmoot.text.words import count_words
 
-_OPTION = re.compile(r"(?m)^[ \t]*[(（]?([A-Z])[.)）．、:：][ \t]*(\S.*)$")
+_OPTION = re.compile(r"(?m)^[ \t>]*[(（]?([A-Z])[.)）．、:：][ \t]*(\S.*)$")
 _SHORT = 12
 """The most words in a reply that is taken whole as its answer."""
 

@@ -85,7 +85,9 @@ def members_of(scenario: Scenario) -> list[Member]:
     first = Member("", solver.name, role, own | equipment, _shared(scenario), tests, borrows)
     distinct: dict[str, Entry] = {}
     for seat in [each for each in seats if "python" not in each] or seats[:1]:
-        distinct.setdefault(json.dumps(seat.get("model") or first.shared.get("model")), seat)
+        # A model that reasons is, in effect, another and a stronger one.
+        model = [seat.get("model") or first.shared.get("model"), seat.get("reasoning")]
+        distinct.setdefault(json.dumps(model), seat)
     members = [first]
     if len(distinct) > 1:
         caps = _loosest_caps(distinct.values())
@@ -143,7 +145,8 @@ def _loosest_caps(seats: Iterable[Entry]) -> Entry:
 def _named(members: Sequence[Member]) -> list[Member]:
     seen, named = Counter[str](), []
     for member in members:
-        seen[name := model_name(member.model or default_name())] += 1
+        name, level = model_name(member.model or default_name()), member.keys.get("reasoning")
+        seen[name := f"{name}, reasoning {level}" if level and len(members) > 1 else name] += 1
         named.append(replace(member, name=name if seen[name] == 1 else f"{name} ({seen[name]})"))
     return named
 

@@ -52,7 +52,7 @@ class Grader:
 
     async def _run(self, arm: str, unit: Unit, team: ArmResult | None) -> ArmResult:
         plan, row = self.plan, unit.row
-        ending, events = await self._performed(job := plan.job(arm, unit, team))
+        ending, events = await self._performed(job := self._afresh(plan.job(arm, unit, team)))
         done, end = ending.kind == "done", own_end(events)
         events = events[: end.seq] if end and done else events
         result = ArmResult(
@@ -70,7 +70,7 @@ class Grader:
             calls=total_usage(events).calls,
             cost=cost_of(events, plan.price),
             detail="" if done else ending.reason,
-            provisional=ending.kind == "outage",
+            provisional=ending.kind == "outage" or _lost_a_seat(end),
             input=topic_of(job.scenario),
             response=response_of(events) if done else None,
         )
@@ -102,6 +102,13 @@ class Grader:
             judge_cost=total_usage(events).cost,
         )
 
+    def _afresh(self, job: Job) -> Job:
+        """A pass is final, so a run that went on through an outage is tried again as another."""
+        run, tries = job.run, 1
+        while _lost_a_seat(own_end(self.store.events(run))):
+            run = f"{job.run}-try{(tries := tries + 1)}"
+        return replace(job, run=run)
+
     async def _performed(self, job: Job) -> tuple[Ending, list[Event]]:
         events = self.store.events(job.run)
         if any(isinstance(event, End) and event.status == "finished" for event in events):
@@ -110,3 +117,7 @@ class Grader:
         if ending.kind in ("budget", "lasting"):
             raise Halt(ending)
         return ending, self.store.events(job.run)
+
+
+def _lost_a_seat(end: End | None) -> bool:
+    return bool(end and end.status == "finished" and any(g["cause"] == "outage" for g in end.gaps))

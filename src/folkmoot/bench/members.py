@@ -25,6 +25,13 @@ def best_member(plan: BenchPlan, results: Sequence[ArmResult]) -> str:
     return min(names, key=lambda name: (-round(scores[name], 9), round(costs[name], 9)))
 
 
+def best_is_known(plan: BenchPlan, results: Sequence[ArmResult]) -> bool:
+    """Whether it stays the best, however the rows that met an outage come out next time."""
+    best = best_member(plan, results)
+    hopeful = [replace(r, score=1.0) if r.provisional and r.member != best else r for r in results]
+    return best_member(plan, hopeful) == best
+
+
 def as_published(result: ArmResult, best: str) -> ArmResult:
     """The best member's arms go by their plain names."""
     return replace(result, arm=result.arm.removesuffix(f": {best}")) if result.member else result

@@ -6,6 +6,7 @@ from typing import Any
 
 from folkmoot.bench.scoring.scorers import Status
 from folkmoot.core.events import Call, Event
+from folkmoot.core.usage import UNREPORTED, Usage
 from folkmoot.text.tokens import estimate
 
 
@@ -41,7 +42,7 @@ class ArmResult:
     gaps: list[dict[str, str]] = field(default_factory=list)
     tokens: int
     estimated: bool = False
-    """The service reported no usage for some call, or the cache answered it."""
+    """The service reported no usage for some call."""
     calls: int
     cost: float | None
     detail: str = ""
@@ -78,8 +79,7 @@ def cost_of(
     """As for tokens. `price` takes a model's name, and the tokens in and out."""
     total = 0.0
     for call in (event for event in events if isinstance(event, Call)):
-        cost = call.usage.cost
-        if call.reused or cost is None:
+        if (cost := _as_new(call).cost) is None:
             cost = price(
                 call.model, call.size or call.estimate, estimate(call.text + call.reasoning)
             )
@@ -90,10 +90,14 @@ def cost_of(
 
 
 def is_estimated(events: Iterable[Event]) -> bool:
-    return any(isinstance(e, Call) and (e.reused or e.usage.tokens is None) for e in events)
+    return any(isinstance(e, Call) and _as_new(e).tokens is None for e in events)
+
+
+def _as_new(call: Call) -> Usage:
+    return (call.saved or UNREPORTED) if call.reused else call.usage
 
 
 def _tokens(call: Call) -> int:
-    if not call.reused and call.usage.tokens is not None:
-        return call.usage.tokens
+    if (tokens := _as_new(call).tokens) is not None:
+        return tokens
     return (call.size or call.estimate) + estimate(call.text + call.reasoning)

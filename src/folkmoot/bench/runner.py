@@ -11,7 +11,7 @@ from folkmoot.bench.budget import Budget
 from folkmoot.bench.folder import Folder
 from folkmoot.bench.grading import Grader, Halt
 from folkmoot.bench.jobs import Engine
-from folkmoot.bench.members import as_planned, best_member
+from folkmoot.bench.members import as_planned, best_is_known, best_member
 from folkmoot.bench.plan import BenchPlan, Unit
 from folkmoot.bench.results import ArmResult
 from folkmoot.models import open_model
@@ -64,7 +64,8 @@ class BenchRunner:
         began = time.monotonic()
         try:
             await self._run_arms(engine, on_progress, began)
-            if self.stop == "finished" and self.plan.waiting_arms:
+            ready = self.stop == "finished" and self.plan.waiting_arms
+            if ready and best_is_known(self.plan, self.results):
                 self.plan = replace(self.plan, best=best_member(self.plan, self.results))
                 self.stop = "interrupted"
                 self._count_runs()

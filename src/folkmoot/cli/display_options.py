@@ -19,6 +19,8 @@ class DisplayOptions:
     store: Path | None = None
     cache: bool = False
     expect: Sequence[str] = ()
+    memo: bool = False
+    """Whether `out` gets a memo, whatever the protocol."""
     output: Screen = field(default_factory=lambda: Screen(sys.stdout))
     errors: Screen = field(default_factory=lambda: Screen(sys.stderr))
 

@@ -98,7 +98,7 @@ def ask(
     out: flags.ResultFile = None,
     json: flags.Json = False,
 ) -> int:
-    display = DisplayOptions(json, out=out)
+    display = DisplayOptions(json, out=out, memo=bool(files))
     require_writable(out, default_path())
     asked, paths, texts = brief_of(question, files or (), skipping=skipping)
     scenario = parliament_for(asked, models, method, paths=paths, texts=texts)

@@ -21,8 +21,8 @@ def takes_memo(file: Path, protocol: str) -> bool:
     return protocol == "council" or form == "docx" or (form, protocol) in _PAGES
 
 
-def contents_for(file: Path, events: Sequence[Event], end: End) -> bytes:
+def contents_for(file: Path, events: Sequence[Event], end: End, *, memo: bool) -> bytes:
     protocol = start.protocol if isinstance(start := events[0], Start) else ""
-    if takes_memo(file, protocol):
+    if memo:
         return to_memo(events, memo_form(file))
     return (with_caveats(end, protocol).rstrip("\n") + "\n").encode()

@@ -39,11 +39,11 @@ def print_summary(
     if not display.json:
         Paragraph(display.output, "dim", 0).close(_used(events, end))
     protocol = start.protocol if events and isinstance(start := events[0], Start) else ""
-    memo = bool(display.out and takes_memo(display.out, protocol))
+    memo = bool(display.out and (display.memo or takes_memo(display.out, protocol)))
     # Half a memo is no use, and would replace an earlier one.
     worth_saving = finished or (end.status == "limit" and not memo)
     if display.out and end.result is not None and worth_saving:
-        save(display.out, contents_for(display.out, events, end))
+        save(display.out, contents_for(display.out, events, end, memo=memo))
         what = "memo" if memo else "result" if finished else "result so far"
         display.notices.line(f"The {what} is in {display.out}.")
     if workspace and any(isinstance(event, ToolResult) for event in events):

@@ -42,7 +42,8 @@ class TerminalRun:
         if scenario := scenario_of(talk):
             setup = Setup(scenario=scenario.data, folder=str(scenario.folder))
             require_writable(display.out, default_path(), events=[*talk.events, setup])
-            print_destinations([scenario])
+            with suppress(PipeClosed):
+                print_destinations([scenario])
         self._talk, self._display = talk, display
         self._known, self._copied = known, copied
         self._taken = 0 if copied and display.json else known

@@ -22,7 +22,7 @@ from folkmoot.engine.driver import Driver
 from folkmoot.engine.endings import OnOutage
 from folkmoot.engine.protocol_task import Procedure
 from folkmoot.engine.run import Mode, Run, RunPlan
-from folkmoot.protocols import BundledProtocol, Rounds, protocol_from
+from folkmoot.protocols import BundledProtocol, Debate, Rounds, protocol_from
 from folkmoot.protocols.follow_up import follow_up
 from folkmoot.protocols.simulation.scheduler import Scheduled
 from folkmoot.seats.agent import Agent, checked_count, checked_evidence
@@ -30,7 +30,7 @@ from folkmoot.seats.cast import Cast, Shared, by_name
 from folkmoot.seats.images import read_images
 from folkmoot.store import SqliteStore, default_path, open_store
 from folkmoot.store.workspaces import Workspaces
-from folkmoot.text.templates import Wording, language_of
+from folkmoot.text.templates import NAMED, Wording, language_of
 
 _BARE_ROUNDS = 3
 _ENDLESS_TURNS = 1000
@@ -141,6 +141,7 @@ def starting(assembly: Assembly, run: str, seed: int | None, recorded: Start | N
         language=assembly.cast.wording.language,
         seed=secrets.randbits(31) if seed is None else seed,
         date=date.today().isoformat(),
+        stances=_stances(assembly.cast) if isinstance(protocol, Debate) else {},
     )
     if recorded is None:
         return start
@@ -161,6 +162,10 @@ def starting(assembly: Assembly, run: str, seed: int | None, recorded: Start | N
                 "Put that back, or use a new run_id."
             )
     return recorded
+
+
+def _stances(cast: Cast) -> dict[str, str]:
+    return {name: stance for name in cast.names[:NAMED] if (stance := cast.agents[name].stance)}
 
 
 def _privacy(cast: Cast, folder: Workspaces, setups: Sequence[Setup]) -> Privacy:

@@ -54,6 +54,8 @@ class Start(Event):
     """The day that it began, where it began, as in 2026-12-31."""
     named: bool = field(default=False, compare=False)
     """Whether the user chose its id. Such an id cannot be shortened to a prefix."""
+    stances: dict[str, str] = field(default_factory=dict, compare=False)
+    """In a debate, where they are public, what the first seats argue."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -186,6 +188,8 @@ class Call(Event):
     """The prompt's size as the service counted it."""
     seconds: float = field(default=0.0, compare=False)
     reused: bool = False
+    saved: Usage | None = None
+    """For a reply from the cache, what it used when it was new."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

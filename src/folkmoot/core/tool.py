@@ -76,7 +76,7 @@ class ToolContext:
     bookmark: Callable[[str], int | None] = lambda name: None
     """The number that the run's latest result with this bookmark left."""
     lacks: Callable[[str, Sequence[str]], None] = lambda cause, names: None
-    """Puts the seat, with this cause, among the run's gaps, with the names of what it lacks."""
+    """Puts the seat, with this cause, among the run's gaps, with sentences on what it lacks."""
     file_room: int = 0
     """The most tokens of files that the seat can be given whole."""
     once: OncePerRun = field(default_factory=OncePerRun)

@@ -8,7 +8,9 @@ from folkmoot.memo.draft import Draft
 
 
 @dataclass(frozen=True, slots=True)
-class Dissent:
+class Statement:
+    """A voter's dissent or, if its first choice won, its reservation."""
+
     option: str
     """What its author ranked first."""
     text: str
@@ -28,7 +30,7 @@ class Findings:
     cases: dict[str, str]
     would_change: str
     missing: str
-    dissents: list[Dissent] = field(default_factory=list)
+    statements: list[Statement] = field(default_factory=list)
 
 
 def write_council(draft: Draft, found: Findings, tally: Tally) -> None:
@@ -47,6 +49,7 @@ def write_council(draft: Draft, found: Findings, tally: Tally) -> None:
     for option in (winner, *others):
         draft.subsection(option)
         draft.says(found.chair, found.cases[option])
+    draft.evidence()
     draft.section("dissent")
     _dissent(draft, found, tally)
     draft.section("would_change")
@@ -86,8 +89,14 @@ def _dissent(draft: Draft, found: Findings, tally: Tally) -> None:
     dissenters = tally.voters - tally.abstained - found.first_choices[tally.winner or ""]
     if not dissenters:
         draft.sentence("dissent.none")
-    for dissent in found.dissents:
+    dissents = [each for each in found.statements if each.option != tally.winner]
+    for dissent in dissents:
         draft.sentence("dissent.by", option=dissent.option)
         draft.says(dissent.seat, dissent.text, quoted=True)
-    if silent := dissenters - len(found.dissents):
+    if silent := dissenters - len(dissents):
         draft.sentence("dissent.silent", count=silent)
+    if reservations := [each for each in found.statements if each.option == tally.winner]:
+        draft.section("reservations")
+    for each in reservations:
+        draft.sentence("dissent.reservation")
+        draft.says(each.seat, each.text, quoted=True)

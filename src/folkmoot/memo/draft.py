@@ -1,18 +1,20 @@
 """Puts a memo together, a block at a time."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import takewhile
 from typing import Any
 
 from folkmoot.core.events import Message, Tally
 from folkmoot.core.passages import Passage
 from folkmoot.memo.document import Block, Heading, Memo, MemoTable, Prose, Reference, Span
-from folkmoot.memo.footnotes import Footnotes
-from folkmoot.memo.prose import blocks_of
+from folkmoot.memo.footnotes import Footnotes, is_rows
+from folkmoot.memo.prose import OWN_MARKS, blocks_of
 from folkmoot.memo.wording import MemoWords
 from folkmoot.text.escaping import visible
 
 _LONGEST_TITLE = 200
 _MOST_FIGURES = 20
+_MOST_EVIDENCE = 8
 
 
 class Draft:
@@ -29,17 +31,21 @@ class Draft:
         self._footnotes = Footnotes(sources, [topic, *(m.content for m in messages)], self.words)
         for given in (topic, *(m.content for m in messages if m.origin == "outside")):
             self._footnotes.know(given)
-        self._topic = topic.strip()
+        self._topic, self._messages = topic.strip(), messages
         self._title = _line(self._topic.splitlines()[0])
         if len(self._title) > _LONGEST_TITLE:
             self._title = f"{self._title[: _LONGEST_TITLE - 1]}…"
 
-    def byline(self, date: str, kind: str) -> None:
-        """The line under the title, and the whole question if that is longer than a title."""
+    def byline(self, date: str, kind: str, added: Sequence[Message]) -> None:
+        """The line under the title, and the whole question if a title does not hold it all."""
         self.line(" · ".join(filter(None, (self.words(f"kind.{kind}"), date))), "note")
-        if self._title != _line(self._topic):
+        premises = [said.content for said in added if said.origin == "outside"]
+        if premises or self._title != _line(self._topic):
             self.section("question")
-            self.blocks += blocks_of(self._topic, quoted=True)
+            self.blocks += blocks_of(OWN_MARKS.sub("", self._topic), quoted=True)
+        for premise in premises:
+            self.sentence("added")
+            self.blocks += blocks_of(OWN_MARKS.sub("", premise), quoted=True)
 
     def section(self, name: str) -> None:
         self.blocks.append(Heading(self.words(f"section.{name}")))
@@ -65,12 +71,32 @@ class Draft:
         checked = self._footnotes.checked(text, speaker)
         self.blocks += blocks_of(checked, quoted=quoted, headings=headings)
 
-    def tally(self, tally: Tally) -> None:
+    def evidence(self) -> None:
+        """The quotations that the speakers relied on, the most used first.
+
+        Each is shown as the source's whole sentence, which holds any "not".
+        """
+        users: dict[str, dict[str, str]] = {}
+        for said in takewhile(lambda each: "recommendation" not in each.metadata, self._messages):
+            for cited in (each for each in said.citations if each.status == "verified"):
+                if whole := _line(
+                    (not is_rows(cited.location) and cited.sentence) or cited.quote or ""
+                ):
+                    users.setdefault(whole, {})[said.speaker] = cited.source
+        if users:
+            self.section("evidence")
+        for quote in sorted(users, key=lambda each: -len(users[each]))[:_MOST_EVIDENCE]:
+            speaker, label = next(iter(users[quote].items()))
+            if number := self._footnotes.number_of(speaker, label):
+                spans = [Span(f"“{quote}”"), Span(str(number), "source")]
+                self.blocks.append(Prose(spans, marker="-", depth=1))
+
+    def tally(self, tally: Tally, *, with_outcome: bool = True) -> None:
         """A vote's counts, best first."""
         ranked = sorted(tally.counts.items(), key=lambda pair: -pair[1])
         self.table([[self.words("vote.option"), self.words(f"count.{tally.method}")], *ranked])
-        outcome = tally.outcome.replace(" ", "_")
-        self.sentence(f"outcome.{outcome}", winner=tally.winner or "")
+        if with_outcome:
+            self.sentence(f"outcome.{tally.outcome.replace(' ', '_')}", winner=tally.winner or "")
         if tally.abstained:
             self.sentence("vote.abstained", count=tally.abstained, voters=tally.voters)
 
@@ -86,7 +112,7 @@ class Draft:
             self.words(
                 name if (name := f"gap.{cause}") in self.words else "gap.other",
                 seats=self.words.listed(names),
-                files=self.words.listed(unread),
+                files=" ".join(unread),
                 cause=cause,
             )
             for cause, names in seats.items()

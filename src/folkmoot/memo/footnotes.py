@@ -1,7 +1,7 @@
 """Checks every quotation that goes into a memo, and numbers the sources across all seats."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,16 +13,24 @@ from folkmoot.core.passages import Citation, Passage
 from folkmoot.memo.document import Reference
 from folkmoot.memo.prose import OWN_MARKS, own
 from folkmoot.memo.wording import MemoWords
+from folkmoot.text.escaping import markdown_text
 
 _TERM = 3
 """So few words in quotation marks, with no figure or label, are a term and not a quotation."""
 _CONTEXT = 60
 """Characters beside a quotation that may hold its denial or its scale."""
+_NEAR = 40
 _MOST_EXCERPTS = 3
+_BLOCK_QUOTE = re.compile(r'(?m)^[ \t]*>[ \t]*+([^"“”「\n]+?)([ \t]*[\[(][^\n\[(]*S\d+[\])].?)?$')
+_AMOUNT = re.compile(r"[$€£¥].*|.*[^\d.,]|.{3,}")
 _BEFORE_LABEL = re.compile(r"[\s.,;:。，*_]{0,3}")
 _ROWS = re.compile(r"\brows? \d")
 _BARE_NUMBER = re.compile(r"\[(\d{1,3})\]")
-_FIGURE = re.compile(r"(?<![\dA-Za-z.,/])\d+(?:,\d{3})*(?:\.\d+)?%?")
+_DIGITS = r"\d+(?:,\d{3})*(?:\.\d+)?"
+_FIGURE = re.compile(
+    rf"[$€£¥]?(?<![\dA-Za-z.,/]){_DIGITS}"
+    r"(?:%|(?:[kKM]|bn| ?(?:thousand|million|billion|per ?cent))\b| ?[万亿]元?| ?元)?"
+)
 
 
 class _Edit(NamedTuple):
@@ -61,6 +69,7 @@ class Footnotes:
     def checked(self, text: str, speaker: str) -> str:
         """The text with numbers for its labels, and no quotation that has not been looked up."""
         text = OWN_MARKS.sub("", text)
+        text = _outside_code(text, _BLOCK_QUOTE, lambda found: f"“{found[1]}”{found[2] or ''}")
         prose, parts, done = without_code(text), list[str](), 0
         for edit in sorted(self._edits(text, prose, speaker), key=lambda each: each[:2]):
             if edit.start >= done:
@@ -69,7 +78,7 @@ class Footnotes:
                 done = edit.end
         self._note_figures(prose[done:])
         # A number in brackets that a speaker wrote must not pass for a source's.
-        return _outside_code("".join([*parts, text[done:]]))
+        return _outside_code("".join([*parts, text[done:]]), _BARE_NUMBER, lambda m: f"({m[1]})")
 
     def _edits(self, text: str, prose: str, speaker: str) -> Iterator[_Edit]:
         groups = groups_in(prose, speaker, self._seats, parentheses=bool(self._pooled))
@@ -82,10 +91,14 @@ class Footnotes:
             words = text[start + 1 : end - 1].strip()
             if not label and words not in false and _is_term(words):
                 continue
-            nearest = sorted(groups, key=lambda group: abs(group.start - end))[:2]
-            cited = [each for group in nearest for each in self._named(group, speaker) if each]
+            near = [label] if label else [g for g in groups if start - _NEAR < g.end < end + _NEAR]
+            cited = [each for group in near for each in self._named(group, speaker) if each]
             if found := self._find(text, (start, end), cited):
-                yield _Edit(end, end, cited=[found])
+                # Words that are true of one bidder must not pass as another's.
+                meant = found.source in {each.source for each in cited}
+                alone = len({each.source for each in self._pooled}) == 1
+                remark = "" if meant or alone else "elsewhere" if label else "from"
+                yield _Edit(end, end, remark, [found])
             elif label or words in false:
                 yield _Edit(start, end, "misquoted")
             elif not self._was_said(words):
@@ -122,33 +135,38 @@ class Footnotes:
     def _was_said(self, words: str) -> bool:
         return any(_stands_in(Quotation(words), folded) for folded in self._speeches)
 
+    def number_of(self, speaker: str, label: str) -> int | None:
+        passage = self._passages.get(qualified_label(label, speaker))
+        return self._number(passage) if passage else None
+
+    def _number(self, passage: Passage) -> int:
+        place = passage.source, passage.location
+        self._cited.setdefault(place, []).extend(self._excerpts.pop(passage, ()))
+        return list(self._cited).index(place) + 1
+
     def _written(self, edit: _Edit) -> str:
-        numbers = []
-        for passage in edit.cited:
-            place = passage.source, passage.location
-            self._cited.setdefault(place, []).extend(self._excerpts.pop(passage, ()))
-            numbers.append(list(self._cited).index(place) + 1)
+        numbers = map(self._number, edit.cited)
         marks = [own("source", str(number)) for number in dict.fromkeys(numbers)]
-        marks += [own("remark", self._words(f"remark.{edit.remark}"))] if edit.remark else []
+        if edit.remark:
+            file = " ".join(edit.cited[0].source.split()) if edit.cited else ""
+            remark = self._words(f"remark.{edit.remark}", file=OWN_MARKS.sub("", file))
+            marks.append(own("remark", markdown_text(remark)))
         return "".join(marks)
 
     def _note_figures(self, prose: str) -> None:
         for figure in _FIGURE.findall(prose) if self._pooled else ():
             # Small whole numbers are mostly counts of things, or items of a list.
-            if (len(figure) > 2 or "%" in figure) and _value(figure) not in self._figures:
+            if _AMOUNT.fullmatch(figure) and _value(figure) not in self._figures:
                 self.unsourced[figure] = None
 
     def know(self, text: str) -> None:
-        """Take the figures in a user's words as given."""
+        """Take a user's words as given, with any figures and quotations in them."""
+        self._speeches.append(fold_source(text))
         self._figures.update(map(_value, _FIGURE.findall(text)))
 
     @cached_property
     def _figures(self) -> set[str]:
-        return {
-            _value(f)
-            for each in self._pooled
-            for f in re.findall(r"\d+(?:,\d{3})*(?:\.\d+)?", each.text)
-        }
+        return {_value(f) for each in self._pooled for f in re.findall(_DIGITS, each.text)}
 
     @cached_property
     def _by_label(self) -> dict[str, Passage]:
@@ -162,6 +180,10 @@ class Footnotes:
     def _speeches(self) -> list[list[Folded]]:
         """Without their own quotations, or a false one would vouch for its repetition."""
         return [fold_source(part) for text in self._said for part in _unquoted(text)]
+
+
+def is_rows(location: str) -> bool:
+    return bool(_ROWS.search(location))
 
 
 def _outermost(quotes: Iterable[Span]) -> Iterator[Span]:
@@ -190,17 +212,17 @@ def _is_term(words: str) -> bool:
 def _context(verified: Citation, passage: Passage) -> list[str]:
     """The sentence that the quotation is from or, in a table, its row."""
     around = verified.sentence
-    if verified.span and _ROWS.search(passage.location):
+    if verified.span and is_rows(passage.location):
         (start, end), text = verified.span, f"{passage.text}\n"
         around = text[text.rfind("\n", 0, start) + 1 : text.index("\n", end)]
     return [around] if len(around) > len(verified.quote or "") + 10 else []
 
 
 def _value(figure: str) -> str:
-    digits = figure.replace(",", "").rstrip("%")
+    digits = re.sub(r"[^\d.]", "", figure)
     return digits.rstrip("0").rstrip(".") if "." in digits else digits
 
 
-def _outside_code(text: str) -> str:
+def _outside_code(text: str, pattern: re.Pattern[str], new: Callable[[re.Match[str]], str]) -> str:
     prose = without_code(text)
-    return _BARE_NUMBER.sub(lambda m: f"({m[1]})" if prose[m.start()] == "[" else m[0], text)
+    return pattern.sub(lambda m: new(m) if prose[m.start()] == m[0][0] else m[0], text)

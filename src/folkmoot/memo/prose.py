@@ -16,6 +16,8 @@ _DEEPEST = 20
 """The nesting at which the parser stops looking."""
 _STYLES = {"strong": "bold", "em": "italic"}
 _OWN = re.compile("\ue001(source|remark):([^\ue002]*)\ue002")
+_BOLD_WITH_STOP = re.compile(r"\*\*([^*\n]{1,200})([：，。；！？])\*\*(?=\w)")
+"""Markdown does not end bold text there, though every writer of Chinese expects it to."""
 OWN_MARKS = re.compile("[\ue001\ue002]")
 
 
@@ -26,7 +28,7 @@ def own(style: str, text: str) -> str:
 
 def blocks_of(text: str, *, quoted: bool = False, headings: bool = False) -> list[Block]:
     """With `headings`, those of the text become the memo's lowest. Otherwise they are only bold."""
-    tokens = _parser().parse(text := visible(text))
+    tokens = _parser().parse(text := _BOLD_WITH_STOP.sub(r"**\1**\2", visible(text)))
     if any(token.level >= _DEEPEST - 1 for token in tokens):
         return [Prose(list(_spans_of(" ".join(text.split()), "")), quoted=quoted)]
     blocks, rows = list[Block](), list[list[Sequence[Span]]]()

@@ -162,11 +162,20 @@ class _Count:
         share = floor.prompt(
             "panel.share", agreed=agreed, asked=asked, share=f"{agreed / asked:.0%}"
         )
-        odds = confidence_in_words(floor, self._panel.measured, self._kind_now(), agreed, asked)
+        odds = confidence_in_words(
+            floor, self._panel.measured, self._kinds_of(winner), agreed, asked
+        )
         line = " ".join(filter(None, (share, odds)))
         found = {"answer": answers[winner.speaker], "agreed": agreed, "asked": asked}
         await floor.note(line, {"panel": found | {"rounds": self._rounds}})
         floor.set_result(replace(winner, content=f"{winner.content}\n\n{line}"), reason=line)
+
+    def _kinds_of(self, winner: Message) -> set[str]:
+        """What the answer is, whatever the panel was set to look for."""
+        if self._options or self._kind == "choice":
+            return {"choice"}
+        stated = answer_in(winner.content, "exact") and "```" not in winner.content
+        return {"exact", kind_of([winner.content])} if stated else set()
 
     def _kind_now(self) -> str:
         return self._kind or kind_of([said.content for said in self._said.values() if said])

@@ -42,10 +42,10 @@ class Measured(Options):
 
 
 def confidence_in_words(
-    floor: Floor, measured: Measured | None, kind: str, agreed: int, asked: int
+    floor: Floor, measured: Measured | None, kinds: set[str], agreed: int, asked: int
 ) -> str:
     models = {agent.name: model_name(agent.model) for agent in floor.agents}
-    if measured is None or (measured.kind, measured.models) != (kind, models):
+    if measured is None or measured.kind not in kinds or measured.models != models:
         return ""
     same = (each for each in measured.agreement if (each.agreed, each.asked) == (agreed, asked))
     if (found := next(same, None)) is None or found.rows < FEWEST_ROWS:

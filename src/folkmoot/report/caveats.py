@@ -16,7 +16,7 @@ _GAPS = {
     "truncated": "The words of {seats} were cut short by max_tokens.",
     "shortened": "{seats} had room to read only a part of what was given.",
     "no_sources": "{seats} had no sources to give evidence from.",
-    "document": "A document for {seats} could not be read, and was left out.",
+    "document": "A document for {seats} could not be read, or only in part.",
 }
 
 

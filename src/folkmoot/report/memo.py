@@ -11,6 +11,7 @@ from folkmoot.memo.council import Findings, write_council
 from folkmoot.memo.document import Code, Memo
 from folkmoot.memo.draft import Draft
 from folkmoot.memo.markdown import memo_as_markdown
+from folkmoot.memo.vote_claims import without_counts
 from folkmoot.report.memo_sections import RunRecord, write_debate, write_meeting, write_parliament
 from folkmoot.report.text import as_text, visible
 from folkmoot.report.view import View
@@ -48,8 +49,11 @@ def memo_of(events: Sequence[Event]) -> Memo:
     messages = [event for event in events if isinstance(event, Message)]
     sources = {seat: view.sources.of(seat) for seat in start.agents}
     draft = Draft(start.topic, start.language, messages, sources)
+    outcome = RunRecord(events[: end.seq], end)
     day = start.date or date.fromtimestamp(start.time).isoformat()
-    draft.byline(day, start.protocol if start.protocol in _WRITERS else "other")
+    draft.byline(
+        day, start.protocol if start.protocol in _WRITERS else "other", outcome.all(Message)
+    )
     notes = (event.data for event in events if isinstance(event, Note) and event.gap)
     unread = [name for data in notes if isinstance(data, dict) for name in data.get("lacking", ())]
     lacking = draft.shortfalls(end.gaps, list(dict.fromkeys(unread)))
@@ -58,13 +62,13 @@ def memo_of(events: Sequence[Event]) -> Memo:
     if lacking or not finished:
         draft.sentence("incomplete" if finished else "unfinished", "warning")
     write = _WRITERS.get(start.protocol, _write_result) if finished else _write_result
-    write(draft, RunRecord(events[: end.seq], end))
+    write(draft, outcome)
     if write is not _write_council and lacking:
         draft.section("missing")
     if lacking:
         draft.sentence("lacking")
         draft.items(lacking)
-    _write_follow_ups(draft, events[end.seq :], end)
+    _write_follow_ups(draft, events[end.seq :], end, voted=write is _write_council)
     return draft.finish()
 
 
@@ -100,7 +104,7 @@ def _write_result(draft: Draft, outcome: RunRecord) -> None:
     outcome.write_votes(draft)
 
 
-def _write_follow_ups(draft: Draft, events: Sequence[Event], own: End) -> None:
+def _write_follow_ups(draft: Draft, events: Sequence[Event], own: End, *, voted: bool) -> None:
     asked, said, known = list[Message](), list[Message](), own.gaps
     opened = False
     for event in events:
@@ -109,11 +113,13 @@ def _write_follow_ups(draft: Draft, events: Sequence[Event], own: End) -> None:
         elif isinstance(event, End) and event.cause == "follow_up":
             if not opened:
                 draft.section("follow_ups")
+                draft.sentence("follow_ups", "note")
             draft.subsection(" ".join(question.content for question in asked))
             for answer in said[-1:] if event.author else said:
                 if not event.author:
                     draft.sentence("answers", name=answer.speaker)
-                draft.says(answer.speaker, answer.content, quoted=not event.author)
+                text = without_counts(answer.content) if voted else answer.content
+                draft.says(answer.speaker, text, quoted=not event.author)
             draft.items(draft.shortfalls([gap for gap in event.gaps if gap not in known]))
             asked, said, known, opened = [], [], event.gaps, True
 

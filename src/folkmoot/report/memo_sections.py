@@ -1,9 +1,10 @@
 """The sections of a memo on a debate, a meeting or a parliament, from what the run recorded."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
-from folkmoot.core.events import Call, End, Event, Message, Note, Tally
+from folkmoot.core.events import Call, End, Event, Message, Note, Start, Tally
 from folkmoot.memo.draft import Draft
 
 _E = TypeVar("_E", bound=Event)
@@ -29,6 +30,13 @@ class RunRecord(NamedTuple):
             if said.origin == "seat":
                 found.setdefault(said.speaker, []).append(said)
         return found
+
+    def with_stance(self, draft: Draft, side: str) -> str:
+        stances = self.all(Start)[0].stances
+        stance = stances.get(side) or stances.get(side.split(" & ")[0])
+        return (
+            draft.words("debate.stance", name=side, stance=stance.rstrip(".。")) if stance else side
+        )
 
     def write_votes(self, draft: Draft) -> None:
         if tallies := self.all(Tally):
@@ -57,7 +65,7 @@ def write_debate(draft: Draft, outcome: RunRecord) -> None:
     draft.section("sides")
     for seat, said in speeches.items():
         if seat in debaters or not verdict:
-            draft.subsection(seat)
+            draft.subsection(outcome.with_stance(draft, seat))
             draft.says(seat, said[0].content, quoted=True)
             if len(said) > 1:
                 draft.sentence("debate.last")
@@ -72,12 +80,14 @@ def write_debate(draft: Draft, outcome: RunRecord) -> None:
 
 def _verdict(draft: Draft, outcome: RunRecord, verdict: dict[str, Any]) -> None:
     winner, scores = verdict["winner"], verdict["scores"]
-    draft.sentence("debate.won" if winner else "debate.undecided", "lead", winner=winner)
+    named = winner and outcome.with_stance(draft, winner)
+    draft.sentence("debate.won" if winner else "debate.undecided", "lead", winner=named)
     _opinions(
         draft, outcome, [j for j, side in verdict["judges"].items() if winner in (None, side)]
     )
     draft.section("vote")
-    draft.tally(outcome.all(Tally)[-1])
+    # A judge who found the sides level has not failed to vote.
+    draft.tally(replace(outcome.all(Tally)[-1], abstained=0), with_outcome=False)
     if scores:
         draft.sentence("debate.scores")
         header = [draft.words("vote.side"), *next(iter(scores.values()))]

@@ -12,6 +12,7 @@ import msgspec
 import platformdirs
 
 from folkmoot.core.errors import FolkmootError
+from folkmoot.core.memo_files import is_memo
 from folkmoot.core.named_files import Named, named_in
 from folkmoot.core.python_source import with_imports
 from folkmoot.core.store_files import is_part_of
@@ -63,7 +64,8 @@ def _files(named: Named, place: Path) -> Iterator[str]:
     elif named.kind == "documents":
         # The run itself says what is wrong with a path that is missing, or holds too much.
         with suppress(FolkmootError):
-            yield from list_files([find_place(str(place))]).files
+            files = list_files([find_place(str(place))]).files
+            yield from (path for path in files if not (place.is_dir() and is_memo(Path(path))))
 
 
 def _digests(paths: Iterable[str], folder: Path) -> dict[str, str]:

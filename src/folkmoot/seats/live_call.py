@@ -285,6 +285,7 @@ class LiveCall:
             size=(size := reply.usage.input_tokens),
             seconds=round(time.monotonic() - began, 3),
             reused=reply.reused,
+            saved=reply.usage if reply.reused else None,
         )
         turn.ledger.count(call)
         for note in reply.notes:

@@ -103,7 +103,8 @@ def test_docx_has_sections_tables_and_notes(sample):
     assert list(sections) == ["Findings", "Routes", "footnotes"]
     assert "客流量增长了12.5%" in sections["Findings"]
     assert "Route: Hill; Riders: 2,150; Change: -3%" in sections["Routes"]
-    assert sections["footnotes"] == "Counted by hand in March."
+    assert sections["footnotes"] == "¹ Counted by hand in March."
+    assert "¹" in sections["Findings"] + sections["Routes"]
 
 
 def docx(xml, styles="<styles/>"):

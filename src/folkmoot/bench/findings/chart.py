@@ -45,7 +45,7 @@ def chart_of(arms: Mapping[str, Mapping[str, Any]], *, zoomed: bool = False) -> 
     # Matched arms cost the same by design, and their intervals would hide one another.
     places, last = {}, -math.inf
     for name in sorted(costs, key=costs.__getitem__):
-        last = places[name] = max(across(costs[name]), last + 12)
+        last = places[name] = max(across(costs[name]), 0 if zoomed else last + 12)
     points = [
         ArmPoint(name, places[name], up(arm["score"]), up(arm["low"]), up(arm["high"]))
         for name, arm in arms.items()

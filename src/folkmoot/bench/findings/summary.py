@@ -182,14 +182,14 @@ def _shortcomings(summary: Mapping[str, Any]) -> Iterable[str]:
             share = f"{arm['match']:.0%} of the team's {arm['matched_by']}"
             yield f"{name} is a poor match: it used {share}."
     if any(arm["estimated"] for arm in summary["arms"].values()):
-        yield "Some tokens and costs are estimates: the service gave none, or the cache answered."
+        yield "Some tokens and costs are estimates: the service gave none."
 
 
 def _cautions(bench: BenchRunner) -> Iterable[str]:
     plan = bench.plan
     best = best_member(plan, bench.results)
     if plan.waiting_arms:
-        yield f"{' and '.join(plan.waiting_arms)} must wait until every member has had every row."
+        yield f"{' and '.join(plan.waiting_arms)} must wait until the best member is known."
     elif plan.best and plan.best != best and bench.stop == "finished":
         yield f"The matched baselines ran on {plan.best}. Run the bench again for {best}."
     if bench.stop != "finished" and bench.budget.tokens:
@@ -214,7 +214,7 @@ def _cautions(bench: BenchRunner) -> Iterable[str]:
     if failure := next((r for r in bench.results if r.status in ("failed", "unscored")), None):
         yield f"The first failure, in run {failure.judge_run or failure.run}: {failure.detail}"
     if any(result.provisional for result in bench.results):
-        yield "Some runs failed while the service was down. The same command tries them again."
+        yield "Some runs met a service that was down. The same command tries them again."
 
 
 def _total(costs: Iterable[float | None]) -> float | None:

@@ -76,6 +76,8 @@ def compare(one: Side, other: Side, comparisons: int, unit: str) -> dict[str, An
             f"{pair} is inconclusive ({figures}): about {more:,} more {unit}s are needed to show "
             f"a gap of {sought * 100:.0f} points."
         )
+    if verdict == "inconclusive" and {"better", "worse"} & set(extremes):
+        text += " Runs that failed, had gaps or gave no answer could hide a real one."
     found = {"difference": gap, "low": low, "high": high, "verdict": verdict}
     return found | {"more_needed": more, "text": text}
 

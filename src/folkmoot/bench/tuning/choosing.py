@@ -73,6 +73,8 @@ class Choice(NamedTuple):
     """Between the challenger and the best of the single models, on the held-out part."""
     tried: list[Tried]
     affordable: bool = True
+    capped: bool = False
+    """Some single models cost too much to count."""
 
     @property
     def picked(self) -> Design:
@@ -97,8 +99,11 @@ def choose(first: Sheet, held_out: Sheet, goal: Goal) -> Choice:
         hopes = [(_hope(each, single, first, len(held_out.scores)), each) for each in cheaper]
         hope, challenger = max(hopes, key=lambda pair: pair[0], default=(0, single))
         challenger = challenger if hope else single
+    # With nothing to claim, no test is at stake, and all the rows may speak.
+    fallback = max(rivals, key=lambda each: _overall(each, first, held_out)).design
+    capped = len(rivals) < len(singles)
     if challenger is single:
-        return Choice("none", single.design, None, None, tried)
+        return Choice("none", fallback, None, None, tried, capped=capped)
     played = play(challenger.design, held_out)
     others = [each.design for each in rivals if each is not challenger]
     sides = 1 if goal.most_accurate else _ONE_SIDED
@@ -113,7 +118,12 @@ def choose(first: Sheet, held_out: Sheet, goal: Goal) -> Choice:
         verdict = "better"
     elif not goal.most_accurate and saves and gap.low > -MARGIN and gap.value > -MARGIN / 2:
         verdict = "cheaper"
-    return Choice(verdict, single.design, challenger.design, gap, tried)
+    against = fallback if verdict == "none" else single.design
+    return Choice(verdict, against, challenger.design, gap, tried, capped=capped)
+
+
+def _overall(single: Tried, *parts: Sheet) -> tuple[float, float]:
+    return sum(float(play(single.design, each).scores.sum()) for each in parts), -single.cost
 
 
 def _tried(design: Design, sheet: Sheet) -> Tried:

@@ -7,7 +7,7 @@ from typing import Any
 from folkmoot.bench.findings.intervals import score_interval
 from folkmoot.bench.tuning.choosing import MARGIN, Choice, Goal, Tried
 from folkmoot.bench.tuning.designs import Design, alone, play
-from folkmoot.bench.tuning.sheets import Split
+from folkmoot.bench.tuning.sheets import PartedSheets
 from folkmoot.report.usage import dollars
 
 TUNED = "tuned"
@@ -15,7 +15,9 @@ _MOST_SHOWN = 6
 _FEW_ROWS = 300
 
 
-def outcome_of(choice: Choice, parts: Split, names: Sequence[str], goal: Goal) -> dict[str, Any]:
+def outcome_of(
+    choice: Choice, parts: PartedSheets, names: Sequence[str], goal: Goal
+) -> dict[str, Any]:
     """Every figure is from the held-out rows."""
 
     def figures(design: Design) -> dict[str, Any]:
@@ -34,7 +36,7 @@ def outcome_of(choice: Choice, parts: Split, names: Sequence[str], goal: Goal) -
         TUNED: picked,
         "best_single": single,
         "challenger": choice.challenger and figures(choice.challenger),
-        "difference": gap and gap._asdict(),
+        "difference": gap and gap._asdict() | {"confidence": 0.95 if goal.most_accurate else 0.9},
         "candidates": candidates,
         "frontier": [figures(each.design) for each in _frontier(choice.tried)],
         "agreement": _agreement(choice.picked, parts),
@@ -50,7 +52,7 @@ def _described(design: Design, names: Sequence[str]) -> dict[str, Any]:
     return {"name": label, "stages": stages, "weights": weights}
 
 
-def _figures(design: Design, parts: Split) -> dict[str, Any]:
+def _figures(design: Design, parts: PartedSheets) -> dict[str, Any]:
     played = play(design, parts.held_out)
     score, low, high = score_interval(played.scores.tolist())
     return {
@@ -73,7 +75,7 @@ def _frontier(tried: Sequence[Tried]) -> list[Tried]:
     return found[:: -(-len(found) // _MOST_SHOWN) or 1]
 
 
-def _agreement(design: Design, parts: Split) -> list[dict[str, int]]:
+def _agreement(design: Design, parts: PartedSheets) -> list[dict[str, int]]:
     played, rows, right = play(design, parts.held_out), Counter[Any](), Counter[Any]()
     for asked, agreed, score in zip(
         *(a.tolist() for a in (played.asked, played.agreed, played.scores)), strict=True
@@ -87,7 +89,7 @@ def _agreement(design: Design, parts: Split) -> list[dict[str, int]]:
     ]
 
 
-def _in_words(choice: Choice, parts: Split, names: Sequence[str], goal: Goal) -> str:
+def _in_words(choice: Choice, parts: PartedSheets, names: Sequence[str], goal: Goal) -> str:
     name, single = (_described(each, names)["name"] for each in (choice.picked, choice.single))
     own, base = (play(each, parts.held_out) for each in (choice.picked, choice.single))
     alone_had = f"{base.scores.mean():.1%}"
@@ -100,13 +102,15 @@ def _in_words(choice: Choice, parts: Split, names: Sequence[str], goal: Goal) ->
         why = f"none was {aim}"
         if choice.challenger and (gap := choice.difference):
             tried = _described(choice.challenger, names)["name"]
-            span = f"{gap.value * 100:+.1f} points, and perhaps {gap.low * 100:+.1f}"
+            span = f"{gap.value * 100:+.1f} points on the best single model there, and perhaps "
+            span += f"{gap.low * 100:+.1f}"
             why = f"{tried} looked best, but was not shown to be {aim} ({span})"
         return f"No panel earns its keep: {why}. Use {single} alone, which scored {alone_had}."
     assert choice.difference
     share = f"{own.costs.sum() / base.costs.sum():.0%}" if base.costs.any() else "more than"
     claim = f"as accurate to within {MARGIN * 100:.0f} points"
     claim = "more accurate" if choice.verdict == "better" else claim
+    single += " (the best within the limit)" if choice.capped else ""
     return (
         f"Use {name}. On held-out rows it scored {own.scores.mean():.1%}, against {alone_had} for "
         f"{single} alone, at {share} of the {'cost' if parts.priced else 'tokens'}. It is {claim}, "
@@ -114,7 +118,7 @@ def _in_words(choice: Choice, parts: Split, names: Sequence[str], goal: Goal) ->
     )
 
 
-def _notes(parts: Split) -> Iterator[str]:
+def _notes(parts: PartedSheets) -> Iterator[str]:
     if not parts.priced:
         yield "Cost is counted in tokens, since a model has no price, or all are free."
     if (count := len(parts.held_out.scores)) < _FEW_ROWS:

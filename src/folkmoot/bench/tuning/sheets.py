@@ -15,7 +15,7 @@ _CHOSEN_ON = 0.4
 """The test needs more rows than the search does."""
 
 
-class Split(NamedTuple):
+class PartedSheets(NamedTuple):
     first: Sheet
     held_out: Sheet
     tokens: Sheet
@@ -25,7 +25,7 @@ class Split(NamedTuple):
     held_out_rows: list[int]
 
 
-def parts_of(plan: BenchPlan, results: Sequence[ArmResult]) -> Split | None:
+def parts_of(plan: BenchPlan, results: Sequence[ArmResult]) -> PartedSheets | None:
     """None if too few rows are finished. `results` has each row's arms in the plan's order."""
     width = len(plan.scenarios)
     rows = [results[at : at + width] for at in range(0, len(results), width)]
@@ -45,7 +45,9 @@ def parts_of(plan: BenchPlan, results: Sequence[ArmResult]) -> Split | None:
     sheet = Sheet(answers, scores, np.array(costs)) if priced else tokens
     first = [at for at, row in enumerate(rows) if row[0].input in chosen]
     rest = [at for at, row in enumerate(rows) if row[0].input not in chosen]
-    return Split(sheet[first], sheet[rest], tokens[rest], priced, [rows[at][0].row for at in rest])
+    return PartedSheets(
+        sheet[first], sheet[rest], tokens[rest], priced, [rows[at][0].row for at in rest]
+    )
 
 
 def _numbered(plan: BenchPlan, results: Sequence[ArmResult]) -> list[int]:

@@ -58,7 +58,8 @@ def write_tuned(bench: BenchRunner, goal: Goal) -> dict[str, Any]:
     if bench.stop != "finished":
         summary["notes"].append(f"It stopped after {bench.finished:,} of {plan.size:,} rows.")
     for name in plan.scenarios:
-        if lost := sum(each.arm == name and each.status == "failed" for each in results):
+        own = (each for each in results if each.arm == name and not each.provisional)
+        if lost := sum(each.status == "failed" for each in own):
             summary["notes"].append(f"{name} failed on {lost:,} rows, which count against it.")
     if any(result.provisional for result in results):
         summary["notes"].append("Rows that met an outage are left out. The same command retries.")

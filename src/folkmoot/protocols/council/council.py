@@ -76,7 +76,7 @@ class Council(BundledProtocol):
     def forecast(self, agents: Sequence[Agent]) -> Forecast:
         most = len(agents) - 1
         members = (most + min(self.fewest or most, most)) // 2
-        memo = (len(self.options) or 3) + 3 + members // 3
+        memo = (len(self.options) or 3) + 3 + members
         return Forecast(2 * members, 2 + members + memo, words=130)
 
     def _chair(self, agents: Sequence[Agent]) -> str:

@@ -1,22 +1,25 @@
 """A council's members assess, answer and rank. Then the memo is written."""
 
+import re
 from dataclasses import asdict
 
 from folkmoot.core.events import Message, Pass, Tally
 from folkmoot.engine.floor import Floor
-from folkmoot.memo.council import Dissent, Findings, write_council
+from folkmoot.memo.council import Findings, Statement, write_council
 from folkmoot.memo.draft import Draft
 from folkmoot.memo.markdown import memo_as_markdown
-from folkmoot.protocols.anonymity import unsigned
+from folkmoot.memo.vote_claims import without_counts
+from folkmoot.protocols.anonymity import replacer, unsigned
 from folkmoot.protocols.council.framing import Framing, roles_in
-from folkmoot.protocols.council.vote_claims import without_counts
+from folkmoot.text.refusals import is_refusal
 from folkmoot.voting.ballots import Poll, VoteRules
 
 Ballots = dict[str, list[str] | None]
 
-_LENGTHS = {"assess": 160, "answer": 100, "case": 90, "reasons": 120, "dissent": 100}
-_BRIEF = 70
-"""Words, as the lengths are. Half as many again are accepted."""
+_LENGTHS = {"assess": 200, "answer": 130, "case": 120, "reasons": 160, "statement": 100}
+_BRIEF = 100
+"""Words, as the lengths are."""
+_LONGEST_REFUSAL = 200
 
 
 class Sitting:
@@ -43,23 +46,23 @@ class Sitting:
             reasons=await self._write("reasons", winner),
             would_change=await self._write("would_change", winner),
             missing=await self._write("missing", winner),
-            dissents=await self._dissents(first, winner),
+            statements=await self._statements(first, winner),
         )
         await floor.tell(outcome, metadata={"recommendation": winner})
         await floor.note("The memo was written.", {"findings": asdict(found)})
         sources = {seat: floor.sources(seat) for seat in floor.seats}
         draft = Draft(floor.topic, floor.language, floor.messages, sources)
-        draft.byline("", "council")
+        draft.byline("", "council", floor.messages)
         write_council(draft, found, tally)
         floor.set_result(memo_as_markdown(draft.finish()), reason=f'The vote went to "{winner}".')
 
     async def _hear(self, stage: str, *, required: bool) -> None:
         floor, limit = self._floor, self._limit(stage)
         cues = {
-            seat: floor.prompt(f"council.{stage}", name=seat, role=role, limit=limit)
+            seat: floor.prompt(f"council.{stage}", name=seat, role=role)
             for seat, role in self._roles.items()
         }
-        await floor.ask_all(cues, cues, max_words=limit * 3 // 2, required=required and "majority")
+        await floor.ask_all(cues, cues, max_words=limit, required=required and "majority")
 
     async def _ballots(self) -> Ballots:
         """Gathered here and not by `floor.vote`, since the losers are asked for their dissent."""
@@ -103,38 +106,57 @@ class Sitting:
         )
 
     async def _write(self, part: str, option: str) -> str:
-        floor, limit = self._floor, self._limit(part)
-        writing = floor.prompt("council.writing")
+        floor = self._floor
         written = await floor.ask(
             self._chair,
-            floor.prompt(f"council.{part}", writing=writing, option=option, limit=limit),
+            floor.prompt(f"council.{part}", writing=floor.prompt("council.writing"), option=option),
             remember=False,
             purpose="memo",
-            max_words=limit * 3 // 2,
+            edit=_unless_refused,
+            max_words=self._limit(part),
             required=True,
             tools=False,
         )
         await self._note_if_cut(written, self._chair)
         return without_counts(written.content)
 
-    async def _dissents(self, first: dict[str, str], winner: str) -> list[Dissent]:
-        floor, limit = self._floor, self._limit("dissent")
+    async def _statements(self, first: dict[str, str], winner: str) -> list[Statement]:
+        """Every voter writes one, or the calls alone would show who dissented."""
+        floor = self._floor
         cues = {
             seat: floor.prompt(
-                "council.dissent", role=self._roles[seat], winner=winner, option=own, limit=limit
+                "council.reservation" if own == winner else "council.dissent",
+                winner=winner,
+                option=own,
             )
             for seat, own in first.items()
-            if own != winner
         }
         answers = await floor.ask_all(
-            cues, cues, remember=False, purpose="dissent", max_words=limit * 3 // 2, tools=False
+            cues,
+            cues,
+            remember=False,
+            purpose="statement",
+            edit=_unless_refused,
+            max_words=self._limit("statement"),
+            tools=False,
         )
-        dissents = []
+        statements = []
         for said in (answer for answer in answers if answer):
             await self._note_if_cut(said, floor.prompt("someone"))
-            text = without_counts(unsigned(floor, said, str))
-            dissents.append(Dissent(first[said.speaker], text, said.speaker))
-        return floor.random.sample(dissents, len(dissents))
+            if text := without_counts(self._unsigned(said)):
+                statements.append(Statement(first[said.speaker], text, said.speaker))
+        return floor.random.sample(statements, len(statements))
+
+    def _unsigned(self, said: Message) -> str:
+        floor, seat = self._floor, said.speaker
+        text = unsigned(floor, said, str)
+        title = re.split(r" ?[(（]", self._framing.viewpoints[seat])[0]
+        if title:
+            # A seat with a viewpoint has a number for a name, which cannot be the matter itself.
+            text = replacer({seat: floor.prompt("someone")})(text)
+            own = rf"(?i)(?:\bas (?:the |an? )?|作为|身为){re.escape(title)}(?: \([^)]*\))?[,，]? ?"
+            text = re.sub(own, "", text)
+        return text[:1].upper() + text[1:]
 
     async def _note_if_cut(self, said: Message | Pass, seat: str) -> None:
         if said and "truncated" in said.flags:
@@ -143,3 +165,9 @@ class Sitting:
     def _limit(self, part: str) -> int:
         """A Chinese character counts as a word, and says less than one."""
         return _LENGTHS.get(part, _BRIEF) * (2 if self._floor.language == "zh" else 1)
+
+
+def _unless_refused(said: Message) -> Message | Pass:
+    if len(said.content) < _LONGEST_REFUSAL and is_refusal(said.content):
+        return Pass(seat=said.speaker, cause="refused", reason="Its model declined to write it.")
+    return said

@@ -1,5 +1,6 @@
 """A cell's value as its number format shows it: 12.5%, and not 0.125."""
 
+import re
 from datetime import date, time, timedelta
 
 from xlfmt import format_value  # type: ignore[import-untyped]
@@ -28,7 +29,15 @@ def shown(value: Value, code: str, *, from_1904: bool = False) -> str:
         if abs(value) < 1e15 and value == int(value):
             return str(int(value))
     try:
-        return str(format_value(value, code, date1904=from_1904))
+        text = str(format_value(value, code, date1904=from_1904))
     except (ArithmeticError, ValueError):
         # Excel shows ### for a value that its format cannot hold.
         return str(value)
+    return signed(text) if isinstance(value, int | float) and value < 0 else text
+
+
+def signed(text: str) -> str:
+    """For a negative value. A format may show the sign by colour alone, which text loses."""
+    return (
+        text if re.search("[-−(（▲△]|[CD]R", text) or not re.search("[1-9]", text) else f"-{text}"
+    )

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import odfdo
 from odfdo import Element
 
+from folkmoot.tools.documents.cell_formats import signed
 from folkmoot.tools.documents.document import (
     ENCRYPTED,
     Block,
@@ -60,7 +61,8 @@ class _Reader:
         for note in self.body.get_elements(
             "text:*[not(self::text:tracked-changes)]//text:note|table:table//text:note"
         ):
-            blocks.append(Block(self._all(note), f"{_get(note, 'text:note-class')}s"))
+            text = f"{_mark(note)} {self._all(note)}"
+            blocks.append(Block(text, f"{_get(note, 'text:note-class')}s"))
         return assemble(blocks, "heading")
 
     def sheets(self) -> Document:
@@ -117,6 +119,8 @@ class _Reader:
     def _text(self, element: Element) -> str:
         if element.tag in _SPACES:
             return _SPACES[element.tag]
+        if element.tag == "text:note":
+            return _mark(element)
         if self._is_unseen(element):
             return ""
         if element.tag.startswith("draw:"):
@@ -161,7 +165,8 @@ class _Reader:
         if _get(cell, "office:value") == "NaN":
             return ""  # A gap in a chart.
         if cell.get_elements("text:p|text:h|text:list|table:table"):
-            return self._all(cell).strip()
+            text = self._all(cell).strip()
+            return signed(text) if _get(cell, "office:value").startswith("-") else text
         for key in ("value", "date-value", "time-value", "boolean-value", "string-value"):
             if (value := cell.get_attribute_string(f"office:{key}")) is not None:
                 return value.strip()
@@ -187,6 +192,11 @@ def _rows(element: Element) -> Iterator[tuple[Element, bool]]:
             yield child, element.tag == "table:table-header-rows"
         elif "row" in child.tag:
             yield from _rows(child)
+
+
+def _mark(note: Element) -> str:
+    marks = note.get_elements("text:note-citation")
+    return raised(marks[0].text.strip()) if marks and marks[0].text.strip().isdecimal() else ""
 
 
 def _get(element: Element, attribute: str) -> str:

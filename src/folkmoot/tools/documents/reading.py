@@ -11,7 +11,7 @@ from folkmoot.tools.documents.tables import read_csv
 
 LARGEST_FILE = 50_000_000
 """Bytes."""
-READERS_REVISION = 5
+READERS_REVISION = 6
 """Raise it when any reader's text changes, so that no cache serves the old text."""
 
 _SUFFIXES = {

@@ -78,7 +78,8 @@ class DocumentToolkit:
         if not self.entries:
             return []
         collections = await self._collections(context)
-        if unread := [Path(path).name for _, each in collections for path in each.problems]:
+        problems = (pair for _, each in collections for pair in each.problems.items())
+        if unread := [f"{Path(path).name} {problem}" for path, problem in problems]:
             context.lacks("document", sorted(unread))
         settings = [options for options, _ in self.entries]
         readable = [(options, each) for options, each in collections if each.characters]

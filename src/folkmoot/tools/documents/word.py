@@ -16,6 +16,7 @@ from folkmoot.tools.documents.tables import describe_rows
 _CHARACTERS = {"tab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 # A text box is stored twice, the second time as a fallback for old readers.
 _UNSEEN = frozenset({"del", "moveFrom", "Fallback", "pPr"})
+_NOTES = ("footnote", "endnote")
 _CHART = re.compile(r"word/charts/chart\d*\.xml")
 _outermost = partial(outermost, unseen=_UNSEEN)
 
@@ -24,12 +25,27 @@ def read_docx(data: bytes) -> Document:
     archive = open_archive(data)
     main = min(name for name in archive.namelist() if re.fullmatch(r"word/document\d*\.xml", name))
     styles = _part(archive, "word/styles.xml")
-    blocks = list(_blocks(_with_styles(_part(archive, main), styles), _heading_styles(styles), ""))
+    body = _with_styles(_part(archive, main), styles)
+    notes = {kind: _with_styles(_part(archive, f"word/{kind}s.xml"), styles) for kind in _NOTES}
+    _number_notes(body, notes)
+    blocks = list(_blocks(body, _heading_styles(styles), ""))
     for name in sorted(filter(_CHART.fullmatch, archive.namelist())):
         blocks.append(Block(chart_text(_part(archive, name)), "charts"))
-    for notes in ("footnotes", "endnotes"):
-        blocks += _blocks(_with_styles(_part(archive, f"word/{notes}.xml"), styles), set(), notes)
+    for kind, part in notes.items():
+        blocks += _blocks(part, set(), f"{kind}s")
     return assemble(blocks, "heading")
+
+
+def _number_notes(body: Element, notes: dict[str, Element]) -> None:
+    """Word numbers notes as it draws them. Write each number in the text, and before its note."""
+    numbers: dict[tuple[str, str | None], str] = {}
+    for mark in (each for each in body.iter() if each.tag.removesuffix("Reference") in _NOTES):
+        key = mark.tag.removesuffix("Reference"), mark.get("id")
+        mark.tag, mark.text = "t", numbers.setdefault(key, raised(str(len(numbers) + 1)))
+    for kind, part in notes.items():
+        for note in part.iter(kind):
+            for mark in note.iter(f"{kind}Ref"):
+                mark.tag, mark.text = "t", f"{numbers.get((kind, note.get('id')), '')} "
 
 
 def _part(archive: zipfile.ZipFile, name: str) -> Element:
