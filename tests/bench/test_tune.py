@@ -12,6 +12,8 @@ from folkmoot.bench import run_bench, tune
 from folkmoot.bench.tuning.choosing import Goal, choose
 from folkmoot.bench.tuning.designs import Sheet
 from folkmoot.cli import main
+from folkmoot.models import embedded
+from folkmoot.testing import ScriptedModel
 
 SKILL = {"ant": 0.8, "bee": 0.8, "owl": 0.9}
 PRICE = {"ant": 1, "bee": 1, "owl": 20}
@@ -73,6 +75,15 @@ def test_with_no_panel_worth_it_the_best_single_model_is_picked(service):
     assert summary["text"].startswith("No panel earns its keep")
     assert "boxed{6}" in Conversation.from_file("deep/out", topic="Double 3.").run().result
     assert "adding a number" in json.dumps(service.requests[-1])
+
+
+def test_seats_on_the_default_model_are_tuned_and_claim_no_confidence(service, monkeypatch):
+    monkeypatch.delenv("FOLKMOOT_MODEL", raising=False)
+    monkeypatch.setattr(embedded, "EmbeddedModel", lambda *_, **__: ScriptedModel(["\\boxed{2}"]))
+    Path("plain.yaml").write_text("topic: Sums\nagents: [{name: Ann}, {name: Bo}]")
+    summary = tune("plain.yaml", data=sums(8)[1], out="out")
+    assert "Name the seats' models" in summary["notes"][-1]
+    assert "measured" not in Path("out/scenario.yaml").read_text()
 
 
 def test_it_keeps_to_a_budget_and_goes_on_without_paying_twice(service):

@@ -145,7 +145,8 @@ def _loosest_caps(seats: Iterable[Entry]) -> Entry:
 def _named(members: Sequence[Member]) -> list[Member]:
     seen, named = Counter[str](), []
     for member in members:
-        name, level = model_name(member.model or default_name()), member.keys.get("reasoning")
+        name = model_name(member.model or default_name() or "local")
+        level = member.keys.get("reasoning")
         seen[name := f"{name}, reasoning {level}" if level and len(members) > 1 else name] += 1
         named.append(replace(member, name=name if seen[name] == 1 else f"{name} ({seen[name]})"))
     return named

@@ -49,7 +49,7 @@ def panel_of(
 
 
 def _seats(scenario: Scenario) -> list[Entry]:
-    """Each names its model, so that the tuned scenario does not depend on any default."""
+    """Each names its model, so that the tuned scenario does not depend on FOLKMOOT_MODEL."""
     if (count := sum(seat.size for seat in scenario.keys.agents)) > MOST_CANDIDATES:
         raise InputError(f"tune takes at most {MOST_CANDIDATES} candidates, not {count:,}.")
     agents, seats = iter(scenario.options(code=False)["agents"]), []
@@ -59,7 +59,7 @@ def _seats(scenario: Scenario) -> list[Entry]:
             seat = {k: v for k, v in entry.items() if k not in ("count", "personas")}
             if keys.count or keys.personas:
                 seat |= {key: getattr(agent, key) for key in ("role", "stance") if key in seat}
-            seats.append(seat | {"name": agent.name, "model": model})
+            seats.append(seat | {"name": agent.name} | ({"model": model} if model else {}))
     if len({seat["name"] for seat in seats}) < len(seats):
         raise InputError("two candidates have one name. Give each its own.")
     return seats

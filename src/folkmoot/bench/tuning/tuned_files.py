@@ -109,17 +109,23 @@ def _page(summary: Mapping[str, Any]) -> str:
     )
 
 
-def _scenario(plan: BenchPlan, summary: Mapping[str, Any], out: Path) -> str:
+def _scenario(plan: BenchPlan, summary: dict[str, Any], out: Path) -> str:
     assert plan.scorer and plan.scorer.instruction
     data = panel_of(plan, summary[TUNED]["stages"], summary[TUNED]["weights"])
     data = _from_there(data, plan.first.folder, out)
     # The seats were measured with this rule, so they keep it.
     language = data.get("language") or language_of(plan.data.rows[0].input)
     data["rules"] = with_rule(data, words(language, plan.scorer.instruction))
-    models = {seat["name"]: model_name(seat["model"]) for seat in data["agents"]}
-    measured = {"kind": plan.scorer.name, "models": models, "agreement": summary["agreement"]}
     data["protocol"] |= {} if plan.scorer.name == "choice" else {"answer": plan.scorer.name}
-    data["protocol"]["measured"] = measured
+    if all("model" in seat for seat in data["agents"]):
+        models = {seat["name"]: model_name(seat["model"]) for seat in data["agents"]}
+        measured = {"kind": plan.scorer.name, "models": models, "agreement": summary["agreement"]}
+        data["protocol"]["measured"] = measured
+    else:
+        summary["notes"].append(
+            "The scenario carries no measured confidence, since the default model can change. "
+            "Name the seats' models to get it."
+        )
     return as_yaml({"description": summary["text"]} | data, ["Written by folkmoot tune."])
 
 
