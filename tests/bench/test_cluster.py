@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import pytest
 from bench_cases import asked, boxed, knowing, scenario, sums
 
+from folkmoot.bench import tune
 from folkmoot.bench.cluster import variables_for
 from folkmoot.store import default_path, open_store
 
@@ -156,3 +157,15 @@ def test_two_nodes_keep_the_limits_and_outlive_the_loss_of_one(cluster, service,
     store = open_store(default_path())
     assert all(store.events(r["run"])[-1].status == "finished" for r in there.results)
     assert not any(b"sk-not-a-real" in f.read_bytes() for f in store.path.parent.glob("runs.db*"))
+
+
+def test_tune_finds_on_ray_what_it_finds_here(cluster, service):
+    service.script = lambda body: knowing(body) if asked(body) % 3 else boxed(0)
+    seats, data = scenario(), sums(9)[1]
+    command = [sys.executable, "-m", "folkmoot", "tune", seats, "--data", data, "--out", "ray"]
+    command += ["--engine", "ray", "--address", cluster.address]
+    subprocess.run(command, check=True, timeout=120)
+    paid = len(service.requests)
+    there = tune(seats, data=data, out="ray")
+    assert (there["status"], len(service.requests)) == ("finished", paid)
+    assert there["candidates"] == tune(seats, data=data, out="here")["candidates"]

@@ -12,7 +12,8 @@ from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 
 from folkmoot.core.errors import FolkmootError
-from folkmoot.report.text import one_line, safe_json, visible
+from folkmoot.report.text import one_line, safe_json
+from folkmoot.text.escaping import visible
 
 _WIDEST = 100
 """Prose is hard to read in longer lines."""

@@ -13,10 +13,10 @@ from folkmoot.report.blocks import (
     citation_in_words,
     passage_in_words,
 )
-from folkmoot.report.text import one_line, some_names, visible
+from folkmoot.report.text import one_line, some_names
 from folkmoot.report.usage import usage_in_words, usage_tables
 from folkmoot.report.view import View, ending_in_words, result_title
-from folkmoot.text.escaping import markdown_code, markdown_fence, markdown_text
+from folkmoot.text.escaping import markdown_code, markdown_fence, markdown_text, visible
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

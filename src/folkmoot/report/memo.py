@@ -13,8 +13,9 @@ from folkmoot.memo.draft import Draft
 from folkmoot.memo.markdown import memo_as_markdown
 from folkmoot.memo.vote_claims import without_counts
 from folkmoot.report.memo_sections import RunRecord, write_debate, write_meeting, write_parliament
-from folkmoot.report.text import as_text, visible
+from folkmoot.report.text import as_text
 from folkmoot.report.view import View
+from folkmoot.text.escaping import visible
 
 FORMS = ("md", "html", "docx")
 

@@ -10,9 +10,10 @@ from folkmoot.report import plots
 from folkmoot.report.blocks import citation_in_words, passage_in_words
 from folkmoot.report.sources import split_at_quotation
 from folkmoot.report.standalone import standalone
-from folkmoot.report.text import as_text, visible
+from folkmoot.report.text import as_text
 from folkmoot.report.usage import usage_in_words, usage_tables
 from folkmoot.report.view import Colours, View, ending_in_words, result_title
+from folkmoot.text.escaping import visible
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

@@ -12,8 +12,8 @@ from typing import Any, cast
 from folkmoot.core.events import Event, Message, ToolResult
 from folkmoot.report.blocks import citation_in_words, citations_of, passage_in_words
 from folkmoot.report.measures import label_of, rows
-from folkmoot.report.text import visible
 from folkmoot.report.view import View
+from folkmoot.text.escaping import visible
 
 _COLUMNS = (
     *("run", "seq", "time", "speaker", "audience", "content", "flags", "citations", "metadata"),

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from folkmoot.report.phrase import Phrase
-from folkmoot.report.text import visible
+from folkmoot.text.escaping import visible
 
 _HEAD = """\
 <meta charset="utf-8">

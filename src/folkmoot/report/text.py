@@ -5,8 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from folkmoot.text.escaping import UNSEEN
-from folkmoot.text.escaping import visible as visible
+from folkmoot.text.escaping import UNSEEN, visible
 
 _RAW_IN_JSON = re.compile(f"[{UNSEEN}]")
 _BEYOND_ASCII = re.compile(r"[^\x00-\x7e]")
