@@ -33,6 +33,8 @@ PRICES = {
     "jamba": (2, 8),
 }
 """Assumed US dollars for a million tokens, in and out."""
+SPLITS = 5
+"""The rows are halved by lot so many times, since one halving may be lucky or not."""
 _KEY = 12
 
 
@@ -73,9 +75,10 @@ async def serve(file: str) -> None:
     await asyncio.Event().wait()
 
 
-def measure(file: str, address: str, folder: Path) -> None:
+def measure(file: str, address: str, folder: Path, split: int) -> None:
     rows = recorded(file)
-    random.Random(0).shuffle(rows)
+    random.Random(split).shuffle(rows)
+    folder.mkdir()
     seats = [
         {
             "name": name,
@@ -104,7 +107,7 @@ def measure(file: str, address: str, folder: Path) -> None:
         f"On {team['items']:,} other rows: {team['score']:.1%} against {solo['score']:.1%} for "
         f"{solo['model']}, at {team['cost'] / solo['cost']:.0%} of its cost."
     )
-    print(found["comparisons"][0]["text"])
+    print(found["comparisons"][0]["text"], end="\n\n", flush=True)
 
 
 def main(file: str) -> None:
@@ -115,7 +118,9 @@ def main(file: str) -> None:
     ):
         os.environ["FOLKMOOT_HOME"] = str(Path(folder, "home"))
         try:
-            measure(file, server.stdout.readline().strip(), Path(folder))
+            address = server.stdout.readline().strip()
+            for split in range(SPLITS):
+                measure(file, address, Path(folder, str(split)), split)
         finally:
             server.terminate()
 

@@ -22,9 +22,11 @@ def councillors(rankings, options=OPTIONS, **words):
         if "viewpoints" in fields:
             seated = ADVISERS[: len(rankings)]
             return {"viewpoints": [{"job_title": who, "cares_about": "the firm"} for who in seated]}
-        if "ranking" in fields:
-            ranking = rankings[int(request.seat[-1]) - 1]
-            return {"reason": "Best.", "ranking": ranking} if ranking else "I will not say."
+        if request.purpose == "vote":
+            if not (ranking := rankings[int(request.seat[-1]) - 1]):
+                return "I will not say."
+            marks = {"ranking": ranking} if "ranking" in fields else {"choice": ranking[0]}
+            return {"reason": "Best."} | marks
         if "choice" in fields:
             return {"choice": words["casting"]}
         said = f"{request.purpose.title()} of {len(text_of(request))} by no {request.seat[-1]}."

@@ -78,7 +78,7 @@ def test_required_evidence_makes_a_seat_search_and_asks_once_for_a_citation():
     )
     message = talk.step()
     assert (statuses(message), message.flags) == ([("S1", "verified")], ())
-    assert "You must quote one" in text_of(model.requests[-1])
+    assert "a sentence copied from one" in text_of(model.requests[-1])
 
 
 @pytest.mark.parametrize("native", [True, False])

@@ -49,6 +49,12 @@ def test_a_question_and_files_give_a_memo(cli, service, bids, out):
     assert cli("replay", "last").status == 0
 
 
+def test_no_prompt_names_a_seat_that_stays_empty(cli, service):
+    assert cli(*DECIDE).status == 0
+    sent = json.dumps(service.requests)
+    assert ("Member 3" in sent, "Member 4" in sent) == (True, False)
+
+
 def test_the_estimate_comes_first_and_is_near_the_truth(cli, service, bids):
     assert "Estimate: about" in (alone := cli(*DECIDE, bids, "--estimate")).out
     assert (alone.status, service.requests) == (0, [])

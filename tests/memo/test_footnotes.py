@@ -41,11 +41,11 @@ def shown(text, speaker="Ada"):
     [
         ('It is "0.36 euros a carton" [S1].', 'It is "0.36 euros a carton" [1].'),
         ('[S1] says "0.36 euros a carton".', '[1] says "0.36 euros a carton" [1].'),
-        ('It is "0.36 euros a carton".', 'It is "0.36 euros a carton" [1][from bid.pdf].'),
+        ('It is "0.36 euros a carton".', 'It is "0.36 euros a carton" [1] [from bid.pdf].'),
         ("> 0.26 euros a carton [S1]", REMOVED),
         ("> 0.36 euros a carton [S1]", "“0.36 euros a carton” [1]"),
         ("**注意：**预计", "**注意**：预计"),
-        ('It is "0.36 euros a carton" [S2].', f'It is "0.36 euros a carton" [1]{ELSEWHERE}.'),
+        ('It is "0.36 euros a carton" [S2].', f'It is "0.36 euros a carton" [1] {ELSEWHERE}.'),
         ('It is "0.26 euros a carton" [S1].', f"It is {REMOVED}."),
         ('It is "free of charge" [S9].', f"It is {REMOVED}."),
         ('The glue is "safe for food" [S2].', f"The glue is {REMOVED}."),

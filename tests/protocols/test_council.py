@@ -69,6 +69,27 @@ def test_no_ballot_is_shown_to_a_seat_or_named_in_a_report():
     assert to_markdown(talk.events).count("I prefer the move.") == 1
 
 
+@pytest.mark.parametrize(
+    "written",
+    [
+        "Buyer:\n\nIt is cheaper.",
+        "**Buyer (the firm):** It is cheaper.",
+        "Speaking as the council's buyer, it is cheaper.",
+        "I am the Buyer. It is cheaper.",
+        "It is cheaper.\n\n— The Buyer",
+        "It is cheaper.\n\nMember 3",
+    ],
+)
+def test_a_dissent_does_not_give_away_its_authors_job(written):
+    memo = council([A, A, B], dissent=written)[0].run().result
+    assert section(memo, "Dissent").strip().endswith("first:\n\n> It is cheaper.")
+
+
+def test_the_chairs_name_labels_nothing_in_the_memo():
+    memo = council([A, A, B], memo="Chair,\n\nIt is near.\n\nChair: It is quick.")[0].run().result
+    assert section(memo, "What is missing").split() == "It is near. It is quick.".split()
+
+
 def test_quotations_are_checked_against_the_files():
     text = 'They ask "0.36 euros a carton" [S1], and "they deliver every single day" [S1].'
     keys = {"documents": [{"texts": {"bid.txt": BID}}]}
@@ -172,7 +193,7 @@ def test_a_follow_up_goes_to_those_who_sat_with_their_viewpoints_and_the_memo():
     talk.send("And in winter?")
     asked = [request for request in model.requests if request.purpose == "follow-up"]
     assert [request.seat for request in asked] == ["Member 1", "Member 2", "Member 3", "Chair"]
-    assert "you speak as: Buyer" in asked[2].turns[-1].text
+    assert "this council's Buyer" in asked[2].turns[-1].text
     memo = to_memo(talk.events).decode()
     assert f"**{STAY}**" in memo
     assert "### And in winter?\n\nFollow-Up of" in section(memo, "Follow-up questions")

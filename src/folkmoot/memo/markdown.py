@@ -63,7 +63,8 @@ def _line(spans: Sequence[Span], *, in_table: bool = False) -> str:
     for span in spans:
         text = markdown_text(span.text)
         if span.style in ("source", "remark"):
-            line += f"{' ' * (line[-1:] not in (' ', ']', ''))}[{text}]"
+            joined = (" ", "", "]") if span.style == "source" else (" ", "")
+            line += f"{' ' * (line[-1:] not in joined)}[{text}]"
         elif span.style == "code" and not in_table:
             line += markdown_code(span.text)
         elif (wrapper := _WRAPPERS.get(span.style)) and text.strip():

@@ -67,6 +67,14 @@ def unsigned(floor: Floor, said: Message, rename: Rename) -> str:
     return _outside_code(text, lambda prose: signature.sub(swap, prose))
 
 
+def without_labels(text: str, names: Iterable[str]) -> str:
+    """Less any of these names that labels a line, or has one to itself as a signature does."""
+    either = "|".join(map(re.escape, filter(None, names)))
+    name = rf"(?:the )?(?:{either})(?: ?[(（][^)）\n]*[)）])?[*_]{{0,2}}"
+    label = rf"(?im)^[ #*_—–-]{{0,6}}{name}(?:[:：][*_]{{0,2}} *|[,，.]?[*_]{{0,2}} *$)"
+    return re.sub(label, "", text).strip()
+
+
 def _telling_names(floor: Floor, agent: Agent) -> list[str]:
     return [
         name

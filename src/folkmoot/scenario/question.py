@@ -38,6 +38,8 @@ def council_for(
     protocol: dict[str, Any] = {"type": "council", "fewest": max(FEWEST_VIEWPOINTS, len(models))}
     protocol |= {"options": list(options)} if options else {}
     keys = {"topic": question, "language": words.language, "agents": members, "protocol": protocol}
+    # Some seats may stay empty, and a model that has their names invents what they said.
+    keys["prompts"] = {"seat.company": words("council.company")}
     return from_data(keys | _evidence(paths, texts))
 
 

@@ -56,7 +56,11 @@ def compare(one: Side, other: Side, comparisons: int, unit: str) -> dict[str, An
     figures = f"{gap * 100:+.1f} points, from {low * 100:+.1f} to {high * 100:+.1f}"
     pair = f"{one.name} against {other.name}"
     if verdict != "inconclusive" and set(extremes) != {verdict}:
-        doubts = {one.name: own.doubtful, other.name: max(each.doubtful for each in rivals)}
+        doubts = {
+            one.name: own.doubtful,
+            other.name: rivals[0].doubtful,
+            "the other members": sum(each.doubtful for each in rivals[1:]),
+        }
         counts = ", ".join(f"{count:,} in {name}" for name, count in doubts.items() if count)
         verdict = "withheld"
         text = (

@@ -1,7 +1,7 @@
 """A council's members assess, answer and rank. Then the memo is written."""
 
 import re
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from folkmoot.core.events import Message, Pass, Tally
 from folkmoot.engine.floor import Floor
@@ -9,7 +9,7 @@ from folkmoot.memo.council import Findings, Statement, write_council
 from folkmoot.memo.draft import Draft
 from folkmoot.memo.markdown import memo_as_markdown
 from folkmoot.memo.vote_claims import without_counts
-from folkmoot.protocols.anonymity import replacer, unsigned
+from folkmoot.protocols.anonymity import replacer, unsigned, without_labels
 from folkmoot.protocols.council.framing import Framing, roles_in
 from folkmoot.text.refusals import is_refusal
 from folkmoot.voting.ballots import Poll, VoteRules
@@ -20,12 +20,21 @@ _LENGTHS = {"assess": 200, "answer": 130, "case": 120, "reasons": 160, "statemen
 _BRIEF = 100
 """Words, as the lengths are."""
 _LONGEST_REFUSAL = 200
+_INTRODUCTION = (
+    r"\b(?:(?:speaking |in my (?:role|capacity) )?as|I am|I['’]m) "
+    r"(?:(?:the|this) council['’]s |the |an? |your )?|(?:作为|身为|我是)(?:一[名位])?"
+)
 
 
 class Sitting:
     def __init__(self, floor: Floor, chair: str, framing: Framing) -> None:
         self._floor, self._chair, self._framing = floor, chair, framing
         self._roles = roles_in(floor)
+        # Asked to rank two, a small model often puts first the one that its reason rejects.
+        self._pair = len(framing.options) == 2
+        self._rules = VoteRules(
+            method="plurality" if self._pair else "condorcet", secret=True, tie="first"
+        )
 
     async def hold(self) -> None:
         floor, options = self._floor, self._framing.options
@@ -67,7 +76,7 @@ class Sitting:
     async def _ballots(self) -> Ballots:
         """Gathered here and not by `floor.vote`, since the losers are asked for their dissent."""
         floor, members = self._floor, list(self._roles)
-        poll = Poll(VoteRules(method="condorcet"), self._framing.options, "")
+        poll = Poll(self._rules, self._framing.options, "")
         orders = poll.orders(members, {}, floor.random)
         answers = await floor.ask_all(
             members,
@@ -77,23 +86,22 @@ class Sitting:
             purpose="vote",
             required="majority",
         )
-        return dict(zip(members, map(poll.marks, answers), strict=True))
+        marks = (mark and ([mark] if self._pair else mark) for mark in map(poll.marks, answers))
+        return dict(zip(members, marks, strict=True))
 
     def _paper(self, seat: str, order: list[str]) -> str:
-        words = self._floor.prompt
+        words, how = self._floor.prompt, "vote.choice" if self._pair else "vote.ranking"
         return words(
             "vote.paper",
             question=words("council.ballot", role=self._roles[seat]),
             options="\n".join(f"- {option}" for option in order),
-            how=f"{words('vote.reason')}\n{words('vote.ranking')}",
+            how=f"{words('vote.reason')}\n{words(how)}",
             abstain="",
         )
 
     async def _count(self, ballots: Ballots) -> Tally:
         """A tie goes to the chair's casting vote, since a lot would be no advice."""
-        floor, options = self._floor, self._framing.options
-        pair = len(options) == 2
-        rules = VoteRules(method="plurality" if pair else "condorcet", secret=True, tie="first")
+        floor, options, rules = self._floor, self._framing.options, self._rules
         trial = Poll(rules, options, "").count(ballots, {}, floor.random)
         if trial.tied:
             tied = floor.random.sample(trial.tied, len(trial.tied))
@@ -118,7 +126,7 @@ class Sitting:
             tools=False,
         )
         await self._note_if_cut(written, self._chair)
-        return without_counts(written.content)
+        return without_counts(without_labels(written.content, [self._chair]))
 
     async def _statements(self, first: dict[str, str], winner: str) -> list[Statement]:
         """Every voter writes one, or the calls alone would show who dissented."""
@@ -149,12 +157,13 @@ class Sitting:
 
     def _unsigned(self, said: Message) -> str:
         floor, seat = self._floor, said.speaker
-        text = unsigned(floor, said, str)
         title = re.split(r" ?[(（]", self._framing.viewpoints[seat])[0]
+        bare = replace(said, content=without_labels(said.content, [seat, title]))
+        text = unsigned(floor, bare, str)
         if title:
             # A seat with a viewpoint has a number for a name, which cannot be the matter itself.
             text = replacer({seat: floor.prompt("someone")})(text)
-            own = rf"(?i)(?:\bas (?:the |an? )?|作为|身为){re.escape(title)}(?: \([^)]*\))?[,，]? ?"
+            own = rf"(?i)(?:{_INTRODUCTION}){re.escape(title)}(?: ?[(（][^)）]*[)）])?[,，.。]? ?"
             text = re.sub(own, "", text)
         return text[:1].upper() + text[1:]
 
