@@ -27,7 +27,7 @@ class Site:
     def __enter__(self):
         listener, ready = listen("127.0.0.1", self.port), threading.Event()
         self.url, self.port = address_of(listener), listener.getsockname()[1]
-        settings = Settings(TOKEN, self.store, self.folder, self.port, **self._settings)
+        settings = Settings(TOKEN, open_store(self.store), self.folder, self.port, **self._settings)
         self._server = WebServer(settings, ready.set)
         self.state = self._server.state
         self._thread = threading.Thread(target=self._server.run, args=([listener],), daemon=True)

@@ -62,7 +62,7 @@ async def upload(text):
     async def body():
         yield text.encode()
 
-    uploads = Uploads(Settings("token", open_store(default_path()).path, Path.cwd(), 0))
+    uploads = Uploads(Settings("token", open_store(default_path()), Path.cwd(), 0))
     await uploads.add(made := uploads.create().id, "notes.txt", body())
     return str(uploads.folder(made))
 

@@ -7,6 +7,7 @@ from web_site import PAIR
 
 from folkmoot.core.errors import InputError
 from folkmoot.scenario import bundled, checking, keys
+from folkmoot.store import open_store
 from folkmoot.web import allowlist
 from folkmoot.web.catalogue import Catalogue
 from folkmoot.web.draft_loader import DraftLoader
@@ -26,7 +27,9 @@ class Desk:
     def __init__(self, top):
         self.served, self.sprung = top / "served", top / "sprung"
         self.served.mkdir()
-        settings = Settings("token", top / "runs.db", self.served, 1, caps=Caps(seats=2000))
+        settings = Settings(
+            "token", open_store(top / "runs.db"), self.served, 1, caps=Caps(seats=2000)
+        )
         uploads, self.shelf = Uploads(settings), Catalogue(self.served)
         self.upload = uploads.create().id
         self.folder = uploads.folder(self.upload)

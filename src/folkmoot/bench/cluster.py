@@ -19,7 +19,7 @@ from folkmoot.core.suspension import Suspension
 from folkmoot.core.usage import Usage
 from folkmoot.models.factory import default_name
 from folkmoot.models.providers import known_providers
-from folkmoot.store import SqliteStore
+from folkmoot.store import RunStore
 
 _WORKERS_A_NODE = 4
 _ATTEMPTS = 2 * _WORKERS_A_NODE + 1
@@ -61,7 +61,7 @@ def connected(address: str) -> Iterator[Any]:
 class _Link:
     """This end of one worker."""
 
-    def __init__(self, ray: Any, node: str, store: SqliteStore, purse: Budget) -> None:
+    def __init__(self, ray: Any, node: str, store: RunStore, purse: Budget) -> None:
         strategies = ray.util.scheduling_strategies
         place = strategies.NodeAffinitySchedulingStrategy(node, soft=False)
         # A run mostly waits for its model, so a worker takes no processor from other users.
@@ -140,7 +140,7 @@ class _Link:
 
 
 class RayEngine:
-    def __init__(self, ray: Any, store: SqliteStore, purse: Budget) -> None:
+    def __init__(self, ray: Any, store: RunStore, purse: Budget) -> None:
         self._ray, self._store, self._purse = ray, store, purse
         self._links: list[_Link] = []
 

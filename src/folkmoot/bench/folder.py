@@ -21,7 +21,7 @@ from folkmoot.models.factory import default_name
 from folkmoot.report.text import safe_json
 from folkmoot.scenario import Scenario
 from folkmoot.scenario.inputs import python_files, readable_files
-from folkmoot.store import SqliteStore
+from folkmoot.store import RunStore
 
 FORMAT = 1
 """Of all the folder's files. A field may be added without raising it, if it has a default."""
@@ -85,14 +85,14 @@ class Folder:
             self._fingerprint = self._next
             self.note_time(0)
 
-    def require_runs(self, store: SqliteStore) -> None:
+    def require_runs(self, store: RunStore) -> None:
         """Measures are read from the runs each time, and without those would be written over."""
         if (self.path / OBSERVATIONS).exists():
             lost = next((each.run for each in self.results() if not store.length(each.run)), None)
             if lost:
                 raise InputError(
                     f"the measures in {self.path} come from run {lost}, which is not in "
-                    f"{store.path}. Set FOLKMOOT_HOME as it was then. {_ANEW}"
+                    f"{store.name}. Set FOLKMOOT_HOME as it was then. {_ANEW}"
                 )
 
     def add(self, results: Iterable[ArmResult]) -> None:

@@ -12,7 +12,7 @@ from folkmoot.bench.scoring.scorers import Mark
 from folkmoot.core.events import End, Event
 from folkmoot.report.usage import total_usage
 from folkmoot.scenario.variables import topic_of
-from folkmoot.store import SqliteStore
+from folkmoot.store import RunStore
 
 
 class Halt(Exception):
@@ -27,7 +27,7 @@ class Halt(Exception):
 class Grader:
     plan: BenchPlan
     engine: Engine
-    store: SqliteStore
+    store: RunStore
     on_run: Callable[[], None]
 
     async def results(self, unit: Unit, known: Mapping[str, ArmResult]) -> list[ArmResult]:

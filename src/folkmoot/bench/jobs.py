@@ -15,7 +15,7 @@ from folkmoot.core.errors import InputError, StoreError
 from folkmoot.core.events import End, Note
 from folkmoot.core.tracebacks import describe
 from folkmoot.scenario import restore
-from folkmoot.store import SqliteStore
+from folkmoot.store import RunStore
 from folkmoot.store.workspaces import copy_workspace
 
 _ROWS_OWN = ("seats", "outage", "no_answer", "no_result", "context", "record", "protocol")
@@ -46,7 +46,7 @@ class Engine(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class LocalEngine:
-    store: SqliteStore
+    store: RunStore
     account: BudgetAccount
     cache: bool = False
     opened: Callable[[Conversation], None] = lambda _: None

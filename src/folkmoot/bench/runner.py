@@ -15,7 +15,7 @@ from folkmoot.bench.members import as_planned, best_is_known, best_member
 from folkmoot.bench.plan import BenchPlan, Unit
 from folkmoot.bench.results import ArmResult
 from folkmoot.models import open_model
-from folkmoot.store import SqliteStore
+from folkmoot.store import RunStore
 
 Stop = Literal["finished", "budget", "interrupted", "failed"]
 Key = tuple[int, int]
@@ -26,7 +26,7 @@ _TICK = 1.0
 class BenchRunner:
     plan: BenchPlan
     folder: Folder
-    store: SqliteStore
+    store: RunStore
     budget: Budget
     stop: Stop = "interrupted"
     reason: str = ""

@@ -101,7 +101,7 @@ def simulation_gui(
     Screen(sys.stderr).line(f'On the page, choose the scenario "{name}".')
     # The page offers the scenarios of the current folder.
     with contextlib.chdir(file.parent if tasks_dir else Path.cwd()):
-        serve.serve(port=port, host=server_name, model=model, store=store)
+        serve.serve(port=port, host=server_name, model=model, store=str(store))
 
 
 @agentverse.command()

@@ -14,7 +14,7 @@ from folkmoot.core.events import Event, Setup, Start
 from folkmoot.core.store_files import web_folder_of
 from folkmoot.report.text import counted, some_names
 from folkmoot.scenario.inputs import document_places
-from folkmoot.store import SqliteStore
+from folkmoot.store import RunStore
 from folkmoot.store.workspaces import Workspaces, delete_history
 from folkmoot.tools.documents.cache import forget, index_folder
 from folkmoot.web.auth import revoke_players
@@ -22,7 +22,7 @@ from folkmoot.web.auth import revoke_players
 _UPLOAD = re.compile("[0-9a-f]{16}")
 
 
-def delete_run(store: SqliteStore, run: str) -> list[str]:
+def delete_run(store: RunStore, run: str) -> list[str]:
     """Returns what to tell the user. A part that cannot be removed does not spare the others."""
     events = store.events(run)
     setups = [event for event in events if isinstance(event, Setup)]
@@ -63,7 +63,7 @@ def _noting(troubles: list[str], what: str) -> Iterator[None]:
         troubles.append(f"Not all of {what} could be removed: {error}. Delete them yourself.")
 
 
-def _own_workspace(store: SqliteStore, start: Event, setups: Sequence[Setup]) -> list[Path]:
+def _own_workspace(store: RunStore, start: Event, setups: Sequence[Setup]) -> list[Path]:
     """A folder that the user chose always stays."""
     assert isinstance(start, Start)
     folder = Workspaces(store, chosen=None)(start)
@@ -77,7 +77,7 @@ def _own_workspace(store: SqliteStore, start: Event, setups: Sequence[Setup]) ->
     return [] if any(each.is_relative_to(folder.resolve()) for each in chosen) else [folder]
 
 
-def _own_uploads(store: SqliteStore, setups: Sequence[Setup], others: Sequence[str]) -> list[Path]:
+def _own_uploads(store: RunStore, setups: Sequence[Setup], others: Sequence[str]) -> list[Path]:
     names = set(_UPLOAD.findall(repr(setups))).difference(*map(_UPLOAD.findall, others))
     folders = (web_folder_of(store.path) / "uploads" / name for name in sorted(names))
     return [folder for folder in folders if folder.is_dir()]

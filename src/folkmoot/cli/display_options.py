@@ -16,7 +16,7 @@ class DisplayOptions:
     verbose: bool = False
     max_turns: int | None = None
     out: Path | None = None
-    store: Path | None = None
+    store: str | None = None
     cache: bool = False
     expect: Sequence[str] = ()
     memo: bool = False

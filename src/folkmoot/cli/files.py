@@ -6,10 +6,10 @@ from pathlib import Path
 from folkmoot.core.codec import valid_text
 from folkmoot.core.errors import FolkmootError, InputError
 from folkmoot.core.files import write_whole
-from folkmoot.store import SqliteStore, default_path, open_store
+from folkmoot.store import RunStore, default_path, open_store
 
 
-def existing_store(given: Path | None) -> SqliteStore | None:
+def existing_store(given: str | None) -> RunStore | None:
     """None if nothing has been run yet. Looking never creates a store."""
     path = Path(os.path.expanduser(given)) if given else default_path()  # noqa: PTH111
     file = path / "runs.db" if path.is_dir() else path
@@ -20,7 +20,7 @@ def existing_store(given: Path | None) -> SqliteStore | None:
     return None
 
 
-def find_run(run: str, given: Path | None) -> tuple[SqliteStore, str]:
+def find_run(run: str, given: str | None) -> tuple[RunStore, str]:
     if (store := existing_store(given)) is None:
         raise InputError(
             f'there is no run "{run}": {default_path().parent} holds none yet. '

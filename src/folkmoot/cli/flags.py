@@ -17,8 +17,12 @@ Scenario = Annotated[
 ]
 Run = Annotated[str, Argument(metavar="RUN", help="A run's id, the start of one, or `last`.")]
 Store = Annotated[
-    Path | None,
-    Option("--store", metavar="PATH", help="A store other than the one in FOLKMOOT_HOME."),
+    str | None,
+    Option(
+        "--store",
+        metavar="STORE",
+        help="A file or a postgresql:// URL, in place of the store in FOLKMOOT_HOME.",
+    ),
 ]
 Json = Annotated[bool, Option("--json", help="Print one event a line, as JSON.")]
 Verbose = Annotated[

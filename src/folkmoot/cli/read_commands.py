@@ -24,7 +24,7 @@ from folkmoot.report import measures_to_csv, to_csv, to_html, to_markdown, to_me
 from folkmoot.report.text import safe_json
 from folkmoot.report.usage import usage_in_words, usage_tables
 from folkmoot.report.view import View, ending_in_words, local_time
-from folkmoot.store import RunSummary, SqliteStore
+from folkmoot.store import RunStore, RunSummary
 
 
 class Format(StrEnum):
@@ -100,7 +100,7 @@ def show(
             print_exchange(display.output, exchange)
 
 
-def print_run(view: View, store: SqliteStore, display: DisplayOptions) -> None:
+def print_run(view: View, store: RunStore, display: DisplayOptions) -> None:
     screen = display.output
     if display.json:
         screen.json(view.lines(store.lines(view.start.run)))

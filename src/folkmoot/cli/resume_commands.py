@@ -90,7 +90,7 @@ def resume(
         settings = settings_of(changes)
         talk = Conversation.open(
             run,
-            store=kept.path,
+            store=kept,
             model=model,
             limits=limits,
             overrides=settings,
@@ -148,7 +148,7 @@ def fork(
     elif say is not None and not say.strip():
         raise InputError("--say needs some text.")
     limits, settings = flags.limits_of(budget), settings_of(changes)
-    opened = partial(Conversation.open, run, store=kept.path, cache=cache, folder=folder)
+    opened = partial(Conversation.open, run, store=kept, cache=cache, folder=folder)
     opened = partial(opened, accept_changes=accept_changes, outputs=outputs_of(out))
     with display.guarding_output():
         if settings:
@@ -181,11 +181,11 @@ def replay(
     with display.guarding_output():
         try:
             if scenario is None:
-                talk = Conversation.open(run, store=kept.path, folder=folder, outputs=outputs_of())
+                talk = Conversation.open(run, store=kept, folder=folder, outputs=outputs_of())
             else:
                 setups = [event for event in view.events if isinstance(event, Setup)]
                 edited = with_recorded_values(scenario, setups[-1] if setups else None)
-                talk = Conversation.from_file(edited, store=kept.path, run_id=run)
+                talk = Conversation.from_file(edited, store=kept, run_id=run)
             difference = talk.replay()
         except RunError as error:
             difference = str(error)

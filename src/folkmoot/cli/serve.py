@@ -46,7 +46,7 @@ def serve(
     with listen(host, port) as listener:
         settings = Settings(
             token=chosen or secrets.token_urlsafe(24),
-            store=open_store(store or default_path()).path,
+            store=open_store(store or default_path()),
             folder=Path.cwd().resolve(),
             port=listener.getsockname()[1],
             names=frozenset(name.lower() for name in (host, *(names or ()))),

@@ -52,6 +52,10 @@ class StoreError(RunError):
     """The store cannot be read or written."""
 
 
+class RunBusyError(StoreError):
+    """Another process or conversation is adding to the run, or has since this one opened it."""
+
+
 def suggest(word: str, choices: Iterable[str]) -> str:
     """A sentence with the nearest choice or, when none is near, the first few."""
     names = list(choices)

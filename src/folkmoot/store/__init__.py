@@ -1,5 +1,7 @@
-"""Runs on disk."""
+"""Where runs are kept: a SQLite file, or a PostgreSQL database."""
 
-from folkmoot.store.sqlite import RunSummary, SqliteStore, default_path, open_store
+from folkmoot.store.opening import StoreLike, default_path, open_store
+from folkmoot.store.run_store import RunStore, RunSummary
+from folkmoot.store.sqlite import SqliteStore
 
-__all__ = ["RunSummary", "SqliteStore", "default_path", "open_store"]
+__all__ = ["RunStore", "RunSummary", "SqliteStore", "StoreLike", "default_path", "open_store"]

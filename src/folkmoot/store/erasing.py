@@ -12,7 +12,13 @@ _OWN_REPLIES = """
 """
 """A reply that does not name its run is known by its words."""
 
-_OWN_MEMORIES = """
+OWN_REQUESTS = """
+    DELETE FROM replies WHERE key > 'request/' || ?1 || '/' AND key < 'request/' || ?1 || '0'
+    AND substr(key, length('request/' || ?1 || '/') + 1) NOT LIKE '%/%'
+"""
+"""A key is `request/RUN/DIGEST`. One with a further slash belongs to a run such as `RUN/b`."""
+
+OWN_MEMORIES = """
     DELETE FROM memories WHERE id > ?1 || '/' AND id < ?1 || '0' AND NOT EXISTS (
         SELECT 1 FROM events WHERE run > ?1 || '/' AND run < ?1 || '0' AND seq = 1
         AND id > run || '/' AND id < run || '0')
@@ -24,7 +30,8 @@ def delete_rows(database: sqlite3.Connection, run: str) -> int:
     """Returns how many long-term memories went. Call it inside a transaction."""
     database.execute("PRAGMA secure_delete = ON")
     database.execute(_OWN_REPLIES, (run,))
-    memories = database.execute(_OWN_MEMORIES, (run,)).rowcount
+    database.execute(OWN_REQUESTS, (run,))
+    memories = database.execute(OWN_MEMORIES, (run,)).rowcount
     database.execute("DELETE FROM events WHERE run = ?", (run,))
     database.execute("DELETE FROM claims WHERE run = ?", (run,))
     return memories

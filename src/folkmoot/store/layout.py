@@ -11,6 +11,7 @@ from pathlib import Path
 from folkmoot.core.errors import StoreError
 from folkmoot.core.files import make_private_file, make_private_folder
 from folkmoot.core.store_files import close_to_others, log_index_of, log_of
+from folkmoot.store.run_store import newer_layout
 
 APPLICATION_ID = 0x464B4D54
 BUSY_SECONDS = 30
@@ -84,10 +85,7 @@ def _version(database: sqlite3.Connection, path: Path) -> int:
     if owner != APPLICATION_ID and (owner or tables):
         raise StoreError(f"{path} is another program's database. Name a different file.")
     if version > len(MIGRATIONS):
-        raise StoreError(
-            f"{path} was written by a newer Folkmoot (store version {version}; this one reads up "
-            f"to {len(MIGRATIONS)}). It was left untouched. Upgrade Folkmoot to open it."
-        )
+        raise newer_layout(path, version, len(MIGRATIONS))
     return int(version)
 
 

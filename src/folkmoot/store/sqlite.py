@@ -1,67 +1,31 @@
 """The log of every run in one SQLite file, which many processes can share."""
 
-import os
 import sqlite3
 import threading
 import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import astuple, dataclass
+from dataclasses import astuple
 from itertools import chain
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, Self
 
-from folkmoot.core.codec import decode_event, encode
-from folkmoot.core.errors import InputError, StoreError
-from folkmoot.core.events import FORMAT, End, Event, Start
+from folkmoot.core.codec import encode
+from folkmoot.core.errors import StoreError
+from folkmoot.core.events import End, Event
 from folkmoot.core.recollections import Recollection
 from folkmoot.core.store_files import log_of
 from folkmoot.store import erasing
 from folkmoot.store.layout import connect, connect_to_read, is_read_only
 from folkmoot.store.presence import Presence, is_present
-from folkmoot.store.run_ids import abbreviates
+from folkmoot.store.run_store import RunStore, live_elsewhere, moved_on
 from folkmoot.store.syncing import Syncer
 
 
-@dataclass(frozen=True, slots=True)
-class RunSummary:
-    start: Start
-    end: End | None
-    """The last one, unless the run has moved on since."""
-    messages: int
-    live: bool
-
-    @property
-    def status(self) -> str:
-        return "running" if self.live else self.end.status if self.end else "interrupted"
-
-
-def default_path() -> Path:
-    """Where the command line keeps its runs."""
-    from platformdirs import user_data_path
-
-    home = os.environ.get("FOLKMOOT_HOME")
-    return (Path(home).expanduser() if home else user_data_path("folkmoot", False)) / "runs.db"
-
-
-_open: "weakref.WeakValueDictionary[tuple[int, str], SqliteStore]" = weakref.WeakValueDictionary()
-_opening = threading.Lock()
-
-
-def open_store(path: str | os.PathLike[str]) -> "SqliteStore":
-    """The process's one connection to the store at `path`, which is created if it is missing."""
-    file = Path(path).expanduser().absolute()
-    with _opening:
-        key = os.getpid(), str(file)
-        store = _open.get(key)
-        if store is None or not store.is_current():
-            store = _open[key] = SqliteStore(file)
-        return store
-
-
-class SqliteStore:
+class SqliteStore(RunStore):
     def __init__(self, path: Path) -> None:
         self.path = (path / "runs.db" if path.is_dir() else path).resolve()
+        self.name = str(self.path)
         self._lock = threading.RLock()
         self._presence: Presence | None = None
         self._claimed: set[str] = set()
@@ -78,6 +42,9 @@ class SqliteStore:
                 self._cleanup.callback(self._database.close)
                 self._cleanup.callback(self._syncer.finish)
             self._identity = self.path.stat().st_ino
+
+    def another(self) -> Self:
+        return type(self)(self.path)
 
     def is_current(self) -> bool:
         """False once the file has been deleted or replaced, or if it may be out of date."""
@@ -98,67 +65,10 @@ class SqliteStore:
         if End in map(type, events):
             self._syncer.now()
 
-    def lines(self, run: str) -> list[str]:
-        """A run's events as stored, with any fields that a later version added."""
-        return [body for _, _, body in self._rows(run)]
-
-    def events(self, run: str) -> list[Event]:
-        """A run's log, empty if there is no such run."""
-        events = []
-        for expected, (seq, kind, body) in enumerate(self._rows(run), 1):
-            if seq != expected:
-                raise self._damaged(f"event {expected} of run {run} is missing")
-            events.append(self._decode(kind, body))
-        if events and not isinstance(events[0], Start):
-            raise self._damaged(f"run {run} has no start")
-        if events and (version := cast(Start, events[0]).format) > FORMAT:
-            raise StoreError(
-                f"Run {run} was written by a newer Folkmoot (format {version}; this one reads up "
-                f"to {FORMAT}). It was left untouched. Upgrade Folkmoot to open it."
-            )
-        return events
-
-    def setups(self) -> list[str]:
-        """Every run's `setup` events, as stored."""
-        return [
-            str(body) for (body,) in self._query("SELECT body FROM events WHERE type = 'setup'")
-        ]
-
-    def events_after(self, run: str, seq: int) -> list[Event]:
-        """What has been added to a log since its first `seq` events were read."""
-        later = "SELECT type, body FROM events WHERE run = ? AND seq > ? ORDER BY seq"
-        return [self._decode(kind, body) for kind, body in self._query(later, run, seq)]
-
-    def find(self, run: str) -> str:
-        """The id that `run` stands for: itself, else `last`, else the start of one that we made."""
-        if self.length(run):
-            return run
-        if run == "last":
-            latest = self._query("SELECT run FROM events ORDER BY rowid DESC LIMIT 1")
-            names = [str(name) for (name,) in latest]
-        else:
-            names = [name for (name,) in self._query(_STARTING, run) if abbreviates(run, name)][:6]
-        if not names:
-            raise InputError(f'There is no run "{run}" in {self.path}. `folkmoot runs` lists them.')
-        if len(names) > 1:
-            raise InputError(
-                f'"{run}" fits several runs ({", ".join(names)}). Give more of the id.'
-            )
-        return names[0]
-
-    def summaries(self, limit: int = -1, offset: int = 0, holding: str = "") -> list[RunSummary]:
-        """The runs whose topic or messages hold some text, the one most recently added to first."""
-        newest = (
-            f"SELECT run FROM events WHERE ?3 = '' OR run IN ({_HOLDING})"
-            " GROUP BY run ORDER BY max(rowid) DESC LIMIT ?1 OFFSET ?2"
-        )
-        return [self._summary(str(run)) for (run,) in self._query(newest, limit, offset, holding)]
-
     def forks(self, run: str) -> list[str]:
         return [str(name) for (name,) in self._query(_FORKS, run)]
 
     def delete(self, run: str) -> int:
-        """Remove a run with its cached replies and long-term memories, and count the latter."""
         with self._writing() as database:
             self._refuse_if_live(run)
             return erasing.delete_rows(database, run) if self.length(run) else 0
@@ -179,10 +89,7 @@ class SqliteStore:
             with self._writing() as database:
                 self._refuse_if_live(run)
                 if self.length(run) != length:
-                    raise StoreError(
-                        f"Run {run} was changed by another conversation since this one opened it. "
-                        "Open it again to go on from where it is now."
-                    )
+                    raise moved_on(run)
                 if self._presence is None:
                     self._presence = Presence(self.path)
                     self._cleanup.callback(self._presence.leave)
@@ -192,10 +99,6 @@ class SqliteStore:
     def release(self, run: str) -> None:
         self._claimed.discard(run)
         self._query("DELETE FROM claims WHERE run = ?", run)
-
-    def recall(self, key: str) -> str | None:
-        found = self._query("SELECT body FROM replies WHERE key = ?", key)
-        return str(found[0][0]) if found else None
 
     def keep(self, key: str, reply: str) -> None:
         with self._writing() as database:
@@ -216,26 +119,6 @@ class SqliteStore:
                 [(m.importance, m.embedder, m.vector, name, m.id) for m in memories],
             )
 
-    def memories(self, name: str, limit: int, before: float | None = None) -> list[Recollection]:
-        rows = self._query(
-            "SELECT id, text, time, reflection, importance, embedder, vector FROM memories"
-            " WHERE name = ? AND time < coalesce(?, 1e99) ORDER BY rowid DESC LIMIT ?",
-            *(name, before, limit),
-        )
-        return [Recollection(*row) for row in reversed(rows)]
-
-    def _summary(self, run: str) -> RunSummary:
-        kinds = [kind for (kind,) in self._query(_KINDS, run)]
-        worked = len(kinds)
-        start, last = (self._decode(*self._query(_ONE, run, seq)[0]) for seq in (1, worked))
-        while worked > 1 and (last.type in _IDLE or last.op == "post") and last.op != "send":
-            worked -= 1
-            last = self._decode(*self._query(_ONE, run, worked)[0])
-        if not isinstance(start, Start):
-            raise self._damaged(f"run {run} has no start")
-        end = last if isinstance(last, End) else None
-        return RunSummary(start, end, kinds.count("message"), self.is_live(run))
-
     def is_live(self, run: str) -> bool:
         if run in self._claimed:
             return True
@@ -245,22 +128,20 @@ class SqliteStore:
 
     def _refuse_if_live(self, run: str) -> None:
         if self.is_live(run):
-            raise StoreError(
-                f"Run {run} is already running in another process or conversation. "
-                "Wait for it or stop it, then try again."
-            )
+            raise live_elsewhere(run)
 
-    def length(self, run: str) -> int:
-        return int(self._query("SELECT max(seq) FROM events WHERE run = ?", run)[0][0] or 0)
+    def _last(self) -> list[str]:
+        return [run for (run,) in self._query("SELECT run FROM events ORDER BY rowid DESC LIMIT 1")]
 
-    def _rows(self, run: str) -> list[tuple[int, str, str]]:
-        return self._query("SELECT seq, type, body FROM events WHERE run = ? ORDER BY seq", run)
+    def _newest(self, limit: int, offset: int, holding: str) -> list[str]:
+        newest = (
+            f"SELECT run FROM events WHERE ?3 = '' OR run IN ({_HOLDING})"
+            " GROUP BY run ORDER BY max(rowid) DESC LIMIT ?1 OFFSET ?2"
+        )
+        return [run for (run,) in self._query(newest, limit, offset, holding)]
 
-    def _decode(self, kind: str, body: str) -> Event:
-        try:
-            return decode_event(kind, body)
-        except (ValueError, TypeError) as error:
-            raise self._damaged(f"an event of type {kind} cannot be read: {error}") from None
+    def _unnamed(self, prefix: str) -> list[str]:
+        return [run for (run,) in self._query(_STARTING, prefix)]
 
     def _query(self, statement: str, *values: object) -> list[Any]:
         try:
@@ -309,8 +190,6 @@ _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 _INSERT = "INSERT INTO events VALUES (?, ?, ?, ?)"
 _IN_ONE_STATEMENT = 8
 """One statement is a transaction by itself, and cheaper than a BEGIN and a COMMIT."""
-_KINDS = "SELECT type FROM events WHERE run = ? ORDER BY seq"
-_ONE = "SELECT type, body FROM events WHERE run = ? AND seq = ?"
 _STARTING = (
     "SELECT run FROM events WHERE run >= ?1 AND run < ?1 || char(1114111) AND seq = 1"
     " AND json_extract(body, '$.named') IS NOT 1"
@@ -323,4 +202,3 @@ _HOLDING = (
     "SELECT run FROM events WHERE type IN ('start', 'message') AND instr(lower(coalesce("
     "json_extract(body, '$.content'), json_extract(body, '$.topic'))), lower(?3))"
 )
-_IDLE = ("setup", "post")

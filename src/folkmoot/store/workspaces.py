@@ -11,14 +11,14 @@ from folkmoot.core.events import Start
 from folkmoot.core.files import make_private, make_private_folder
 from folkmoot.core.store_files import workspaces_of
 from folkmoot.store.file_history import FileHistory
-from folkmoot.store.sqlite import SqliteStore
+from folkmoot.store.run_store import RunStore
 
 
 @dataclass(frozen=True, slots=True)
 class Workspaces:
     """Says where a conversation's runs keep their files, and those files' earlier versions."""
 
-    store: SqliteStore | None
+    store: RunStore | None
     chosen: Path | None
 
     def __call__(self, start: Start) -> Path:
@@ -37,7 +37,7 @@ class Workspaces:
         )
 
 
-def delete_history(run: str, store: SqliteStore) -> None:
+def delete_history(run: str, store: RunStore) -> None:
     """Remove the earlier versions of a run's files. They are there whatever its folder."""
     folder = _history_of(_own_folder(run, store))
     try:
@@ -51,7 +51,7 @@ def _history_of(own: Path) -> Path:
     return own.with_name(f"{own.name}.history")
 
 
-def _own_folder(run: str, store: SqliteStore | None) -> Path:
+def _own_folder(run: str, store: RunStore | None) -> Path:
     name = quote(run, safe="").replace(".", "%2E")
     if store:
         return workspaces_of(store.path) / name

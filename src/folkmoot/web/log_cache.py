@@ -3,13 +3,12 @@
 import threading
 from collections import OrderedDict
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from folkmoot.core.events import Event, Question, Setup, Start
 from folkmoot.core.usage import Usage
 from folkmoot.log.queries import open_questions
 from folkmoot.report.usage import total_usage
-from folkmoot.store import SqliteStore
+from folkmoot.store import RunStore
 from folkmoot.web.errors import ApiError
 
 MOST_EVENTS = 200_000
@@ -40,9 +39,9 @@ class LogSnapshot:
 
 
 class LogCache:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, store: RunStore) -> None:
         # Not the engine's connection, where a long read would hold up every run's writes.
-        self.store = SqliteStore(path)
+        self.store = store.another()
         self._kept: OrderedDict[str, LogSnapshot] = OrderedDict()
         self._lock = threading.Lock()
 

@@ -203,7 +203,7 @@ class RunService:
             # Only a whole id has a log, where `open` would also take a prefix.
             self._logs.read(run)
             talk = Conversation.open(
-                run, store=store.path, model=model, limits=limits, accept_changes=accept
+                run, store=self._settings.store, model=model, limits=limits, accept_changes=accept
             )
             talk.check_files()
             return talk

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from folkmoot.core.store_files import web_folder_of
+from folkmoot.store import RunStore
 
 PAGE = Path(__file__).parent / "page"
 
@@ -25,7 +26,7 @@ class Caps:
 @dataclass(frozen=True)
 class Settings:
     token: str = field(repr=False)
-    store: Path
+    store: RunStore
     folder: Path
     """Where the user's own scenarios and bench reports are."""
     port: int
@@ -39,4 +40,4 @@ class Settings:
     @property
     def home(self) -> Path:
         """For uploads and players' links, which last as long as the runs do."""
-        return web_folder_of(self.store)
+        return web_folder_of(self.store.path)

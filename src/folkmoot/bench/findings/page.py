@@ -10,7 +10,7 @@ from folkmoot.bench.results import ArmResult
 from folkmoot.core.events import Event, Message, Note, Pass, ToolResult
 from folkmoot.report.standalone import standalone
 from folkmoot.report.text import as_text, counted
-from folkmoot.store import SqliteStore
+from folkmoot.store import RunStore
 
 _MOST_ROWS = 1000
 _ROOM = 6_000_000
@@ -19,7 +19,7 @@ _ROOM = 6_000_000
 Lines = list[tuple[str, str]]
 
 
-def to_html(summary: Mapping[str, Any], results: Sequence[ArmResult], store: SqliteStore) -> str:
+def to_html(summary: Mapping[str, Any], results: Sequence[ArmResult], store: RunStore) -> str:
     rows: dict[tuple[int, int], list[ArmResult]] = defaultdict(list)
     for result in results:
         rows[result.key].append(result)
