@@ -3,6 +3,7 @@ import os
 # It reads HF_ENDPOINT once, on import, so that must not be in a test that has set the variable.
 import huggingface_hub.constants  # noqa: F401
 import pytest
+from postgres_server import PostgresServer
 
 from folkmoot.models.environment import load_dotenv
 
@@ -15,6 +16,20 @@ def own_home(tmp_path, monkeypatch):
     for name in list(os.environ):
         if name.endswith(("_API_KEY", "_BASE_URL")) or name in ("FOLKMOOT_MODEL", "OLLAMA_HOST"):
             monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    """Shared by the tests. One that restarts it must leave it running."""
+    with PostgresServer() as server:
+        yield server
+
+
+@pytest.fixture
+def postgres_url(postgres_server):
+    """The URL, with a password, of an empty database on a real server."""
+    with postgres_server.database() as url:
+        yield url
 
 
 @pytest.hookimpl(wrapper=True)

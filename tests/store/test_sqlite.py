@@ -5,7 +5,6 @@ from contextlib import closing
 
 import pytest
 
-from folkmoot import InputError
 from folkmoot.core.errors import StoreError
 from folkmoot.core.events import Message, Start
 from folkmoot.store import SqliteStore, layout, open_store
@@ -25,21 +24,6 @@ def edit(path, statement):
 def path(tmp_path):
     SqliteStore(tmp_path / "运行.db").append(log("abc1"))
     return tmp_path / "运行.db"
-
-
-def test_a_run_is_found_by_id_prefix_or_last(path):
-    store, one, two = open_store(path), "abd000000001", "abe000000002"
-    store.append(log(one) + log(two))
-    assert [store.find(name) for name in ("abc1", "abd", "last")] == ["abc1", one, two]
-    assert store.events("abc1") == log("abc1")
-    assert [(s.start.run, s.messages, s.status) for s in store.summaries()] == [
-        (run, 1, "interrupted") for run in (two, one, "abc1")
-    ]
-    for name, complaint in (("ab", "several runs"), ("%", "no run"), ("", "no run")):
-        with pytest.raises(InputError, match=complaint):
-            store.find(name)
-    store.delete(two)
-    assert store.find("last") == one
 
 
 @pytest.mark.parametrize(
@@ -81,7 +65,7 @@ def test_an_older_store_is_migrated_whole_or_not_at_all(path, monkeypatch):
         assert database.execute("PRAGMA user_version").fetchone() == (len(released) + 1,)
 
 
-def test_a_claim_ends_with_its_process(path):
+def test_a_killed_writers_lock_file_is_removed(path):
     code = "import sys; from folkmoot.store import open_store as o; s = o(sys.argv[1]);"
     code += "s.claim('abc1', 2); print(flush=True); input()"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
@@ -97,7 +81,7 @@ def test_a_claim_ends_with_its_process(path):
     assert len(list(path.parent.glob("*-writer-*"))) == 1
 
 
-def test_many_processes_share_a_new_store(tmp_path):
+def test_processes_that_end_leave_no_lock_file(tmp_path):
     code = """
 import sys
 from folkmoot import Agent, Conversation

@@ -1,104 +1,25 @@
-"""Deletes a run, and all that Folkmoot keeps for it alone."""
+"""Deletes a run, and says what went with it."""
 
-import os
-import re
-import shutil
-import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from pathlib import Path
-
-from folkmoot.core.codec import decode_event
-from folkmoot.core.errors import FolkmootError, StoreError
-from folkmoot.core.events import Event, Setup, Start
-from folkmoot.core.store_files import web_folder_of
+from folkmoot.conversation.stored_runs import DeletedRun, PartlyDeletedError, delete_run
+from folkmoot.core.errors import FolkmootError
 from folkmoot.report.text import counted, some_names
-from folkmoot.scenario.inputs import document_places
 from folkmoot.store import RunStore
-from folkmoot.store.workspaces import Workspaces, delete_history
-from folkmoot.tools.documents.cache import forget, index_folder
-from folkmoot.web.auth import revoke_players
-
-_UPLOAD = re.compile("[0-9a-f]{16}")
 
 
-def delete_run(store: RunStore, run: str) -> list[str]:
-    """Returns what to tell the user. A part that cannot be removed does not spare the others."""
-    events = store.events(run)
-    setups = [event for event in events if isinstance(event, Setup)]
-    memories, troubles = store.delete(run), list[str]()
-    others = store.setups()
-    folders = [*_own_workspace(store, events[0], setups), *_own_uploads(store, setups, others)]
-    for folder in folders:
-        with _noting(troubles, f"its files in {folder}"):
-            shutil.rmtree(folder)
-    with _noting(troubles, "its files' earlier versions"):
-        delete_history(run, store)
-    with _noting(troubles, "its players' links"):
-        # They would open a later run of the same name.
-        revoke_players(web_folder_of(store.path), run)
-    with _noting(troubles, f"its documents' passages in {index_folder()}"):
-        _forget_documents(setups, others)
+def delete_and_tell(store: RunStore, run: str) -> list[str]:
+    """Returns what to tell the user."""
     try:
-        store.scrub()
-    except StoreError as error:
-        troubles.append(str(error))
-    noun = "memory" if memories == 1 else "memories"
-    files = f" and its files in {', '.join(map(str, folders))}" if folders and not troubles else ""
-    lines = [f"Deleted run {run}{files}, with {memories:,} long-term {noun}."]
-    if forks := store.forks(run):
+        return _in_words(delete_run(run, store=store))
+    except PartlyDeletedError as error:
+        raise FolkmootError(" ".join([*_in_words(error.deleted), *error.troubles])) from None
+
+
+def _in_words(deleted: DeletedRun) -> list[str]:
+    noun = "memory" if deleted.memories == 1 else "memories"
+    files = f" and its files in {', '.join(map(str, deleted.folders))}" if deleted.folders else ""
+    lines = [f"Deleted run {deleted.run}{files}, with {deleted.memories:,} long-term {noun}."]
+    if forks := deleted.forks:
         lines.append(
             f"What it said is still in {counted(len(forks), 'fork')}: {some_names(forks)}."
         )
-    if troubles:
-        raise FolkmootError(" ".join([*lines, *troubles]))
     return lines
-
-
-@contextmanager
-def _noting(troubles: list[str], what: str) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, sqlite3.Error) as error:
-        troubles.append(f"Not all of {what} could be removed: {error}. Delete them yourself.")
-
-
-def _own_workspace(store: RunStore, start: Event, setups: Sequence[Setup]) -> list[Path]:
-    """A folder that the user chose always stays."""
-    assert isinstance(start, Start)
-    folder = Workspaces(store, chosen=None)(start)
-    chosen = (
-        Path(setup.folder, os.path.expanduser(named)).resolve()  # noqa: PTH111
-        for setup in setups
-        if (named := setup.scenario.get("workspace"))
-    )
-    if folder.is_symlink() or not folder.is_dir():
-        return []
-    return [] if any(each.is_relative_to(folder.resolve()) for each in chosen) else [folder]
-
-
-def _own_uploads(store: RunStore, setups: Sequence[Setup], others: Sequence[str]) -> list[Path]:
-    names = set(_UPLOAD.findall(repr(setups))).difference(*map(_UPLOAD.findall, others))
-    folders = (web_folder_of(store.path) / "uploads" / name for name in sorted(names))
-    return [folder for folder in folders if folder.is_dir()]
-
-
-def _forget_documents(setups: Sequence[Setup], others: Sequence[str]) -> None:
-    if own := _places(setups):
-        shared = _places(_readable(others))
-        forget(index_folder(), lambda file: _within(file, own) and not _within(file, shared))
-
-
-def _readable(setups: Iterable[str]) -> Iterator[Setup]:
-    for line in setups:
-        with suppress(ValueError):
-            if isinstance(event := decode_event("setup", line), Setup):
-                yield event
-
-
-def _places(setups: Iterable[Setup]) -> set[Path]:
-    return {place for e in setups for place in document_places(e.scenario, Path(e.folder))}
-
-
-def _within(file: Path, places: set[Path]) -> bool:
-    return not places.isdisjoint([file, *file.parents])

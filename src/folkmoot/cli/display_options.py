@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from folkmoot.cli.screen import Screen
+from folkmoot.store.urls import shown
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,7 +17,7 @@ class DisplayOptions:
     verbose: bool = False
     max_turns: int | None = None
     out: Path | None = None
-    store: str | None = None
+    store: str | None = field(default=None, repr=False)
     cache: bool = False
     expect: Sequence[str] = ()
     memo: bool = False
@@ -31,7 +32,7 @@ class DisplayOptions:
 
     @property
     def store_flag(self) -> list[str]:
-        return ["--store", str(self.store)] if self.store else []
+        return ["--store", shown(self.store)] if self.store else []
 
     @property
     def kept_flags(self) -> list[str]:

@@ -10,7 +10,7 @@ import typer
 
 from folkmoot.cli.screen import PipeClosed, Screen
 from folkmoot.core.errors import FolkmootError, InputError
-from folkmoot.core.secrets import redact, without_keys
+from folkmoot.core.secrets import redact, without_database_passwords, without_keys
 from folkmoot.core.tracebacks import describe
 
 
@@ -23,7 +23,7 @@ def report(error: Exception, *, verbose: bool) -> int:
         if verbose and status == 1:
             errors.line(redact("".join(traceback.format_exception(error))))
         errors.write("Error: ", "bold red")
-        errors.line(without_keys(message))
+        errors.line(without_database_passwords(without_keys(message)))
     return status
 
 

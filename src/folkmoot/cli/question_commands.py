@@ -8,6 +8,7 @@ from typer import Argument, Option
 from folkmoot.cli import flags
 from folkmoot.cli.display_options import DisplayOptions
 from folkmoot.cli.estimate import estimate_in_words
+from folkmoot.cli.files import chosen_store, store_file
 from folkmoot.cli.output_checks import outputs_of, require_writable
 from folkmoot.cli.question_files import brief_of
 from folkmoot.cli.set_flag import settings_of
@@ -17,7 +18,6 @@ from folkmoot.conversation.conversation import scenario_of
 from folkmoot.core.errors import InputError
 from folkmoot.scenario import estimate
 from folkmoot.scenario.question import council_for, parliament_for
-from folkmoot.store import default_path
 from folkmoot.voting.counting import METHODS
 
 _Question = Annotated[str, Argument(metavar="QUESTION", help="With -, it is read from a pipe.")]
@@ -60,11 +60,12 @@ def decide(
     no_stream: flags.NoStream = False,
     json: flags.Json = False,
     verbose: flags.Verbose = False,
+    store: flags.Store = None,
 ) -> int:
-    display = DisplayOptions(json, not no_stream, verbose, max_turns, out)
+    display = DisplayOptions(json, not no_stream, verbose, max_turns, out, store)
     if out and out.suffix.lower() not in _MEMO_SUFFIXES:
         raise InputError(f"--out cannot save a memo as {out.suffix}. Use .md, .html or .docx.")
-    require_writable(out, default_path(), changes)
+    require_writable(out, store_file(store), changes)
     asked, paths, texts = brief_of(question, files or (), skipping=skipping)
     talk = Conversation.from_file(
         council_for(
@@ -73,7 +74,7 @@ def decide(
         limits=flags.limits_of(budget),
         overrides=settings_of(changes),
         seed=seed,
-        store=default_path(),
+        store=chosen_store(store),
         outputs=outputs_of(out),
     )
     terminal, scenario = TerminalRun(talk, display), scenario_of(talk)
@@ -97,12 +98,13 @@ def ask(
     seed: flags.Seed = None,
     out: flags.ResultFile = None,
     json: flags.Json = False,
+    store: flags.Store = None,
 ) -> int:
-    display = DisplayOptions(json, out=out, memo=bool(files))
-    require_writable(out, default_path())
+    display = DisplayOptions(json, out=out, store=store, memo=bool(files))
+    require_writable(out, store_file(store))
     asked, paths, texts = brief_of(question, files or (), skipping=skipping)
     scenario = parliament_for(asked, models, method, paths=paths, texts=texts)
     talk = Conversation.from_file(
-        scenario, seed=seed, store=default_path(), outputs=outputs_of(out)
+        scenario, seed=seed, store=chosen_store(store), outputs=outputs_of(out)
     )
     return TerminalRun(talk, display).run()

@@ -45,9 +45,9 @@ def runs(
 ) -> None:
     display = DisplayOptions(json)
     if delete is not None:
-        from folkmoot.cli.delete_run import delete_run
+        from folkmoot.cli.delete_run import delete_and_tell
 
-        for line in delete_run(*find_run(delete, store)):
+        for line in delete_and_tell(*find_run(delete, store)):
             display.notices.line(line)
         return
     kept = existing_store(store)

@@ -8,13 +8,13 @@ from typer import Option
 from folkmoot.cli import flags
 from folkmoot.cli.display_options import DisplayOptions
 from folkmoot.cli.expectations import Gate
+from folkmoot.cli.files import chosen_store, store_file
 from folkmoot.cli.output_checks import outputs_of, require_writable
 from folkmoot.cli.set_flag import piped_setting, settings_of
 from folkmoot.cli.terminal_run import TerminalRun
 from folkmoot.conversation import Conversation
 from folkmoot.scenario.overriding import with_overrides
 from folkmoot.scenario.refitting import piped_variable
-from folkmoot.store import default_path
 
 
 def run(
@@ -33,12 +33,13 @@ def run(
     no_stream: flags.NoStream = False,
     json: flags.Json = False,
     verbose: flags.Verbose = False,
+    store: flags.Store = None,
 ) -> int:
     gate = Gate(expect)
     display = DisplayOptions(
-        json, not no_stream, verbose, max_turns, out, cache=cache, expect=expect or ()
+        json, not no_stream, verbose, max_turns, out, store, cache, expect or ()
     )
-    require_writable(out, default_path(), changes, scenario=scenario)
+    require_writable(out, store_file(store), changes, scenario=scenario)
     with display.guarding_output():
         limits, settings = flags.limits_of(budget), settings_of(changes)
         load = partial(with_overrides, scenario, topic=topic, model=model, limits=limits)
@@ -48,7 +49,7 @@ def run(
         talk = Conversation.from_file(
             loaded,
             seed=seed,
-            store=default_path(),
+            store=chosen_store(store),
             cache=cache,
             outputs=outputs_of(out),
         )

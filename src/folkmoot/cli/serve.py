@@ -11,10 +11,11 @@ from typer import Option
 
 from folkmoot.cli import flags
 from folkmoot.cli.destinations import print_destinations
+from folkmoot.cli.files import chosen_store
 from folkmoot.cli.screen import Screen
 from folkmoot.core.errors import InputError
 from folkmoot.models import open_model, problems
-from folkmoot.store import default_path, open_store
+from folkmoot.store import open_store
 
 
 def serve(
@@ -46,7 +47,7 @@ def serve(
     with listen(host, port) as listener:
         settings = Settings(
             token=chosen or secrets.token_urlsafe(24),
-            store=open_store(store or default_path()),
+            store=open_store(chosen_store(store)),
             folder=Path.cwd().resolve(),
             port=listener.getsockname()[1],
             names=frozenset(name.lower() for name in (host, *(names or ()))),

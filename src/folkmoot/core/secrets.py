@@ -24,6 +24,9 @@ _SECRET_FIELD = re.compile(
     r"(?i)(api|access|subscription|private)[-_]?key|(access|auth|api|bearer|session)[-_]?token"
     r"|secret|passw|authoriz|credential|^(key|token|auth|sig|signature)$"
 )
+_DATABASE_URL = re.compile(
+    r"(?i)(postgres(?:ql)?(?:\+\w+)?:/+)(?!USER:PASSWORD@)(?:[^\s:/@]*:\S*@|\S*?password=)\S*"
+)
 _SHORTEST_SECRET = 6
 _ORDINARY = re.compile(r"[a-z-]{,15}|[A-Z_]{,15}|\d{,15}")
 """A stand-in such as `ollama`, `not-needed` or `postgres`, which any document may hold."""
@@ -31,8 +34,13 @@ _ORDINARY = re.compile(r"[a-z-]{,15}|[A-Z_]{,15}|\d{,15}")
 
 def redact(text: str, variables: Iterable[str] = ()) -> str:
     """For an error: hide the values of `variables`, and whatever else looks like a credential."""
-    text = _hidden(text, _credentials(variables))
+    text = without_database_passwords(_hidden(text, _credentials(variables)))
     return re.sub(r"(?<=://)[^/\s@]+@", "***@", KEY_SHAPE.sub("***", text))
+
+
+def without_database_passwords(text: str) -> str:
+    """For an error that may quote a PostgreSQL URL, as when one is given in the wrong place."""
+    return _DATABASE_URL.sub(r"\1***", text)
 
 
 def without_keys(text: str) -> str:

@@ -50,10 +50,6 @@ class RunStore(ABC):
         """The same store on a connection of its own, where a long read holds up no run."""
 
     @abstractmethod
-    def is_current(self) -> bool:
-        """False if the store must be opened again to be seen as it is now."""
-
-    @abstractmethod
     def append(self, events: Sequence[Event]) -> None:
         """Store all of them, or none."""
 

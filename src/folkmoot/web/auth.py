@@ -6,7 +6,6 @@ import json
 import secrets
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 from folkmoot.core.files import make_private_folder
 from folkmoot.web.settings import Settings
@@ -61,14 +60,6 @@ class Auth:
 
     def is_invited(self, player: str) -> bool:
         return any(self._folder.glob(f"{player}*"))
-
-
-def revoke_players(home: Path, run: str) -> None:
-    """End the links to a run. `home` is the server's folder beside the store."""
-    for file in (home / "players").glob("*"):
-        with suppress(FileNotFoundError, ValueError, KeyError):
-            if json.loads(file.read_bytes())["run"] == run:
-                file.unlink()
 
 
 def _digest(token: str) -> str:

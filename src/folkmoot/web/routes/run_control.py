@@ -7,9 +7,9 @@ from fastapi import APIRouter, Request
 
 from folkmoot.conversation import Conversation
 from folkmoot.core.errors import InputError
+from folkmoot.store.players import revoke_players
 from folkmoot.store.workspaces import delete_history
 from folkmoot.web.allowlist import vet_model
-from folkmoot.web.auth import revoke_players
 from folkmoot.web.dependencies import ServerDep, ServerState
 from folkmoot.web.schemas import Branch, Invitation, Launch, Onward, Player, Said, Summary, Update
 from folkmoot.web.visibility import VisibleLog
