@@ -17,6 +17,7 @@ from folkmoot.core.recollections import Recollection
 from folkmoot.core.usage import Usage
 from folkmoot.store import find_store, open_store
 from folkmoot.testing import ScriptedModel
+from folkmoot.web.errors import described
 
 ODD = "你好 \x00 \x01\x02 \x01\x03 \\u0000 \\\x00 '\"?1 $1 %s 🙂"
 NAMES = ("a", "a/1", "a/1/b", "a1", "a%", "a_", "A", "a.", "a0", "%", "名")
@@ -236,3 +237,10 @@ def test_a_program_goes_on_forks_and_is_deleted_with_its_files(where):
     assert not first.workspace.exists()
     assert (fork.workspace / "notes.txt").read_text() == "Mine."
     assert [(each.run, each.messages) for each in list_runs(store=where)] == [(fork.run_id, 3)]
+
+
+def test_a_busy_run_is_a_conflict_over_http(store):
+    store.claim("r", 0)
+    with pytest.raises(RunBusyError) as raised:
+        store.claim("r", 0)
+    assert described(raised.value)[0] == 409

@@ -62,6 +62,9 @@ def list_runs(
     if not isinstance(search, str):
         raise InputError(f"search must be text, not {search!r:.40}.", "search")
     kept = find_store(default_path() if store is None else store)
+    if kept and search:
+        # A search reads every message, and this process's runs must not wait for it.
+        kept = kept.another()
     found = kept.summaries(-1 if limit is None else limit, offset, search) if kept else []
     return list(map(_listed, found))
 

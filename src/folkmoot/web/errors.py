@@ -7,7 +7,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from folkmoot.core.codec import encode, valid_text
-from folkmoot.core.errors import FolkmootError, InputError, StoreError
+from folkmoot.core.errors import FolkmootError, InputError, RunBusyError, StoreError
 
 _CODES = {
     400: "bad_input",
@@ -49,7 +49,8 @@ def described(error: Exception) -> tuple[int, dict[str, object]]:
     elif isinstance(error, InputError):
         status, (message, line) = 400, located(error)
     elif isinstance(error, FolkmootError):
-        status, message = 500 if isinstance(error, StoreError) else 409, str(error)
+        broken = isinstance(error, StoreError) and not isinstance(error, RunBusyError)
+        status, message = 500 if broken else 409, str(error)
     else:
         status, message = 500, "The server failed. Its terminal has the details."
     fault = {

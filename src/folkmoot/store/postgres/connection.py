@@ -49,7 +49,8 @@ class PostgresConnection:
     """Threads take turns on its one session. Each new session takes the same lock, `token`."""
 
     def __init__(self, address: ServerAddress, user: SessionUser) -> None:
-        self._address, self._user = address, user
+        # Weakly, so that a store that is let go ends its session at once.
+        self._address, self._user = address, weakref.ref(user)
         self._start_afresh()
         _connections.add(self)
 
@@ -112,7 +113,8 @@ class PostgresConnection:
             if self._watcher is None:
                 self._watcher = _start(_watch, weakref.ref(self))
             session.begin(self.token)
-            self._user.on_connect(session)
+            if user := self._user():
+                user.on_connect(session)
         except BaseException as error:
             refused = isinstance(error, psycopg.Error) and not session.is_closed
             self.drop()
@@ -148,7 +150,8 @@ class PostgresConnection:
         if session and time.monotonic() > self._answer_by:
             session.cut()
         mending = self._mender is not None and self._mender.is_alive()
-        if not mending and self._user.needs_session() and self.lock.acquire(blocking=False):
+        user = self._user()
+        if not mending and user and user.needs_session() and self.lock.acquire(blocking=False):
             try:
                 lost = self._session is None or not self._session.is_quiet()
             finally:
@@ -158,14 +161,17 @@ class PostgresConnection:
                 self._mender = _start(self._mend)
 
     def _mend(self) -> None:
-        with suppress(StoreError):
+        try:
             self.run(lambda session: session.query("SELECT 1"), wait=False)
+        except StoreError:
+            time.sleep(2 * _PAUSE)
 
     def _after_fork(self) -> None:
         if self._session:
             self._session.disown()
         self._start_afresh()
-        self._user.on_fork()
+        if user := self._user():
+            user.on_fork()
 
 
 def _watch(reference: "weakref.ref[PostgresConnection]") -> None:
