@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from folkmoot.conversation import Conversation, Result
+    from folkmoot.conversation.stored_runs import delete_run, list_runs
     from folkmoot.core.errors import FolkmootError, InputError, RunError
     from folkmoot.core.events import Event, Message, Pass, Tally
     from folkmoot.core.model import Image
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from folkmoot.core.usage import Usage
     from folkmoot.engine.floor import Floor
     from folkmoot.protocols import (
+        Chat,
         CodeReview,
         Council,
         Debate,
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Action",
     "Agent",
+    "Chat",
     "CodeReview",
     "Conversation",
     "Council",
@@ -53,10 +56,13 @@ __all__ = [
     "Usage",
     "Work",
     "Workflow",
+    "delete_run",
+    "list_runs",
 ]
 
 _HOMES = {
     "conversation": ("Conversation", "Result"),
+    "conversation.stored_runs": ("delete_run", "list_runs"),
     "core.errors": ("FolkmootError", "InputError", "RunError"),
     "core.events": ("Event", "Message", "Pass", "Tally"),
     "core.model": ("Image",),
@@ -65,6 +71,7 @@ _HOMES = {
     "seats.agent": ("Agent",),
     "engine.floor": ("Floor",),
     "protocols": (
+        "Chat",
         "CodeReview",
         "Council",
         "Debate",

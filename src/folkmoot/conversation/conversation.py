@@ -6,30 +6,38 @@ import logging
 import os
 import secrets
 import weakref
-from collections.abc import AsyncGenerator, Iterable, Mapping, Sequence
+from collections.abc import AsyncGenerator, Callable, Coroutine, Iterable, Mapping, Sequence
+from contextlib import aclosing
 from dataclasses import asdict
+from functools import partial, reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from folkmoot.conversation.assembly import assemble
+from folkmoot.conversation.chat_binding import ChatBinding
 from folkmoot.conversation.log_binding import LogBinding
-from folkmoot.conversation.result import Result
+from folkmoot.conversation.recaps import stored_log
+from folkmoot.conversation.result import Result, result_at
+from folkmoot.conversation.sending import checked_key, send
 from folkmoot.core.arguments import checked_json
 from folkmoot.core.codec import valid_text
 from folkmoot.core.errors import InputError, RunError
-from folkmoot.core.events import Audience, End, Event, Message, Post, Question, Status
+from folkmoot.core.events import Audience, Change, End, Event, Message, Post, Question, Status
+from folkmoot.core.merge_patch import patched
 from folkmoot.core.suspension import Suspension
 from folkmoot.core.usage import Usage
 from folkmoot.engine.endings import OnOutage
 from folkmoot.engine.protocol_task import Procedure
 from folkmoot.engine.run import Mode, Run
 from folkmoot.log.fork import forked, only_ends_after, worked_after
+from folkmoot.log.inner_logs import log_behind
 from folkmoot.log.queries import open_questions, question_for
+from folkmoot.protocols import Chat
 from folkmoot.runtime.loop import at_once, block_on, current_loop, engine_loop, on_engine
 from folkmoot.runtime.stream import Feed
 from folkmoot.seats.agent import Agent, ModelChoice, checked_name
 from folkmoot.seats.snapshots import Snapshot
-from folkmoot.store import default_path, open_store
+from folkmoot.store import StoreLike, default_path, open_store
 
 if TYPE_CHECKING:
     from folkmoot.scenario import Scenario
@@ -62,9 +70,11 @@ class Conversation:
         on_outage: Whether a service that stays down stops the run, or its seat passes.
         workspace: The folder that file tools work in. By default the run has its own.
         seed: For the run's random draws.
-        store: The SQLite file in which the run is kept, so that it can be resumed.
+        store: The SQLite file or `postgresql://` URL where the run is kept, so that it resumes.
         run_id: The run's id. If the store has that run, this program continues it.
         cache: Whether a request that the store has seen before gets the stored reply.
+        context: Your own object, for each tool and Python agent that has a parameter `context`.
+            No model sees it, and it is never stored.
     """
 
     def __init__(
@@ -86,9 +96,10 @@ class Conversation:
         on_outage: OnOutage = "stop",
         workspace: PathLike | None = None,
         seed: int | None = None,
-        store: PathLike | None = None,
+        store: StoreLike | None = None,
         run_id: str | None = None,
         cache: bool = False,
+        context: Any = None,
     ) -> None:
         self._options: dict[str, Any] = {
             "agents": list(agents),
@@ -105,18 +116,22 @@ class Conversation:
             "embeddings": embeddings,
             "images": images,
             "on_outage": on_outage,
+            "context": context,
         }
         folder = None if workspace is None else Path(workspace).expanduser().absolute()
         assembly = assemble(weakref.ref(self), **self._options)
         if (run_id is not None or cache) and store is None:
             raise InputError("run_id and cache need somewhere to keep things. Pass store=PATH too.")
         kept = None if store is None else open_store(store)
+        binding = ChatBinding if isinstance(assembly.protocol, Chat) else LogBinding
+        if binding is ChatBinding:
+            self._options["agents"] = list(assembly.cast.agents.values())
         snapshot = Snapshot(self._options["agents"], scheduler, protocol)
-        self._held = LogBinding(assembly, snapshot, kept, folder, seed=seed, cache=cache)
+        self._held = binding(assembly, snapshot, kept, folder, seed=seed, cache=cache)
         if run_id is None or kept is None:
             self._held.attach(_new_id(), [])
         else:
-            self._held.attach(checked_name(run_id, "run_id"), kept.events(run_id), named=True)
+            self._held.attach(checked_name(run_id, "run_id"), stored_log(kept, run_id), named=True)
 
     @classmethod
     def from_file(
@@ -129,9 +144,10 @@ class Conversation:
         overrides: "Overrides | None" = None,
         vars: Mapping[str, Any] | None = None,
         seed: int | None = None,
-        store: PathLike | None = None,
+        store: StoreLike | None = None,
         run_id: str | None = None,
         cache: bool = False,
+        context: Any = None,
         accept_changes: bool = False,
         outputs: Iterable[PathLike] = (),
     ) -> Self:
@@ -146,7 +162,7 @@ class Conversation:
             overrides: Changes any keys, in order, as in `{"agents.Ada.temperature": 0.9}`. None
                 removes a key, `*` is every seat, and paths start from the current folder.
             vars: Values for the names that the scenario declares under `vars`.
-            seed, store, run_id, cache: As for `Conversation`.
+            seed, store, run_id, cache, context: As for `Conversation`.
             accept_changes, outputs: As for `open`.
         """
         from folkmoot.scenario.overriding import with_overrides
@@ -155,9 +171,11 @@ class Conversation:
             path, overrides, topic=topic, model=model, limits=limits, vars=vars
         )
         seed = None if ("seed",) in scenario.settings else seed
-        talk = cls._of(scenario, outputs, seed=seed, store=store, run_id=run_id, cache=cache)
+        talk = cls._of(
+            scenario, outputs, seed=seed, store=store, run_id=run_id, cache=cache, context=context
+        )
         talk._held.accepting = accept_changes
-        talk._held.attach(talk.run_id, talk.events, named=run_id is not None)
+        talk._held.attach(talk.run_id, talk._held.recent, named=run_id is not None)
         return talk
 
     @classmethod
@@ -165,11 +183,12 @@ class Conversation:
         cls,
         run: str = "last",
         *,
-        store: PathLike | None = None,
+        store: StoreLike | None = None,
         model: ModelChoice | None = None,
         limits: Mapping[str, Any] | None = None,
         overrides: "Overrides | None" = None,
         cache: bool = False,
+        context: Any = None,
         accept_changes: bool = False,
         folder: PathLike | None = None,
         outputs: Iterable[PathLike] = (),
@@ -179,7 +198,7 @@ class Conversation:
         Args:
             run: An id, a unique prefix of one that Folkmoot made, or `last`.
             store: By default, the command line's.
-            model, limits, cache: As for `from_file`.
+            model, limits, cache, context: As for `from_file`.
             overrides: As for `from_file`. They are stored with the run once it goes on.
             accept_changes: Go on though its code, documents or pictures have changed. Without
                 this, such a run can only be read and replayed.
@@ -192,11 +211,11 @@ class Conversation:
         from folkmoot.conversation.provenance import stored_scenario
 
         kept = open_store(store or default_path())
-        events = kept.events(run_id := kept.find(run))
+        events = stored_log(kept, run_id := kept.find(run))
         scenario = stored_scenario(
             events, kept.path, folder, overrides, accept=accept_changes, model=model, limits=limits
         )
-        talk = cls._of(scenario, outputs, store=kept.path, cache=cache)
+        talk = cls._of(scenario, outputs, store=kept, cache=cache, context=context)
         talk._held.accepting = accept_changes
         if overrides:
             talk._held.require_fit(events)
@@ -221,12 +240,12 @@ class Conversation:
     @property
     def workspace(self) -> Path:
         """The folder for the tools' files. It exists once a tool has used it."""
-        return self._run.plan.workspace(self._run.start)
+        return self._run.workspace()
 
     @property
     def messages(self) -> list[Message]:
         """Everything said so far."""
-        return self._held.driver.said()
+        return self._held.said()()
 
     @property
     def events(self) -> list[Event]:
@@ -236,7 +255,11 @@ class Conversation:
     @property
     def state(self) -> dict[str, Any]:
         """A copy of the world, as far as the run has come."""
-        return copy.deepcopy(self._run.root.world)
+        run, world = self._run, self._run.root.world
+        if (recap := run.journal.recap) and not self._held.driver.protocol.task:
+            changes = (e for e in run.journal.after(recap.since - 1) if isinstance(e, Change))
+            world = reduce(patched, (change.patch for change in changes), recap.world)
+        return copy.deepcopy(world)
 
     @property
     def usage(self) -> Usage:
@@ -275,15 +298,15 @@ class Conversation:
         post = _post(content, speaker, metadata, self._held.assembly.cast.audience(audience))
         at_once(lambda: self._held.onward().post(post))
 
-    async def asend(self, text: str, speaker: str = "user") -> Result:
+    async def asend(self, text: str, speaker: str = "user", *, key: str | None = None) -> Result:
         """Like `send`, for async code.
 
         Args:
-            text, speaker: As for `send`.
+            text, speaker, key: As for `send`.
         """
-        return await on_engine(self._sent(current_loop(), _post(text, speaker)))
+        return await on_engine(self._sent(current_loop(), _post(text, speaker, key=key)))
 
-    def send(self, text: str, speaker: str = "user") -> Result:
+    def send(self, text: str, speaker: str = "user", *, key: str | None = None) -> Result:
         """Add a message after all that the log holds, and run until it is answered.
 
         A finished run takes it as a follow-up, and the answer is the new result.
@@ -291,8 +314,21 @@ class Conversation:
         Args:
             text: The message.
             speaker: The name that it is shown under.
+            key: The request's own id. Sent again with it, the message counts once, and gets the
+                same answer.
         """
-        return block_on(self._sent(None, _post(text, speaker)), "talk.asend()")
+        return block_on(self._sent(None, _post(text, speaker, key=key)), "talk.asend()")
+
+    def send_stream(
+        self, text: str, speaker: str = "user", *, key: str | None = None, tokens: bool = True
+    ) -> AsyncGenerator[Event, None]:
+        """Like `asend`, yielding events as `stream` does. The last is the `end`, with the answer.
+
+        Args:
+            text, speaker, key: As for `send`.
+            tokens: As for `stream`.
+        """
+        return self._events_of(partial(send, self._held, _post(text, speaker, key=key)), tokens)
 
     def update(self, patch: Mapping[str, Any]) -> None:
         """Change the world's state from outside.
@@ -316,8 +352,9 @@ class Conversation:
         """
 
         def respond() -> bool:
-            if asked := question_for(self._run.journal.events, seat, question):
-                self._held.onward().respond(asked, valid_text(text))
+            driver = self._held.onward()
+            if asked := question_for(driver.run.journal.events, seat, question):
+                driver.respond(asked, valid_text(text))
             return asked is not None
 
         return at_once(respond)
@@ -374,14 +411,12 @@ class Conversation:
             max_turns: As for `run`.
             tokens: Whether to yield `token` events too, with speech as a model writes it.
         """
-        driver, feed = self._held.onward(), Feed(tokens=tokens)
-        try:
-            await on_engine(driver.open_stream(current_loop(), *self._allowance(max_turns), feed))
-            while events := await feed.take():
-                for event in events:
-                    yield event
-        finally:
-            await on_engine(driver.close_stream(feed))
+        turns, spent = self._allowance(max_turns)
+        driver = self._held.onward()
+        work = partial(driver.stretch, turns=turns, spent=spent)
+        async with aclosing(self._events_of(work, tokens)) as events:
+            async for event in events:
+                yield event
 
     def pause(self) -> None:
         """From any thread: start nothing more, and keep what the calls in flight return."""
@@ -413,6 +448,14 @@ class Conversation:
         twin._held.fork_from(self._held, events, at)
         twin._held.driver.at_its_end = only_ends_after(log, at)
         return twin
+
+    def inside(self, message: Message) -> list[Event]:
+        """The whole log of the talk by which a team came to an answer.
+
+        Args:
+            message: That answer.
+        """
+        return log_behind(self.events, message.seq)
 
     def replay(self) -> str | None:
         """Rerun the protocol against the log, with no request.
@@ -468,7 +511,8 @@ class Conversation:
     ) -> "Conversation":
         """The same conversation as it was before it began, with seats of its own."""
         store = self._held.store
-        kept: dict[str, Any] = {"store": store and store.path, "cache": self._held.cache}
+        kept: dict[str, Any] = {"store": store, "cache": self._held.cache}
+        kept["context"] = self._options["context"]
         if source := self._held.provenance:
             from folkmoot.scenario.overriding import with_overrides
 
@@ -494,27 +538,38 @@ class Conversation:
             "limit", "Took all the turns that were asked for.", "max_turns"
         )
 
+    async def _events_of(
+        self, work: Callable[..., Coroutine[Any, Any, object]], tokens: bool
+    ) -> AsyncGenerator[Event, None]:
+        driver, feed = self._held.driver, Feed(tokens=tokens)
+        try:
+            await on_engine(driver.open_stream(partial(work, current_loop(), feed=feed), feed))
+            while events := await feed.take():
+                for event in events:
+                    yield event
+        finally:
+            await on_engine(driver.close_stream(feed))
+
     async def _sent(self, home: asyncio.AbstractEventLoop | None, post: Post) -> Result:
-        if all(agent.human for agent in self.agents):
-            raise InputError("every seat is a person's, so none can answer. Use add_message.")
-        self._held.onward().send(post)
-        turns, spent = self._allowance(None)
-        if turns is not None:
-            # A talk with no end of its own has answered once it has gone round.
-            turns, spent = len(self.agents), Suspension("finished", "Each seat has had a turn.")
-        return await self._stretch(home, turns, spent)
+        return self._result(await send(self._held, post, home))
 
     async def _stretch(
         self, home: asyncio.AbstractEventLoop | None, turns: int | None, spent: Suspension
     ) -> Result:
         driver = self._held.onward()
         await driver.stretch(home, turns, spent)
-        if not isinstance(end := driver.protocol.end, End):
+        return self._result(driver.protocol.end)
+
+    def _result(self, end: End | None) -> Result:
+        if end is None:
             raise RunError("The run was closed while it was going.")
         if end.status == "failed":
-            _log.warning("Run %s failed: %s", driver.run.start.run, end.reason)
-        ending = end.result, end.status, end.reason, end.usage, end.author
-        return Result(driver.said(), *ending, driver.run.start.run, end.gaps)
+            _log.warning("Run %s failed: %s", self.run_id, end.reason)
+        recap, protocol = self._run.journal.recap, self._held.driver.protocol
+        value = protocol.value if end is protocol.end else end.result
+        return result_at(
+            self.run_id, end, value, self._held.said(), lazy=bool(recap and recap.forgotten)
+        )
 
 
 def scenario_of(talk: Conversation) -> "Scenario | None":
@@ -523,7 +578,11 @@ def scenario_of(talk: Conversation) -> "Scenario | None":
 
 
 def _post(
-    content: str, speaker: str, metadata: Mapping[str, Any] | None = None, to: Audience = None
+    content: str,
+    speaker: str,
+    metadata: Mapping[str, Any] | None = None,
+    to: Audience = None,
+    key: str | None = None,
 ) -> Post:
     if not isinstance(content, str) or not content.strip():
         raise InputError(f"a message must be some text, not {content!r:.40}.")
@@ -533,6 +592,7 @@ def _post(
         metadata=checked_json(dict(metadata or {}), "metadata"),
         to=to,
         before=0,
+        request=checked_key(key),
     )
 
 

@@ -1,5 +1,6 @@
 """Attaches a conversation's parts to a run's log: a new one, a stored one, or a fork's."""
 
+import asyncio
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -7,16 +8,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from folkmoot.conversation.assembly import Assembly, assemble, starting
-from folkmoot.conversation.replay import first_difference, misfit
+from folkmoot.conversation.replay import first_difference, misfit, replayable
 from folkmoot.conversation.resuming import changed_since_start, review, warning
 from folkmoot.core.errors import FilesChangedError, InputError
-from folkmoot.core.events import Event, Note, Start
+from folkmoot.core.events import Event, Message, Note, Post, Start
 from folkmoot.engine.driver import Driver
 from folkmoot.engine.run import Mode, Run
 from folkmoot.log.fork import appended
+from folkmoot.log.inner_logs import flattened
+from folkmoot.log.prompt_index import PromptIndex
+from folkmoot.log.queries import from_recap
 from folkmoot.runtime.loop import at_once, block_on, engine_loop
 from folkmoot.seats.snapshots import Snapshot
-from folkmoot.store import SqliteStore
+from folkmoot.store import RunStore
 from folkmoot.store.fork_files import fork_files
 
 if TYPE_CHECKING:
@@ -27,12 +31,14 @@ class LogBinding:
     driver: Driver
     release: Callable[[], object]
     """Frees the parked protocol. It is also called when nothing refers to this any more."""
+    waits_its_turn = False
+    """Whether a message waits while another is being answered, as in a chat."""
 
     def __init__(
         self,
         assembly: Assembly,
         snapshot: Snapshot,
-        store: SqliteStore | None,
+        store: RunStore | None,
         workspace: Path | None,
         *,
         seed: int | None,
@@ -45,15 +51,41 @@ class LogBinding:
         """None unless the conversation came from a scenario."""
         self.accepting = False
         """Whether the user has accepted changes to the run's files."""
+        self.sending = asyncio.Lock()
         self._refusal = ""
+        self._earlier: Sequence[Event] = []
+        """The first part of a chat's log, as far as it has been read."""
 
     @property
     def run(self) -> Run:
         return self.driver.run
 
     @property
+    def recent(self) -> list[Event]:
+        """The stored events that the run goes on from. In a chat, that is not all of them."""
+        return self.run.journal.before(self.run.journal.stored + 1)
+
+    @property
     def events(self) -> list[Event]:
-        return self.run.journal.events[: self.run.journal.stored]
+        recent, recap = self.recent, self.run.journal.recap
+        if not recap or len(recent) == recent[-1].seq:
+            return recent
+        if self.store and len(self._earlier) < recap.since - 1:
+            self._earlier = self.store.events(self.run.start.run)
+        return [*self._earlier[: recap.since - 1], *(e for e in recent if e.seq >= recap.since)]
+
+    def said(self) -> Callable[[], list[Message]]:
+        """Gives the transcript as it is now. Only then is a long chat's start read."""
+        latest, recap = self.driver.said(), self.run.journal.recap
+        if not (recap and recap.forgotten):
+            return lambda: latest
+        store, run, earlier, count = self.store, self.run.start.run, self._earlier, recap.forgotten
+
+        def whole() -> list[Message]:
+            events = store.events(run) if store else earlier
+            return [event for event in events if isinstance(event, Message)][:count] + latest
+
+        return whole
 
     def attach(
         self,
@@ -66,6 +98,9 @@ class LogBinding:
         """A run whose files have changed can still be read, and is refused only by `onward`."""
         start = starting(self.assembly, run_id, self._seed, _start_of(events) if events else None)
         start = start if events else replace(start, named=named)
+        if not events or len(events) == events[-1].seq:
+            self._earlier = events
+        events = from_recap(events)
         self.driver = driver = self.assembly.open(
             start, events, mode, store=self.store, workspace=self.workspace, cache=self.cache
         )
@@ -82,23 +117,33 @@ class LogBinding:
             raise FilesChangedError(self._refusal)
         return self.driver
 
+    async def ready_for(self, post: Post, *, retried: bool) -> Driver:
+        """The driver that is to take a message. The log has it already if it is `retried`."""
+        return self.driver
+
     def check_files(self) -> None:
         run, now = self.onward().run, self.provenance and self.provenance.again()
-        review(now, self.assembly.protocol, [*self.events, *self.driver.preface], run, accept=False)
+        review(
+            now,
+            self.assembly.protocol,
+            [*self.recent, *self.driver.preface],
+            run,
+            accept=self.waits_its_turn,
+        )
 
     def set_limits(self, merged: Mapping[str, Any], given: Mapping[str, Any]) -> None:
         self.assembly = self.assembly.limited(merged)
         at_once(lambda: self.run.ledger.set_limits(self.assembly.limits))
         if held := self.provenance:
             held.scenario = held.scenario.amended(limits=given)
-            log = [*self.events, *self.driver.preface]
+            log = [*self.recent, *self.driver.preface]
             self.driver.preface += held.setup(log, self.assembly.protocol)
 
     def fork_from(self, parent: "LogBinding", events: Sequence[Event], at: int) -> None:
         """Take up `events`, a copy of the parent's log up to `at`, and the files that it had."""
         events = appended(events, self._review(events, parent.run))
         history = self.run.plan.workspace.history(_start_of(events))
-        doubts = fork_files(parent.run.checkpoints.history, history, parent.events, at)
+        doubts = fork_files(parent.run.checkpoints.history, history, flattened(parent.events), at)
         events = appended(events, [warning(doubt) for doubt in doubts])
         self.attach(events[0].run, events, Mode.RESUME)
         self.run.checkpoints.history = history
@@ -107,9 +152,14 @@ class LogBinding:
 
     def replay(self, original: "LogBinding") -> str | None:
         """Rerun this twin's protocol against the original's log."""
-        self.driver = self.assembly.open(original.run.start, original.events, Mode.REPLAY)
-        work = first_difference(self.driver, endless=self.assembly.allowance[0] is not None)
-        difference = block_on(work, "asyncio.to_thread(talk.replay)")
+        log, difference = original.events, None
+        for part in replayable(log):
+            self.driver = self.assembly.open(original.run.start, part, Mode.REPLAY)
+            if len(part) < len(log):
+                self.run.journal.prompts = PromptIndex(log)
+            work = first_difference(self.driver, endless=self.assembly.allowance[0] is not None)
+            if difference := block_on(work, "asyncio.to_thread(talk.replay)"):
+                break
         changed = changed_since_start(self.provenance, original.run)
         return " ".join(filter(None, (difference, changed))) or None
 

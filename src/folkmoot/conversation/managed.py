@@ -8,7 +8,7 @@ from folkmoot.core.events import Setup
 from folkmoot.core.model import Model
 from folkmoot.engine.run import Mode
 from folkmoot.scenario import Scenario
-from folkmoot.store import SqliteStore
+from folkmoot.store import RunStore
 
 
 class ManagedConversation(Conversation):
@@ -18,7 +18,7 @@ class ManagedConversation(Conversation):
     def of(
         cls,
         scenario: Scenario,
-        store: SqliteStore,
+        store: RunStore,
         run_id: str,
         *,
         seed: int,
@@ -30,7 +30,7 @@ class ManagedConversation(Conversation):
             own: dict[str, Any] = {
                 "seed": seed,
                 "workspace": None,
-                "store": store.path,
+                "store": store,
                 "cache": cache,
             }
             talk = cls(**scenario.options() | own)

@@ -13,6 +13,7 @@ from folkmoot.core.errors import FilesChangedError, InputError
 from folkmoot.core.events import End, Event, Setup
 from folkmoot.core.named_files import Named, named_in
 from folkmoot.core.python_source import with_imports
+from folkmoot.log.queries import latest_recap
 from folkmoot.scenario import Scenario
 from folkmoot.scenario.fingerprints import fingerprints, name_of
 from folkmoot.scenario.overriding import Overrides, with_overrides
@@ -24,7 +25,7 @@ from folkmoot.scenario.relocation import (
     without_missing,
 )
 from folkmoot.scenario.sources import BUNDLED, PathLike, folder_now
-from folkmoot.store import SqliteStore
+from folkmoot.store import RunStore
 from folkmoot.store.file_history import FileHistory
 
 Changes = dict[str, str]
@@ -35,7 +36,7 @@ class Provenance:
     """A scenario, and the files that it named when it was loaded."""
 
     def __init__(
-        self, scenario: Scenario, store: SqliteStore | None, outputs: Iterable[PathLike]
+        self, scenario: Scenario, store: RunStore | None, outputs: Iterable[PathLike]
     ) -> None:
         self.scenario, self._store = scenario, store.path.resolve() if store else None
         self.outputs = [Path(path).expanduser().resolve() for path in outputs]
@@ -155,8 +156,9 @@ def stored_scenario(
             f"Run {run} was made by a Python program and holds no scenario. To go on, run "
             f'that program again with store= and run_id="{run}".'
         )
-    ends = [event for event in events[setups[-1].seq :] if isinstance(event, End)]
-    if overrides and ends and ends[-1].status == "finished":
+    ends = [event for event in events if isinstance(event, End) and event.seq > setups[-1].seq]
+    chat = latest_recap(events) is not None
+    if overrides and ends and ends[-1].status == "finished" and not chat:
         raise InputError(f"Run {run} has finished. Fork it, and give the fork `overrides`.")
     given = None if folder is None else Path(folder).expanduser()
     setup = relocated(setups[-1], held_by(setups), store, given)

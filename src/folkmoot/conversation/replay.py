@@ -1,13 +1,22 @@
 """Reruns a protocol against its log with no request, to find where the two part."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from folkmoot.core.events import End, Event, Message
+from folkmoot.core.events import End, Event, Message, Recap
 from folkmoot.core.suspension import Mismatch
 from folkmoot.core.tracebacks import describe
 from folkmoot.engine.driver import Driver
 from folkmoot.engine.log_matcher import require_same
-from folkmoot.log.queries import has_finished, last_end
+from folkmoot.log.queries import from_recap, has_finished, last_end
+
+
+def replayable(log: Sequence[Event]) -> Iterator[Sequence[Event]]:
+    """The log, or a chat's parts from one recap to the next since its seats last changed."""
+    recaps = [event for event in log if isinstance(event, Recap)]
+    first = max((at for at, recap in enumerate(recaps) if recap.changes), default=0)
+    for following in recaps[first + 1 :]:
+        yield from_recap(log[: following.seq - 1])
+    yield from_recap(log)
 
 
 async def first_difference(driver: Driver, *, endless: bool) -> str | None:
@@ -54,8 +63,8 @@ def _finish_of(events: Sequence[Event]) -> End | None:
 
 
 def _compare_endings(end: End, driver: Driver) -> None:
-    later = driver.run.journal.events[end.seq :]
+    later = driver.run.journal.after(end.seq)
     more = any(e.key[:1].isdigit() and e.type in ("change", "tally", "message") for e in later)
-    if more or not (driver.protocol.finished and driver.protocol.end):
+    if more or not (now := driver.protocol.end) or now.status != "finished":
         raise Mismatch(f"the run finished at event {end.seq}, and the protocol now goes on")
-    require_same(f"the result at event {end.seq}", end.result, driver.protocol.end.result)
+    require_same(f"the result at event {end.seq}", end.result, now.result)

@@ -7,6 +7,7 @@ from folkmoot.core.errors import HOW_TO_ACCEPT, FilesChangedError
 from folkmoot.core.events import End, Event, Note, Record, ToolResult
 from folkmoot.engine.protocol_task import Procedure
 from folkmoot.engine.run import Run
+from folkmoot.log.inner_logs import flattened
 from folkmoot.store.file_history import files_after
 from folkmoot.store.fork_files import some_of
 
@@ -86,12 +87,12 @@ def _has_lost_workspace(events: Sequence[Event], run: Run) -> bool:
         return False
     if isinstance(last := events[-1], End) and last.status == "finished":
         return False
-    for event in reversed(events):
+    for event in reversed(flattened(events)):
         if isinstance(event, Note) and event.data == _NO_WORKSPACE:
             return False
         if isinstance(event, Record | ToolResult) and (event.files or _wrote(event, run)):
             return True
-    return bool(files_after(run.checkpoints.history.until(len(events))))
+    return bool(files_after(run.checkpoints.history.until(max(events[-1].seq, len(events)))))
 
 
 def _wrote(event: Record | ToolResult, run: Run) -> bool:
@@ -100,7 +101,7 @@ def _wrote(event: Record | ToolResult, run: Run) -> bool:
         return run.start.protocol == "team" and event.name.startswith("write ")
     if event.error or not event.name.endswith("write_file"):
         return False
-    tools = run.cast.agents[event.seat].tools
+    tools = getattr(run.cast.agents.get(event.seat), "tools", ())
     entries = tools if isinstance(tools, list | tuple) else [tools]
     return "files" in [
         e.get("use") if isinstance(e, Mapping) else getattr(e, "use", e) for e in entries

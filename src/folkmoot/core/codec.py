@@ -7,7 +7,16 @@ import msgspec
 
 from folkmoot.core.events import STORED, Event
 
-_ENCODER = msgspec.json.Encoder()
+
+def _from_pydantic(value: object) -> Any:
+    from pydantic import BaseModel
+
+    if not isinstance(value, BaseModel):
+        raise TypeError(f"Encoding objects of type {type(value).__name__} is unsupported")
+    return value.model_dump(mode="json", by_alias=True)
+
+
+_ENCODER = msgspec.json.Encoder(enc_hook=_from_pydantic)
 _DECODERS = {name: msgspec.json.Decoder(kind) for name, kind in STORED.items()}
 _ANY_EVENT = msgspec.json.Decoder(Event)
 

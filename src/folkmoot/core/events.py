@@ -1,11 +1,21 @@
 """The records that a run is made of. docs/events.md describes them for readers of the log."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Generic, Literal, cast
 
 from folkmoot.core.model import Image, Role, ToolCall, ToolSpec
 from folkmoot.core.passages import Citation, Passage
-from folkmoot.core.usage import Usage
+from folkmoot.core.usage import Spent, Usage
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeVar
+
+    Value = TypeVar("Value", default=Any, covariant=True)
+else:
+    from typing import TypeVar
+
+    Value = TypeVar("Value", covariant=True)
 
 FORMAT = 1
 """The log's version. Adding a type, or a field with a default, does not change it."""
@@ -15,8 +25,14 @@ QuestionKind = Literal["turn", "approval", "doubt"]
 Audience = tuple[str, ...] | None
 
 
+class _Unstored:
+    """Room on an event for what is no field of it, and so never reaches the log."""
+
+    __slots__ = ("_to_value",)
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Event:
+class Event(_Unstored):
     """One entry in a run's log. Each type of event is a subclass."""
 
     type: str = ""
@@ -75,7 +91,7 @@ class Setup(Event):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Message(Event):
+class Message(Event, Generic[Value]):
     """A message in the transcript, from a seat, the protocol or the user."""
 
     type: str = "message"
@@ -98,6 +114,21 @@ class Message(Event):
     def __bool__(self) -> Literal[True]:
         """Spelt out so that type checkers can tell it from a Pass."""
         return True
+
+    @property
+    def value(self) -> Value:
+        """A typed answer as the Python type that was asked for. With no such type, `data`."""
+        convert = type_of(self)
+        return cast(Value, self.data if convert is None else convert(self.data))
+
+
+def give_type(message: Message, convert: Callable[[Any], Any] | None) -> None:
+    """Say how a message's `data` becomes its `value`."""
+    object.__setattr__(message, "_to_value", convert)
+
+
+def type_of(message: Message) -> Callable[[Any], Any] | None:
+    return getattr(message, "_to_value", None)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -122,7 +153,11 @@ PassCause = Literal[
     "dropped",
     "declined",
     "absent",
+    "handed_off",
+    "superseded",
 ]
+BY_CHOICE = ("declined", "handed_off", "superseded")
+"""The causes of a pass that leaves no gap in the result."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -138,6 +173,8 @@ class Pass(Event):
     """Why, as a sentence for people."""
     prose: str = ""
     """What it said in place of a typed answer."""
+    to: str = ""
+    """The seat that it handed off to, if that is the cause."""
 
     def __bool__(self) -> Literal[False]:
         return False
@@ -246,6 +283,8 @@ class Response(Event):
     """How a Python agent's state changed, if it did: the keys to `set`, `extend` and `drop`."""
     truncated: bool = False
     declined: bool = False
+    to: str = ""
+    """The seat that a Python agent handed off to."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -272,6 +311,8 @@ class Post(Event):
     """It is a change to the world instead, and is delivered as a Change."""
     live: bool = False
     """It came while the run was going."""
+    request: str = ""
+    """The key that `send` was given, by which a retry is known."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -409,6 +450,48 @@ class Tally(Event):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Recap(Event):
+    """Where a chat stood before the event numbered `since`, so that it opens from there."""
+
+    type: str = "recap"
+    since: int
+    kept: tuple[int, ...]
+    """The earlier events that still count, such as the latest messages."""
+    date: str
+    """The day that the seats are told it is."""
+    topic: str
+    seats: dict[str, dict[str, Any]]
+    """By name, the seats from here on: each one's role, tools and hand-offs."""
+    settings: dict[str, Any]
+    """The protocol's keys."""
+    changes: tuple[str, ...] = ()
+    """How those differ from before, in sentences."""
+    forgotten: int = 0
+    """How many messages come before the kept ones."""
+    operations: int = 0
+    posts: int = 0
+    fragments: int = 0
+    spent: Spent = field(default_factory=Spent)
+    world: dict[str, Any] = field(default_factory=dict)
+    states: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """Those of the Python agents."""
+    notes: dict[str, Answer] = field(default_factory=dict)
+    """Each seat's latest summary."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Inner(Event):
+    """An event of the talk that a team holds in order to answer for its seat."""
+
+    type: str = "inner"
+    seat: str
+    event: dict[str, Any]
+    """As JSON. Those under one key make a whole log, with numbers of its own."""
+    spent: Spent | None = None
+    """What it adds to the ledger, if it is a call."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class End(Event):
     """The run has stopped. If it is resumed, a later End replaces this one."""
 
@@ -435,6 +518,8 @@ class Speaking(Event):
     type: str = "speaking"
     seat: str
     purpose: str
+    final: bool = False
+    """Its tokens will be the run's result, unless its call fails or is cut short."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -453,6 +538,6 @@ STORED: dict[str, type[Event]] = {
     for kind in (
         *(Start, Setup, Message, Answer, Pass, Call, Retry, Cut, Question, Response),
         *(Reopen, Post, Intent, Toolset, ToolResult, Record, Change, Note, Measure, Tally, End),
-        GivenFile,
+        *(GivenFile, Recap, Inner),
     )
 }

@@ -12,7 +12,7 @@ _SCRIPTS = (".py", ".js", ".mjs", ".ts", ".sh")
 _WORDS = {"topic", "role", "stance", "description", "rules", "prompts", "template", "cue"}
 _UNUSED = {"personas", "traits", "state", "conditions", "env", "texts", "vars", "based_on"}
 
-_Needed = Literal["code", "script", "documents", "images", "workspace", "place"]
+_Needed = Literal["code", "script", "documents", "images", "workspace", "place", "team"]
 """A `script` is a word in a server's command, and a `place` is used but not compared."""
 _Mentioned = Literal["table", "plugin", "argument", "model"]
 """A `table` is copied into the run. The others may be no path at all."""
@@ -81,6 +81,8 @@ def _path(text: str, keys: tuple[str, ...]) -> Named | None:
         return Named("code", found[1].strip())
     if "documents" in keys and keys[0] != "protocol" and keys[-1] in ("documents", "paths"):
         return Named("documents", text)
+    if keys == ("agents", "scenario"):
+        return Named("team", text)
     if keys == ("images",):
         return Named("images", text)
     if keys == ("workspace",):

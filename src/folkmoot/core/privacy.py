@@ -11,7 +11,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -85,6 +85,21 @@ class Privacy:
     roles: frozenset[str] = frozenset()
     workspaces: frozenset[Path] = frozenset()
     """The folder that the user named. A fork or a bench works in a copy of it."""
+
+    def apart_from(self, other: "Privacy") -> "Privacy":
+        """This, with another group's documents withheld too, unless these seats have them."""
+        theirs = {place for _, place in other.private} | other.shared
+        return replace(
+            self,
+            private=self.private | {("", place) for place in theirs - self.shared},
+            links=self.links | other.links,
+            files=self.files | other.files,
+            folders=self.folders | other.folders,
+            stores=self.stores | other.stores,
+            names=(*self.names, *other.names),
+            roles=self.roles | other.roles,
+            workspaces=self.workspaces | other.workspaces,
+        )
 
     def document_filter(self) -> Callable[[Place, Path], bool]:
         """A test of whether a file that was found at a place is withheld from its readers."""

@@ -13,5 +13,13 @@ def model_reply(method: _Method) -> _Method:
 
 
 def is_model(agent: Any) -> bool:
-    """Whether a model alone fills an Agent's seat, with no person or user's code in between."""
-    return not agent.human and getattr(agent.reply, "__func__", None) in _model_replies
+    """Whether a model alone fills an Agent's seat, with no person, team or user's code between."""
+    return not (agent.human or is_team(agent) or has_own_reply(agent))
+
+
+def is_team(agent: Any) -> bool:
+    return agent._team is not None
+
+
+def has_own_reply(agent: Any) -> bool:
+    return getattr(agent.reply, "__func__", None) not in _model_replies

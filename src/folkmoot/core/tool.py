@@ -81,6 +81,8 @@ class ToolContext:
     """The most tokens of files that the seat can be given whole."""
     once: OncePerRun = field(default_factory=OncePerRun)
     """Shared by all the run's seats."""
+    application: Any = field(default=None, repr=False)
+    """The conversation's `context`, which no model sees and no log holds."""
 
 
 @dataclass(frozen=True, slots=True)

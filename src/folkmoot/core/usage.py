@@ -42,3 +42,15 @@ UNREPORTED = Usage(1, None, None, None, None)
 
 def _sum(left: _Number | None, right: _Number | None) -> _Number | None:
     return None if left is None or right is None else left + right
+
+
+@dataclass(frozen=True, slots=True)
+class Spent:
+    """What counts against a run's limits."""
+
+    usage: Usage = Usage()
+    tokens: int = 0
+    """Unlike `usage`, this and `cost` fill in estimates for what a service did not report."""
+    cost: float = 0.0
+    turns: int = 0
+    seconds: float = 0.0

@@ -2,17 +2,18 @@
 
 import asyncio
 from collections import deque
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import replace
+from typing import Any
 
 from folkmoot.core.errors import RunError, StoreError
 from folkmoot.core.events import Event, Message, Post, Question, Response
 from folkmoot.core.suspension import Suspension
 from folkmoot.engine.protocol_task import Procedure, ProtocolTask
 from folkmoot.engine.run import Mode, Run
-from folkmoot.log.queries import SEND, has_finished, open_send
+from folkmoot.log.queries import SEND, has_finished
 from folkmoot.runtime.loop import current_loop, engine_loop
 from folkmoot.runtime.stream import Feed
 
@@ -87,7 +88,11 @@ class Driver:
             if turns is not None:
                 turns = max(0, turns - sum(message.origin == "seat" for message in buffered))
             if feed:
-                for event in [*buffered, *journal.events[self._told : journal.stored]]:
+                self._stream = feed
+                untold = (
+                    event for event in journal.after(self._told) if event.seq <= journal.stored
+                )
+                for event in [*buffered, *untold]:
                     feed.put(event)
 
                 async def brake() -> None:
@@ -105,7 +110,7 @@ class Driver:
                 "This conversation was closed. Open the run again, or reset(), to go on."
             )
         pace, ledger = self.run.pace, self.run.ledger
-        with self._claimed():
+        with self.claimed():
             self.protocol.wake(turns)
             ledger.run_clock(True)
             deadline = self._set_deadline()
@@ -124,11 +129,12 @@ class Driver:
         self.protocol.raise_any_error()
 
     async def open_stream(
-        self, home: Loop, turns: int | None, spent: Suspension, feed: Feed
+        self, work: Callable[[], Coroutine[Any, Any, object]], feed: Feed
     ) -> None:
-        self._refuse_nesting()
+        """`work` fills the feed, by way of `stretch`."""
+        self.refuse_nesting()
         await self.close_stream()
-        feed.work = asyncio.create_task(self.stretch(home, turns, spent, feed))
+        feed.work = asyncio.create_task(work())
         feed.work.add_done_callback(lambda _: feed.close())
         self._stream = feed
 
@@ -146,35 +152,36 @@ class Driver:
 
     def post(self, post: Post) -> None:
         """Store a message or a change from outside, for the protocol's next operation."""
-        run, post = self.run, replace(post, live=self._claims > 0)
+        run, post = self.run, replace(post, live=self.busy)
         post = replace(post, op=SEND) if self._is_follow_up(post) else post
-        with self._claimed():
+        with self.claimed():
             run.inbox.add(post, run.root.begun, rerun=asyncio.current_task() is self.protocol.task)
             if not run.root.busy:
                 run.inbox.deliver_matched()
             self._require_stored()
 
-    def send(self, post: Post) -> None:
-        """Store a message after all that the log holds, unless it is there and still unanswered."""
-        if self.busy:
-            raise RunError("The run is going. Wait for it, or use add_message, which it will hear.")
+    def skip_to_the_end(self) -> None:
+        """From now on the caller is not a program that is run again."""
         self.run.mode = Mode.RESUME
         self.run.inbox.stop_matching()
-        last = open_send(self.run.journal.events)
-        if not (last and (last.speaker, last.content) == (post.speaker, post.content)):
+
+    def send(self, post: Post, *, stored: bool) -> None:
+        """Store a message after all that the log holds, unless it is `stored` there already."""
+        self.skip_to_the_end()
+        if not stored:
             self.post(replace(post, op=SEND))
         elif not self.run.root.busy:
             self.run.inbox.deliver_matched()
 
     def respond(self, question: Question, text: str) -> None:
-        with self._claimed():
+        with self.claimed():
             asked = {name: getattr(question, name) for name in ("key", "op", "seat", "step")}
             self.run.journal.add(Response(**asked, audience=question.audience, text=text))
             self._require_stored()
 
     async def stop(self) -> None:
         """Interrupt whoever is driving, and wait until they have stopped."""
-        self._refuse_nesting()
+        self.refuse_nesting()
         with suppress(Exception):
             await self.close_stream()
         if self.busy:
@@ -211,12 +218,13 @@ class Driver:
         if not self.run.journal.flush() and self.run.pace.suspension:
             raise StoreError(self.run.pace.suspension.reason)
 
-    def _refuse_nesting(self) -> None:
+    def refuse_nesting(self) -> None:
         if self.busy and self in _inside.get():
             raise RunError("A conversation cannot be stepped, run or closed by its own seats.")
 
     @contextmanager
-    def _claimed(self) -> Iterator[None]:
+    def claimed(self) -> Iterator[None]:
+        """Hold the store's claim. Raises RunBusyError if another has it, or has used it since."""
         store, journal = self.run.plan.store, self.run.journal
         if store and not self._claims:
             store.claim(journal.run, journal.stored)
@@ -235,7 +243,7 @@ class Driver:
 
     @asynccontextmanager
     async def _driving(self, home: Loop) -> AsyncIterator[None]:
-        self._refuse_nesting()
+        self.refuse_nesting()
         await self.close_stream()
         run = self.run
         async with self._turn:

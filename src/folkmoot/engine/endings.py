@@ -68,10 +68,20 @@ class Quorum(NamedTuple):
 
 
 def _counts(outcome: Outcome) -> bool:
-    """To decline a question off the record, such as a ballot, is to abstain."""
+    """To decline a question off the record, such as a ballot, is to abstain.
+
+    A hand-off counts too, since another seat will answer.
+    """
     if isinstance(outcome, Pass):
-        return outcome.cause == "declined" and outcome.op != "ask"
+        return bool(outcome.to) or (outcome.cause == "declined" and outcome.op != "ask")
     return outcome is not None
+
+
+def at_rest(messages: Sequence[Message]) -> Suspension:
+    """The ending of a run whose protocol is listening."""
+    if any(said.origin == "seat" for said in reversed(messages)):
+        return Suspension("finished", "The message was answered.", "answered")
+    return Suspension("waiting", "It is waiting for a message. Send one.", "message")
 
 
 def unearned(result: object, events: Sequence[Event]) -> Suspension | None:

@@ -6,12 +6,12 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from folkmoot.core.arguments import checked_json, listed
 from folkmoot.core.codec import as_json, valid_text
 from folkmoot.core.errors import InputError, RunError
-from folkmoot.core.events import Call, Change, Event, Measure, Message, Note, Pass, Tally
+from folkmoot.core.events import Call, Change, Event, Measure, Message, Note, Pass, Tally, Value
 from folkmoot.core.options import parse
 from folkmoot.core.passages import Passage
 from folkmoot.core.privacy import Privacy
@@ -23,17 +23,25 @@ from folkmoot.engine.arguments import (
 )
 from folkmoot.engine.branch_state import BranchState, Conclusion
 from folkmoot.engine.branches import Branches
-from folkmoot.engine.endings import Required
+from folkmoot.engine.endings import Required, at_rest
 from folkmoot.engine.log_matcher import Step
 from folkmoot.engine.results import Gap
 from folkmoot.engine.round import Round
 from folkmoot.engine.run import Mode, Run
+from folkmoot.log.inner_logs import calls_in
 from folkmoot.seats.agent import Agent, checked_count, checked_name
 from folkmoot.seats.ask import Ask
 from folkmoot.seats.transcript import line_of
 from folkmoot.text.authorship import Framed, continued, quoted
 from folkmoot.text.schemas import Shape
 from folkmoot.voting.ballots import Poll, VoteRules, choice_schema
+
+if TYPE_CHECKING:
+    from types import UnionType
+
+    from typing_extensions import TypeForm
+
+    Schema: TypeAlias = TypeForm[Value] | Mapping[str, Any] | UnionType
 
 Seat = str | Agent
 Seats = Iterable[Seat]
@@ -87,7 +95,7 @@ class Floor:
     @property
     def calls(self) -> list[Call]:
         """Every model call so far. A rerun finds later ones too, so read it inside `record`."""
-        return [event for event in self._run.journal.events if isinstance(event, Call)]
+        return list(calls_in(self._run.journal.events))
 
     @property
     def state(self) -> dict[str, Any]:
@@ -97,7 +105,7 @@ class Floor:
     @property
     def workspace(self) -> Path:
         """The run's folder for files, which may not exist yet. A fork has a copy of its own."""
-        return self._run.plan.workspace(self._run.start)
+        return self._run.workspace()
 
     def sources(self, seat: Seat) -> Mapping[str, Passage]:
         """The passages that a seat has been given so far, by their labels.
@@ -149,7 +157,7 @@ class Floor:
         """Set the result so far, which stands if a limit stops the run.
 
         Args:
-            result: A message, a text or a JSON value.
+            result: A message, a text, a JSON value, a dataclass or a pydantic model.
             reason: Why the run ends, if it does.
             cause: The same in one word, for programs.
         """
@@ -160,7 +168,7 @@ class Floor:
         seat: Seat,
         cue: str | None = None,
         *,
-        schema: Any = None,
+        schema: "Schema[Value] | None" = None,
         audience: Seats | None = None,
         remember: bool = True,
         exhibits: Sequence[str] = (),
@@ -175,13 +183,15 @@ class Floor:
         unheard: Iterable[Message] = (),
         required: bool = False,
         tools: bool | None = None,
-    ) -> Message | Pass:
+        final: bool = False,
+    ) -> Message[Value] | Pass:
         """Ask one seat to speak. If it gives nothing, the answer is a Pass, which is falsy.
 
         Args:
             seat: Its name, or its Agent.
             cue: What to ask it.
-            schema: A JSON Schema or a Python type. The checked value is the message's `data`.
+            schema: A JSON Schema or a Python type. The answer is the message's `value`, and as
+                JSON its `data`.
             audience: The seats that hear the answer. By default, all.
             remember: False keeps question and answer out of the transcript and the seat's memory.
             exhibits: Texts quoted before the cue, and shortened evenly if they do not fit.
@@ -199,7 +209,9 @@ class Floor:
                 and a resume asks again.
             tools: Whether a model may call its tools first. By default it may, except for a typed
                 answer off the record.
+            final: The answer will be the run's result, word for word, so `/v1` may stream it.
         """
+        answer: Message[Value] | Pass
         (answer,) = await self.ask_all(
             [seat],
             cue,
@@ -218,6 +230,7 @@ class Floor:
             unheard=unheard,
             required=required,
             tools=tools,
+            final=final,
         )
         return answer
 
@@ -226,7 +239,7 @@ class Floor:
         seats: Seats | None = None,
         cue: str | Mapping[str, str] | None = None,
         *,
-        schema: Any = None,
+        schema: "Schema[Value] | Callable[[str], Any] | None" = None,
         audience: Seats | Mapping[str, Seats | None] | None = None,
         remember: bool = True,
         exhibits: Sequence[str] = (),
@@ -241,7 +254,8 @@ class Floor:
         unheard: Iterable[Message] = (),
         required: Required = False,
         tools: bool | None = None,
-    ) -> list[Message | Pass]:
+        final: bool = False,
+    ) -> list[Message[Value] | Pass]:
         """Ask several seats at once, none hearing the others. The answers are in their order.
 
         Args:
@@ -249,7 +263,7 @@ class Floor:
             cue, audience: As for `ask`, or a mapping from each seat's name to its own.
             schema: As for `ask`, or a function from a seat's name to its own.
             remember, exhibits, fresh, verbatim, purpose, check, lenient, edit: As for `ask`.
-            max_words, reminders, unheard, tools: As for `ask`.
+            max_words, reminders, unheard, tools, final: As for `ask`.
             required: The answers without which the run stops: True for all, "majority" for more
                 than half, or a number.
         """
@@ -267,6 +281,7 @@ class Floor:
             reminders=[line_of(message) for message in reminders],
             unheard=frozenset(message.key for message in unheard),
             tools=tools,
+            final=final,
         )
         cast, names = self._run.cast, self._names(seats)
         asks = each_seats_ask(cast, names, common, cue, schema, audience)
@@ -506,6 +521,24 @@ class Floor:
         if self._waits % 16 == 0:
             await asyncio.sleep(0)
         await self._operation("ready")
+
+    async def listen(self) -> list[Message]:
+        """Wait for a message from outside. Meanwhile the run has finished, and `send` wakes it.
+
+        Returns:
+            The messages from outside that have come since anything else was said.
+        """
+        run = self._run
+        if self._branch is not run.root:
+            raise RunError("A branch cannot listen. Do that before or after `parallel`.")
+        while True:
+            await run.pace.gate()
+            if news := run.inbox.news():
+                # It takes a key, so that whatever comes from now on is delivered after it.
+                self._branch.begun += 1
+                return news
+            run.pace.suspend(at_rest(run.messages))
+            await run.pace.park()
 
     async def _round(self, asks: Sequence[Ask], required: Required = False) -> list[Message | Pass]:
         if not asks:

@@ -1,6 +1,7 @@
 """Messages from outside: stored on arrival, and delivered between the root's operations."""
 
 from dataclasses import replace
+from itertools import takewhile
 
 from folkmoot.core.errors import RunError
 from folkmoot.core.events import Change, Message, Post
@@ -17,7 +18,8 @@ class Inbox:
         self._expected = [post for post in self._posts if matching and not post.live]
         self._possible = [post for post in self._posts if post.live]
         """Those that came while the run was going may or may not come again."""
-        self._delivered = 0
+        self._delivered = self._listened = 0
+        self._earlier = journal.recap.posts if journal.recap else 0
         self.unanswered = False
         """A message that asks for an answer has been delivered, and no seat has spoken since."""
 
@@ -55,9 +57,16 @@ class Inbox:
     def deliver_before(self, operation: str) -> None:
         """A protocol that only looks is not shown a follow-up, so it ends as it once did."""
         waiting = self._posts[self._delivered :] if operation == "ready" else ()
-        events = self._journal.events
-        late = (p for p in waiting if p.op == SEND and has_finished(events[: p.seq - 1]))
+        late = (p for p in waiting if p.op == SEND and has_finished(self._journal.before(p.seq)))
         self.deliver(self._root.begun, until=next(late, None))
+
+    def news(self) -> list[Message]:
+        """For `listen`: the messages from outside that end the transcript, unless it had them."""
+        self.deliver_matched()
+        entries = self._root.views.transcript.entries
+        unread = (entry.message for entry in reversed(entries[self._listened :]))
+        self._listened = len(entries)
+        return [*takewhile(lambda said: said.origin == "outside", unread)][::-1]
 
     def deliver_matched(self) -> None:
         self.deliver(self._root.begun + 1, until=next(iter(self._expected), None))
@@ -69,7 +78,7 @@ class Inbox:
             if post.before > before or post is until:
                 return
             self._delivered += 1
-            self._hand_over(post, f"post/{self._delivered - 1}")
+            self._hand_over(post, f"post/{self._earlier + self._delivered - 1}")
 
     def _hand_over(self, post: Post, key: str) -> None:
         if post.patch is not None:

@@ -45,6 +45,16 @@ class ProtocolTask:
     def finished(self) -> bool:
         return self.task is not None and self.task.done() and self._error is None
 
+    @property
+    def value(self) -> Any:
+        """The result as the protocol gave it, where that is more than its JSON."""
+        given, result = self._conclusion.value, self.end and self.end.result
+        if result is None or given is None or isinstance(given, End):
+            return result
+        if isinstance(given, Message):
+            return result if given.data is None else given.value
+        return given
+
     def wake(self, turns: int | None) -> None:
         """Let the protocol take up to so many turns, starting it if need be."""
         pace = self._run.pace

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from folkmoot.core.codec import as_json, encode
 from folkmoot.core.errors import InputError
-from folkmoot.core.events import Answer, End, Event, Message, Note, Pass
+from folkmoot.core.events import BY_CHOICE, Answer, End, Event, Message, Note, Pass
 
 Gap = tuple[str, str]
 """A seat, and the cause."""
@@ -32,7 +32,10 @@ def result_of(value: Any, messages: Sequence[Message]) -> RunResult:
     try:
         result = as_json(value)
     except TypeError as error:
-        raise InputError(f"a protocol's result must be a Message, text or JSON: {error}") from None
+        raise InputError(
+            f"a protocol's result must be a Message, text, JSON, a dataclass or a pydantic model: "
+            f"{error}"
+        ) from None
     # A protocol may give a message's words as its result, alone or among others.
     cut, text = (said for said in messages if "truncated" in said.flags), encode(result)
     return RunResult(result, None, _flaws(m for m in cut if encode(m.content)[1:-1] in text))
@@ -44,7 +47,7 @@ def _flaws(sources: Iterable[Message]) -> list[Gap]:
 
 
 def _gap_in(event: Event) -> Gap | None:
-    if isinstance(event, Pass) and event.cause != "declined":
+    if isinstance(event, Pass) and event.cause not in BY_CHOICE:
         return event.seat, event.cause
     if isinstance(event, Message | Answer) and "shortened" in event.flags:
         return event.speaker if isinstance(event, Message) else event.seat, "shortened"

@@ -4,10 +4,12 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import partial
+from pathlib import Path
 from typing import Any
 
+from folkmoot.core.codec import as_json
 from folkmoot.core.errors import StoreError
-from folkmoot.core.events import Event, Message, Setup, Start
+from folkmoot.core.events import Event, Inner, Message, Recap, Setup, Start
 from folkmoot.core.limits import Limits
 from folkmoot.core.privacy import Privacy
 from folkmoot.core.recollections import Archive
@@ -22,10 +24,11 @@ from folkmoot.engine.results import Gaps
 from folkmoot.log.effects import Effects
 from folkmoot.log.journal import Journal
 from folkmoot.log.ledger import Ledger
+from folkmoot.log.team_books import InnerJournal, InnerLedger, OuterBooks
 from folkmoot.runtime.pace import Pace
 from folkmoot.seats.agent_state import AgentStates
 from folkmoot.seats.cast import Cast
-from folkmoot.seats.context import Services
+from folkmoot.seats.context import Services, TurnContext
 from folkmoot.seats.reply_cache import ReplyCache
 from folkmoot.seats.toolsets import Toolsets
 from folkmoot.store.checkpoints import Checkpoints
@@ -60,16 +63,27 @@ class RunPlan:
     privacy: Callable[[Sequence[Setup]], Privacy]
     follow_up: Callable[[Any, Any], Awaitable[Any]]
     """Answers a message that the protocol did not. It gets a Floor and the protocol's result."""
+    convene: Callable[["Run", TurnContext], Awaitable[str]]
+    """Holds the talk by which a team answers for its seat, and gives the result."""
 
 
 class Run:
     """The parts of one run, put together. It is used only on the engine's loop."""
 
-    def __init__(self, plan: RunPlan, start: Start, recorded: Sequence[Event], mode: Mode) -> None:
+    def __init__(
+        self,
+        plan: RunPlan,
+        start: Start,
+        recorded: Sequence[Event],
+        mode: Mode,
+        within: "tuple[Run, Inner] | None" = None,
+    ) -> None:
+        """A team's talk is `within` a run, at an event's place, and has its books and files."""
         self.plan, self.cast, self.start, self.mode = plan, plan.cast, start, mode
         self.pace = pace = Pace()
-        self.journal = journal = Journal(start.run, recorded, plan.store, self._on_store_failure)
-        self.ledger = ledger = Ledger(plan.limits, recorded, plan.cast.model_of)
+        self.outer = outer = within[0] if within else None
+        self.journal, self.ledger = journal, ledger = self._books(recorded, within)
+        recap = journal.recap
         self.matcher = LogMatcher(journal)
         self.health = Health(plan.cast, pace)
         self.gaps = Gaps(journal.events, plan.cast.names)
@@ -81,27 +95,36 @@ class Run:
         """Is told of each message that the caller has not had, except those from outside."""
         self.measured: set[str] = set()
         """The seats whose traits a measure has recorded."""
-        history, folder = partial(plan.workspace.history, start), partial(plan.workspace, start)
-        self.checkpoints = Checkpoints(history, journal.events, journal.next_seq)
+        history = partial(plan.workspace.history, start)
+        self.checkpoints: Checkpoints = (
+            outer.checkpoints if outer else Checkpoints(history, journal.events, journal.next_seq)
+        )
         live, call = self.go_live, pace.call_user
-        self.services = Services(
+        cache = ReplyCache(plan.store, start.run) if plan.cache and plan.store else None
+        recent = journal.after(recap.since - 1) if recap else recorded
+        self.services: Services = Services(
             start=start,
             cast=plan.cast,
             journal=journal,
             ledger=ledger,
             effects=Effects(journal, pace, self.checkpoints, live),
-            toolsets=Toolsets(plan.cast, journal, ledger, live, call, folder, self._privacy),
-            cache=ReplyCache(plan.store, start.run) if plan.cache and plan.store else None,
-            archive=plan.archive,
+            toolsets=Toolsets(
+                plan.cast, journal, ledger, live, call, self.workspace, self._privacy
+            ),
+            cache=outer.services.cache if outer else cache,
+            archive=outer.services.archive if outer else plan.archive,
             main_transcript=self.root.views.transcript,
             go_live=live,
             call_user=call,
-            agent_states=AgentStates(recorded),
+            agent_states=AgentStates(recent, recap.states if recap else {}),
             replaying=mode is Mode.REPLAY,
             stops_in_outage=plan.on_outage == "stop",
             dated=plan.dated,
-            durable=plan.store is not None,
+            durable=outer.services.durable if outer else plan.store is not None,
+            convene=partial(plan.convene, self),
         )
+        if recap:
+            self._take_up(recap)
 
     @property
     def offline(self) -> bool:
@@ -112,11 +135,37 @@ class Run:
         """Flush the log, and raise Suspension if no new call may start."""
         if self.offline:
             raise Suspension("limit", "The log ends here.")
+        if self.outer:
+            self.outer.go_live()
         self.journal.flush()
         if self.pace.halted and (held := self.pace.suspension):
             raise Suspension(held.status, held.reason, held.cause)
         if (limit := self.ledger.limits.seconds) and self.ledger.seconds >= limit:
             raise self.ledger.out_of_time()
+
+    def workspace(self) -> Path:
+        return self.outer.workspace() if self.outer else self.plan.workspace(self.start)
+
+    def _books(
+        self, recorded: Sequence[Event], within: "tuple[Run, Inner] | None"
+    ) -> tuple[Journal, Ledger]:
+        run, limits, model_of = self.start.run, self.plan.limits, self.cast.model_of
+        if within:
+            outer = OuterBooks(within[0].journal, within[0].ledger, within[1])
+            ledger = InnerLedger(limits, recorded, model_of, outer)
+            return InnerJournal(run, recorded, ledger, outer), ledger
+        journal = Journal(run, recorded, self.plan.store, self._on_store_failure)
+        if recap := journal.recap:
+            return journal, Ledger(limits, journal.after(recap.since - 1), model_of, recap.spent)
+        return journal, Ledger(limits, recorded, model_of)
+
+    def _take_up(self, recap: Recap) -> None:
+        self.root.begun, self.root.world = recap.operations, recap.world
+        for event in self.journal.before(recap.since):
+            if isinstance(event, Message):
+                self.root.say(event)
+        for seat in recap.states.keys() & self.cast.agents.keys():
+            self.cast.agents[seat].state = as_json(recap.states[seat])
 
     def _publish(self, event: Event) -> None:
         news = not event.seq or self.mode is Mode.PROGRAM
@@ -131,7 +180,8 @@ class Run:
                 self.on_speech(event)
 
     def _privacy(self) -> Privacy:
-        return self.plan.privacy([e for e in self.journal.events if isinstance(e, Setup)])
+        own = self.plan.privacy([e for e in self.journal.events if isinstance(e, Setup)])
+        return own.apart_from(self.outer.services.toolsets.privacy()) if self.outer else own
 
     def _on_store_failure(self, error: StoreError) -> None:
         self.pace.suspension = None

@@ -9,7 +9,7 @@ from folkmoot.core.events import (
     Call,
     End,
     Event,
-    Intent,
+    Inner,
     Message,
     Record,
     Reopen,
@@ -17,6 +17,8 @@ from folkmoot.core.events import (
     Start,
     ToolResult,
 )
+from folkmoot.log.inner_logs import inner_logs, unwrapped, wrapped
+from folkmoot.log.queries import unfinished_work
 
 
 def forked(events: Sequence[Event], at: int, run: str, content: str | None = None) -> list[Event]:
@@ -30,18 +32,16 @@ def forked(events: Sequence[Event], at: int, run: str, content: str | None = Non
     ]
     if content is not None:
         kept[-1] = _reworded(kept[-1], content)
-    # In the fork, work that was begun and has no result has simply not happened yet.
-    begun: dict[str, Intent] = {}
-    for event in kept:
-        if isinstance(event, Intent):
-            begun[event.key] = event
-        elif isinstance(event, Record | ToolResult | Reopen):
-            begun.pop(event.key, None)
-    for intent in begun.values():
-        kept.append(
-            Reopen(run=run, seq=len(kept) + 1, time=intent.time, key=intent.key, op=intent.op)
-        )
-    return kept
+    return appended(kept, _reopened(kept))
+
+
+def _reopened(events: Sequence[Event]) -> list[Event]:
+    """In a fork, work that was begun and has no result has simply not happened yet."""
+    own = unfinished_work(event for event in events if not isinstance(event, Inner))
+    added: list[Event] = [Reopen(key=intent.key, op=intent.op) for intent in own]
+    for first, log in inner_logs(events):
+        added += [wrapped(event, first) for event in appended(log, _reopened(log))[len(log) :]]
+    return added
 
 
 def appended(events: Sequence[Event], more: Sequence[Event]) -> list[Event]:
@@ -52,7 +52,8 @@ def appended(events: Sequence[Event], more: Sequence[Event]) -> list[Event]:
 
 def worked_after(events: Sequence[Event], at: int) -> bool:
     """Whether a tool, a recorded function or a Python agent has run since that event."""
-    return any(isinstance(event, Record | ToolResult | Response) for event in events[at:])
+    later = (event for _, event in unwrapped(events[at:]))
+    return any(isinstance(event, Record | ToolResult | Response) for event in later)
 
 
 def only_ends_after(events: Sequence[Event], at: int) -> bool:
@@ -60,7 +61,7 @@ def only_ends_after(events: Sequence[Event], at: int) -> bool:
     for event in events[at - 1 :]:
         if isinstance(event, End) and event.status == "finished":
             return True
-        if event.seq > at and isinstance(event, Call | Response):
+        if event.seq > at and isinstance(event, Call | Response | Inner):
             return False
     return False
 

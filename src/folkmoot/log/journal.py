@@ -4,13 +4,15 @@ import asyncio
 import logging
 import os
 import time
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from itertools import chain
+from operator import attrgetter
 from typing import Any, TypeVar
 
 from folkmoot.core.errors import StoreError
-from folkmoot.core.events import Call, Cut, Event, Message, Note, Reopen
+from folkmoot.core.events import Call, Cut, Event, Message, Note, Recap, Reopen
 from folkmoot.core.model import Turn
 from folkmoot.core.store import Store
 from folkmoot.core.suspension import Mismatch
@@ -18,6 +20,7 @@ from folkmoot.log.prompt_index import PromptIndex
 
 _E = TypeVar("_E", bound=Event)
 _stamp = object.__setattr__
+_seq = attrgetter("seq")
 
 
 class Journal:
@@ -36,6 +39,8 @@ class Journal:
     ) -> None:
         self.run = run
         self.events: list[Event] = []
+        """In a chat, only those that its latest recap needs."""
+        self.recap: Recap | None = None
         self.last_operation = 0
         """The highest root operation that has a record."""
         self.listener: Callable[[Event], None] | None = None
@@ -47,17 +52,28 @@ class Journal:
         self._operations: dict[str, str] = {}
         for event in recorded:
             self._index(event)
-        self.stored = len(self.events)
-        self.prompts = PromptIndex(self.events)
+        self.stored = self.events[-1].seq if self.events else 0
+        """The number of the last event that is in the store."""
+        self._skipped = self.stored - len(self.events)
+        self.prompts = PromptIndex(self.events, self.recap.fragments if self.recap else 0)
         self._warned = {event.text for event in self.events if isinstance(event, Note)}
 
     def next_seq(self) -> int:
-        return len(self.events) + 1
+        return len(self.events) + self._skipped + 1
+
+    def before(self, seq: int) -> list[Event]:
+        return self.events[: bisect_left(self.events, seq, key=_seq)]
+
+    def after(self, seq: int) -> list[Event]:
+        return self.events[bisect_right(self.events, seq, key=_seq) :]
+
+    def pending(self) -> list[Event]:
+        return self.events[self.stored - self._skipped :]
 
     def add(self, event: _E) -> _E:
         """Number a new event. It is stored, with its neighbours, before the loop next waits."""
         _stamp(event, "run", self.run)
-        _stamp(event, "seq", len(self.events) + 1)
+        _stamp(event, "seq", self.next_seq())
         _stamp(event, "time", time.time())
         self._index(event)
         if not _due:
@@ -83,7 +99,7 @@ class Journal:
 
     def flush(self) -> bool:
         """Store what is pending. On a failure it stays pending, for the next try."""
-        if pending := self.events[self.stored :]:
+        if pending := self.pending():
             try:
                 if self._store:
                     self._store.append(pending)
@@ -149,6 +165,8 @@ class Journal:
     def _index(self, event: Event) -> None:
         self.events.append(event)
         if not event.key:
+            if isinstance(event, Recap):
+                self._start_from(event)
             return
         if isinstance(event, Reopen):
             held = self._by_key.get(event.key, ())
@@ -165,6 +183,12 @@ class Journal:
                 self._operations[path] = "parallel"
             self.last_operation = max(self.last_operation, int(path))
 
+    def _start_from(self, recap: Recap) -> None:
+        """The seats' tools are listed anew after it."""
+        self.recap, self.last_operation = recap, max(self.last_operation, recap.operations)
+        for key in [key for key in self._by_key if key.startswith("tools/")]:
+            del self._by_key[key]
+
 
 _due: dict[Journal, bool] = {}
 """The journals that have been added to in this turn of the loop, and whether each is still open."""
@@ -180,7 +204,7 @@ def _flush_all() -> None:
     _due.clear()
     for journals in groups.values():
         if len(journals) > 1 and (store := journals[0]._store):
-            pending = [journal.events[journal.stored :] for journal in journals]
+            pending = [journal.pending() for journal in journals]
             # After a failure each tries alone, so that one run's fault stops no other.
             with suppress(StoreError):
                 store.append(list(chain.from_iterable(pending)))

@@ -7,11 +7,11 @@ from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager
 from typing import Protocol
 
-from folkmoot.core.events import Call, End, Event, Message, Pass
+from folkmoot.core.events import Call, End, Event, Inner, Message, Pass
 from folkmoot.core.limits import Limits
 from folkmoot.core.model import Model
 from folkmoot.core.suspension import Suspension
-from folkmoot.core.usage import Usage
+from folkmoot.core.usage import Spent, Usage
 from folkmoot.text.tokens import estimate
 
 REPLY_ROOM = 4096
@@ -36,9 +36,17 @@ def prompt_budget(limits: Limits, window: int | None, cap: int | None) -> int | 
 class Ledger:
     """A run's limits, and its tokens, cost, turns, time and calls in flight."""
 
+    whose = ""
+    """Where the limits are set, if not on the run."""
+
     def __init__(
-        self, limits: Limits, recorded: Iterable[Event], model_of: Callable[[str], Model]
+        self,
+        limits: Limits,
+        recorded: Iterable[Event],
+        model_of: Callable[[str], Model],
+        earlier: Spent | None = None,
     ) -> None:
+        """`earlier` is what was spent before the recorded events."""
         self.set_limits(limits)
         self.usage = Usage()
         self._model_of = model_of
@@ -51,6 +59,10 @@ class Ledger:
         self._queue, self._settled = asyncio.Lock(), asyncio.Event()
         self._seconds = 0.0
         self._since: float | None = None
+        self._earlier_turns = 0
+        if earlier:
+            self.add(earlier)
+            self._earlier_turns, self._seconds = earlier.turns, earlier.seconds
         self._recall(recorded)
 
     def set_limits(self, limits: Limits) -> None:
@@ -58,31 +70,44 @@ class Ledger:
         self.slots = asyncio.Semaphore(limits.concurrency)
         """One is held by each seat that is answering."""
 
+    @property
+    def spent(self) -> Spent:
+        turns = self._earlier_turns + len(self._turns)
+        return Spent(self.usage, self._tokens, self._cost, turns, self.seconds)
+
     def count(self, call: Call) -> None:
-        self.usage += call.usage
-        if call.reused:
-            return
+        self.add(self.charge_for(call))
+        if not call.reused:
+            self._longest_reply = max(self._longest_reply, _reply_size(call))
+
+    def add(self, spent: Spent) -> None:
+        self.usage += spent.usage
+        self._tokens += spent.tokens
+        self._cost += spent.cost
+
+    def charge_for(self, call: Call) -> Spent:
         used = call.usage
+        if call.reused:
+            return Spent(used)
         prompt = call.estimate if used.input_tokens is None else used.input_tokens
-        reply = used.output_tokens
-        if reply is None:
-            reply = estimate(call.text + call.reasoning)
-        self._tokens += prompt + reply
-        self._longest_reply = max(self._longest_reply, reply)
-        if used.cost is not None:
-            self._cost += used.cost
-        elif self.limits.cost:
-            self._cost += self._model_of(call.seat).cost(prompt, reply) or 0
+        reply, cost = _reply_size(call), used.cost
+        if cost is None and self.priced:
+            cost = self._model_of(call.seat).cost(prompt, reply)
+        return Spent(used, prompt + reply, cost or 0)
+
+    @property
+    def priced(self) -> bool:
+        return bool(self.limits.cost)
 
     def take_turn(self, key: str) -> None:
         if key not in self._turns:
-            if (most := self.limits.turns) and len(self._turns) >= most:
-                raise _reached("turns", f"{most:,} turn{'s' * (most > 1)}")
+            if (most := self.limits.turns) and self.turns_left < 1:
+                raise self._reached("turns", f"{most:,} turn{'s' * (most > 1)}")
             self._turns.add(key)
 
     @property
     def turns_left(self) -> float:
-        return (self.limits.turns or math.inf) - len(self._turns)
+        return (self.limits.turns or math.inf) - self._earlier_turns - len(self._turns)
 
     @property
     def seconds(self) -> float:
@@ -92,7 +117,7 @@ class Ledger:
         self._seconds, self._since = self.seconds, time.monotonic() if running else None
 
     def out_of_time(self) -> Suspension:
-        return _reached("seconds", f"{self.limits.seconds:g} seconds")
+        return self._reached("seconds", f"{self.limits.seconds:g} seconds")
 
     @property
     def metered(self) -> bool:
@@ -143,20 +168,26 @@ class Ledger:
         tokens, dollars = self.limits.tokens or math.inf, self.limits.cost
         if self._tokens + self._held_tokens + prompt + cap > tokens:
             spent = f"{self._tokens:,} are used, and the next call may take {prompt + cap:,}"
-            return _reached("tokens", f"{tokens:,} tokens ({spent})")
+            return self._reached("tokens", f"{tokens:,} tokens ({spent})")
         if (
             dollars
             and self._cost + self._held_cost + (due := model.cost(prompt, cap) or 0) > dollars
         ):
             spent = f"${self._cost:.4f} is spent, and the next call may take ${due:.4f}"
-            return _reached("cost", f"${dollars:g} ({spent})")
+            return self._reached("cost", f"${dollars:g} ({spent})")
         return None
+
+    def _reached(self, key: str, amount: str) -> Suspension:
+        reason = f"Reached the limit of {amount}. Raise limits.{key}{self.whose} and resume."
+        return Suspension("limit", reason, key)
 
     def _recall(self, recorded: Iterable[Event]) -> None:
         began = None
         for event in recorded:
             if isinstance(event, Call):
                 self.count(event)
+            elif isinstance(event, Inner) and event.spent:
+                self.add(event.spent)
             elif isinstance(event, Message | Pass) and _is_turn(event):
                 self._turns.add(event.key)
             if isinstance(event, End):
@@ -168,11 +199,11 @@ class Ledger:
                 began = event.time
 
 
+def _reply_size(call: Call) -> int:
+    reported = call.usage.output_tokens
+    return estimate(call.text + call.reasoning) if reported is None else reported
+
+
 def _is_turn(event: Event) -> bool:
     # A side job has a key below its turn's.
     return event.op == "ask" and "/" not in event.key
-
-
-def _reached(key: str, amount: str) -> Suspension:
-    reason = f"Reached the limit of {amount}. Raise limits.{key} and resume."
-    return Suspension("limit", reason, key)

@@ -18,14 +18,15 @@ class _Extras(NamedTuple):
 
 
 class PromptIndex:
-    def __init__(self, events: Sequence[Event]) -> None:
-        self._events = events
+    def __init__(self, events: Sequence[Event], first: int = 0) -> None:
+        """`first` counts the fragments of a chat's earlier calls. Only a whole log has prompts."""
+        self._events, self._first = events, first
         self._fragments: list[str] = []
         self._latest: dict[str, tuple[int, Sequence[Turn]]] = {}
         for event in events:
             if isinstance(event, Call):
                 self._fragments += event.fragments
-        self._numbers = {text: number for number, text in enumerate(self._fragments)}
+        self._numbers = {text: number for number, text in enumerate(self._fragments, first)}
 
     def describe(self, seat: str, turns: Sequence[Turn], seq: int) -> dict[str, Any]:
         """The prompt fields of the Call that is about to be numbered `seq`."""
@@ -73,6 +74,6 @@ class PromptIndex:
 
     def _number(self, text: str) -> int:
         if text not in self._numbers:
-            self._numbers[text] = len(self._fragments)
+            self._numbers[text] = self._first + len(self._fragments)
             self._fragments.append(text)
         return self._numbers[text]

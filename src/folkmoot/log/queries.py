@@ -4,8 +4,25 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from folkmoot.core.errors import InputError
-from folkmoot.core.events import Call, End, Event, Message, Post, Question, Reopen, Response, Setup
+from folkmoot.core.events import (
+    Call,
+    End,
+    Event,
+    Inner,
+    Intent,
+    Message,
+    Post,
+    Question,
+    Recap,
+    Record,
+    Reopen,
+    Response,
+    Setup,
+    Start,
+    ToolResult,
+)
 from folkmoot.core.usage import Usage
+from folkmoot.log.inner_logs import unwrapped
 
 SEND = "send"
 """The `op` of a post that must be answered, by a follow-up if the protocol does not."""
@@ -20,6 +37,18 @@ def open_questions(events: Sequence[Event]) -> list[Question]:
         elif isinstance(event, Response | Reopen):
             waiting.pop(event.key, None)
     return list(waiting.values())
+
+
+def unfinished_work(events: Iterable[Event]) -> list[Intent]:
+    """The tools and recorded functions that were begun and have no result, in teams too."""
+    begun: dict[tuple[str, ...], Intent] = {}
+    for teams, event in unwrapped(events):
+        place = (*(team.key for team in teams), event.key)
+        if isinstance(event, Intent):
+            begun[place] = event
+        elif isinstance(event, Record | ToolResult | Reopen):
+            begun.pop(place, None)
+    return list(begun.values())
 
 
 def question_for(events: Sequence[Event], seat: str | None, seq: int | None) -> Question | None:
@@ -41,7 +70,7 @@ def question_for(events: Sequence[Event], seat: str | None, seq: int | None) -> 
 def last_end(events: Sequence[Event]) -> End | None:
     """The ending that the run still stands at. From outside, only a follow-up moves it."""
     for event in reversed(events):
-        aside = isinstance(event, Setup | Post | Response) or event.op == "post"
+        aside = isinstance(event, Setup | Post | Response | Recap) or event.op == "post"
         if not aside or event.op == SEND:
             return event if isinstance(event, End) else None
     return None
@@ -61,6 +90,10 @@ def open_send(events: Sequence[Event]) -> Post | None:
     return None
 
 
+def request_in(events: Sequence[Event], key: str) -> Post | None:
+    return next((e for e in reversed(events) if isinstance(e, Post) and e.request == key), None)
+
+
 def before_follow_ups(events: Sequence[Event]) -> Sequence[Event]:
     """The log up to the first question that was put to it once it had finished."""
     finished = False
@@ -70,6 +103,24 @@ def before_follow_ups(events: Sequence[Event]) -> Sequence[Event]:
         if event.op != "post" and not isinstance(event, Setup | Post | Response):
             finished = isinstance(event, End) and event.status == "finished"
     return events
+
+
+def latest_recap(events: Sequence[Event]) -> Recap | None:
+    return next((event for event in reversed(events) if isinstance(event, Recap)), None)
+
+
+def from_recap(events: Sequence[Event]) -> Sequence[Event]:
+    """As much of a log as a run needs in order to go on: in a chat, what its recap names."""
+    if (recap := latest_recap(events)) is None:
+        return events
+    kept = {1, *recap.kept}
+    return [event for event in events if event.seq >= recap.since or event.seq in kept]
+
+
+def with_later_seats(start: Start, events: Iterable[Event]) -> Start:
+    """A run's start, with every seat that a chat has had since."""
+    later = [seat for event in events if isinstance(event, Recap) for seat in event.seats]
+    return replace(start, agents=tuple(dict.fromkeys([*start.agents, *later]))) if later else start
 
 
 def known_to(seat: str, events: Iterable[Event]) -> Iterator[Event]:
@@ -84,6 +135,8 @@ def known_to(seat: str, events: Iterable[Event]) -> Iterator[Event]:
         elif event.audience is None or seat in event.audience:
             if isinstance(event, Call):
                 used += event.usage
+            elif isinstance(event, Inner) and event.spent:
+                used += event.spent.usage
             if isinstance(event, Message) and event.citations and event.speaker != seat:
                 # The rest of a quoted sentence may be from the speaker's private documents.
                 cited = tuple(replace(citation, sentence="") for citation in event.citations)

@@ -5,6 +5,7 @@ from typing import Any
 
 from folkmoot.core.errors import InputError, suggest
 from folkmoot.core.options import parse
+from folkmoot.protocols.chat import Chat
 from folkmoot.protocols.code_review import CodeReview
 from folkmoot.protocols.council import Council
 from folkmoot.protocols.debate import Debate
@@ -12,6 +13,7 @@ from folkmoot.protocols.interface import BundledProtocol
 from folkmoot.protocols.meeting import Meeting
 from folkmoot.protocols.panel import Panel
 from folkmoot.protocols.parliament import Parliament
+from folkmoot.protocols.sequel import Sequel
 from folkmoot.protocols.simulation.rounds import Rounds
 from folkmoot.protocols.team import Team
 from folkmoot.protocols.workflow import Workflow
@@ -19,6 +21,7 @@ from folkmoot.protocols.workflow import Workflow
 __all__ = [
     "PROTOCOLS",
     "BundledProtocol",
+    "Chat",
     "CodeReview",
     "Council",
     "Debate",
@@ -42,6 +45,8 @@ PROTOCOLS: dict[str, type[BundledProtocol]] = {
         Team,
         Workflow,
         CodeReview,
+        Chat,
+        Sequel,
     )
 }
 

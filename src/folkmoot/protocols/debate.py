@@ -60,7 +60,9 @@ class Debate(DiscussionRules):
         result: Message | Pass = [speech.message for said in rounds for speech in said][-1]
         if self.chair:
             cue, final = floor.prompt("debate.close"), not self._jurors
-            result = await floor.ask(self.chair, cue, verbatim=True, max_words=0, required=final)
+            result = await floor.ask(
+                self.chair, cue, verbatim=True, max_words=0, required=final, final=final
+            )
         if self._jurors:
             jury = Jury(floor, self._jurors, sides, self.rubric, talk.findings)
             result = await jury.verdict(rounds)

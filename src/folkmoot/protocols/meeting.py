@@ -105,7 +105,13 @@ class _MeetingRun:
         sections = list(meeting.output) or floor.prompt("meeting.sections").splitlines()
         cue = floor.prompt("meeting.document", sections="\n".join(f"- {s}" for s in sections))
         document = await floor.ask(
-            self._chair, cue, reminders=self._minutes, verbatim=True, max_words=0, required=True
+            self._chair,
+            cue,
+            reminders=self._minutes,
+            verbatim=True,
+            max_words=0,
+            required=True,
+            final=True,
         )
         self._talk.finish(document)
 

@@ -107,7 +107,10 @@ class Workflow(BundledProtocol):
         if isinstance(step.next, Mapping) and _agent(floor, step.seat).human:
             schema = schema or {"type": "string", "enum": list(step.next)}
         needed = not step.otherwise
-        said = await floor.ask(step.seat, step.ask, schema=schema, verbatim=True, required=needed)
+        final = needed and (step.next or self._after(step)) == END and step in self.result_steps()
+        said = await floor.ask(
+            step.seat, step.ask, schema=schema, verbatim=True, required=needed, final=final
+        )
         return said or None
 
     async def _route(self, floor: Floor, step: Step, said: Message | None) -> tuple[str, str]:

@@ -11,22 +11,26 @@ from typing import Any, ClassVar, Literal
 
 from folkmoot.citations.labels import qualified, qualified_label
 from folkmoot.core.events import (
+    BY_CHOICE,
     Answer,
     Audience,
     Change,
     Cut,
     End,
     Event,
+    Inner,
     Measure,
     Message,
     Note,
     Pass,
+    Recap,
     Retry,
     Speaking,
     Tally,
     ToolResult,
 )
 from folkmoot.core.passages import Citation, Passage
+from folkmoot.log.inner_logs import unwrapped
 from folkmoot.report.caveats import caveats
 from folkmoot.report.measures import series
 from folkmoot.report.phrase import Phrase
@@ -228,10 +232,13 @@ def _pass(passed: Pass) -> RemarkBlock:
         if passed.cause in ("unreadable", "dropped"):
             reason = Phrase("Its answer could not be read.", "pass.unreadable")
         return RemarkBlock(reason, "warning", lead)
+    if passed.to:
+        text = f"{seat} hands off to {passed.to}."
+        return RemarkBlock(Phrase(text, "pass.handedOff", seat=seat, to=passed.to))
     verb = "loses the turn" if passed.cause == "dropped" else "passes"
     lead = Phrase(f"{seat} {verb}.", "pass", seat=seat)
     return RemarkBlock(
-        reason, "plain" if passed.cause in ("declined", "absent") else "warning", lead
+        reason, "plain" if passed.cause in (*BY_CHOICE, "absent") else "warning", lead
     )
 
 
@@ -292,6 +299,25 @@ def _cut(cut: Cut) -> RemarkBlock:
     return RemarkBlock(f"{cut.seat}'s prompt {fate}.{window}", "detail")
 
 
+def _recap(recap: Recap) -> RemarkBlock | None:
+    return RemarkBlock(" ".join(recap.changes)) if recap.changes else None
+
+
+def _inner(inner: Inner) -> Block | None:
+    """Of a team's own talk, what its seats say and how they vote."""
+    ((teams, event),) = unwrapped([inner])
+    team = "/".join(each.seat for each in teams)
+    within = Phrase(f"within {team}", "aside.within", team=team)
+    if isinstance(event, Tally):
+        tally = _tally(event)
+        return replace(tally, question=f"({within}) {tally.question}".strip())
+    if not isinstance(event, Message) or event.origin == "outside":
+        return None
+    speech = _message(event)
+    marks = (*speech.marks, *map(citation_in_words, speech.citations))
+    return replace(speech, asides=(within, *speech.asides), marks=marks, citations=(), written="")
+
+
 def _speaking(speaking: Speaking) -> RemarkBlock:
     return RemarkBlock(f"{speaking.seat} has the floor ({speaking.purpose}).", "detail")
 
@@ -317,4 +343,6 @@ _RENDERERS: dict[type[Event], Callable[[Any], Block | None]] = {
     Cut: _cut,
     Speaking: _speaking,
     End: _end,
+    Recap: _recap,
+    Inner: _inner,
 }

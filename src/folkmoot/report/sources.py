@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from folkmoot.citations.labels import own_label, qualified_label
 from folkmoot.citations.numbering import first_sources, labelled
-from folkmoot.core.events import Event, GivenFile, Message, ToolResult, Toolset
+from folkmoot.core.events import Event, GivenFile, Message, Recap, ToolResult, Toolset
 from folkmoot.core.passages import Citation, Passage
 
 
@@ -14,12 +14,24 @@ class Sources:
         """By seat and branch. What a seat finds in a parallel branch stays in that branch."""
         self._found: dict[int, list[tuple[str, Passage]]] = {}
         self._files: dict[str, GivenFile] = {}
+        self._before_recaps: list[tuple[int, dict[tuple[str, str], dict[str, Passage]]]] = []
+        """In a chat, labels start again at each recap. Those before it, by its number."""
 
     def take(self, events: Iterable[Event]) -> list[ToolResult]:
         """Number the passages that these events gave to seats.
 
         Returns the tool results among them, in the order of the calls and not of their ending.
         """
+        results, part = [], []
+        for event in events:
+            part.append(event)
+            if isinstance(event, Recap):
+                results += self._take(part)
+                self._before_recaps.append((event.seq, self._given))
+                part, self._given = [], {}
+        return results + self._take(part)
+
+    def _take(self, events: Iterable[Event]) -> list[ToolResult]:
         replies: dict[str, list[ToolResult]] = {}
         for event in events:
             if isinstance(event, ToolResult):
@@ -56,7 +68,11 @@ class Sources:
     def cited(self, message: Message, citation: Citation) -> Passage | None:
         """None for a label that its speaker was not given, or whose result was not taken in."""
         label = own_label(citation.source, message.speaker)
-        passage = self._known(message.speaker, _parent(message.key)).get(label)
+        earlier = (given for seq, given in self._before_recaps if message.seq < seq)
+        if (given := next(earlier, None)) is not None:
+            passage = given.get((message.speaker, ""), {}).get(label)
+        else:
+            passage = self._known(message.speaker, _parent(message.key)).get(label)
         place = passage and (passage.source, passage.location)
         return passage if place == (citation.document, citation.location) else None
 

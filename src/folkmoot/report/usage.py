@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Literal
 
-from folkmoot.core.events import Call, Event
+from folkmoot.core.events import Event
 from folkmoot.core.usage import Usage
+from folkmoot.log.inner_logs import calls_in
 from folkmoot.report.text import counted
 
 Part = Literal["seat", "purpose", "model"]
@@ -13,21 +14,20 @@ _UNKNOWN = "unknown"
 
 
 def total_usage(events: Iterable[Event]) -> Usage:
-    return sum((event.usage for event in events if isinstance(event, Call)), Usage())
+    return sum((call.usage for call in calls_in(events)), Usage())
 
 
 def usage_by(events: Iterable[Event], part: Part) -> dict[str, Usage]:
     """The usage of each seat, purpose or model, in the order of their first calls."""
     parts: dict[str, Usage] = defaultdict(Usage)
-    for event in events:
-        if isinstance(event, Call):
-            parts[getattr(event, part)] += event.usage
+    for call in calls_in(events):
+        parts[getattr(call, part)] += call.usage
     return dict(parts)
 
 
 def usage_tables(events: Iterable[Event]) -> list[list[list[str]]]:
     """A table by seat and one by purpose, each with its headings as the first row."""
-    calls = [event for event in events if isinstance(event, Call)]
+    calls = list(calls_in(events))
     parts: tuple[Part, ...] = ("seat", "purpose") if calls else ()
     return [
         [

@@ -22,7 +22,7 @@ from folkmoot.core.events import (
 from folkmoot.core.model import ToolSpec, Turn
 from folkmoot.core.usage import Usage
 from folkmoot.log.prompt_index import PromptIndex
-from folkmoot.log.queries import known_to, last_end, open_questions
+from folkmoot.log.queries import known_to, last_end, open_questions, with_later_seats
 from folkmoot.report.blocks import Block, block_in_view
 from folkmoot.report.caveats import caveats
 from folkmoot.report.sources import Sources, turn_of
@@ -50,6 +50,7 @@ class View:
     def __init__(self, log: Sequence[Event], seat: str | None = None) -> None:
         if not log or not isinstance(start := log[0], Start):
             raise InputError("a report needs a run's whole log, from its start event on.")
+        start = with_later_seats(start, log)
         if seat is not None and seat not in start.agents:
             raise InputError(f'there is no seat "{seat}". {suggest(seat, start.agents)}')
         self.start, self.seat, self._log = start, seat, log

@@ -12,7 +12,7 @@ class Feed:
 
     def __init__(self, *, tokens: bool) -> None:
         self.tokens = tokens
-        self.work: asyncio.Task[None] | None = None
+        self.work: asyncio.Task[object] | None = None
         """What fills the feed."""
         self._lock = threading.Lock()
         self._events: list[Event] = []

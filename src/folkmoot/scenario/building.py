@@ -14,7 +14,13 @@ from folkmoot.protocols.rule_lookup import rule
 from folkmoot.protocols.simulation.actions import PARSERS
 from folkmoot.scenario import importing
 from folkmoot.scenario.keys import Generated, Keys, Seat
-from folkmoot.scenario.linking import check_memory, linked, placed_documents, placed_tools
+from folkmoot.scenario.linking import (
+    check_memory,
+    linked,
+    placed_documents,
+    placed_tools,
+)
+from folkmoot.scenario.originals import bundled_files
 from folkmoot.scenario.personas import filled_in
 from folkmoot.scenario.references import is_reference, resolve
 from folkmoot.scenario.variables import Variables
@@ -44,9 +50,18 @@ def arguments_of(seat: Seat, folder: Path) -> dict[str, Any]:
         given["tools"] = placed_tools(given["tools"], folder)
     if "documents" in given:
         given["documents"] = placed_documents(given["documents"], folder, "documents")
+    if "scenario" in given:
+        given["scenario"] = placed_scenario(given["scenario"], folder)
     check_memory(given.get("memory"), folder)
     rule(given.get("parser"), PARSERS, "parser")
     return given
+
+
+def placed_scenario(written: str, folder: Path) -> str:
+    """A file or a folder beside the scenario comes before a bundled one of that name."""
+    place = located(written, folder)
+    bundled = written in bundled_files() and not place.exists()
+    return str(bundled_files()[written] if bundled else place)
 
 
 def shared_by(keys: Keys, folder: Path) -> dict[str, Any]:
@@ -68,7 +83,7 @@ def maker_of(seat: Seat, folder: Path) -> Maker:
     code = resolve(seat.python, folder, "python")
     if isinstance(code, type) and issubclass(code, Agent):
         return partial(_from_subclass, code)
-    if isinstance(code, type) or not _takes_one(code):
+    if isinstance(code, type) or not _takes_one(code, context=True):
         raise InputError(
             f"{seat.python} must be a subclass of folkmoot.Agent, or a function that takes the "
             "messages and returns a reply.",
@@ -106,6 +121,8 @@ def protocol_of(written: str | Mapping[str, Any] | None, folder: Path) -> Any:
             return importing.protocol(keys, folder)
         if isinstance(kind, str) and is_reference(kind):
             return _own_protocol(keys.pop("type"), keys, folder)
+        if kind == "follow-up" and isinstance(after := keys.get("after"), str | dict | None):
+            return protocol_from(keys | {"after": protocol_of(after, folder)})
         if kind == "workflow" and isinstance(steps := keys.get("steps"), list):
             keys["steps"] = [_step(step, folder, "steps", at) for at, step in enumerate(steps)]
         return protocol_from(linked(keys, PROTOCOLS.get(str(kind or "rounds"), Any), folder))
@@ -138,9 +155,12 @@ def _own_protocol(reference: str, keys: dict[str, Any], folder: Path) -> Any:
     return update_wrapper(partial(function, **keys), function) if keys else function
 
 
-def _takes_one(function: Callable[..., Any]) -> bool:
+def _takes_one(function: Callable[..., Any], *, context: bool = False) -> bool:
+    """With `context`, it may ask for the conversation's as well."""
     try:
-        inspect.signature(function).bind(None)
+        signature = inspect.signature(function)
+        asked = context and "context" in list(signature.parameters)[1:]
+        signature.bind(None, **({"context": None} if asked else {}))
     except TypeError:
         return False
     except ValueError:

@@ -15,7 +15,8 @@ from folkmoot.protocols import BundledProtocol, Parliament
 from folkmoot.protocols.interface import Forecast
 from folkmoot.scenario.document_sizes import Whole, given_whole
 from folkmoot.scenario.references import resolve
-from folkmoot.scenario.scenario import Scenario
+from folkmoot.scenario.scenario import Scenario, asked
+from folkmoot.scenario.teams import teams_of, with_teams
 from folkmoot.seats.agent import Agent
 from folkmoot.seats.cast import Cast, Shared, by_name
 from folkmoot.seats.memory import Memory
@@ -98,6 +99,8 @@ def estimate(scenario: Scenario) -> Estimate:
     Raises:
         InputError: The seats and the protocol do not fit together.
     """
+    for _ in with_teams(scenario):
+        pass  # It refuses a scenario that lies within itself.
     likely = _estimate(scenario)
     scenario.check_conditions(_estimate)
     return likely
@@ -118,11 +121,24 @@ def _estimate(scenario: Scenario) -> Estimate:
         cast = Cast(agents, shared)
         callers = list(_callers(scenario, cast, agents, protocol, options["documents"]))
     likely = _total(protocol, agents, callers, keys.limits or Limits())
+    for seat, team in teams_of(scenario):
+        turns = sum(protocol.forecast(agents)[:2]) * seat.size / len(agents)
+        likely = _with_team(likely, _estimate(asked(team, keys.topic)), turns)
     embeds = keys.documents or any(agent.documents for agent in agents)
     embeds = embeds or any(memory.long_term for memory in cast.memories.values())
     # How much there is to embed is not known without reading it all.
     paid = embeds and cast.embedder and cast.embedder.cost(1_000_000) != 0
     return replace(likely, cost=None) if paid else likely
+
+
+def _with_team(likely: Estimate, team: Estimate, turns: float) -> Estimate:
+    """A team holds its whole talk for each of its seat's turns."""
+    if likely.unknown or team.unknown:
+        return Estimate(likely.seats, unknown=True)
+    counts = ("calls", "input_tokens", "output_tokens")
+    more: dict[str, Any] = {k: getattr(likely, k) + round(turns * getattr(team, k)) for k in counts}
+    cost = None if likely.cost is None or team.cost is None else likely.cost + turns * team.cost
+    return replace(likely, cost=cost, **more)
 
 
 def _callers(
@@ -132,7 +148,7 @@ def _callers(
     for seat in scenario.keys.agents:
         # A subclass usually calls its seat's model, and a bare function has no way to.
         function = seat.python and not isinstance(resolve(seat.python, scenario.folder), type)
-        calling += [not (seat.human or function)] * seat.size
+        calling += [not (seat.human or seat.scenario or function)] * seat.size
     calling += [True] * (len(agents) - len(calling))
     seats = [agent for agent, calls in zip(agents, calling, strict=True) if calls]
     sample = seats[:: len(seats) // _SAMPLED_SEATS + 1]
@@ -221,14 +237,14 @@ def _stages(
         said = (stage + 0.5) * forecast.speeches / stages
         calls: list[_Calls] = []
         for caller in callers:
-            turns, asked = (caller.weight * n / stages for n in forecast[:2])
+            turns, questions = (caller.weight * n / stages for n in forecast[:2])
             view = _View(caller, speech, forecast.share, len(agents))
             calls += view.speeches(turns, said // together * together)
             # A parliament's and a council's questions come once all have spoken.
             heard = len(agents) if voting else forecast.speeches if forecast.words else said
             prompt = view.size(heard, _QUESTION)
             answer = caller.reply / 2 if forecast.words else min(caller.reply, _ANSWER)
-            calls.append(_Calls(caller.model, asked, prompt, answer))
+            calls.append(_Calls(caller.model, questions, prompt, answer))
         yield _use(calls)
 
 

@@ -16,7 +16,8 @@ from folkmoot.core.memo_files import is_memo
 from folkmoot.core.named_files import Named, named_in
 from folkmoot.core.python_source import with_imports
 from folkmoot.core.store_files import is_part_of
-from folkmoot.scenario.sources import BUNDLED
+from folkmoot.scenario.sources import BUNDLED, document_of
+from folkmoot.scenario.teams import DEEPEST
 from folkmoot.tools.documents.listing import find_place, list_files
 
 _WORTH_KEEPING = 5_000_000
@@ -56,8 +57,15 @@ def _printable(path: str) -> str:
     return path.replace(os.sep, "/").encode(errors="backslashreplace").decode()
 
 
-def _files(named: Named, place: Path) -> Iterator[str]:
-    if named.kind in ("code", "script"):
+def _files(named: Named, place: Path, depth: int = 0) -> Iterator[str]:
+    if named.kind == "team":
+        # The conversation says what is wrong with a team that is missing, or nested too deep.
+        with suppress(FolkmootError):
+            document, folder = document_of(place)
+            yield str(folder / Path(document.name).name)
+            for each in named_in(document.tree) if depth < DEEPEST else ():
+                yield from _files(each, each.at(folder), depth + 1)
+    elif named.kind in ("code", "script"):
         yield from map(str, with_imports(place))
     elif named.kind == "images":
         yield str(place)

@@ -112,6 +112,10 @@ class Seat(Options):
     """Its own prompt, in place of the usual one."""
     parser: Safe[Text | Function | None] = None
     """Reads an action from its plain text: `labels`, or `file.py:function`."""
+    handoffs: Safe[Text | list[Text]] = field(default_factory=list)
+    """In a chat, the seats that it may give the floor to."""
+    scenario: Annotated[Text | None, Unsafe("another scenario as a seat")] = None
+    """A scenario's file or bundled name. Its seats confer, and their result is the answer."""
     human: Safe[bool] = False
     """A person fills the seat."""
     verbatim: Safe[bool] = False

@@ -7,6 +7,7 @@ from folkmoot import models, tools
 from folkmoot.core.seats import is_model
 from folkmoot.models.factory import chain
 from folkmoot.scenario.scenario import Scenario
+from folkmoot.scenario.teams import teams_of
 from folkmoot.scenario.variables import likely_misspellings
 from folkmoot.seats.agent import Agent
 
@@ -32,7 +33,12 @@ def readiness(scenario: Scenario, agents: Sequence[Agent]) -> Readiness:
         *map(models.problems, specs),
         *map(tools.problems, entries),
     ]
+    names = [chain(spec)[0].name for spec in specs]
+    for _, team in teams_of(scenario):
+        within = readiness(team, team.options(code=False)["agents"])
+        names += within.models
+        found.append(within.warnings)
     return Readiness(
-        models=list(dict.fromkeys(chain(spec)[0].name for spec in specs)),
+        models=list(dict.fromkeys(names)),
         warnings=list(dict.fromkeys(text for texts in found for text in texts)),
     )

@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -150,6 +151,8 @@ class Scenario:
                 with inside("agents", index):
                     make = maker_of(seat, self.folder) if code else Agent
                     seat = _on_shared_model(seat) if self._model else seat
+                    if self._model and seat.scenario:
+                        make = partial(make, model=self._model)
                     agents += agents_of(seat, make, self.folder, Variables.of(keys))
             protocol = protocol_of(copy.deepcopy(keys.protocol), self.folder)
             shared = shared_by(keys, self.folder)
@@ -222,7 +225,10 @@ def amended_data(
     if model is not None and not callable(model):
         data["model"] = _from_here(model)
         if isinstance(seats := data.get("agents"), list):
-            data["agents"] = [_without_models(s) if isinstance(s, Mapping) else s for s in seats]
+            data["agents"] = [
+                _on_model(seat, data["model"]) if isinstance(seat, Mapping) else seat
+                for seat in seats
+            ]
         amended.append(("model",))
     if limits:
         merged = {**(held if isinstance(held := data.get("limits"), Mapping) else {}), **limits}
@@ -272,7 +278,10 @@ def _overlaid(data: Mapping[str, Any], overrides: Mapping[str, Any]) -> Iterator
         raise InputError(str(error), *overlay.source_of(error.path)) from None
 
 
-def _without_models(seat: Mapping[str, Any]) -> dict[str, Any]:
+def _on_model(seat: Mapping[str, Any], model: Any) -> dict[str, Any]:
+    """A team's seat names the model, since that replaces those in the team's own file."""
+    if seat.get("scenario"):
+        return {**seat, "model": model}
     memory = seat.get("memory")
     own = {"memory": _without("model", memory)} if isinstance(memory, Mapping) else {}
     return _without("model", seat) | own

@@ -1,15 +1,27 @@
 """Agent, the class of a conversation's participants, and the checks of its arguments."""
 
+import copy
+import inspect
 import re
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import (
+    AsyncIterator,
+    Awaitable,
+    Callable,
+    Iterable,
+    Iterator,
+    Mapping,
+    Sequence,
+)
 from contextvars import ContextVar
+from dataclasses import dataclass
+from types import MethodType
 from typing import Any, Literal, Protocol, get_args
 
 from folkmoot.core.codec import as_json, valid_text
 from folkmoot.core.errors import InputError, RunError, suggest
 from folkmoot.core.events import Message
 from folkmoot.core.model import Model
-from folkmoot.core.seats import model_reply
+from folkmoot.core.seats import has_own_reply, model_reply
 from folkmoot.runtime.loop import block_on, on_engine
 
 LONGEST_NAME = 100
@@ -22,7 +34,24 @@ _RANGES = {
 }
 
 Reasoning = Literal["none", "low", "medium", "high"]
-Said = str | Mapping[str, Any] | None
+
+
+@dataclass(frozen=True, slots=True)
+class HandOff:
+    seat: str
+
+
+@dataclass(frozen=True, slots=True)
+class TeamSpec:
+    """What fills a seat in place of a model: a scenario, or agents with a protocol."""
+
+    scenario: Any
+    agents: "tuple[Agent, ...]"
+    protocol: Any
+
+
+Said = str | Mapping[str, Any] | HandOff | None
+Pieces = Iterator[str] | AsyncIterator[str]
 ModelChoice = str | Mapping[str, Any] | Model
 
 
@@ -48,7 +77,8 @@ current_voice: ContextVar[Voice] = ContextVar("folkmoot_voice")
 class Agent:
     """A participant in a conversation. It fills one seat.
 
-    A language model writes its replies, unless `human` is set or a subclass overrides `reply`.
+    A language model writes its replies, unless a person or a team fills the seat, or a subclass
+    overrides `reply`.
 
     Args:
         name: What the seat is called: one line of at most 100 characters.
@@ -72,6 +102,11 @@ class Agent:
         parser: Reads an action from its plain text: `labels`, or a function.
         stance: The position that it takes. In a debate, seats with one stance are one side.
         aliases: Other names that it answers to.
+        handoffs: In a chat, the seats that it may give the floor to.
+        scenario: A scenario's file or bundled name. Its seats confer, and their result is this
+            seat's answer.
+        agents: In place of a scenario, the team that confers.
+        protocol: How those agents confer. By default they take turns for three rounds.
         human: A person fills the seat, and the run waits for their answers.
         verbatim: Its replies may hold lines in another seat's name, as a secretary's do.
         absent: It passes every turn, so that a run can go on without it.
@@ -104,6 +139,10 @@ class Agent:
         parser: str | Callable[[str], Any] | None = None,
         stance: str = "",
         aliases: Iterable[str] = (),
+        handoffs: Iterable[str] = (),
+        scenario: Any = None,
+        agents: "Iterable[Agent] | None" = None,
+        protocol: Any = None,
         human: bool = False,
         verbatim: bool = False,
         absent: bool = False,
@@ -135,6 +174,16 @@ class Agent:
         self.stance = valid_text(stance)
         named = [aliases] if isinstance(aliases, str) else aliases
         self.aliases = tuple(checked_name(alias, "aliases") for alias in named)
+        others = [handoffs] if isinstance(handoffs, str) else handoffs
+        self.handoffs = tuple(dict.fromkeys(checked_name(seat, "handoffs") for seat in others))
+        if scenario is not None and (agents is not None or protocol is not None):
+            raise InputError(
+                "a scenario has its own agents and protocol. Pass it alone.", "scenario"
+            )
+        if protocol is not None and agents is None:
+            raise InputError(f"the protocol of {name} needs `agents` to conduct.", "protocol")
+        alone = scenario is None and agents is None
+        self._team = None if alone else TeamSpec(scenario, tuple(agents or ()), protocol)
         self.human = human
         self.verbatim = verbatim
         self.absent = absent
@@ -146,8 +195,10 @@ class Agent:
         return f"{type(self).__name__}({self.name!r})"
 
     @model_reply
-    def reply(self, messages: Sequence[Message]) -> Said | Awaitable[Said]:
+    def reply(self, messages: Sequence[Message]) -> Said | Awaitable[Said] | Pieces:
         """Write this seat's reply. Override it, plain or async, to reply with your own code.
+
+        Give it a parameter `context` to get the conversation's. Yield text to stream it.
 
         Args:
             messages: What this seat said and heard, oldest first.
@@ -200,6 +251,16 @@ class Agent:
         """
         return self._voice().openai_messages(messages)
 
+    def hand_off(self, to: str) -> HandOff:
+        """Return this from `reply` to give the floor to another seat.
+
+        Args:
+            to: One of this seat's `handoffs`.
+        """
+        if to not in self.handoffs:
+            raise InputError(f'{self.name} cannot hand off to "{to}". Add that to its `handoffs`.')
+        return HandOff(to)
+
     @property
     def cue(self) -> str:
         """What the protocol is asking of this seat. Read it inside `reply`."""
@@ -214,6 +275,30 @@ class Agent:
         if (voice := current_voice.get(None)) is None:
             raise RunError(f"It is not {self.name}'s turn. Use this only from inside `reply`.")
         return voice
+
+
+def team_spec_of(agent: Agent) -> TeamSpec | None:
+    return agent._team
+
+
+def own_copy(agent: Agent) -> Agent:
+    """An agent for one of many talks. It has a `state` of its own, and shares all else."""
+    twin = copy.copy(agent)
+    twin.state = copy.deepcopy(agent.state)
+    if isinstance(agent.tools, list | tuple):
+        twin.tools = [
+            MethodType(tool.__func__, twin) if getattr(tool, "__self__", None) is agent else tool
+            for tool in agent.tools
+        ]
+    return twin
+
+
+def context_parameter(agent: Agent) -> inspect.Parameter | None:
+    """The parameter by which a Python agent's `reply` asks for the conversation's `context`."""
+    if agent.human or not has_own_reply(agent):
+        return None
+    after_messages = list(inspect.signature(agent.reply).parameters.values())[1:]
+    return next((each for each in after_messages if each.name == "context"), None)
 
 
 def checked_name(name: object, key: str) -> str:

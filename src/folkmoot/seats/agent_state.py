@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict, deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from folkmoot.core.codec import as_json
@@ -15,13 +15,17 @@ State = dict[str, Any]
 class AgentStates:
     """Each change is made against the seat's previous one in the log, whatever its branch."""
 
-    def __init__(self, recorded: Iterable[Event]) -> None:
+    def __init__(self, recorded: Iterable[Event], earlier: Mapping[str, State]) -> None:
+        """`earlier` holds the states from before the recorded events."""
         self._ahead: dict[str, deque[Response]] = defaultdict(deque)
-        self._state: dict[str, State] = defaultdict(dict)
+        self._state: dict[str, State] = defaultdict(dict, earlier)
         self._seq: dict[str, int] = defaultdict(int)
         for event in recorded:
             if isinstance(event, Response) and event.state is not None:
                 self._ahead[event.seat].append(event)
+
+    def latest(self) -> dict[str, State]:
+        return {seat: self._at(seat, math.inf) for seat in [*self._state, *self._ahead]}
 
     def version(self, seat: str) -> int:
         return self._seq[seat]

@@ -29,10 +29,16 @@ class Ask:
     unheard: frozenset[str] = frozenset()
     """The keys of messages that the seat hears only after it has answered."""
     tools: bool | None = None
+    final: bool = False
     traceless: bool = False
     """Not even a cut that the question forces is kept."""
     side_job_of: str = ""
     """Set for a job that a model does for the seat and not as it: the operation that it serves."""
+
+    @property
+    def is_speech(self) -> bool:
+        """Whether the answer's own words go on the record, so that they can be streamed."""
+        return self.remember and not (self.shape or self.edit)
 
     @property
     def op(self) -> str:

@@ -11,9 +11,11 @@ from folkmoot.core.embedder import Embedder
 from folkmoot.core.errors import InputError, inside, suggest
 from folkmoot.core.events import Audience
 from folkmoot.core.model import Image, Model
+from folkmoot.core.seats import is_model
 from folkmoot.core.tool import Toolkit
 from folkmoot.models import ModelSpec, open_embedder, open_model
-from folkmoot.seats.agent import Agent
+from folkmoot.seats.agent import Agent, context_parameter
+from folkmoot.seats.hand_off import HandOffToolkit
 from folkmoot.seats.memory import Memory, memory_from
 from folkmoot.text.names import fold
 from folkmoot.text.templates import NAMED, Wording, language_code
@@ -33,6 +35,10 @@ class Shared:
     embeddings: Any = None
     toolkits: Mapping[str, Sequence[Toolkit]] = field(default_factory=dict)
     """For each seat that has any."""
+    application: Any = field(default=None, repr=False)
+    """The conversation's `context`."""
+    teams: Mapping[str, "Cast"] = field(default_factory=dict)
+    """For each seat that a team fills, that team's seats."""
 
 
 class Cast:
@@ -45,7 +51,10 @@ class Cast:
         """Every name of every seat."""
         self.labels = {name.strip().casefold() for name in self.aliases}
         """Every way that a line could be put in a seat's mouth."""
-        self.wording, self.images, self.toolkits = shared.wording, shared.images, shared.toolkits
+        self.wording, self.images = shared.wording, shared.images
+        self.toolkits = dict(shared.toolkits)
+        self.application, self.teams = shared.application, shared.teams
+        self.wrap: Callable[[Model], Model] | None = None
         self.rules = "\n".join(f"- {rule}" for rule in shared.rules)
         self.must_cite = {a.name for a in agents if shared.evidence or a.evidence == "required"}
         self.memories: dict[str, Memory] = {}
@@ -113,6 +122,7 @@ class Cast:
 
     def wrap_models(self, wrap: Callable[[Model], Model]) -> None:
         """Put every model behind `wrap`, before the run begins."""
+        self.wrap = wrap
         for seat in self.names:
             self.model_of(seat)
         wrapped: dict[int, Model] = {}
@@ -158,13 +168,32 @@ class Cast:
         )
 
     def _seat(self, agent: Agent) -> None:
-        if agent.model is not None:
+        if team := self.teams.get(agent.name):
+            speaker = next((name for name, a in team.agents.items() if is_model(a)), team.names[0])
+            self._models[agent.name] = team.model_of(speaker)
+        elif agent.model is not None:
             self._models[agent.name] = self._open(agent.model, "model")
+        if agent.handoffs:
+            self._let_hand_off(agent)
+        asked = context_parameter(agent)
+        if asked and asked.default is asked.empty and self.application is None:
+            raise InputError(
+                f"{agent.name}'s `reply` asks for `context`, and the conversation has none. Pass "
+                "context= to it, or give that parameter a default."
+            )
         if agent.memory is not None and not agent.human:
             with inside("memory"):
                 memory = self.memories[agent.name] = memory_from(agent.memory)
                 if memory.model is not None:
                     self._memory_models[agent.name] = self._open(memory.model, "model")
+
+    def _let_hand_off(self, agent: Agent) -> None:
+        with inside("handoffs"):
+            if agent.name in map(self.name_of, agent.handoffs):
+                raise InputError(f"{agent.name} cannot hand off to itself. Name other seats.")
+        if present := [seat for seat in agent.handoffs if not self.agents[seat].absent]:
+            toolkit = HandOffToolkit(present, self.aliases, self.wording_of(agent.name))
+            self.toolkits[agent.name] = [*self.toolkits.get(agent.name, ()), toolkit]
 
     def _refuse_shared_memories(self) -> None:
         owners: dict[str, str] = {}

@@ -75,6 +75,8 @@ class Services:
     dated: bool
     """Whether every seat is told the date."""
     durable: bool
+    convene: Callable[["TurnContext"], Awaitable[str]]
+    """Holds a team's own talk, or goes on with it, and gives the result. Raises NoAnswer."""
     seats: defaultdict[str, SeatState] = field(default_factory=lambda: defaultdict(SeatState))
     locks: defaultdict[str, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
     """For a job that several seats may want at once, by its key."""

@@ -299,8 +299,7 @@ class LiveCall:
         return call
 
     def _is_speech(self) -> bool:
-        draft = self._draft
-        return draft.ask.remember and not (draft.ask.shape or draft.ask.edit or draft.query.schema)
+        return self._draft.ask.is_speech and not self._draft.query.schema
 
     def _on_text(self, chunk: str) -> None:
         if self._stream is None:

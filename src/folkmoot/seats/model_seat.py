@@ -30,7 +30,8 @@ async def answer_to(turn: TurnContext, caller: ModelCaller, draft: PromptDraft) 
         try:
             message, complaint = await _attempt(turn, caller, draft)
         except NoAnswer as failure:
-            if flawed and not (failure.cause == "outage" and turn.stops_in_outage):
+            decisive = failure.to or (failure.cause == "outage" and turn.stops_in_outage)
+            if flawed and not decisive:
                 message = flawed
                 break
             # The first try says most: later ones answer the complaint instead of the question.

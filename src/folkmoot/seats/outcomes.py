@@ -19,16 +19,22 @@ class NoAnswer(RunError):
         prose: str = "",
         correction: str = "",
         unreachable: bool = False,
+        to: str = "",
     ) -> None:
         super().__init__(reason)
         self.cause = cause
         self.prose = prose
         self.correction = correction
         """What to say in asking again, where that is worth it."""
-        self.unreachable = unreachable
+        self.unreachable, self.to = unreachable, to
 
     def as_pass(self, turn: TurnContext) -> Pass:
-        return Pass(**turn.stamp, cause=self.cause, reason=valid_text(str(self)), prose=self.prose)
+        reason = valid_text(str(self))
+        return Pass(**turn.stamp, cause=self.cause, reason=reason, prose=self.prose, to=self.to)
+
+
+def handed_to(seat: str) -> NoAnswer:
+    return NoAnswer("handed_off", f"It handed off to {seat}.", to=seat)
 
 
 def recorded_outcome(turn: TurnContext) -> Message | Pass | None:

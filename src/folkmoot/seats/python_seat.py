@@ -8,16 +8,17 @@ from dataclasses import replace
 from typing import Any
 
 from folkmoot.core.codec import as_json, encode, valid_text
-from folkmoot.core.events import Message, Response
+from folkmoot.core.events import Message, Response, give_type, type_of
 from folkmoot.core.suspension import Suspension
 from folkmoot.core.tracebacks import describe
-from folkmoot.seats.agent import current_voice
+from folkmoot.seats.agent import HandOff, current_voice
 from folkmoot.seats.context import TurnContext
 from folkmoot.seats.model_call import ModelCaller, restore_calls
 from folkmoot.seats.model_seat import answer_to
-from folkmoot.seats.outcomes import NoAnswer
+from folkmoot.seats.outcomes import NoAnswer, handed_to
 from folkmoot.seats.prompt import PromptDraft
 from folkmoot.seats.replies import interpret
+from folkmoot.seats.streamed_reply import StreamedReply
 from folkmoot.seats.system_prompt import new_history
 from folkmoot.seats.transcript import TranscriptEntry, line_of
 from folkmoot.text.schemas import Shape
@@ -32,6 +33,8 @@ async def answer(turn: TurnContext) -> Message:
         restore_state(turn)
     else:
         response = await PythonReply(turn).respond()
+    if response.to:
+        raise handed_to(response.to)
     if response.declined:
         raise NoAnswer("declined", "It chose to pass.")
     text, metadata = response.text, response.metadata
@@ -62,6 +65,7 @@ class PythonReply:
         self._calls: set[asyncio.Task[Message]] = set()
         self._stopped: Suspension | None = None
         self._truncated: set[str] = set()
+        self._streamed = StreamedReply(turn)
 
     @property
     def cue(self) -> str:
@@ -92,6 +96,9 @@ class PythonReply:
         try:
             said = await self._reply(exact)
             text, metadata = self._unpack(said)
+            # Pieces that were yielded on this very loop are still in its queue.
+            await asyncio.sleep(0)
+            self._streamed.finish()
         except Exception as error:
             if self._stopped or isinstance(error, NoAnswer):
                 raise self._stopped or error from None
@@ -99,6 +106,7 @@ class PythonReply:
             raise NoAnswer("exception", describe(error)) from error
         finally:
             swallowed, self._stopped = self._stopped, Suspension("interrupted", "The turn is over.")
+            self._streamed.over = True
             for call in self._calls:
                 call.cancel()
         if swallowed:
@@ -114,6 +122,7 @@ class PythonReply:
             state=states.change(agent.name, after or {}) if changed else None,
             truncated=text in self._truncated,
             declined=said is None,
+            to=said.seat if isinstance(said, HandOff) else "",
         )
         turn.journal.add(response)
         if changed:
@@ -123,8 +132,9 @@ class PythonReply:
 
     async def _reply(self, state: dict[str, Any] | None) -> Any:
         turn, agent = self._turn, self._turn.agent
-        work = turn.call_user(agent.reply, self._copies())
-        if inspect.iscoroutinefunction(agent.reply):
+        function = self._streamed.function(self._copies())
+        work = turn.call_user(function)
+        if inspect.iscoroutinefunction(function):
             return await work
         # A thread cannot be stopped, so the seat's next attempt waits for it.
         thread = asyncio.create_task(_outcome(work))
@@ -172,7 +182,8 @@ class PythonReply:
         for message in self._view:
             if message.key not in own:
                 metadata, data = as_json(message.metadata), as_json(message.data)
-                own[message.key] = replace(message, metadata=metadata, data=data)
+                own[message.key] = copy = replace(message, metadata=metadata, data=data)
+                give_type(copy, type_of(message))
         return [own[message.key] for message in self._view]
 
     def _draft(self, messages: Sequence[Message] | None) -> PromptDraft:
@@ -187,6 +198,10 @@ class PythonReply:
         return replace(turn.draft, history=history, aside=True, room=None)
 
     def _unpack(self, said: object) -> tuple[str, dict[str, Any]]:
+        if isinstance(said, HandOff):
+            if self._turn.ask.tools is False:
+                raise ValueError("it handed off, and this message has had all its hand-offs")
+            return "", {}
         if said is None or isinstance(said, str):
             return valid_text(said or ""), {}
         if isinstance(said, Mapping) and isinstance(said.get("content"), str):

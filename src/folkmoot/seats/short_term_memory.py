@@ -45,10 +45,16 @@ class ShortTerm:
             kept = set(chosen.value["keys"])
             notes = chosen.value["text"] and quoted(chosen.value["text"])
             turn.rebuild(notes, [e for e in turn.entries() if e.message.key in kept])
-        elif folded := turn.journal.find(self._key, Answer):
+        elif folded := turn.journal.find(self._key, Answer) or self._carried():
             upto, text = folded.metadata["upto"], _notes(folded, turn.words)
             turn.rebuild(turn.words("memory.notes", text=quoted(text)), turn.entries(upto))
             turn.draft.history.folded, turn.draft.history.notes = upto, text
+
+    def _carried(self) -> Answer | None:
+        """The summary that a chat's recap holds, for the seat's first turn after it."""
+        turn, recap = self._turn, self._turn.journal.recap
+        first = turn.ask.seat not in turn.views.histories
+        return recap.notes.get(turn.ask.seat) if recap and first else None
 
     def _due(self) -> Sequence[TranscriptEntry]:
         """The entries to fold into the notes. Folding many at once keeps the prompt's cache."""

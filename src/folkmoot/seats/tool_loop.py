@@ -8,7 +8,9 @@ from folkmoot.core.codec import valid_text
 from folkmoot.core.events import Call, Toolset
 from folkmoot.core.model import ToolCall, ToolSpec
 from folkmoot.seats.context import TurnContext
+from folkmoot.seats.hand_off import target_in
 from folkmoot.seats.model_call import ModelCaller
+from folkmoot.seats.outcomes import handed_to
 from folkmoot.seats.prompt import PLAIN, PromptDraft, Query
 from folkmoot.seats.tool_prompts import choice_schema, read_choice, search_for, take_in
 from folkmoot.seats.tool_runner import recorded_results, run_calls
@@ -176,6 +178,8 @@ class _Loop:
             room = self._room(len(calls))
             results = await run_calls(turn, call.step, calls, allowed=self.calls_left, room=room)
         take_in(turn, call, results)
+        if turn.agent.handoffs and (seat := target_in(results)):
+            raise handed_to(seat)
 
     def _room(self, calls: int) -> int:
         """Each reply's results may take half of what is left of the turn's share of the budget."""

@@ -5,6 +5,7 @@ import sys
 import threading
 from collections import Counter
 from collections.abc import Awaitable, Callable, Container, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -97,9 +98,24 @@ class Toolsets:
         """`with_files` is false for a seat whose prompt has begun, and has no place for them."""
         if not self._cast.toolkits.get(seat) or self.recorded(seat):
             return self.recorded(seat)
+        toolset = await self._listed(seat, with_files=with_files)
+        return self.recorded(seat) or self._journal.add(toolset)
+
+    async def changed(self) -> list[str]:
+        """The seats whose tools or whole files are no longer those on the record."""
+        changed = []
+        for seat in self._cast.toolkits:
+            # Tools that are not ready stop the run only if their seat is asked.
+            with suppress(Suspension):
+                if then := self.recorded(seat):
+                    now = await self._listed(seat, with_files=True)
+                    changed += [seat] if replace(now, run=then.run, seq=then.seq) != then else []
+        return changed
+
+    async def _listed(self, seat: str, *, with_files: bool) -> Toolset:
         tools = (await self.tools_of(seat)).values()
         files = [file for tool in tools for file in tool.files.items()] if with_files else []
-        toolset = Toolset(
+        return Toolset(
             key=f"tools/{seat}",
             audience=(seat,),
             seat=seat,
@@ -112,7 +128,6 @@ class Toolsets:
             files=tuple(self._record_file(*file) for file in files),
             complete=bool(files) and all(tool.complete for tool in tools if tool.cites),
         )
-        return self.recorded(seat) or self._journal.add(toolset)
 
     def _record_file(self, path: str, passages: tuple[Passage, ...]) -> str:
         """Its key in the log, which has it once however many seats are given it."""
@@ -178,6 +193,7 @@ class Toolsets:
             bookmark=self._bookmark,
             lacks=partial(self._note_gap, seat),
             once=self._once,
+            application=self._cast.application,
         )
 
     def _bookmark(self, name: str) -> int | None:

@@ -1,13 +1,22 @@
 """One seat's turn, whether a model, Python code or a person takes it, or the log already has it."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Awaitable, Callable
+from contextlib import nullcontext, suppress
 
 from folkmoot.core.codec import encode
-from folkmoot.core.events import Call, Message, Pass, Question, Reopen, Response, Speaking
-from folkmoot.core.seats import is_model
+from folkmoot.core.events import (
+    Call,
+    Message,
+    Pass,
+    Question,
+    Reopen,
+    Response,
+    Speaking,
+    give_type,
+)
+from folkmoot.core.seats import is_model, is_team
 from folkmoot.core.suspension import Mismatch, Suspension
-from folkmoot.seats import human_seat, model_seat, python_seat
+from folkmoot.seats import human_seat, model_seat, python_seat, team_seat
 from folkmoot.seats.context import TurnContext
 from folkmoot.seats.long_term_memory import LongTerm
 from folkmoot.seats.model_call import restore_calls
@@ -21,7 +30,7 @@ from folkmoot.seats.transcript import TranscriptEntry
 from folkmoot.seats.translation import translate_for
 from folkmoot.text.reply_cleaning import without_reasoning
 
-_NO_FAULT = ("unreadable", "dropped", "declined", "absent")
+_NO_FAULT = ("unreadable", "dropped", "declined", "absent", "handed_off")
 
 
 class SeatTurn:
@@ -60,7 +69,8 @@ class SeatTurn:
         context = self.context
         self._begin()
         try:
-            async with context.ledger.slots:
+            # A team's own seats hold the slots, and would wait for ever for their team's.
+            async with nullcontext() if is_team(self.agent) else context.ledger.slots:
                 self.outcome = edited(context, await self._answer())
         except NoAnswer as failure:
             self.outcome, self.unreachable = failure.as_pass(context), failure.unreachable
@@ -80,11 +90,11 @@ class SeatTurn:
 
     async def verify(self) -> None:
         """For a replay: make a model's prompts again, and compare them with the log's."""
-        if is_model(self.agent):
+        if is_model(self.agent) or is_team(self.agent):
             self._begin()
             try:
                 with suppress(NoAnswer):
-                    await model_seat.answer(self.context)
+                    await self._answerer(self.context)
             except Suspension:
                 if self.recorded:
                     seat = self.ask.seat
@@ -104,11 +114,14 @@ class SeatTurn:
 
     def publish(self, say: Callable[[Message], None]) -> None:
         """Put the outcome in the log. `say` does that for a speech, in the transcript's order."""
-        outcome = self.outcome
-        if isinstance(outcome, Message) and self.ask.remember:
-            say(outcome)
-        elif isinstance(outcome, Message) and not outcome.seq:
-            self.outcome = add_off_the_record(self.context, outcome)
+        outcome, ask = self.outcome, self.ask
+        if isinstance(outcome, Message):
+            if not (ask.remember or outcome.seq):
+                self.outcome = outcome = add_off_the_record(self.context, outcome)
+            if ask.shape:
+                give_type(outcome, ask.shape.value_of)
+            if ask.remember:
+                say(outcome)
         elif isinstance(outcome, Pass) and not outcome.seq:
             self.context.journal.add(outcome)
 
@@ -119,6 +132,10 @@ class SeatTurn:
         if isinstance(self.outcome, Message) and ask.remember:
             views.transcript.add(self.outcome, draft.cue)
             draft.settle(self.outcome, self._own_words(self.outcome) if ask.edit else "")
+        elif isinstance(passed := self.outcome, Pass) and self._has_work_to_keep(passed):
+            # It must not forget what its tools have done.
+            told = context.words("chat.handed" if passed.to else "chat.cut_short", name=passed.to)
+            draft.settle(Message(speaker=ask.seat, content=told), "")
         if ask.unheard:
             draft.history.read(self._held)
         if not ask.fresh and not ask.traceless:
@@ -131,6 +148,8 @@ class SeatTurn:
         context, ask = self.context, self.ask
         kept = None if ask.fresh else context.views.histories.get(ask.seat)
         history = kept.copy() if kept else new_history(context)
+        if not (kept or ask.fresh) and (recap := context.journal.recap) and recap.forgotten:
+            history.heard.append(context.words("cut.history"))
         history.read(context.entries(history.position))
         if ask.unheard:
             self._held = [e for e in context.view(history.position) if e.message.key in ask.unheard]
@@ -153,9 +172,21 @@ class SeatTurn:
         if not self.ask.fresh:
             await self._prepare()
         if journal.listener:
-            journal.announce(Speaking(**context.stamp, purpose=self.ask.purpose))
-        answer = model_seat.answer if is_model(self.agent) else python_seat.answer
-        return await answer(context)
+            final = self.ask.final and self._stands_as_written()
+            journal.announce(Speaking(**context.stamp, purpose=self.ask.purpose, final=final))
+        return await self._answerer(context)
+
+    @property
+    def _answerer(self) -> Callable[[TurnContext], Awaitable[Message]]:
+        if is_model(self.agent):
+            return model_seat.answer
+        return team_seat.answer if is_team(self.agent) else python_seat.answer
+
+    def _stands_as_written(self) -> bool:
+        """Whether no cap, check or tool is set that could cut or replace the first reply."""
+        ask, agent = self.ask, self.agent
+        tools = self.context.toolset or self.context.cast.toolkits.get(ask.seat)
+        return is_model(agent) and not (ask.check or ask.max_words or agent.max_tokens or tools)
 
     async def _prepare(self) -> None:
         """Record what the prompt depends on. Each piece changes the draft for the next."""
@@ -172,6 +203,10 @@ class SeatTurn:
         for memory in self._memories:
             await memory.prepare()
             self._begin()
+
+    def _has_work_to_keep(self, passed: Pass) -> bool:
+        unfinished = passed.cause in ("handed_off", "superseded")
+        return unfinished and self.ask.remember and bool(self.context.draft.work)
 
     def _own_words(self, said: Message) -> str:
         """An edited answer is remembered in the form it was asked for, to keep to that form."""

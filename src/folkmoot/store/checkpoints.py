@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from functools import cached_property
 
-from folkmoot.core.events import Event, Intent, Record, ToolResult
+from folkmoot.core.events import Event, Inner, Intent, Record, ToolResult
 from folkmoot.store.file_history import Checkpoint, FileHistory
 
 
@@ -53,12 +53,14 @@ class Checkpoints:
     async def around(self, intent: Intent) -> AsyncIterator[None]:
         """What the block changes belongs to the event that is added straight after it."""
         await self.ready()
-        self._running[intent.key] = f"{intent.name} {intent.arguments}"
+        # The talks of a run's teams share its workspace, and have the same keys.
+        key = f"{intent.run}/{intent.key}".removeprefix(f"{self._events[0].run}/")
+        self._running[key] = f"{intent.name} {intent.arguments}"
         try:
             yield
-            await self.take(intent.key)
+            await self.take(key)
         finally:
-            del self._running[intent.key]
+            del self._running[key]
 
     async def take(self, key: str = "", *, found: int = 0) -> None:
         """Note the changes so far as those of the next event, which ends the work under `key`.
@@ -102,7 +104,7 @@ class Checkpoints:
         if not history.checkpoints:
             if not found:
                 history.commit(Checkpoint(0, []))
-            elif not any(isinstance(event, Record | ToolResult) for event in events):
+            elif not any(isinstance(event, Record | ToolResult | Inner) for event in events):
                 # No work has been done, so these are the files that the run began with.
                 seq = 0
         history.commit(Checkpoint(seq, changes, bool(found), sorted(beside)))

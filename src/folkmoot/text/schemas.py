@@ -11,7 +11,7 @@ from typing import Any
 from folkmoot.core.codec import as_json, encode
 from folkmoot.core.errors import InputError
 from folkmoot.core.model import BRIEF_TEXT
-from folkmoot.core.options import json_schema
+from folkmoot.core.options import from_json, json_schema
 from folkmoot.text.declared_types import as_declared
 from folkmoot.text.names import fold, read_option
 from folkmoot.text.refusals import is_only_mentioned
@@ -37,6 +37,8 @@ class Shape:
             raise InputError(
                 f"{schema!r:.80} is not a JSON Schema or a usable type: {error}"
             ) from None
+        self.kind = None if isinstance(schema, Mapping) else schema
+        """The Python type, if it was given as one."""
         # Services take only objects, so anything else travels inside one.
         self._wrapped = given.get("type", "object" if "properties" in given else None) != "object"
         if self._wrapped:
@@ -72,8 +74,18 @@ class Shape:
             # One may be an example, a draft or another seat's answer, and nothing says which.
             raise Unreadable("it holds more than one answer")
         if fitting:
-            return fitting[0][_WRAPPER] if self._wrapped else fitting[0]
+            data = fitting[0][_WRAPPER] if self._wrapped else fitting[0]
+            try:
+                # A type's own validators may ask for more than its schema can say.
+                self.value_of(data)
+            except ValueError as error:
+                raise Unreadable(str(error)) from None
+            return data
         raise Unreadable(problem or "it holds no complete JSON object of your own")
+
+    def value_of(self, data: Any) -> Any:
+        """What was read, as the Python type."""
+        return data if self.kind is None or data is None else from_json(self.kind, encode(data))
 
     def salvage(self, text: str, aliases: Mapping[str, str]) -> dict[str, Any]:
         """The fields that are right in an answer that is not, and None for the rest."""

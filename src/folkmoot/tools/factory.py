@@ -74,7 +74,8 @@ def _check_function(given: object, *path: str) -> None:
 def _kind(options: ToolOptions) -> ModuleType:
     """The module with the entry's `tools(options)`, and a `check(options)` if it needs setting up.
 
-    That raises ToolError if the entry cannot work here, and contacts nothing.
+    For a function it has `tool_of` in place of `tools`. A check raises ToolError if the entry
+    cannot work here, and contacts nothing.
     """
     module = _MODULES[options.use] if isinstance(options.use, str) else "functions"
     return import_module(f"folkmoot.tools.{module}")
@@ -87,7 +88,10 @@ class _Toolkit:
     async def __call__(self, context: ToolContext) -> Sequence[Tool]:
         options = self.options
         try:
-            tools = await _kind(options).tools(options)
+            if callable(options.use):
+                tools = [_kind(options).tool_of(options.use, context.application)]
+            else:
+                tools = await _kind(options).tools(options)
         except NotSetUp as missing:
             if not options.optional:
                 raise

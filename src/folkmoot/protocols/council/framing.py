@@ -52,7 +52,8 @@ async def frame(floor: Floor, chair: str, options: list[str], fewest: int | None
 def roles_in(floor: Floor) -> dict[str, str]:
     """For each member that sits, the line that tells it its viewpoint, if it was given one."""
     told = (said.metadata for said in floor.messages if said.origin == "protocol")
-    viewpoints = next(each["viewpoints"] for each in told if "viewpoints" in each)
+    unframed = dict.fromkeys(floor.seats, "")
+    viewpoints = next((each["viewpoints"] for each in told if "viewpoints" in each), unframed)
     return {
         s: view and floor.prompt("council.role", viewpoint=view) for s, view in viewpoints.items()
     }

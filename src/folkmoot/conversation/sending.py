@@ -1,0 +1,127 @@
+"""`Conversation.send`: a message is stored once, however often it is sent, and then answered."""
+
+import asyncio
+import hashlib
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from folkmoot.conversation.log_binding import LogBinding
+from folkmoot.core.errors import InputError, RunBusyError, RunError
+from folkmoot.core.events import End, Event, Message, Post
+from folkmoot.core.suspension import Suspension
+from folkmoot.log.queries import open_send, request_in
+from folkmoot.runtime.stream import Feed
+
+LONGEST_KEY = 500
+PATIENCE = 300
+"""Seconds that a message to a chat waits while another is being answered."""
+
+
+def checked_key(key: object) -> str:
+    if key is None:
+        return ""
+    if not (isinstance(key, str) and key.isprintable() and 0 < len(key) <= LONGEST_KEY):
+        raise InputError(
+            f"a request's key is one line of 1 to {LONGEST_KEY} characters, not {key!r:.40}.", "key"
+        )
+    return key
+
+
+async def send(
+    held: LogBinding, post: Post, home: asyncio.AbstractEventLoop | None, feed: Feed | None = None
+) -> End | None:
+    """Run until the message is answered. Gives the ending that goes with its answer."""
+    if all(agent.human for agent in held.assembly.cast.agents.values()):
+        raise InputError("every seat is a person's, so none can answer. Use add_message.")
+    held.driver.refuse_nesting()
+    if not held.waits_its_turn:
+        return await _attempt(held, post, home, feed)
+    await held.driver.close_stream()
+    deadline, pause = time.monotonic() + PATIENCE, 0.01
+    async with held.sending:
+        while True:
+            try:
+                if held.driver.busy:
+                    raise RunBusyError("The chat is still answering another message. Try again.")
+                return await _attempt(held, post, home, feed)
+            except RunBusyError:
+                if time.monotonic() > deadline:
+                    raise
+            await asyncio.sleep(pause := min(pause * 1.5, 0.5))
+
+
+async def _attempt(
+    held: LogBinding, post: Post, home: asyncio.AbstractEventLoop | None, feed: Feed | None
+) -> End | None:
+    if held.onward().busy:
+        raise RunError("The run is going. Wait for it, or use add_message, which it will hear.")
+    earlier, log = _earlier_copy(held, post)
+    if earlier and (answered := _answer_to(earlier, log, chat=held.waits_its_turn)):
+        held.driver.skip_to_the_end()
+        if feed:
+            feed.put(answered[0])
+            feed.put(answered[1])
+        return answered[1]
+    if post.request and held.store and not earlier:
+        held.store.keep(_entry(held, post), "{}")
+    driver = await held.ready_for(post, retried=earlier is not None)
+    turns, spent = held.assembly.allowance
+    if turns is not None:
+        # A talk with no end of its own has answered once it has gone round.
+        turns, spent = (
+            len(driver.run.cast.names),
+            Suspension("finished", "Each seat has had a turn."),
+        )
+    with driver.claimed():
+        driver.send(post, stored=bool(earlier or _earlier_copy(held, post, recent=True)[0]))
+        await driver.stretch(home, turns, spent, feed)
+    return driver.protocol.end
+
+
+def _earlier_copy(
+    held: LogBinding, post: Post, *, recent: bool = False
+) -> tuple[Post | None, Sequence[Event]]:
+    """The same request, if the log has it, and as much of the log as it was found in.
+
+    With no key, that is the same words while they are still unanswered.
+    """
+    log: Sequence[Event] = held.recent
+    if not post.request:
+        last = open_send(log)
+        return last if last and _words(last) == _words(post) else None, log
+    found = request_in(log, post.request)
+    # A long chat is read whole only for a key that the store has seen, or a fork may have copied.
+    unlisted = not held.store or held.run.start.parent
+    if not (found or recent) and (
+        unlisted or (held.store and held.store.recall(_entry(held, post)))
+    ):
+        found = request_in(log := held.events, post.request)
+    if found and _words(found) != _words(post):
+        raise InputError(
+            f'the key "{post.request}" was used for another message. Give each its own.', "key"
+        )
+    return found, log
+
+
+def _answer_to(post: Post, log: Sequence[Event], *, chat: bool) -> tuple[Message, End] | None:
+    """The answer and the ending that followed it, if the run has come so far."""
+    delivered, answer = False, None
+    for event in (event for event in log if event.seq > post.seq):
+        if isinstance(event, Message):
+            delivered |= event.origin == "outside" and _words(event) == _words(post)
+            # A chat may have answered later messages too before it came to rest.
+            if delivered and event.origin == "seat" and not (chat and answer):
+                answer = event
+        elif answer and isinstance(event, End) and event.status == "finished":
+            own = replace(event, result=answer.content, author=answer.speaker)
+            return answer, own if chat else event
+    return None
+
+
+def _words(said: Post | Message) -> tuple[str, str]:
+    return said.speaker, said.content
+
+
+def _entry(held: LogBinding, post: Post) -> str:
+    return f"request/{held.run.start.run}/{hashlib.sha256(post.request.encode()).hexdigest()}"
