@@ -2,11 +2,13 @@
 
 import json
 import shlex
+import shutil
 import signal
 from pathlib import Path
 
 import httpx2
 import pytest
+from fake_service import Say
 from postgres_server import PASSWORD, sql
 from stagehand import answer_for
 from web_site import PAIR, until
@@ -61,6 +63,20 @@ def test_a_run_is_resumed_read_forked_and_deleted(
     assert stored("runs", "--delete", "last").status == 0
     assert sql(postgres_url, kept) == [(0, 0)]
     assert "There is no run" in stored("show", run).err
+
+
+def test_another_machine_needs_the_folder_of_a_run_that_keeps_files(
+    stored, scenario, service, monkeypatch, tmp_path
+):
+    writing = Say(calls=[("write_file", {"path": "a.txt", "content": "Mine."})])
+    service.script = lambda body: "Done." if body["messages"][-1]["role"] == "tool" else writing
+    stored("run", scenario({"name": "Ada", "tools": ["files"]}), "--max-turns", 1)
+    assert list(Path("home").glob("postgresql/*/runs-files/*/a.txt"))
+    monkeypatch.setenv("FOLKMOOT_HOME", str(other := tmp_path / "other"))
+    assert "--accept-changes" in stored("resume", "last").err
+    shutil.rmtree(other / "postgresql")
+    (other / "postgresql").symlink_to(tmp_path / "home/postgresql")
+    assert stored("resume", "last", "--json").of("end")[-1]["status"] == "finished"
 
 
 def test_cached_replies_are_reused(stored, scenario, service):

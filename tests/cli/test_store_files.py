@@ -229,3 +229,14 @@ def test_deleting_names_the_forks_that_keep_a_copy(cli, scenario, service):
     run = run_id(cli("run", scenario(), "--json"))
     fork = run_id(cli("fork", run, "--at", 4, "--json"))
     assert f"still in 1 fork: {fork}" in cli("runs", "--delete", run).out
+
+
+def test_a_teams_passages_go_with_the_last_run_to_use_them(cli, scenario, service, uploads):
+    shutil.move(uploads[0], "evidence")
+    team = scenario(REMEMBERING, "Bo", name="team.json", documents="evidence", embeddings="none")
+    file = scenario({"name": "Team", "scenario": team}, "Cy")
+    runs = [run_id(cli("run", file, "--cache", "--json")) for _ in range(2)]
+    for run, left in zip(runs, (True, False), strict=True):
+        assert cli("runs", "--delete", run).status == 0
+        assert any(not name.startswith("runs.db") for name in holders("zanzibar")) == left
+    assert (holders("zanzibar"), open_store(default_path()).memories("ada", 9)) == ([], [])

@@ -268,3 +268,15 @@ def test_after_an_outage_an_owner_gets_time_to_return(network, postgres_url, mon
         network.down = False
         assert isinstance(taking.exception(), RunBusyError)
     ours.append([start()])
+
+
+def test_a_release_that_the_server_forgot_is_made_again(postgres_url):
+    ours = open_store(postgres_url)
+    ours.claim("r", 0)
+    ours.append([start()])
+    ((owner,),) = sql(postgres_url, "SELECT owner FROM folkmoot.runs")
+    ours.release("r")
+    sql(postgres_url, "UPDATE folkmoot.runs SET owner = %s", owner)
+    sql(postgres_url, f"SELECT pg_terminate_backend(pid, 9000) {SESSIONS}")
+    assert ours.length("r") == 1
+    assert not ours.another().is_live("r")

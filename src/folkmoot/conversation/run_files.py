@@ -85,7 +85,12 @@ def _readable(setups: Iterable[str]) -> Iterator[Setup]:
 
 
 def _places(setups: Iterable[Setup]) -> set[Path]:
-    return {place for e in setups for place in document_places(e.scenario, Path(e.folder))}
+    """A team's documents are not in the run's scenario, but are among the files that it hashed."""
+    places = set[Path]()
+    for setup in setups:
+        places.update(document_places(setup.scenario, Path(setup.folder)))
+        places.update(Path(os.path.normpath(Path(setup.folder, n))) for n in setup.files or ())
+    return places
 
 
 def _within(file: Path, places: set[Path]) -> bool:

@@ -50,8 +50,8 @@ class PostgresStore(RunStore):
         """Events that an outage kept out. They were paid for, and go in when it is over."""
         self._sent_late: dict[str, tuple[int, int]] = {}
         """For those that did: the log's length as their conversation knows it, and as it is."""
-        self._unreleased: set[str] = set()
-        """Runs that may still name this connection as their owner, though it has let them go."""
+        self._has_claimed = self._release_due = False
+        """The latter: a run may name this connection as its owner, though it has been let go."""
 
     def on_connect(self, session: PostgresSession) -> None:
         if not (identity := layout.prepare(session, self.name, create=self._create)):
@@ -67,12 +67,15 @@ class PostgresStore(RunStore):
                 if session.is_closed:
                     raise
             del self._unsent[run]
-        if runs := self._unreleased - self._claimed:
-            session.change(_RELEASE, [*runs], self._connection.token)
-        self._unreleased.clear()
+        if self._has_claimed:
+            # A failover can undo a release, and this session's lock would revive that claim.
+            owned = session.query("SELECT run FROM runs WHERE owner = ?1", self._connection.token)
+            if runs := [run for (run,) in owned if run not in self._claimed]:
+                session.change(_RELEASE, runs, self._connection.token)
+        self._release_due = False
 
     def needs_session(self) -> bool:
-        return bool(self._claimed or self._unsent or self._unreleased)
+        return bool(self._claimed or self._unsent or self._release_due)
 
     def another(self) -> Self:
         return type(self)(self._address, self._home)
@@ -96,7 +99,7 @@ class PostgresStore(RunStore):
             try:
                 self._connection.run(lambda session: self._take(session, run, length))
             except ServerUnreachableError:
-                self._unreleased.add(run)
+                self._release_due = True
                 raise
             self._claimed.add(run)
 
@@ -108,7 +111,7 @@ class PostgresStore(RunStore):
             try:
                 connection.run(lambda s: s.change(_RELEASE, [run], connection.token), wait=False)
             except StoreError:
-                self._unreleased.add(run)
+                self._release_due = True
                 connection.drop()
 
     def is_live(self, run: str) -> bool:
@@ -155,6 +158,7 @@ class PostgresStore(RunStore):
             self._query(_ANNOTATE, name, *_columns(rows))
 
     def _take(self, session: PostgresSession, run: str, length: int) -> None:
+        self._has_claimed = True
         self._await_owner(session, run)
         known, actual = self._sent_late.get(run, (None, length))
         for held in (length, actual) if length == known else (length,):
