@@ -30,7 +30,7 @@ def test_the_reply_is_the_result_and_the_usage_is_the_whole_runs(client, site, s
     assert site.get(f"/api/runs/{reply.id.removeprefix('chatcmpl-')}").json()["topic"] == "Soup?"
 
 
-def test_a_longer_chat_is_streamed(client, site, service):
+def test_a_streamed_reply_has_the_result_and_the_usage(client, site, service):
     chat = [
         {"role": "system", "content": "Be brief."},
         {"role": "user", "content": [{"type": "text", "text": "Soup?"}]},
@@ -40,7 +40,7 @@ def test_a_longer_chat_is_streamed(client, site, service):
         reply = stream.get_final_completion()
     assert (reply.choices[0].message.content, reply.choices[0].finish_reason) == ("Fine.", "stop")
     assert reply.usage.total_tokens == service.input_tokens + service.output_tokens
-    assert site.get("/api/runs").json()[0]["topic"] == "system: Be brief.\n\nuser: Soup?"
+    assert site.get("/api/runs").json()[0]["topic"] == "Soup?"
 
 
 def test_a_limit_is_a_length_and_unknown_usage_is_not_zero(client, site, service):

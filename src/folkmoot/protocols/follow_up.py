@@ -24,9 +24,14 @@ class FollowUp:
     """For a seat whose part the protocol gave it, a line that restates it."""
 
 
+def plan_of(protocol: object, floor: Floor) -> FollowUp:
+    plan: FollowUp = getattr(protocol, "follow_up", lambda _: FollowUp())(floor)
+    return plan
+
+
 async def follow_up(protocol: object, floor: Floor, result: Any) -> Message | str:
     """Answer the latest message from outside. `result` is given for the first follow-up only."""
-    plan: FollowUp = getattr(protocol, "follow_up", lambda _: FollowUp())(floor)
+    plan = plan_of(protocol, floor)
     agents = {agent.name: agent for agent in floor.agents if not agent.human}
     lead = plan.lead if plan.lead in agents else None
     invited = agents if plan.members is None else plan.members
@@ -51,6 +56,7 @@ async def follow_up(protocol: object, floor: Floor, result: Any) -> Message | st
         exhibits=exhibits,
         purpose="follow-up",
         required="majority",
+        final=not lead and len(members) == 1,
     )
     given = [answer for answer in answers if answer]
     if lead and (
@@ -63,6 +69,7 @@ async def follow_up(protocol: object, floor: Floor, result: Any) -> Message | st
             max_words=0,
             purpose="follow-up",
             required=not agents[lead].absent,
+            final=True,
         )
     ):
         return summary
