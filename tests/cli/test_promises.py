@@ -12,21 +12,22 @@ TASK = "--task --tasks_dir --model --debug"
 UNLISTED = {"--share", "--has_tools", "--tool_tmp_path"}
 """AgentVerse has these. They are taken only in order to say that they do nothing here."""
 PROMISED = {
-    "run": f"SCENARIO --topic --seed --expect {DRIVING}",
+    "run": f"SCENARIO --topic --seed --expect --store {DRIVING}",
     "decide": "QUESTION [FILE]... --model --option --out --language --estimate --skip-unreadable "
-    "--seed --max-turns --budget --set --no-stream --json -v/--verbose",
-    "ask": "QUESTION [FILE]... --model --method --skip-unreadable --seed --out --json",
+    "--seed --max-turns --budget --set --no-stream --json -v/--verbose --store",
+    "ask": "QUESTION [FILE]... --model --method --skip-unreadable --seed --out --json --store",
     "resume": f"RUN --say --as --to --expect --store --accept-changes --folder {DRIVING}",
     "fork": f"RUN --at --say --as --store --accept-changes --folder {DRIVING}",
     "replay": "RUN --scenario --json --store --folder",
     "runs": "--delete --json --store",
-    "show": "RUN --as --prompt --json -v/--verbose --store",
+    "show": "RUN --as --inside --prompt --json -v/--verbose --store",
     "export": "RUN --format --as --memo --measures --out --store",
     "scenarios": "",
     "new": "FILE --language --from",
     "check": "SCENARIO --schema --set",
-    "doctor": "--model",
+    "doctor": "--model --store",
     "serve": "--port --host --allow-host --model --max-runs --store",
+    "mcp": "[SCENARIO]... --model --allow-folder --budget --store",
     "bench": "SCENARIO --data --out --input --target --scorer --judge --baselines --limit "
     "--repeats --vary --set --model --seed --budget --cache --overwrite --dry-run --engine "
     "--address --first-option --by --rescore",

@@ -23,6 +23,7 @@ COMMANDS = {
     "check": ("scenario_commands", "Check a scenario and estimate its use, calling no model."),
     "doctor": ("doctor", "Check keys, models, extras, tools and the store."),
     "serve": ("serve", "Serve the web page, the HTTP API, and scenarios as models."),
+    "mcp": ("mcp_server", "Offer `decide` and scenarios as tools to an MCP client."),
     "bench": ("bench", "Score a scenario against baselines, or repeat it as a study."),
     "tune": ("tune", "Find the panel of a scenario's seats that earns its cost."),
     "convert": ("agentverse", "Print an AgentVerse config as a scenario file."),

@@ -1,0 +1,1 @@
+"""Scenarios as the tools of an MCP server."""
