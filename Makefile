@@ -25,6 +25,7 @@ lint: $(VENV)/has-dev
 bench: $(VENV)/has-dev
 	$(BIN)/python benchmarks/overhead.py $(ARGS)
 	$(BIN)/python benchmarks/long_runs.py
+	$(BIN)/python benchmarks/long_chats.py
 	$(BIN)/python benchmarks/streaming.py
 	$(BIN)/python benchmarks/caching.py
 	$(BIN)/python benchmarks/crowd.py

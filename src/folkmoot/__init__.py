@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from folkmoot.conversation import Conversation, Result
-    from folkmoot.conversation.stored_runs import delete_run, list_runs
+    from folkmoot.conversation.stored_runs import DeletedRun, StoredRun, delete_run, list_runs
     from folkmoot.core.errors import FolkmootError, InputError, RunError
     from folkmoot.core.events import Event, Message, Pass, Tally
     from folkmoot.core.model import Image
@@ -36,6 +36,7 @@ __all__ = [
     "Conversation",
     "Council",
     "Debate",
+    "DeletedRun",
     "Event",
     "Floor",
     "FolkmootError",
@@ -51,6 +52,7 @@ __all__ = [
     "Rounds",
     "RunError",
     "Scene",
+    "StoredRun",
     "Tally",
     "Team",
     "Usage",
@@ -62,7 +64,7 @@ __all__ = [
 
 _HOMES = {
     "conversation": ("Conversation", "Result"),
-    "conversation.stored_runs": ("delete_run", "list_runs"),
+    "conversation.stored_runs": ("DeletedRun", "StoredRun", "delete_run", "list_runs"),
     "core.errors": ("FolkmootError", "InputError", "RunError"),
     "core.events": ("Event", "Message", "Pass", "Tally"),
     "core.model": ("Image",),

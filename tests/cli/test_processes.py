@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import random
+import re
 import signal
 import sys
 import threading
@@ -13,6 +14,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
+from fake_service import Say
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals, limits or ptys")
@@ -209,6 +211,30 @@ def test_a_person_is_asked_at_the_terminal(cli, spawn, own_protocol, service):
     assert terminal.process.wait() == 0
     assert "WHISPERED" not in seen + recap
     assert cli("show", "last", "--json").of("answer")[0]["data"] == {"choice": "tram"}
+
+
+@posix
+def test_a_chat_is_held_at_the_terminal_and_taken_up_again(cli, spawn, scenario, service):
+    service.script = [Say(calls=[("hand_off", {"to": "Bo"})]), "Refunded.", "Goodbye."]
+    file = scenario({"name": "Ada", "handoffs": "Bo"}, "Bo", protocol="chat")
+    turns = [
+        (("run", file), "Refund me.", "Refunded."),
+        (("resume", "last"), "Thanks.", "Goodbye."),
+    ]
+    for words, text, answer in turns:
+        terminal = Terminal(spawn, *words)
+        seen = ""
+        # A tool's line starts as the prompt does.
+        while "Ctrl-D" not in seen:
+            seen += terminal.read(b"> ")
+        terminal.type(f"{text}\n")
+        while answer not in seen:
+            seen += terminal.read(b"> ")
+        terminal.type("\x04")
+        seen += terminal.read()
+        assert (terminal.process.wait(), seen.count(text)) == (0, 1)
+    assert re.search(r"(?s)Refund me.*Ada hands off to Bo.*Refunded.*Thanks.*Goodbye", seen)
+    assert len(cli("show", "last", "--json").of("message")) == 4
 
 
 def test_spans_go_to_the_collector_that_the_user_names(cli, scenario, service, monkeypatch):

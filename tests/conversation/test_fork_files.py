@@ -84,6 +84,7 @@ def test_work_by_a_protocol_and_by_a_python_seat_is_dated_too():
 def test_a_chosen_folder_is_forked_as_it_began_without_its_keys_or_its_store(tmp_path):
     (folder := tmp_path / "work").mkdir()
     (folder / "a.txt").write_text("mine")
+    os.utime(folder / "a.txt", (0, 0))
     (folder / ".env").write_text("KEY=sk-secret")
     talk = writer(write("a.txt", "theirs"), "Done.", workspace=folder, store=folder / "runs.db")
     talk.step()

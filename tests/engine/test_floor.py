@@ -294,3 +294,16 @@ def test_a_protocols_timeout_holds_though_the_agent_swallows_it():
 
     result = talk_of([], agents=[Stubborn("Ann")], protocol=protocol)[0].run()
     assert (result.result, result.messages) == ("timed out", [])
+
+
+def test_a_situation_is_in_one_prompt_only_and_a_fork_has_the_same_prompts():
+    async def protocol(floor):
+        for day in ("Monday", "Tuesday"):
+            await floor.ask_all(["Ann", "Bo"], "Act.", situation={"Ann": f"It is {day}."})
+
+    talk, model = talk_of(babble, protocol=protocol)
+    talk.run()
+    first, second = prompts_to(model, "Ann")
+    assert "Monday" in first and "Tuesday" in second and "Monday" not in second
+    assert second.count("Act.") == 2 and "It is" not in "".join(prompts_to(model, "Bo"))
+    assert talk.replay() is None

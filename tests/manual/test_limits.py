@@ -33,6 +33,13 @@ SOURCES = {
     "Long-term memories searched": "seats.long_term_memory:_CONSIDERED",
     "Outside work after Ctrl-C": "engine.driver:_GRACE",
     "A wait for a busy store": "store.layout:BUSY_SECONDS",
+    "A wait for a PostgreSQL server that has gone": "store.postgres.connection:OUTAGE_SECONDS",
+    "One PostgreSQL statement": "store.postgres.session:STATEMENT_SECONDS",
+    "Hand-offs for one message": "schema:Chat.max_handoffs.default",
+    "A message's wait while its chat answers another": "conversation.sending:PATIENCE",
+    "A request's key": "conversation.sending:LONGEST_KEY",
+    "Teams within teams": "scenario.teams:DEEPEST",
+    "What a Python agent yields in one reply": "seats.streamed_reply:LONGEST_STREAM",
     "Calls in flight to one endpoint": "models.throttle:MOST_AT_ONCE",
     "Connecting": "models.connections:CONNECT_SECONDS",
     "A reply, or a stream's next piece": "schema:ModelSpec.timeout.default",
@@ -101,6 +108,9 @@ SOURCES = {
     "The search for your scenarios": (
         "web.folder_scan:_MOST_FOLDERS _DEEPEST web.catalogue:_LARGEST"
     ),
+    "Messages in a request to `/v1`": "web.routes.completions:MOST_MESSAGES",
+    "Tool calls at once": "cli.mcp.tool_server:MOST_CALLS",
+    "A tool call's arguments": "cli.mcp.offers:LONGEST_TEXT MOST_PATHS",
     "Kept in memory": "web.log_cache:MOST_LOGS MOST_EVENTS web.run_service:MOST_IDLE",
     "Runs over all rows, repeats and arms": "bench.plan:MOST_RUNS",
     "Arms from conditions and `--vary`": "bench.conditions:MOST_ARMS",

@@ -37,6 +37,7 @@ TABLES = {
     ("Meeting",): [("protocols.md", "Meeting"), CONDUCT],
     ("Parliament",): [("protocols.md", "Parliament"), ("protocols.md", "Votes")],
     ("Panel",): [("protocols.md", "Panel")],
+    ("Chat",): [("chat.md", "Keys")],
     ("Council",): [("decisions.md", "Keys")],
     ("CodeReview",): [("scripts.md", "Keys")],
     ("Workflow",): [("protocols.md", "Workflows")],
@@ -50,7 +51,7 @@ TABLES = {
 }
 WHOLE = ("ModelSpec", "Documents")
 """Each has a table of its own, on whatever page."""
-IN_PASSING = ("ToolOptions", "Price", "Generated", "Measured", "Agreement")
+IN_PASSING = ("ToolOptions", "Price", "Generated", "Measured", "Agreement", "Sequel")
 """Their keys are explained where they are used."""
 STORED_ONLY = ("Population",)
 

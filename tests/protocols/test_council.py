@@ -87,7 +87,7 @@ def test_a_dissent_does_not_give_away_its_authors_job(written):
 
 def test_the_chairs_name_labels_nothing_in_the_memo():
     memo = council([A, A, B], memo="Chair,\n\nIt is near.\n\nChair: It is quick.")[0].run().result
-    assert section(memo, "What is missing").split() == "It is near. It is quick.".split()
+    assert section(memo, "What is missing").split() == ["It", "is", "near.", "It", "is", "quick."]
 
 
 def test_quotations_are_checked_against_the_files():

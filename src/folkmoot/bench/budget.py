@@ -12,6 +12,7 @@ from folkmoot.core.limits import Limits
 from folkmoot.core.model import Model, ModelFault, Reply, Request
 from folkmoot.core.suspension import Suspension
 from folkmoot.core.usage import Usage
+from folkmoot.log.inner_logs import calls_in
 from folkmoot.log.ledger import REPLY_ROOM, Ledger
 from folkmoot.models.wrapper import Wrapper
 from folkmoot.text.tokens import estimate, weigh_turns
@@ -52,8 +53,8 @@ class Budget:
 
     def recall(self, events: Iterable[Event], model: Model) -> None:
         """Count what was spent before. `model` prices the calls whose service gave no usage."""
-        for call in events:
-            if isinstance(call, Call) and not call.reused:
+        for call in calls_in(events):
+            if not call.reused:
                 self._count(_filled(call.usage, call.estimate, call.text + call.reasoning, model))
 
     def rows_affordable(self, done: int) -> float:

@@ -7,6 +7,7 @@ from typing import Any
 from folkmoot.bench.scoring.scorers import Status
 from folkmoot.core.events import Call, Event
 from folkmoot.core.usage import UNREPORTED, Usage
+from folkmoot.log.inner_logs import calls_in
 from folkmoot.text.tokens import estimate
 
 
@@ -70,7 +71,7 @@ class ArmResult:
 
 def tokens_of(events: Iterable[Event]) -> int:
     """A reply from the cache counts as if it were new, so that no arm looks cheap by luck."""
-    return sum(_tokens(event) for event in events if isinstance(event, Call))
+    return sum(map(_tokens, calls_in(events)))
 
 
 def cost_of(
@@ -78,7 +79,7 @@ def cost_of(
 ) -> float | None:
     """As for tokens. `price` takes a model's name, and the tokens in and out."""
     total = 0.0
-    for call in (event for event in events if isinstance(event, Call)):
+    for call in calls_in(events):
         if (cost := _as_new(call).cost) is None:
             cost = price(
                 call.model, call.size or call.estimate, estimate(call.text + call.reasoning)
@@ -90,7 +91,7 @@ def cost_of(
 
 
 def is_estimated(events: Iterable[Event]) -> bool:
-    return any(isinstance(e, Call) and _as_new(e).tokens is None for e in events)
+    return any(_as_new(call).tokens is None for call in calls_in(events))
 
 
 def _as_new(call: Call) -> Usage:

@@ -17,6 +17,7 @@ from folkmoot.core.events import (
     Note,
     Pass,
     Question,
+    Recap,
     Response,
     Retry,
     Token,
@@ -62,6 +63,7 @@ class LiveTranscript:
         self._withheld: list[Event] = []
         """The answers of a blind round, until the player has given theirs."""
         self._typed: set[str] = set()
+        self._echoes = 0
         self._sources = Sources()
         self._asked_for: dict[str, int] = {}
         """How many tools the latest reply of each turn has called."""
@@ -101,6 +103,10 @@ class LiveTranscript:
         """The answer to this question is on the screen already."""
         self._typed.add(question.key)
 
+    def sent(self) -> None:
+        """The next message from outside is on the screen already."""
+        self._echoes += 1
+
     def pause(self) -> None:
         """The run has stopped, so whatever is half said will not be finished."""
         self._early.clear()
@@ -116,7 +122,7 @@ class LiveTranscript:
 
     def _tools_done(self, event: Event) -> list[ToolResult]:
         """The results of a reply's tool calls, if this event shows that they are all in."""
-        if isinstance(event, GivenFile | Toolset):
+        if isinstance(event, GivenFile | Toolset | Recap):
             return self._sources.take([event])
         key = event.key
         if isinstance(event, ToolResult):
@@ -173,7 +179,11 @@ class LiveTranscript:
     def _outcome(self, event: Message | Pass) -> None:
         self._early.pop(event.key, None)
         speech = self._open
-        if speech and speech.key == event.key and isinstance(block := block_of(event), SpeechBlock):
+        if self._echoes and isinstance(event, Message) and event.origin == "outside":
+            self._echoes -= 1
+        elif (
+            speech and speech.key == event.key and isinstance(block := block_of(event), SpeechBlock)
+        ):
             self._complete(speech, block)
         else:
             if speech and speech.key == event.key:

@@ -10,12 +10,13 @@ from typing import Annotated
 from typer import Argument, Option
 
 from folkmoot.cli import flags
+from folkmoot.cli.files import chosen_store
 from folkmoot.cli.mcp.budget import CallBudget
 from folkmoot.cli.mcp.folders import AllowedFolders
 from folkmoot.cli.mcp.offers import offers_of
 from folkmoot.cli.screen import Screen
 from folkmoot.core.errors import InputError
-from folkmoot.store import default_path, open_store
+from folkmoot.store import open_store
 
 
 def mcp(
@@ -46,7 +47,7 @@ def mcp(
     # A scenario's own Python may print as it is loaded.
     with redirect_stdout(sys.stderr):
         offers = offers_of(scenarios or (), models or (), allowed, limits)
-    server = ToolServer(offers, open_store(store or default_path()), own_store=bool(store))
+    server = ToolServer(offers, open_store(chosen_store(store)), own_store=bool(store))
     notices = Screen(sys.stderr)
     for warning in dict.fromkeys(text for offer in offers for text in offer.warnings):
         notices.line(f"Warning: {warning}", "yellow")

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 from enum import StrEnum
+from functools import reduce
 from pathlib import Path
 from typing import Annotated
 
@@ -20,11 +21,12 @@ from folkmoot.cli.transcript import TranscriptPrinter
 from folkmoot.core.codec import encode
 from folkmoot.core.errors import InputError
 from folkmoot.core.events import Event, Measure, Setup
+from folkmoot.log.inner_logs import log_behind
 from folkmoot.report import measures_to_csv, to_csv, to_html, to_markdown, to_memo
 from folkmoot.report.text import safe_json
 from folkmoot.report.usage import usage_in_words, usage_tables
 from folkmoot.report.view import View, ending_in_words, local_time
-from folkmoot.store import RunStore, RunSummary
+from folkmoot.store import RunSummary
 
 
 class Format(StrEnum):
@@ -82,17 +84,24 @@ def show(
         int | None,
         Option("--prompt", metavar="SEQ", help="What this call, or this message's, sent and got."),
     ] = None,
+    inside: Annotated[
+        list[int] | None,
+        Option("--inside", metavar="SEQ", help="Show the team's talk behind this event instead."),
+    ] = None,
     json: flags.Json = False,
     verbose: flags.Verbose = False,
     store: flags.Store = None,
 ) -> None:
     display = DisplayOptions(json, verbose=verbose, store=store)
     kept, run = find_run(run, store)
-    view = View(kept.events(run), seat)
+    events = reduce(log_behind, inside or (), kept.events(run))
+    view, lines = View(events, seat), list[str]()
+    if json:
+        lines = list(map(encode, events)) if inside else kept.lines(run)
     if prompt is None:
-        print_run(view, kept, display)
+        print_run(view, lines, display)
         return
-    exchanges, lines = view.exchanges(prompt), kept.lines(run) if json else []
+    exchanges = view.exchanges(prompt)
     for exchange in exchanges:
         if json:
             display.output.json([exchange_as_json(lines[exchange.call.seq - 1], exchange)])
@@ -100,10 +109,11 @@ def show(
             print_exchange(display.output, exchange)
 
 
-def print_run(view: View, store: RunStore, display: DisplayOptions) -> None:
+def print_run(view: View, lines: Sequence[str], display: DisplayOptions) -> None:
+    """`lines` are the log's as they are stored, for `--json`."""
     screen = display.output
     if display.json:
-        screen.json(view.lines(store.lines(view.start.run)))
+        screen.json(view.lines(lines))
         return
     transcript, questions = TranscriptPrinter(screen, view), view.questions
     for event, block in view.blocks(verbose=display.verbose):

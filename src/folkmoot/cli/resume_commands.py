@@ -21,7 +21,7 @@ from folkmoot.cli.terminal_run import TerminalRun
 from folkmoot.conversation import Conversation
 from folkmoot.core.errors import InputError, RunError
 from folkmoot.core.events import Pass, Setup
-from folkmoot.log.queries import open_send
+from folkmoot.log.queries import LISTENING, open_send
 from folkmoot.report.view import View
 from folkmoot.scenario.overlay import Setting
 from folkmoot.scenario.overriding import with_recorded_values
@@ -70,7 +70,12 @@ def resume(
     view = View(events := kept.events(run))
     require_writable(out, kept.path, changes, events)
     with display.guarding_output():
-        if view.end and view.end.status == "finished" and say is None:
+        if (
+            view.end
+            and view.end.status == "finished"
+            and view.end.cause not in LISTENING
+            and say is None
+        ):
             fork = command("fork", run, *display.store_flag)
             if changes:
                 # A change is most often meant to mend a turn that was lost.
@@ -191,7 +196,7 @@ def replay(
             difference = str(error)
     # The verdict is the point of a replay, and stands even if nobody reads the rest.
     with suppress(PipeClosed):
-        print_run(view, kept, display)
+        print_run(view, kept.lines(run), display)
     if difference:
         display.errors.line(f"The replay differs. {difference}", "red")
         return 1

@@ -12,6 +12,7 @@ from pathlib import Path
 from folkmoot.conversation import Conversation
 from folkmoot.core.errors import InputError
 from folkmoot.core.events import End, Event, Message, Pass, Question, Setup
+from folkmoot.log.queries import LISTENING
 
 _LEAST_RISE = {"turns": 1, "tokens": 10_000, "cost": 0.1, "seconds": 60}
 """Doubling a tiny limit would leave no room for even one more call."""
@@ -21,9 +22,11 @@ def resume_hints(
     events: Sequence[Event], end: End | None, questions: Sequence[Question], kept: Sequence[str]
 ) -> list[str]:
     """The lines to print. `kept` are the flags that the next command needs again."""
+    resume = ["resume", events[0].run, *kept] if events else []
+    if end and end.cause in LISTENING:
+        return [f'Send a message with: {command(*resume)} --say "TEXT"']
     if not events or (end and end.status == "finished"):
         return []
-    resume = ["resume", events[0].run, *kept]
     if questions:
         several = len(questions) > 1
         return [

@@ -11,7 +11,8 @@ from folkmoot.cli.result_file import contents_for, takes_memo
 from folkmoot.cli.resume_hint import command, resume_hints
 from folkmoot.cli.transcript import TranscriptPrinter
 from folkmoot.core.codec import encode
-from folkmoot.core.events import Call, End, Event, Question, Start, ToolResult
+from folkmoot.core.events import End, Event, Question, Start, ToolResult
+from folkmoot.log.inner_logs import calls_in
 from folkmoot.report.caveats import caveats
 from folkmoot.report.memo import MEMO_PROTOCOLS
 from folkmoot.report.usage import usage_in_words
@@ -32,7 +33,7 @@ def print_summary(
         display.errors.line(ending_in_words(end), "red")
     elif not display.json and any(question.kind != "turn" for question in questions):
         display.notices.line("Waiting for your answer.")
-    elif not (display.json and finished):
+    elif end.cause != "answered" and not (display.json and finished):
         Paragraph(display.notices, "", 0).close(ending_in_words(end))
     for line in caveats(end) if display.json else ():
         display.notices.line(f"Incomplete: {line}")
@@ -61,7 +62,7 @@ def print_summary(
 
 
 def _used(events: Sequence[Event], end: End) -> str:
-    reused = sum(isinstance(event, Call) and event.reused for event in events)
+    reused = sum(call.reused for call in calls_in(events))
     paid = f"{usage_in_words(end.usage)}." if end.usage.calls else ""
     return f"{paid} Replies from the cache: {reused:,}.".lstrip() if reused else paid
 

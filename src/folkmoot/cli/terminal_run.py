@@ -2,8 +2,9 @@
 
 import sys
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable
 from contextlib import aclosing, suppress
+from functools import partial
 from importlib import import_module
 
 from folkmoot.cli.crowd_progress import CROWD, CrowdProgress
@@ -20,8 +21,9 @@ from folkmoot.cli.telemetry import send_spans
 from folkmoot.cli.transcript import TranscriptPrinter
 from folkmoot.conversation import Conversation, scenario_of
 from folkmoot.core.codec import encode
-from folkmoot.core.events import STORED, End, Event, Message, Pass, Question, Setup
+from folkmoot.core.events import STORED, End, Event, Message, Pass, Question, Setup, Start
 from folkmoot.core.secrets import redact
+from folkmoot.log.queries import LISTENING, with_later_seats
 from folkmoot.report.blocks import RemarkBlock, block_of
 from folkmoot.report.view import View
 from folkmoot.store import default_path
@@ -51,6 +53,7 @@ class TerminalRun:
         self._allowance = display.max_turns
         self._end: End | None = None
         self._error: Exception | None = None
+        self._chatting = False
         self._interactive = not display.json and sys.stdin is not None and sys.stdin.isatty()
         self._players = [agent.name for agent in talk.agents if agent.human and not display.json]
         self._crowd = len(talk.agents) > CROWD and not (self._players or display.verbose)
@@ -71,9 +74,9 @@ class TerminalRun:
         try:
             self._recall()
             interrupted = self._advance()
-            while not interrupted and self._live and (questions := self._answerable()):
+            while not interrupted and self._live and (turn := self._persons_turn(self._live)):
                 try:
-                    self._ask(self._live, questions[0])
+                    turn()
                 except (EOFError, KeyboardInterrupt) as stop:
                     self._display.output.line()
                     interrupted = isinstance(stop, KeyboardInterrupt)
@@ -93,7 +96,9 @@ class TerminalRun:
             self._catch_up()
         elif earlier:
             # A player needs to have heard the talk so far in order to take part in it.
-            self._begin(earlier[0]).recall(earlier, shown=self._copied or bool(self._players))
+            chat = self._interactive and getattr(earlier[0], "protocol", "") == "chat"
+            shown = self._copied or chat or bool(self._players)
+            self._begin(earlier[0]).recall(earlier, shown=shown)
 
     def _advance(self) -> bool:
         """Stream until the run stops. True if it was interrupted."""
@@ -146,8 +151,11 @@ class TerminalRun:
             self._allowance -= 1
 
     def _begin(self, start: Event) -> LiveTranscript | CrowdProgress:
+        assert isinstance(start, Start)
         display = self._display
-        transcript = TranscriptPrinter(display.output, View([start]))
+        transcript = TranscriptPrinter(
+            display.output, View([with_later_seats(start, self._talk.events)])
+        )
         if self._crowd:
             show = command("show", start.run, *display.store_flag)
             hint = f"A crowd's messages are only counted here. Read them with: {show} [--as SEAT]"
@@ -156,19 +164,29 @@ class TerminalRun:
             self._live = LiveTranscript(transcript, self._players, verbose=display.verbose)
         return self._live
 
-    def _answerable(self) -> Sequence[Question]:
-        waiting = self._interactive and self._end and self._end.status == "waiting"
-        return self._talk.questions if waiting else ()
+    def _persons_turn(self, live: LiveTranscript | CrowdProgress) -> Callable[[], None] | None:
+        """What to ask the person at the terminal, if the run is waiting for them."""
+        if not (self._interactive and self._end):
+            return None
+        if self._end.status == "waiting" and (questions := self._talk.questions):
+            return partial(self._ask, live, questions[0])
+        return partial(self._chat, live) if self._end.cause in LISTENING else None
 
     def _ask(self, live: LiveTranscript | CrowdProgress, question: Question) -> None:
         live.transcript.question(question, _ASIDES[question.kind])
-        # Importing it is what gives input() its line editing. Windows has that without it.
-        with suppress(ImportError):
-            import_module("readline")
-        with on_interrupt(raise_interrupt):
-            text = input("> ")
-        self._talk.answer(text, question=question.seq)
+        self._talk.answer(_typed(), question=question.seq)
         live.typed(question)
+
+    def _chat(self, live: LiveTranscript | CrowdProgress) -> None:
+        live.transcript.gap("question")
+        if not self._chatting:
+            self._display.output.line("Type a message. Ctrl-D leaves the chat.", "dim")
+        self._chatting = True
+        while not (text := _typed()).strip():
+            pass
+        self._talk.add_message(text)
+        if isinstance(live, LiveTranscript):
+            live.sent()
 
     def _unannounced_end(self) -> End:
         """An interrupt came before anything new had happened, so no end was added."""
@@ -187,9 +205,18 @@ class TerminalRun:
             for question in () if self._interactive else questions:
                 self._live.transcript.question(question, "is asked")
             # Until the run is over, its result may be something that the player has not heard.
-            if end.status == "finished" or (end.status == "limit" and not self._players):
+            over = end.status == "finished" and not (self._chatting and not end.gaps)
+            if over or (end.status == "limit" and not self._players):
                 self._live.transcript.result(end)
             self._live.transcript.gap()
         if self._error and display.verbose:
             display.errors.line(redact("".join(traceback.format_exception(self._error))))
         print_summary(events, end, questions, display, self._talk.workspace)
+
+
+def _typed() -> str:
+    # Importing it is what gives input() its line editing. Windows has that without it.
+    with suppress(ImportError):
+        import_module("readline")
+    with on_interrupt(raise_interrupt):
+        return input("> ")

@@ -9,7 +9,7 @@ from folkmoot.conversation.recaps import recap_due, stored_log
 from folkmoot.core.events import Event, Message, Pass, Post, Reopen
 from folkmoot.engine.driver import Driver
 from folkmoot.engine.run import Mode
-from folkmoot.log.queries import SEND, has_finished, open_questions, unfinished_work
+from folkmoot.log.queries import SEND, open_questions, unfinished_work
 from folkmoot.runtime.loop import at_once
 
 
@@ -37,25 +37,35 @@ class ChatBinding(LogBinding):
             at_once(self._catch_up)
         return super().onward()
 
-    async def ready_for(self, post: Post, *, retried: bool) -> Driver:
-        """The driver, once the log has any change of tools, and no turn that `post` replaces."""
-        with self.driver.claimed():
-            retooled = await self.run.services.toolsets.changed()
-        if retooled:
-            self._recap(retooled)
-        if not retried and (passed := self._superseded()) is not None:
-            posts = [event.before for event in self.recent if isinstance(event, Post)]
-            before = max([self.run.journal.last_operation + 1, *posts])
-            # Together, so that no log holds a turn that was given up for nothing.
-            self._add([passed, replace(post, op=SEND, before=before)])
+    async def ready(self) -> Driver:
+        """Tools are known to have changed only once they are listed, which may take a while."""
+        driver, toolsets = self.onward(), self.run.services.toolsets
+        if not driver.busy and toolsets.any_recorded:
+            with driver.claimed():
+                retooled = await toolsets.changed()
+            if retooled:
+                self._recap(retooled)
         return self.driver
+
+    def post(self, post: Post) -> None:
+        if self.onward().busy or not self.supersede(post):
+            self.driver.post(post)
+
+    def supersede(self, post: Post) -> bool:
+        if (passed := self._superseded()) is None:
+            return False
+        posts = [event.before for event in self.recent if isinstance(event, Post)]
+        before = max([self.run.journal.last_operation + 1, *posts])
+        # Together, so that no log holds a turn that was given up for nothing.
+        self._add([passed, replace(post, op=SEND, before=before)])
+        return True
 
     def _catch_up(self) -> None:
         journal = self.run.journal
         if self.store and self.store.length(journal.run) != journal.stored:
             self._earlier = []
             self._reopen(stored_log(self.store, journal.run))
-        elif self.driver.protocol.task and not has_finished(journal.events):
+        elif self.driver.protocol.task and self.run.root.busy:
             # A protocol that is parked inside a turn would answer it before it heard any news.
             self._add([])
         self._recap()

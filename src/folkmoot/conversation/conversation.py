@@ -296,7 +296,7 @@ class Conversation:
             metadata: Your own JSON data, which no model sees.
         """
         post = _post(content, speaker, metadata, self._held.assembly.cast.audience(audience))
-        at_once(lambda: self._held.onward().post(post))
+        at_once(lambda: self._held.post(post))
 
     async def asend(self, text: str, speaker: str = "user", *, key: str | None = None) -> Result:
         """Like `send`, for async code.
@@ -371,7 +371,7 @@ class Conversation:
 
     async def astep(self) -> Message | None:
         """Like `step`, for async code."""
-        return await on_engine(self._held.onward().step(current_loop()))
+        return await on_engine(self._step(current_loop()))
 
     def step(self) -> Message | None:
         """Run until the next message.
@@ -382,7 +382,7 @@ class Conversation:
         Raises:
             RunError: If the run failed.
         """
-        return block_on(self._held.onward().step(None), "talk.astep()")
+        return block_on(self._step(None), "talk.astep()")
 
     async def arun(self, max_turns: int | None = None) -> Result:
         """Like `run`, for async code.
@@ -412,8 +412,10 @@ class Conversation:
             tokens: Whether to yield `token` events too, with speech as a model writes it.
         """
         turns, spent = self._allowance(max_turns)
-        driver = self._held.onward()
-        work = partial(driver.stretch, turns=turns, spent=spent)
+
+        async def work(home: asyncio.AbstractEventLoop | None, feed: Feed) -> None:
+            await (await self._held.ready()).stretch(home, turns, spent, feed)
+
         async with aclosing(self._events_of(work, tokens)) as events:
             async for event in events:
                 yield event
@@ -550,13 +552,16 @@ class Conversation:
         finally:
             await on_engine(driver.close_stream(feed))
 
+    async def _step(self, home: asyncio.AbstractEventLoop | None) -> Message | None:
+        return await (await self._held.ready()).step(home)
+
     async def _sent(self, home: asyncio.AbstractEventLoop | None, post: Post) -> Result:
         return self._result(await send(self._held, post, home))
 
     async def _stretch(
         self, home: asyncio.AbstractEventLoop | None, turns: int | None, spent: Suspension
     ) -> Result:
-        driver = self._held.onward()
+        driver = await self._held.ready()
         await driver.stretch(home, turns, spent)
         return self._result(driver.protocol.end)
 

@@ -82,7 +82,7 @@ class LogBinding:
         store, run, earlier, count = self.store, self.run.start.run, self._earlier, recap.forgotten
 
         def whole() -> list[Message]:
-            events = store.events(run) if store else earlier
+            events = store.events_of(run, "message") if store else earlier
             return [event for event in events if isinstance(event, Message)][:count] + latest
 
         return whole
@@ -117,9 +117,16 @@ class LogBinding:
             raise FilesChangedError(self._refusal)
         return self.driver
 
-    async def ready_for(self, post: Post, *, retried: bool) -> Driver:
-        """The driver that is to take a message. The log has it already if it is `retried`."""
-        return self.driver
+    async def ready(self) -> Driver:
+        """The driver, for whatever takes turns."""
+        return self.onward()
+
+    def post(self, post: Post) -> None:
+        self.onward().post(post)
+
+    def supersede(self, post: Post) -> bool:
+        """Store a message in the place of an open turn, where it takes that place."""
+        return False
 
     def check_files(self) -> None:
         run, now = self.onward().run, self.provenance and self.provenance.again()

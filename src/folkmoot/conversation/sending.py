@@ -65,7 +65,9 @@ async def _attempt(
         return answered[1]
     if post.request and held.store and not earlier:
         held.store.keep(_entry(held, post), "{}")
-    driver = await held.ready_for(post, retried=earlier is not None)
+    await held.ready()
+    stored = earlier is not None or held.supersede(post)
+    driver = held.driver
     turns, spent = held.assembly.allowance
     if turns is not None:
         # A talk with no end of its own has answered once it has gone round.
@@ -74,14 +76,12 @@ async def _attempt(
             Suspension("finished", "Each seat has had a turn."),
         )
     with driver.claimed():
-        driver.send(post, stored=bool(earlier or _earlier_copy(held, post, recent=True)[0]))
+        driver.send(post, stored=stored)
         await driver.stretch(home, turns, spent, feed)
     return driver.protocol.end
 
 
-def _earlier_copy(
-    held: LogBinding, post: Post, *, recent: bool = False
-) -> tuple[Post | None, Sequence[Event]]:
+def _earlier_copy(held: LogBinding, post: Post) -> tuple[Post | None, Sequence[Event]]:
     """The same request, if the log has it, and as much of the log as it was found in.
 
     With no key, that is the same words while they are still unanswered.
@@ -91,17 +91,20 @@ def _earlier_copy(
         last = open_send(log)
         return last if last and _words(last) == _words(post) else None, log
     found = request_in(log, post.request)
-    # A long chat is read whole only for a key that the store has seen, or a fork may have copied.
-    unlisted = not held.store or held.run.start.parent
-    if not (found or recent) and (
-        unlisted or (held.store and held.store.recall(_entry(held, post)))
-    ):
+    if not found and _may_be_earlier(held, post):
         found = request_in(log := held.events, post.request)
     if found and _words(found) != _words(post):
         raise InputError(
             f'the key "{post.request}" was used for another message. Give each its own.', "key"
         )
     return found, log
+
+
+def _may_be_earlier(held: LogBinding, post: Post) -> bool:
+    """A long chat is read whole only for a key that the store has seen, or a fork has copied."""
+    if not held.store or held.run.start.parent:
+        return True
+    return held.store.recall(_entry(held, post)) is not None
 
 
 def _answer_to(post: Post, log: Sequence[Event], *, chat: bool) -> tuple[Message, End] | None:

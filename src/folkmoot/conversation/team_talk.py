@@ -132,5 +132,5 @@ class TeamTalk:
         turn = self._turn
         for said in (entry.message for entry in turn.entries()):
             yield Post(speaker=said.speaker, content=qualified(said), before=1)
-        for exhibit in turn.ask.exhibits:
+        for exhibit in turn.ask.material:
             yield Post(speaker=turn.words("narrator"), content=exhibit, before=1)

@@ -413,6 +413,8 @@ class Measure(Event):
     """By seat, then by name. None is a missing answer."""
     traits: dict[str, dict[str, Any]] = field(default_factory=dict)
     """The personas' columns, for the seats that no earlier measure has covered."""
+    world: dict[str, Any] = field(default_factory=dict)
+    """By name, the values that belong to no seat."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from folkmoot.core.files import make_private
 
+BACKUPS = ".folkmoot-backups"
+"""The folder in a workspace for the user's files that a seat has written over."""
 _SQLITES_MODE = 0o644
 
 

@@ -102,6 +102,14 @@ class Floor:
         """A copy of the world. Only `update` changes it."""
         return as_json(self._branch.world) if self._branch.world else {}
 
+    def updates_since(self, count: int) -> list[dict[str, Any]]:
+        """The patches that have changed `state`, for a protocol that keeps its own copy up to date.
+
+        Args:
+            count: How many to leave out at the start.
+        """
+        return [as_json(patch) for patch in self._branch.patches[count:]]
+
     @property
     def workspace(self) -> Path:
         """The run's folder for files, which may not exist yet. A fork has a copy of its own."""
@@ -184,6 +192,7 @@ class Floor:
         required: bool = False,
         tools: bool | None = None,
         final: bool = False,
+        situation: str = "",
     ) -> Message[Value] | Pass:
         """Ask one seat to speak. If it gives nothing, the answer is a Pass, which is falsy.
 
@@ -210,6 +219,7 @@ class Floor:
             tools: Whether a model may call its tools first. By default it may, except for a typed
                 answer off the record.
             final: The answer will be the run's result, word for word, so `/v1` may stream it.
+            situation: Comes before the cue in this turn alone, so that old ones do not pile up.
         """
         answer: Message[Value] | Pass
         (answer,) = await self.ask_all(
@@ -231,6 +241,7 @@ class Floor:
             required=required,
             tools=tools,
             final=final,
+            situation=situation,
         )
         return answer
 
@@ -255,12 +266,13 @@ class Floor:
         required: Required = False,
         tools: bool | None = None,
         final: bool = False,
+        situation: str | Mapping[str, str] = "",
     ) -> list[Message[Value] | Pass]:
         """Ask several seats at once, none hearing the others. The answers are in their order.
 
         Args:
             seats: By default, all.
-            cue, audience: As for `ask`, or a mapping from each seat's name to its own.
+            cue, audience, situation: As for `ask`, or a mapping from each seat's name to its own.
             schema: As for `ask`, or a function from a seat's name to its own.
             remember, exhibits, fresh, verbatim, purpose, check, lenient, edit: As for `ask`.
             max_words, reminders, unheard, tools, final: As for `ask`.
@@ -285,6 +297,9 @@ class Floor:
         )
         cast, names = self._run.cast, self._names(seats)
         asks = each_seats_ask(cast, names, common, cue, schema, audience)
+        for ask in asks if situation else ():
+            own = situation if isinstance(situation, str) else situation.get(ask.seat, "")
+            ask.situation = valid_text(own)
         return await self._round(asks, required)
 
     async def choose(
@@ -392,21 +407,30 @@ class Floor:
         taken = (said.data if said else shape.salvage(said.prose, aliases) for said in answers)
         return dict(zip(names, taken, strict=True))
 
-    async def measure(self, round: int, values: Mapping[str, Mapping[str, Any]]) -> None:
+    async def measure(
+        self,
+        round: int,
+        values: Mapping[str, Mapping[str, Any]],
+        world: Mapping[str, Any] | None = None,
+    ) -> None:
         """Put values on the record, for the table and the plots of measures.
 
         Args:
             round: The round that they belong to.
             values: By seat, then by name.
+            world: By name, values that belong to no seat, such as a price.
         """
         taken, run = checked_json(values, "measures"), self._run
+        whole = checked_json(dict(world or {}), "measures")
         agents = [run.cast.agents[seat] for seat in taken if seat in run.cast.agents]
         with await self._operation("measure") as key:
             traits = {a.name: a.traits for a in agents if a.traits and a.name not in run.measured}
             run.measured.update(traits)
             if not run.journal.at(key):
                 run.journal.add(
-                    Measure(key=key, op="measure", round=round, values=taken, traits=traits)
+                    Measure(
+                        key=key, op="measure", round=round, values=taken, traits=traits, world=whole
+                    )
                 )
 
     async def tell(

@@ -26,6 +26,8 @@ from folkmoot.log.inner_logs import unwrapped
 
 SEND = "send"
 """The `op` of a post that must be answered, by a follow-up if the protocol does not."""
+LISTENING = ("message", "answered")
+"""The causes of an ending at which the protocol waits for a message."""
 
 
 def open_questions(events: Sequence[Event]) -> list[Question]:

@@ -7,6 +7,8 @@ from typing import Any
 from folkmoot.core.events import Message
 from folkmoot.engine.floor import Floor
 
+_SHORT_QUESTION = 300
+
 
 @dataclass(frozen=True, slots=True)
 class FollowUp:
@@ -22,6 +24,8 @@ class FollowUp:
     """Whether the seats are shown the run's result, which they have not heard."""
     roles: Mapping[str, str] = field(default_factory=dict)
     """For a seat whose part the protocol gave it, a line that restates it."""
+    max_words: int | None = None
+    """The length of a member's answer."""
 
 
 def plan_of(protocol: object, floor: Floor) -> FollowUp:
@@ -44,9 +48,12 @@ async def follow_up(protocol: object, floor: Floor, result: Any) -> Message | st
     shown = plan.shows_result and isinstance(result, str)
     exhibits = [floor.exhibit("follow_up.result", result)] if shown else []
 
+    # A small model that has just read a long result has forgotten the question.
+    restated = floor.quote(question.content) if len(question.content) <= _SHORT_QUESTION else ""
+
     def cue(prompt: str, seat: str) -> str:
         asked = floor.prompt(prompt, name=seat, asker=question.speaker)
-        return "\n".join(filter(None, (plan.roles.get(seat), asked)))
+        return "\n".join(filter(None, (plan.roles.get(seat), asked, restated)))
 
     audience = question.audience if plan.public else [lead] if lead else []
     answers = await floor.ask_all(
@@ -55,6 +62,7 @@ async def follow_up(protocol: object, floor: Floor, result: Any) -> Message | st
         audience=audience,
         exhibits=exhibits,
         purpose="follow-up",
+        max_words=plan.max_words,
         required="majority",
         final=not lead and len(members) == 1,
     )

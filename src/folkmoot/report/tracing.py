@@ -16,6 +16,7 @@ from folkmoot.core.events import (
     Retry,
     ToolResult,
 )
+from folkmoot.log.inner_logs import flattened
 from folkmoot.report.sources import turn_of
 from folkmoot.report.view import View
 
@@ -72,7 +73,7 @@ def spans(events: Sequence[Event], tracer_provider: Any = None, *, after: int = 
 
     workflow = {"operation.name": "invoke_workflow", "workflow.name": start.protocol}
     root = emit(start.protocol, workflow, fresh, None)
-    for (key, seat), turn in _turns(fresh).items():
+    for (key, seat), turn in _turns(flattened(fresh)).items():
         # A reply from the cache made no request.
         calls = [event for event in turn if isinstance(event, Call) and not event.reused]
         agent = {"operation.name": "invoke_agent", "agent.name": seat}

@@ -208,6 +208,8 @@ def _check_size(keys: Keys, values: Variables) -> None:
 def _protocol(written: Any, given: Mapping[str, str | None]) -> Any:
     """Only prose is filled in, so that no value can name code, a file or a model."""
     kind = str(written.get("type", "rounds")) if isinstance(written, dict) else ""
+    if kind == "follow-up":
+        return written | {"after": _protocol(written.get("after"), given)}
     own, values = ".py" in kind.lower(), Variables(given)
     material = Variables({name: value or "" for name, value in given.items()})
 

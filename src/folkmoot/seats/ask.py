@@ -30,10 +30,17 @@ class Ask:
     """The keys of messages that the seat hears only after it has answered."""
     tools: bool | None = None
     final: bool = False
+    situation: str = ""
+    """Comes before the cue, and is in no later prompt."""
     traceless: bool = False
     """Not even a cut that the question forces is kept."""
     side_job_of: str = ""
     """Set for a job that a model does for the seat and not as it: the operation that it serves."""
+
+    @property
+    def material(self) -> list[str]:
+        """All that comes before the cue."""
+        return [*self.exhibits, *filter(None, [self.situation])]
 
     @property
     def is_speech(self) -> bool:

@@ -10,7 +10,7 @@ from folkmoot.seats.replies import TYPED_ATTEMPTS, interpret
 def answer(turn: TurnContext) -> Message:
     """Raises NoAnswer if they pass, and Suspension until they have answered."""
     journal, ask, step = turn.journal, turn.ask, 0
-    parts = [*ask.exhibits, ask.cue]
+    parts = [*ask.material, ask.cue]
     while response := journal.find(turn.key, Response, step):
         if not response.text.strip():
             raise NoAnswer("declined", "They chose to pass.")

@@ -68,10 +68,11 @@ class PromptDraft:
             return f"\n{cue}".replace(f"\n{topic}\n", "\n", 1).strip()
         return cue
 
-    def tail(self) -> list[str]:
-        """What follows the lines that the seat has just heard."""
+    def tail(self, *, lasting: bool = False) -> list[str]:
+        """What follows the lines that the seat has just heard, or the `lasting` part of that."""
         ask, words = self.ask, self.words
         cue, exhibits = self.cue, [*filter(None, [self.recalled]), *self._lost(), *ask.exhibits]
+        exhibits += [ask.situation] if ask.situation and not lasting else []
         before = self._company()
         after = [words("typed.ask", schema=ask.shape.text)] if ask.shape else []
         if self.room is not None:
@@ -81,7 +82,9 @@ class PromptDraft:
             cue = clip(cue, max(free // 2 if exhibits else free * 9 // 10, 60), mark)
             share = (free - weigh([cue, notice])) * (9 if ask.fresh else 7) // 10
             if (shorter := condense(exhibits, share, mark)) != exhibits:
-                self.shortened = not ask.side_job_of and any(e not in shorter for e in ask.exhibits)
+                self.shortened = not ask.side_job_of and any(
+                    each not in shorter for each in (*ask.exhibits, ask.situation) if each
+                )
                 exhibits = [notice, *shorter]
         return [*before, *exhibits, cue, *after]
 
@@ -108,10 +111,10 @@ class PromptDraft:
 
     def settle(self, message: Message, words: str) -> None:
         """Put the question and its answer in the history, which keeps what is already encoded."""
-        if self._sent and not self.work:
+        if self._sent and not (self.work or self.ask.situation):
             self.history.extend(*self._sent, message, words)
         else:
-            self.history.exchange(self.tail(), message, self.shown_work(), words)
+            self.history.exchange(self.tail(lasting=True), message, self.shown_work(), words)
         self.history.told = self.ask.audience
 
     def correct(self, answer: str | None, complaint: str) -> None:

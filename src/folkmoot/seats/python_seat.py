@@ -69,7 +69,7 @@ class PythonReply:
 
     @property
     def cue(self) -> str:
-        return "\n\n".join([*self._turn.ask.exhibits, self._turn.ask.cue])
+        return "\n\n".join([*self._turn.ask.material, self._turn.ask.cue])
 
     @property
     def schema(self) -> dict[str, Any] | None:

@@ -24,6 +24,7 @@ from folkmoot.log.journal import Journal
 from folkmoot.log.ledger import Ledger, prompt_budget
 from folkmoot.models.environment import load_dotenv
 from folkmoot.seats.cast import Cast
+from folkmoot.seats.hand_off import HAND_OFF
 from folkmoot.text.tokens import estimate, weigh
 
 FILE_SHARE = 3
@@ -100,6 +101,12 @@ class Toolsets:
             return self.recorded(seat)
         toolset = await self._listed(seat, with_files=with_files)
         return self.recorded(seat) or self._journal.add(toolset)
+
+    @property
+    def any_recorded(self) -> bool:
+        """Whether a seat has had tools other than `hand_off`, which follows from the seats."""
+        listed = filter(None, map(self.recorded, self._cast.toolkits))
+        return any(tool.name != HAND_OFF for toolset in listed for tool in toolset.tools)
 
     async def changed(self) -> list[str]:
         """The seats whose tools or whole files are no longer those on the record."""

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from folkmoot.core.codec import valid_text
 from folkmoot.core.errors import StoreError
 from folkmoot.core.events import Event, Record, Response, ToolResult
+from folkmoot.core.store_files import BACKUPS
 from folkmoot.store.file_history import FileHistory
 
 _NAMED = 10
@@ -56,7 +57,8 @@ def _copy_the_rest(
             continue
         if stat.S_ISDIR(facts.st_mode):
             continue
-        if facts.st_mtime > cutoff:
+        # A backup has the time of the file that it was made from.
+        if (facts.st_ctime if name.startswith(f"{BACKUPS}/") else facts.st_mtime) > cutoff:
             later.append(name)
             if worked_since:
                 continue

@@ -148,6 +148,11 @@ class RunStore(ABC):
             )
         return [found[seq] for seq in sorted(wanted)]
 
+    def events_of(self, run: str, kind: str) -> list[Event]:
+        """A run's events of one type."""
+        chosen = "SELECT body FROM events WHERE run = ?1 AND type = ?2 ORDER BY seq"
+        return [self._decode(kind, body) for (body,) in self._query(chosen, run, kind)]
+
     def latest(self, run: str, kind: str) -> Event | None:
         """The run's newest event of this type, looked for from the end of the log."""
         newest = "SELECT body FROM events WHERE run = ?1 AND type = ?2 ORDER BY seq DESC LIMIT 1"

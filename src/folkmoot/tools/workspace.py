@@ -11,6 +11,7 @@ from pathlib import Path
 
 from folkmoot.core.files import is_stream, write_whole
 from folkmoot.core.privacy import Privacy, is_hidden
+from folkmoot.core.store_files import BACKUPS
 from folkmoot.core.tool import ToolError
 
 MOST_READ = 5_000_000
@@ -18,7 +19,6 @@ MOST_WRITTEN = 1_000_000
 MOST_BYTES = 100_000_000
 MOST_FILES = 2000
 _DEEPEST = 20
-_BACKUPS = ".folkmoot-backups"
 """Hidden, so that no seat can reach it."""
 
 # Windows' rules hold everywhere, so that a run behaves the same wherever it is resumed.
@@ -90,9 +90,9 @@ class Workspace:
         return kept
 
     def _back_up(self, path: Path) -> Path:
-        folder = self._root / _BACKUPS
+        folder = self._root / BACKUPS
         if _is_link(folder):
-            raise ToolError(f"The file cannot be backed up, since {_BACKUPS} is a link.")
+            raise ToolError(f"The file cannot be backed up, since {BACKUPS} is a link.")
         folder.mkdir(0o700, exist_ok=True)
         number = max((int(e.name) for e in folder.iterdir() if e.name.isdecimal()), default=0) + 1
         (folder / str(number)).mkdir()

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from folkmoot.conversation import Conversation
 from folkmoot.core.events import End, Event, Speaking, Token
+from folkmoot.web.visibility import run_status
 
 _SETTLING = ("message", "answer", "pass", "question", "reopen")
 
@@ -30,7 +31,7 @@ class ActiveRun:
         self.end: End | None = None
         self.error: Exception | None = None
         self.answered = False
-        """An answer came in while others were still speaking."""
+        """An answer, or a chat's next message, came in while others were still speaking."""
         self.pausing = False
         self.begun, self.over = asyncio.Event(), asyncio.Event()
         self._stopped = False
@@ -46,7 +47,7 @@ class ActiveRun:
 
     @property
     def should_go_on(self) -> bool:
-        waiting = self.end is not None and self.end.status == "waiting"
+        waiting = self.end is not None and run_status(self.end) == "waiting"
         return waiting and self.answered and not (self.pausing or self._stopped)
 
     async def pause(self) -> None:

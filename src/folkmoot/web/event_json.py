@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from folkmoot.core.events import Call, Change, Cut, End, Event, Measure, Message
+from folkmoot.core.events import Call, Change, Cut, End, Event, Inner, Measure, Message
 from folkmoot.log.queries import last_end
 from folkmoot.report.blocks import block_in_view
 from folkmoot.report.caveats import caveats
@@ -27,7 +27,9 @@ def event_json(event: Event, seat: str | None = None) -> dict[str, Any]:
     """An event's fields, with the `block` that it has in `seat`'s view, if any."""
     fields: dict[str, Any] = msgspec.to_builtins(event)
     if isinstance(event, Call):
-        return {name: value for name, value in fields.items() if name not in _PROMPT_PARTS}
+        return _without_prompt(fields)
+    if isinstance(event, Inner):
+        fields["event"] = _without_prompt(event.event)
     if isinstance(event, _NOT_IN_TRANSCRIPT):
         return fields
     # The page shows a tool's passages without labels, so it needs no earlier sources.
@@ -39,6 +41,13 @@ def event_json(event: Event, seat: str | None = None) -> dict[str, Any]:
         # With `content` and `html`, these would be a third and a fourth copy of the words.
         del fields["block"]["text"], fields["block"]["written"]
     return fields
+
+
+def _without_prompt(fields: dict[str, Any]) -> dict[str, Any]:
+    if fields["type"] == "inner":
+        return fields | {"event": _without_prompt(fields["event"])}
+    hidden = _PROMPT_PARTS if fields["type"] == "call" else ()
+    return {name: value for name, value in fields.items() if name not in hidden}
 
 
 def status_json(summary: Summary, events: Sequence[Event]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from folkmoot.core.events import Event, Question, Setup, Start
 from folkmoot.core.usage import Usage
-from folkmoot.log.queries import open_questions
+from folkmoot.log.queries import open_questions, with_later_seats
 from folkmoot.report.usage import total_usage
 from folkmoot.store import RunStore
 from folkmoot.web.errors import ApiError
@@ -29,7 +29,7 @@ class LogSnapshot:
 
     def extended(self, added: list[Event]) -> "LogSnapshot":
         return LogSnapshot(
-            self.start,
+            with_later_seats(self.start, added),
             self.events + added,
             next((event for event in reversed(added) if isinstance(event, Setup)), self.setup),
             self.usage + total_usage(added),

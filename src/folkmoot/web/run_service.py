@@ -12,7 +12,7 @@ from folkmoot.core.errors import FilesChangedError, FolkmootError
 from folkmoot.core.events import Question
 from folkmoot.core.secrets import redact
 from folkmoot.core.tracebacks import describe
-from folkmoot.log.queries import last_end
+from folkmoot.log.queries import LISTENING, last_end
 from folkmoot.web.active_run import ActiveRun
 from folkmoot.web.errors import ApiError
 from folkmoot.web.log_cache import LogCache
@@ -98,6 +98,17 @@ class RunService:
             await self._unfinished(run)
             await self._change(run, add)
 
+    async def say(self, run: str, add: Callable[[Conversation], None]) -> None:
+        """Add a message. A chat then answers it, unless its owner has paused it."""
+        async with self._lock_of(run):
+            await self._unfinished(run)
+            log = await asyncio.to_thread(self._logs.read, run)
+            end = last_end(log.events)
+            if log.start.protocol == "chat" or (end and end.cause in LISTENING):
+                await self._change_and_go_on(run, add, paused=run_status(end) == "paused")
+            else:
+                await self._change(run, add)
+
     async def answer(self, run: str, seat: str | None, number: int, text: str) -> bool:
         """Answer for anyone, or only for `seat`. False if the question has been answered."""
         try:
@@ -120,17 +131,24 @@ class RunService:
             if asked not in log.questions:
                 return False
             await self._unfinished(run)
-            active = self.active_runs.get(run)
             # A player's answer does not undo the owner's pause.
-            if active or run_status(last_end(log.events)) == "paused":
-                await self._change(run, lambda talk: talk.answer(text, question=number))
-                if active:
-                    active.answered = True
-                return True
-            async with self._reserved_slot():
-                await self._change(run, lambda talk: talk.answer(text, question=number))
-                self._activate(await self._open(run), None)
+            paused = run_status(last_end(log.events)) == "paused"
+            await self._change_and_go_on(
+                run, lambda talk: talk.answer(text, question=number), paused=paused
+            )
             return True
+
+    async def _change_and_go_on(
+        self, run: str, change: Callable[[Conversation], object], *, paused: bool
+    ) -> None:
+        if (active := self.active_runs.get(run)) or paused:
+            await self._change(run, change)
+            if active:
+                active.answered = True
+            return
+        async with self._reserved_slot():
+            await self._change(run, change)
+            self._activate(await self._open(run), None)
 
     async def close(self) -> None:
         """Record every run as interrupted, and end every stream."""

@@ -6,12 +6,13 @@ from functools import cached_property
 from typing import Any
 
 from folkmoot.core.errors import InputError, suggest
-from folkmoot.core.events import Call, End, Event, Message, Question
+from folkmoot.core.events import Call, End, Event, Inner, Message, Question
 from folkmoot.core.usage import Usage
 from folkmoot.log.queries import known_to, last_end
 from folkmoot.report.page import prose
 from folkmoot.report.questions import options_of
 from folkmoot.report.text import as_text
+from folkmoot.report.usage import total_usage
 from folkmoot.web.log_cache import LogSnapshot
 from folkmoot.web.schemas import Asked, RunStatus, Summary
 
@@ -86,8 +87,7 @@ class VisibleLog:
 
     def _usage(self, events: Iterable[Event]) -> Usage:
         """The run's totals would tell how much was said out of this seat's hearing."""
-        own = (e.usage for e in events if isinstance(e, Call) and e.seat == self.seat)
-        return sum(own, Usage())
+        return total_usage(e for e in events if isinstance(e, Call | Inner) and e.seat == self.seat)
 
     def _is_blind_to(self, said: Event) -> bool:
         speaker = getattr(said, "speaker", None) or getattr(said, "seat", None)
@@ -107,6 +107,8 @@ def _at_once(key: str, other: str) -> bool:
 def run_status(end: End | None) -> RunStatus:
     if end is None:
         return "interrupted"
+    if end.cause == "answered":
+        return "waiting"
     return "paused" if end.cause in ("pause", "max_turns") else end.status
 
 

@@ -95,3 +95,17 @@ def test_a_players_page_gets_no_whisper(visit, expect, site):
     owner.keyboard.press("Escape")
     owner.get_by_label("See as").select_option("Cy")
     expect(owner.locator(".sheet .prose")).to_have_text(["Fine.", "Green, please."])
+
+
+def test_a_chat_is_held_on_the_page(visit, expect, site, service):
+    service.script = [Say(calls=[("hand_off", {"to": "Bo"})]), "Refunded.", "Goodbye."]
+    agents = [{"name": "Ada", "handoffs": ["Bo"]}, {"name": "Bo"}]
+    page = visit(site.start(TABLE | {"agents": agents, "protocol": "chat"}))
+    said = []
+    for text, answer in (("Refund me.", "Refunded."), ("Thanks.", "Goodbye.")):
+        page.get_by_label("Your message").fill(text)
+        page.get_by_label("Your message").press("Enter")
+        said += [text, answer]
+        expect(page.locator(".sheet .prose")).to_have_text(said)
+        page.reload()
+    expect(page.locator(".sheet .remark:not(.warning)")).to_contain_text("Ada hands off to Bo.")

@@ -26,6 +26,8 @@ from folkmoot.text.templates import LANGUAGES, Wording, templates
 _MOST_MEMBERS = 12
 _MOST_GIVEN = 2 * MOST_OPTIONS
 
+_ANSWER_WORDS = 80
+
 
 @dataclass(frozen=True, kw_only=True)
 class Council(BundledProtocol):
@@ -53,7 +55,8 @@ class Council(BundledProtocol):
 
     def follow_up(self, floor: Floor) -> FollowUp:
         roles, chair = roles_in(floor), self._chair(floor.agents)
-        return FollowUp(list(roles), chair, public=True, shows_result=True, roles=roles)
+        words = _ANSWER_WORDS * (2 if floor.language == "zh" else 1)
+        return FollowUp(list(roles), chair, True, shows_result=True, roles=roles, max_words=words)
 
     def added_seats(self, agents: Sequence[Agent], wording: Wording) -> list[Agent]:
         if self._chair(agents):

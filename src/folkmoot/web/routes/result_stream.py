@@ -5,7 +5,7 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
 
-from folkmoot.core.events import Cut, Event, Note, Pass, Speaking
+from folkmoot.core.events import BY_CHOICE, Cut, Event, Note, Pass, Speaking
 from folkmoot.web.active_run import ActiveRun
 from folkmoot.web.run_service import RunService
 from folkmoot.web.sse import QUIET_SECONDS
@@ -52,5 +52,5 @@ def _may_leave_gap(event: Event, key: str) -> bool:
     if isinstance(event, Cut):
         return event.key == key
     if isinstance(event, Pass):
-        return event.cause != "declined"
+        return event.cause not in BY_CHOICE
     return "shortened" in getattr(event, "flags", ())

@@ -59,8 +59,8 @@ async def resume_run(run: str, server: ServerDep, changes: Onward | None = None)
 
 @router.post("/{run}/messages")
 async def add_message(run: str, said: Said, server: ServerDep) -> Summary:
-    """It is stored now, and heard before the protocol's next operation."""
-    await server.runs.post(run, lambda talk: _say(talk, said))
+    """It is stored now, and heard before the protocol's next operation. A chat answers it."""
+    await server.runs.say(run, lambda talk: _say(talk, said))
     return await _summary(server, run)
 
 

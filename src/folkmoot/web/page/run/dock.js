@@ -65,17 +65,18 @@ export class Dock {
 
   #interjecting() {
     const { summary } = this.#feed;
-    const { box, clear } = this.#box("aside", t("dock.interject"));
+    const chat = summary.protocol === "chat";
+    const { box, clear } = this.#box("aside", t(chat ? "dock.chat" : "dock.interject"));
     const to = select([["", t("dock.everyone")], ...seatChoices(summary)], "", { "aria-label": t("dock.to") });
     const onsubmit = guarded(async () => {
       if (!box.value.trim()) return;
       const audience = to.value ? [to.value] : null;
       await post(runPath(summary.run, "messages"), { content: box.value, audience });
       clear();
-      toast(t("dock.posted"));
+      if (!chat) toast(t("dock.posted"));
       this.#onsent();
     });
-    return h("form.say", { onsubmit }, box, to, h("button", t("dock.send")));
+    return h("form.say", { onsubmit }, box, !chat && to, h(`button.${chat ? "primary" : ""}`, t("dock.send")));
   }
 
   #card(question) {

@@ -62,6 +62,8 @@ export class Log {
         return this.#hear(event);
       case "call":
         return this.#spend(event);
+      case "inner":
+        return event.spent && this.#spend({ ...event, usage: event.spent.usage, key: "within" });
       case "change":
         return this.#change(event.patch);
       case "measure":

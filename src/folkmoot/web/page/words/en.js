@@ -169,6 +169,7 @@ export default {
   "spending.output": "written",
   "spending.rest": "{n} more not shown",
 
+  "dock.chat": "Your message",
   "dock.interject": "Say something from outside",
   "dock.to": "Who hears it",
   "dock.everyone": "Everyone",
