@@ -105,6 +105,7 @@ def test_a_python_agent_gets_the_context_in_a_fork_and_from_a_file(tmp_path):
     first = Conversation.from_file(file, context={"name": "cy"}, store=store)
     assert first.step().content == "cy"
     assert Conversation.open(store=store, context={"name": "di"}).step().content == "di"
+    assert first.fork(3, overrides={"agents.A.role": "New."}).step().content == "cy"
     with pytest.raises(InputError, match="Pass context="):
         Conversation([Greeter("Ann")], "Hi")
 

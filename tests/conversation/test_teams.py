@@ -110,7 +110,14 @@ def test_an_outage_within_leaves_the_teams_turn_open_where_it_was():
 def test_what_the_team_lacked_is_a_gap_in_the_run():
     model = ScriptedModel({"Ida": ModelFault("refused", "No."), "Jo": "Alone."})
     result = talk_of(model, agents=[legal()], protocol=ONCE)[0].run()
-    assert (result.result, result.gaps) == ("Alone.", [{"seat": "Legal", "cause": "refused"}])
+    assert (result.result, result.gaps) == ("Alone.", [{"seat": "Legal", "cause": "team"}])
+
+
+def test_in_a_chat_a_gap_belongs_to_its_own_answer():
+    refusal = ModelFault("refused", "No.")
+    model = ScriptedModel({"Ida": [refusal, "Here.", refusal], "Jo": "Fine."})
+    talk, _ = talk_of(model, agents=[legal()], protocol="chat")
+    assert [len(talk.send(text).gaps) for text in "abc"] == [1, 0, 1]
 
 
 def test_an_exception_in_the_teams_protocol_fails_the_run_by_name():

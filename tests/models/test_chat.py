@@ -9,6 +9,7 @@ from folkmoot.core.model import ModelFault, Request, Turn
 from folkmoot.core.network import proxy_for
 from folkmoot.core.usage import UNREPORTED, Usage
 from folkmoot.models import ModelSpec, chat, close_connections, open_model
+from folkmoot.models.chat_turns import SHORT_PROMPT
 
 pytestmark = pytest.mark.usefixtures("isolated")
 
@@ -57,13 +58,16 @@ async def test_it_agrees_with_the_openai_sdk(service, stream):
 
 
 async def test_a_turn_is_encoded_once_and_survives_a_lone_surrogate(service):
-    asked = Request([Turn("user", ("a\ud83d", "b"))])
+    later = [Turn(role, ("c",)) for role in ("assistant", "user") * SHORT_PROMPT]
+    asked = Request([Turn("user", ("a\ud83d", "b")), *later])
     model = open_model(service.spec())
     await model(asked)
     encoded = asked.turns[0].encoded
     await close_connections()
     await model(asked)
-    assert asked.turns[0].encoded is encoded
+    assert encoded and asked.turns[0].encoded is encoded
+    await model(short := Request([Turn("user", ("a",))]))
+    assert not short.turns[0].encoded
     assert service.requests[1]["messages"][0]["content"] == "a\ufffd\n\nb"
 
 

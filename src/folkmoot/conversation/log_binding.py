@@ -185,6 +185,7 @@ class LogBinding:
                     "that. Leave it out, or start a new run with it.",
                 )
         options = {k: v for k, v in scenario.options().items() if k not in ("seed", "workspace")}
+        options["context"] = self.assembly.cast.application
         unlimited = assemble(lambda: None, scheduler=None, **options).limited(None)
         if cause := block_on(
             misfit(unlimited.open(then, events, Mode.TRIAL)), "asyncio.to_thread(...)"

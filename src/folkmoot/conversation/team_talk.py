@@ -9,7 +9,7 @@ from typing import Any
 from folkmoot.citations.labels import qualified
 from folkmoot.conversation.replay import first_difference
 from folkmoot.core.codec import encode
-from folkmoot.core.events import End, Event, Inner, PassCause, Post, Start
+from folkmoot.core.events import End, Event, Inner, Note, PassCause, Post, Start
 from folkmoot.core.suspension import Mismatch, Suspension
 from folkmoot.engine.driver import Driver
 from folkmoot.engine.run import Mode, Run
@@ -30,6 +30,7 @@ _NO_ANSWER: dict[str, PassCause] = {
     "seats": "refused",
 }
 """The failures of a team's talk that are its seat's, and do not stop the run by themselves."""
+_FELL_SHORT = ("not_accepted", "cut_short")
 _LATEST_ROOM = 1000
 """Tokens of the latest message that go into the team's topic, which is never cut."""
 
@@ -52,9 +53,14 @@ class TeamTalk:
             if end.status not in ("finished", "waiting"):
                 reason = end.reason if end.status == "limit" else f"Within {seat}: {end.reason}"
                 raise Suspension(end.status, reason, end.cause)
-        for gap in end.gaps:
-            lack = f"Within {seat}, the part of {gap['seat']} fell short ({gap['cause']})."
-            turn.journal.warn(lack, (seat, gap["cause"]))
+        if end.result is None:
+            raise NoAnswer("empty", "The team came to no result.")
+        lacks = [f"The part of {gap['seat']} fell short ({gap['cause']})." for gap in end.gaps]
+        lacks += [end.reason] if end.cause in _FELL_SHORT else []
+        if lacks and not turn.journal.at(key := f"{self._place.key}/gap"):
+            text = " ".join([f"Within {seat}:", *lacks])
+            note = Note(key=key, op=turn.ask.op, text=text, warning=True, gap=(seat, "team"))
+            turn.journal.add_note(note)
         return end.result if isinstance(end.result, str) else encode(end.result)
 
     def _log(self) -> list[Event]:

@@ -60,14 +60,21 @@ class Gaps:
     def __init__(self, events: Sequence[Event], seats: Sequence[str]) -> None:
         self._events, self._seats, self._read = events, seats, 0
         self._lost: set[Gap] = set()
+        self._standing: set[Gap] = set()
+        """Those that belong to no one turn, such as a document that cannot be read."""
         self.open: set[Gap] = set()
         """The failures that have just stopped the run. Their turns are not lost."""
 
     def listed(self, more: Iterable[Gap]) -> list[dict[str, str]]:
         """In the order of the seats, since the order of failures is up to timing."""
-        self._lost.update(filter(None, map(_gap_in, self._events[self._read :])))
+        for event in self._events[self._read :]:
+            if gap := _gap_in(event):
+                (self._lost if event.key[:1].isdigit() else self._standing).add(gap)
+            elif isinstance(event, End) and event.cause == "answered":
+                # Each of a chat's answers is a result of its own.
+                self._lost.clear()
         self._read = len(self._events)
-        if not (gaps := {*self._lost, *self.open, *more}):
+        if not (gaps := {*self._lost, *self._standing, *self.open, *more}):
             return []
         places = {seat: place for place, seat in enumerate(self._seats)}
         ordered = sorted(gaps, key=lambda gap: (places.get(gap[0], -1), gap))

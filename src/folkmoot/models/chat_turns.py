@@ -14,6 +14,8 @@ from folkmoot.models import signed_reasoning
 from folkmoot.models.calls import sendable_arguments
 from folkmoot.models.route import Route
 
+SHORT_PROMPT = 12
+"""Turns. So few are quick to encode again, and a crowd's copies would double its memory."""
 _encoded = attrgetter("encoded")
 _UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 
@@ -41,8 +43,9 @@ def encode_turns(
     waiting: list[dict[str, Any]] = []
     for turn in turns[len(messages) :]:
         if not (turn.calls or turn.images or waiting):
-            turn.encoded = turn.encoded or _plain(turn)
-            messages.append(turn.encoded if filler is None else _filled(turn, filler))
+            encoded = turn.encoded or _plain(turn)
+            turn.encoded = encoded if len(turns) > SHORT_PROMPT else turn.encoded
+            messages.append(encoded if filler is None else _filled(turn, filler))
         elif turn.role == "tool":
             messages.append(_plain(turn))
             waiting += _shown(turn.images, turn.answers)

@@ -12,6 +12,7 @@ _GAPS = {
     "exception": "{seats} missed at least one turn: its code raised an error.",
     "unreadable": "{seats} gave an answer that could not be read.",
     "dropped": "{seats} gave an answer that the rules did not allow.",
+    "team": "The team behind {seats} did not do all of its work.",
     "absent": "The run went on without {seats}.",
     "truncated": "The words of {seats} were cut short by max_tokens.",
     "shortened": "{seats} had room to read only a part of what was given.",

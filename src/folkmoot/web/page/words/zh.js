@@ -123,6 +123,7 @@ export default {
   "gap.exception": "{seats}：因代码出错而少了至少一次发言。",
   "gap.unreadable": "{seats}：至少有一次回答无法解析。",
   "gap.dropped": "{seats}：至少有一次回答不符合规则。",
+  "gap.team": "{seats}：其团队的结果有缺漏。",
   "gap.absent": "{seats}：缺席。",
   "gap.truncated": "{seats}：发言因 max_tokens 被截断。",
   "gap.shortened": "{seats}：只读到了所给材料的一部分。",
