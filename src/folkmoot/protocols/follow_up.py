@@ -6,6 +6,7 @@ from typing import Any
 
 from folkmoot.core.events import Message
 from folkmoot.engine.floor import Floor
+from folkmoot.protocols.tracking import last_reminders
 
 _SHORT_QUESTION = 300
 
@@ -50,10 +51,11 @@ async def follow_up(protocol: object, floor: Floor, result: Any) -> Message | st
 
     # A small model that has just read a long result has forgotten the question.
     restated = floor.quote(question.content) if len(question.content) <= _SHORT_QUESTION else ""
+    stands = last_reminders(protocol, floor)
 
     def cue(prompt: str, seat: str) -> str:
         asked = floor.prompt(prompt, name=seat, asker=question.speaker)
-        return "\n".join(filter(None, (plan.roles.get(seat), asked, restated)))
+        return "\n".join(filter(None, (plan.roles.get(seat), stands.get(seat), asked, restated)))
 
     audience = question.audience if plan.public else [lead] if lead else []
     answers = await floor.ask_all(

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+
+from annotated_types import Ge
 
 from folkmoot.core.errors import InputError
 from folkmoot.core.events import Message
@@ -15,6 +17,7 @@ from folkmoot.engine.floor import Floor
 from folkmoot.protocols.discussion import Discussion, DiscussionRules
 from folkmoot.protocols.follow_up import FollowUp
 from folkmoot.protocols.interface import Forecast, others, require_present, require_seats
+from folkmoot.protocols.members_questions import MembersQuestions
 from folkmoot.seats.agent import Agent
 from folkmoot.text.authorship import continued, one_line
 from folkmoot.text.refusals import is_refusal
@@ -49,6 +52,8 @@ class Meeting(DiscussionRules):
     """Whether members answer one after another, or blind and at once."""
     max_items: Safe[Count] = 5
     """The most items on an agenda that the chair draws up."""
+    questions: Safe[Annotated[int, Ge(0)]] = 0
+    """The most questions that members may put to one another on one item."""
 
     async def __call__(self, floor: Floor) -> None:
         await _MeetingRun(floor, self).hold()
@@ -69,6 +74,12 @@ class Meeting(DiscussionRules):
         require_seats(agents, [self.chair], "chair")
         if not self.members_of(agents):
             raise InputError("a meeting needs a member besides its chair. Add an agent.")
+        if self.questions and len(self.members_of(agents)) < 2:
+            raise InputError(
+                "members can question one another only if there are two. Add an agent, or remove "
+                '"questions".',
+                "questions",
+            )
         require_present(agents, [self.chair_of(agents)], "a chair")
         require_present(agents, self.members_of(agents), "a member")
 
@@ -76,7 +87,10 @@ class Meeting(DiscussionRules):
         members, items = len(self.members_of(agents)), len(self.agenda) or self.max_items
         rounds = items * (1 + self.rounds) // 2
         questions = rounds + 2 * (not self.agenda) + self.added_questions(members, rounds)
-        return Forecast(rounds * (members + 1) + 1, questions)
+        exchanges = min(items * self.questions, rounds * members)
+        questions += rounds * members * bool(self.questions)
+        questions += 2 * exchanges * (bool(self.track) + bool(self.fact_checker))
+        return Forecast(rounds * (members + 1) + 2 * exchanges + 1, questions)
 
 
 class _MeetingRun:
@@ -90,6 +104,7 @@ class _MeetingRun:
         self._minutes: list[Message] = []
         """Shown to the chair again if a cut has taken them, so that no decision is lost."""
         self._answered = False
+        self._questions = MembersQuestions(floor, self._talk, self._members)
 
     async def hold(self) -> None:
         floor, meeting = self._floor, self._meeting
@@ -140,8 +155,10 @@ class _MeetingRun:
         floor, number = self._floor, len(self._minutes) + 1
         cue = floor.prompt("meeting.open", number=number, item=item)
         await floor.ask(self._chair, cue, reminders=self._minutes)
+        questions_left = self._meeting.questions
         for rounds_left in reversed(range(self._meeting.rounds)):
-            await self._hear_members(item)
+            speeches = await self._hear_members(item)
+            questions_left -= await self._questions.hear(item, speeches, questions_left)
             minute = await self._minute(item, may_probe=rounds_left > 0 and not self._talk.ended)
             if minute.get("then") != "probe":
                 break
@@ -161,21 +178,25 @@ class _MeetingRun:
         self._minutes.append(await floor.tell(text, speaker=self._chair, metadata=metadata))
         return bool(minute.get("close_meeting"))
 
-    async def _hear_members(self, item: str) -> None:
-        talk = self._talk
+    async def _hear_members(self, item: str) -> list[Message]:
+        talk, said = self._talk, list[Message]()
         cues = {s: self._floor.prompt("meeting.answer", name=s, item=item) for s in self._members}
         # A chair that nobody has answered has held no meeting. A person may choose to pass.
         present = [a for a in self._floor.agents if a.name in cues and not a.absent]
         last = present[-1].name if all(map(is_model, present)) else None
         if self._meeting.order == "concurrent":
             needed = int(bool(last) and not self._answered)
-            self._answered |= any(await talk.speak_all(self._members, cues, required=needed))
+            answers = await talk.speak_all(self._members, cues, required=needed)
+            said = [answer for answer in answers if isinstance(answer, Message)]
         else:
             for member, cue in cues.items():
                 if not talk.ended:
-                    required = member == last and not self._answered
-                    self._answered |= bool(await talk.speak(member, cue, required=required))
+                    required = member == last and not (self._answered or said)
+                    if speech := await talk.speak(member, cue, required=required):
+                        said.append(speech)
+        self._answered |= bool(said)
         await talk.close_round()
+        return said
 
     async def _minute(self, item: str, *, may_probe: bool) -> dict[str, Any]:
         floor = self._floor

@@ -24,6 +24,30 @@ def tracked_schema(track: Mapping[str, Any]) -> dict[str, Any]:
     return field_schemas(track, "track")
 
 
+def tracked_by(protocol: object) -> Mapping[str, Any]:
+    """The values that a protocol tracks. One that only follows up another has that one's."""
+    rules = getattr(protocol, "after", protocol)
+    track = getattr(rules, "track", None)
+    return track if isinstance(track, Mapping) else {}
+
+
+def last_reminders(protocol: object, floor: Floor) -> dict[str, str]:
+    """For a talk that is over, the words that tell each seat where it ended up."""
+    track = tracked_by(protocol)
+    seats = floor.state.get("seats", {}) if track else {}
+    return {
+        seat: _reminder(floor, {name: values[name] for name in track if name in values})
+        for seat, values in seats.items()
+    }
+
+
+def _reminder(floor: Floor, values: Mapping[str, Any]) -> str:
+    if not values:
+        return ""
+    where = floor.prompt("track.reminder", state=encode(values))
+    return f"{where}\n{floor.prompt('track.prevails')}"
+
+
 class StateTracker:
     """The values are kept in the world's state, under `seats`, and are told to their seat alone."""
 
@@ -51,8 +75,7 @@ class StateTracker:
             await self._floor.update({"seats": self._values})
 
     def reminder(self, seat: str) -> str:
-        values = self._values.get(seat)
-        return self._floor.prompt("track.reminder", state=encode(values)) if values else ""
+        return _reminder(self._floor, self._values.get(seat, {}))
 
     async def follow(self, said: Sequence[Message]) -> None:
         heard = [self._heard(message) for message in said]

@@ -39,6 +39,8 @@ class Shared:
     """The conversation's `context`."""
     teams: Mapping[str, "Cast"] = field(default_factory=dict)
     """For each seat that a team fills, that team's seats."""
+    tracked: bool = False
+    """Whether the protocol follows how the seats' views change."""
 
 
 class Cast:
@@ -155,14 +157,22 @@ class Cast:
         others = list(islice((name for name in everyone if name != seat), NAMED))
         return self.wording_of(seat).names(others, len(everyone) - 1)
 
+    def stance_of(self, seat: str) -> str:
+        """Its stance, for a prompt. That is never rewritten, so it must stay true after a move."""
+        stance = self.agents[seat].stance
+        if stance and self._shared.tracked:
+            return self.wording_of(seat)("track.at_first", stance=stance)
+        return stance
+
     def system(self, seat: str, role: str, audience: Audience) -> list[str]:
-        words, stance = self.wording_of(seat), self.agents[seat].stance
+        tracked = self._shared.tracked
+        words, stance = self.wording_of(seat), self.stance_of(seat)
         company = self.company(seat, audience)
         return words.paragraphs(
             "system",
             name=seat,
             role=role.strip(),
-            stance=stance and words("seat.stance", stance=stance),
+            stance=stance and words("track.stance" if tracked else "seat.stance", stance=stance),
             company=company and words("seat.company", names=company),
             rules=self.rules and words("seat.rules", rules=self.rules),
         )
