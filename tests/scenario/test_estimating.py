@@ -64,6 +64,10 @@ LOOSER = {
     "code-review": {"output_tokens": 7},
     "market": {"output_tokens": 10, "cost": 2.5},
     "prisoners-dilemma": {"output_tokens": 15},
+    "public-goods": {"output_tokens": 8},
+    "feed": {"output_tokens": 3},
+    # Every seat is counted in every phase, though most sleep or are out, and it may end early.
+    "werewolf": {"calls": 4, "all": 20},
 }
 
 

@@ -21,6 +21,7 @@ SUBJECTS = {
         "password email shop account engineer outage 密码 邮件 网店 账号 上线 运维 工程师"
     ),
     "evidence-debate": "medical admit rural campus workforce fictional 医学 招生 虚构",
+    "feed": "centre cars 镇中心 汽车",
     "incident-drill": (
         "checkout release database query roll developer charged customer "
         "支付 版本 数据库 回滚 开发 扣款 顾客 故障"
@@ -43,6 +44,8 @@ SUBJECTS = {
 REFUSING = {
     "market": "town",
     "prisoners-dilemma": "debate",
+    "public-goods": "parliament",
+    "werewolf": "town",
     "24-game": "maths",
     "financial-report": "consulting",
 }

@@ -1,11 +1,11 @@
 """What one branch of a protocol knows, and how far it has come. The whole protocol is one too."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import InitVar, dataclass, field
 from typing import Any, NamedTuple
 
 from folkmoot.core.events import Event, Message
-from folkmoot.core.merge_patch import patched
+from folkmoot.core.merge_patch import patched_by_all
 from folkmoot.seats.context import Views
 
 
@@ -28,13 +28,34 @@ class BranchState:
     path: str = ""
     """What the keys of its operations start with."""
     views: Views = field(default_factory=Views)
-    world: dict[str, Any] = field(default_factory=dict)
-    """Replaced on a change, never edited, so that branches can share it."""
+    opening: InitVar[dict[str, Any] | None] = None
+    """The world as the branch begins."""
     patches: list[dict[str, Any]] = field(default_factory=list)
     conclusion: Conclusion | None = None
     begun: int = 0
     """How many operations it has begun."""
     busy: bool = False
+    _known: tuple[dict[str, Any], int] = field(init=False)
+    """The world when it was last read, and how many of the patches that includes."""
+
+    def __post_init__(self, opening: dict[str, Any] | None) -> None:
+        self.world = opening or {}
+
+    @property
+    def world(self) -> dict[str, Any]:
+        """Never edited, so that branches and other threads can share it.
+
+        It is worked out when it is read, so that a change does not cost a copy of a large table.
+        """
+        world, count = self._known
+        if later := self.patches[count:]:
+            world = patched_by_all(world, later)
+            self._known = world, count + len(later)
+        return world
+
+    @world.setter
+    def world(self, world: dict[str, Any]) -> None:
+        self._known = world, len(self.patches)
 
     @property
     def key(self) -> str:
@@ -49,7 +70,6 @@ class BranchState:
         self.busy = False
 
     def change(self, patch: dict[str, Any]) -> None:
-        self.world = patched(self.world, patch)
         self.patches.append(patch)
 
     def say(self, message: Message) -> None:

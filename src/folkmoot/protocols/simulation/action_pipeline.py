@@ -2,23 +2,27 @@
 
 import copy
 import random
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from folkmoot.core.codec import as_json
 from folkmoot.core.errors import InputError
 from folkmoot.core.events import Message
-from folkmoot.protocols.simulation.actions import ActionSet, in_words
+from folkmoot.protocols.simulation.actions import in_words
+from folkmoot.protocols.simulation.offers import Offers
 from folkmoot.protocols.simulation.rules.visibility import Circles
-from folkmoot.protocols.simulation.scene import Action, Scene
+from folkmoot.protocols.simulation.scene import Action, LiveScene, Scene
 from folkmoot.protocols.simulation.world import possible
+from folkmoot.text.schemas import objects_in
 
 
 @dataclass(frozen=True, slots=True)
 class ActionPipeline:
-    scene: Scene
-    actions: ActionSet
+    scene: LiveScene
+    offers: Offers
+    programs: Container[str]
+    """The seats that Python code fills."""
     parsers: Mapping[str, Callable[[str], Any]]
     selector: Callable[..., Any]
     updater: Callable[..., Any]
@@ -43,7 +47,14 @@ class ActionPipeline:
             content=in_words(self.scene, action),
             audience=None if hearers is None else tuple(hearers),
             data=message.data if plain else as_json({"action": action.name, **action.arguments}),
+            flags=self._flags(message),
         )
+
+    def _flags(self, message: Message) -> tuple[str, ...]:
+        """A program's action need not come in the form that models are held to."""
+        if message.speaker in self.programs and "unreadable" in message.flags:
+            return tuple(flag for flag in message.flags if flag not in ("unreadable", "breach"))
+        return message.flags
 
     def _scene_of(self, message: Message) -> Scene:
         """Replies come in any order, and a resume skips them, so each has a stream of its own."""
@@ -72,35 +83,51 @@ class ActionPipeline:
                 said = parser(message.content)
             except ValueError:
                 said = None
-            if isinstance(said, str) and "speak" not in self.actions.offered(self.scene, seat):
+            if isinstance(said, str) and "speak" not in self.offers.to(seat):
                 said = None
+        elif self.typed and seat in self.programs:
+            said = self._from_program(message)
         else:
             said = message.data if self.typed else message.content
         if not said:
             unread = Action(seat, "", {"text": message.content})
             return unread, self.scene.prompt("action.unread")
-        return self._checked(self.actions.read(seat, said))
+        return self._checked(self.offers.actions.read(seat, said))
+
+    def _from_program(self, message: Message) -> Any:
+        """An action in its metadata, a dict or an `Action` that it returned, or else speech."""
+        if isinstance(message.metadata.get("action"), str):
+            return {"text": message.content} | message.metadata
+        if message.data:
+            return message.data
+        if not message.content.startswith("{"):
+            return message.content
+        given: dict[str, Any] = next(objects_in(message.content), {})
+        if "action" not in given and isinstance(given.get("arguments"), dict):
+            return given["arguments"] | {"action": given.get("name")}
+        return given
 
     def _checked(self, action: Action) -> tuple[Action, str]:
-        action, problem = self.actions.checked(self.scene, action)
+        action, problem = self.offers.checked(action)
         if problem:
             return action, problem
         return possible(self.scene, action, self.circles.get(action.seat))
 
     def _hearers(self, action: Action) -> Sequence[str] | None:
         circle = self.circles.get(action.seat)
-        if self.actions.rules[action.name].private:
+        if self.offers.actions.rules[action.name].private:
             return []
         if action.name == "whisper":
             return [action.arguments["to"]]
         if action.name == "move" and circle is not None:
-            at, place = self.scene.state.get("at", {}), action.arguments["place"]
-            return [*circle, *(seat for seat, where in at.items() if where == place)]
+            there = self.scene.occupancy.of(action.arguments["place"])
+            return [*circle, *(seat for seat in there if seat in self.scene.traits)]
         return circle
 
 
 def action_of(message: Message, *, typed: bool) -> Action:
+    metadata = as_json(message.metadata)
     if not typed:
-        return Action(message.speaker, "speak", {"text": message.content})
+        return Action(message.speaker, "speak", {"text": message.content}, metadata)
     arguments = dict(message.data)
-    return Action(message.speaker, arguments.pop("action"), arguments)
+    return Action(message.speaker, arguments.pop("action"), arguments, metadata)

@@ -1,31 +1,32 @@
-"""The actions that a scenario declares: how they are offered, read, checked and put into words."""
+"""The actions that a scenario declares: how they are read, and put into words."""
 
 import json
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
-from folkmoot.core.codec import encode
 from folkmoot.core.errors import InputError, inside
-from folkmoot.core.marks import Safe
+from folkmoot.core.marks import Safe, SafeTemplate
 from folkmoot.core.options import Text
-from folkmoot.protocols.field_types import field_schemas
+from folkmoot.protocols.field_types import field_schema, field_schemas
+from folkmoot.protocols.rule_lookup import Choice
 from folkmoot.protocols.simulation.scene import Action, Scene
 from folkmoot.protocols.simulation.seat_filter import SeatFilter
 from folkmoot.seats.agent import Agent
 from folkmoot.text.names import read_option
-from folkmoot.text.schemas import Shape, Unreadable, object_schema, preferring
 
+_AT_LEAST_ONE = {"type": "integer", "minimum": 1}
+CHOSEN = {"type": ["string", "integer"]}
+"""The type of a parameter under `choices`."""
 BUILT_IN: dict[str, dict[str, Any]] = {
     "speak": {"text": "speech"},
     "whisper": {"to": "text", "text": "speech"},
     "wait": {},
     "raise_hand": {},
     "move": {"place": "text"},
-    "give": {"to": "text", "item": "text", "count": "count"},
+    "give": {"to": "text", "item": "text", "count": _AT_LEAST_ONE},
 }
-_MOST_LISTED = 30
 _LABEL = r"^[ \t*_#>-]*(?:{})[ *_]*[:：][ *_]*"
 _NAME = re.compile(_LABEL.format("action|行动|动作") + "(.*)", re.IGNORECASE | re.MULTILINE)
 _INPUT = re.compile(
@@ -55,6 +56,10 @@ class ActionRule(SeatFilter):
     """What the seats are told of it."""
     parameters: Safe[dict[str, Any]] = field(default_factory=dict)
     """A name for each, with its choices, its type or a JSON Schema."""
+    choices: SafeTemplate[dict[str, Choice]] = field(default_factory=dict)
+    """Parameters whose choices change: for each, a path in the state or your own function."""
+    others_only: Safe[bool] = False
+    """A seat's own name is left out of its `choices`."""
     when: Safe[dict[str, Any]] = field(default_factory=dict)
     """Values that the world's state must have, as in {phase: night}."""
     private: Safe[bool] = False
@@ -62,60 +67,15 @@ class ActionRule(SeatFilter):
 
 
 class ActionSet:
+    """The declared actions, checked."""
+
     def __init__(self, declared: Sequence[str | ActionRule], agents: Sequence[Agent]) -> None:
         self.rules: dict[str, ActionRule] = {}
-        self._fields: dict[str, dict[str, Any]] = {}
-        self._actors: dict[str, set[str]] = {}
+        self.fields: dict[str, dict[str, Any]] = {}
+        self.actors: dict[str, set[str]] = {}
         for index, each in enumerate(declared):
             with inside("actions", index):
                 self._add(ActionRule(name=each) if isinstance(each, str) else each, agents)
-
-    def offered(self, scene: Scene, seat: str) -> tuple[str, ...]:
-        return tuple(
-            name
-            for name, rule in self.rules.items()
-            if seat in self._actors[name]
-            and all(scene.state.get(key) == value for key, value in rule.when.items())
-        )
-
-    def schema(self, scene: Scene, offered: Sequence[str]) -> dict[str, Any]:
-        """One flat object, which weak models fill in more easily than a union."""
-        fields = {key: kind for name in offered for key, kind in self._fields[name].items()}
-        if "move" in offered and scene.state.get("places"):
-            fields["place"] = {"type": "string", "enum": list(scene.state["places"])}
-        always = [key for key in fields if all(key in self._fields[name] for name in offered)]
-        named = {"action": {"type": "string", "enum": list(offered)}}
-        return object_schema(named | fields, "action", *always)
-
-    def narrowed(
-        self, schema: dict[str, Any], scene: Scene, seat: str, reach: Sequence[str] | None
-    ) -> dict[str, Any]:
-        """`schema` with only the people and the items that this seat can whisper to or give."""
-        fields = dict(schema["properties"])
-        offered, reach = fields["action"]["enum"], scene.seats if reach is None else reach
-        own = {key for name in offered if name not in BUILT_IN for key in self._fields[name]}
-        if "to" not in fields or own & BUILT_IN["give"].keys() or len(reach) > _MOST_LISTED:
-            return schema
-        people = [other for other in reach if other != seat]
-        held = {k: n for k, n in scene.state.get("items", {}).get(seat, {}).items() if n >= 1}
-        barred = ("whisper", "give") if not people else () if held else ("give",)
-        if possible := [name for name in offered if name not in barred]:
-            fields["action"] = preferring(fields["action"], enum=possible)
-        if people:
-            fields["to"] = preferring(fields["to"], enum=people)
-        if held and "item" in fields:
-            fields["item"] = preferring(fields["item"], enum=list(held))
-            fields["count"] = preferring(fields["count"], maximum=int(max(held.values())))
-        return schema | {"properties": fields}
-
-    def menu(self, scene: Scene, offered: Sequence[str]) -> str:
-        def line(name: str) -> str:
-            about = self.rules[name].description
-            about = about or (scene.prompt(f"action.{name}") if name in BUILT_IN else "")
-            call = f"- {name}({', '.join(self._fields[name])})"
-            return f"{call}: {about}" if about else call
-
-        return "\n".join(map(line, offered))
 
     def read(self, seat: str, said: Any) -> Action:
         """From a typed answer, or from what a parser gave. The rest is for `problem` to judge."""
@@ -124,7 +84,7 @@ class ActionSet:
         given = dict(said)
         written = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(given.pop("action", "")))
         name = read_option(written, self.rules, {}) or written
-        fields = self._fields.get(name, {})
+        fields = self.fields.get(name, {})
         if "input" in given and "input" not in fields:
             given = _from_input(str(given.pop("input")), fields) | given
         if name == "give":
@@ -137,37 +97,37 @@ class ActionSet:
         known = name.casefold() in map(str.casefold, self.rules)
         return {"action": name, "input": values} if known else text
 
-    def checked(self, scene: Scene, action: Action) -> tuple[Action, str]:
-        """The action with its arguments in their declared types, and what is wrong with it."""
-        offered = self.offered(scene, action.seat)
-        if action.name not in offered:
-            return action, scene.prompt("action.not_now", name=action.name, names=list(offered))
-        try:
-            shape = Shape(object_schema(self._fields[action.name]))
-            return replace(action, arguments=shape.read(encode(action.arguments), {})), ""
-        except Unreadable as problem:
-            return action, scene.prompt("action.malformed", name=action.name, problem=problem)
-
     def _add(self, rule: ActionRule, agents: Sequence[Agent]) -> None:
         name = rule.name
         if name in self.rules:
             raise InputError(f'the action "{name}" is listed twice. Remove one.')
-        if name in BUILT_IN and rule.parameters:
+        if name in BUILT_IN and (rule.parameters or rule.choices):
             raise InputError(
                 f'"{name}" is built in, with its own parameters. Rename yours.', "name"
             )
-        if "action" in rule.parameters:
+        if "action" in (*rule.parameters, *rule.choices):
             raise InputError('a parameter cannot be called "action". Rename it.', "parameters")
-        fields = field_schemas(BUILT_IN.get(name, rule.parameters), "parameters")
-        for other, theirs in self._fields.items():
-            if clash := [key for key in fields if theirs.get(key, fields[key]) != fields[key]]:
+        if twice := [key for key in rule.choices if key in rule.parameters]:
+            raise InputError(f'"{twice[0]}" is under "parameters" too. Keep one.', "choices")
+        if rule.others_only and not rule.choices:
+            raise InputError('"others_only" needs "choices". Add them.', "others_only")
+        fields = dict.fromkeys(rule.choices, CHOSEN)
+        fields |= field_schemas(BUILT_IN.get(name, rule.parameters), "parameters")
+        for other, theirs in self.fields.items():
+            if clash := [k for k in fields if k in theirs and not _alike(theirs[k], fields[k])]:
                 raise InputError(
                     f'"{clash[0]}" has another type in "{other}". Rename it, or make them alike.',
                     "parameters",
                 )
         rule.check(agents)
-        self.rules[name], self._fields[name] = rule, fields
-        self._actors[name] = set(rule.among(agents))
+        self.rules[name], self.fields[name] = rule, fields
+        self.actors[name] = set(rule.among(agents))
+
+
+def _alike(one: Any, other: Any) -> bool:
+    """A `count` of your own can stand beside that of `give`, which cannot be 0."""
+    counts = (_AT_LEAST_ONE, field_schema("count"))
+    return bool(one == other or (one in counts and other in counts))
 
 
 def is_plain(text: str) -> bool:

@@ -8,6 +8,7 @@ from folkmoot.core.seats import is_model
 from folkmoot.engine.floor import Floor
 from folkmoot.protocols.simulation.options import RoundsOptions
 from folkmoot.protocols.simulation.simulator import Simulator
+from folkmoot.protocols.simulation.turn_taking import ALL_DONE
 from folkmoot.protocols.vote_outcome import announce
 from folkmoot.text.authorship import one_line
 from folkmoot.text.names import read_option
@@ -43,6 +44,10 @@ class Moderation:
         self._in_a_row = 0
         self._asker = self._wanted = self._question = ""
 
+    async def open(self) -> None:
+        cue = self._floor.prompt("moderator.open", names=self._seats)
+        await self._floor.ask(self._moderator, cue)
+
     async def round(self, turns: int, *, hands: bool) -> None:
         """So many turns, whoever gets them."""
         for _ in range(turns):
@@ -58,10 +63,12 @@ class Moderation:
         raised = self._hands if poll_hands else []
         asked_for = [self._wanted] if self._wanted else []
         eligible = list(dict.fromkeys([*asked_for, *self._hands, *(raised or self._waiting)]))
+        if eligible and not (eligible := self._talk.acting(eligible)):
+            return
         if self._in_a_row >= _MOST_IN_A_ROW and len(eligible) > 1:
             eligible = [seat for seat in eligible if seat != self._asker]
         if not eligible:
-            await self._close("Every seat said that it was done.")
+            await self._close(ALL_DONE)
             return
         ruling = await self._decide(eligible)
         if ruling.get("step_in"):
@@ -112,7 +119,7 @@ class Moderation:
         """A program makes its requests in its metadata; a model is asked off the record."""
         # Only those who heard the speech can be asked about it.
         floor, heard = self._floor, (speech and speech.audience) or self._seats
-        rest = [other for other in self._seats if other != seat and other in heard]
+        rest = [o for o in self._talk.acting(self._seats) if o != seat and o in heard]
         wishes: Mapping[str, Any] = speech.metadata if speech else {}
         if speech and self._ask_requests and seat in self._models and not self._talk.ended:
             call_on = {"type": "string", "enum": [floor.prompt("nobody"), *rest]}
@@ -135,7 +142,7 @@ class Moderation:
     async def _look_for_hands(self) -> None:
         down = [s for s in self._waiting if s in self._models and s not in self._hands]
         answers = await self._floor.ask_all(
-            [seat for seat in down if seat != self._asker],
+            [seat for seat in self._talk.acting(down) if seat != self._asker],
             self._floor.prompt("moderator.hand"),
             schema=object_schema({"hand": _YES_NO}),
             remember=False,
@@ -146,6 +153,7 @@ class Moderation:
     async def _hold_vote(self) -> bool:
         """True if it was a vote to finish, and was carried."""
         floor, cue = self._floor, self._floor.prompt("moderator.motion")
+        voters = self._talk.acting(self._seats)
         motion = await floor.ask(
             self._moderator, cue, schema=_MOTION, remember=False, purpose="motion"
         )
@@ -153,7 +161,7 @@ class Moderation:
             # In words of its own, so that the seats vote on exactly what will happen.
             question = floor.prompt("moderator.finish")
             options = [floor.prompt("moderator.finish_yes"), floor.prompt("moderator.finish_no")]
-            tally = await floor.vote(options, question, voters=self._seats, tie="none")
+            tally = await floor.vote(options, question, voters=voters, tie="none")
             await announce(floor, tally)
             return tally.winner == options[0]
         offered = motion.data["options"] if motion else []
@@ -162,7 +170,7 @@ class Moderation:
             await floor.note(f"{self._moderator} called a vote but put no motion.", warning=True)
             return False
         question = one_line(motion.data["question"])
-        await announce(floor, await floor.vote(options, question, voters=self._seats))
+        await announce(floor, await floor.vote(options, question, voters=voters))
         return False
 
     async def _close(self, reason: str) -> None:

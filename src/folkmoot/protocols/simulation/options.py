@@ -31,6 +31,22 @@ class Interlude(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
+class RoundPhase(Options):
+    """A part of every round, such as the night, in which each seat has one turn."""
+
+    name: Safe[Text]
+    """While it lasts, the state has this as `phase`."""
+    order: Safe[Choice | None] = None
+    """The order in this phase."""
+    visibility: Safe[Visibility | Choice | None] = None
+    """Who hears whom in this phase."""
+    sample: Safe[Share | None] = None
+    """The share of the seats that act in this phase."""
+    acting: SafeTemplate[Choice | None] = None
+    """Which seats have turns in this phase."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class RoundsOptions(DiscussionRules):
     rounds: Safe[Count | None] = 3
     """How many rounds. With null, they go on for as long as turns are asked for."""
@@ -38,8 +54,14 @@ class RoundsOptions(DiscussionRules):
     """Who acts when: sequential, random, concurrent, moderated, hands, or your own function."""
     sample: Safe[Share | None] = None
     """The share of the seats that act in a round, drawn anew each time. By default, all."""
+    acting: SafeTemplate[Choice | None] = None
+    """Which seats have turns: a path in the state, such as `living`, or your own function."""
+    phases: Safe[Sequence[RoundPhase]] = ()
+    """The parts of every round, in order."""
     describer: SafeTemplate[Choice] = "world"
     """What a seat is told before its turn: `world`, `none`, a template, or your own function."""
+    keep_descriptions: Safe[bool] = True
+    """With false, what the describer says is in that turn's prompt alone."""
     selector: Safe[Choice] = "ask-again"
     """What becomes of an invalid action: ask-again, drop, repair, or your own function."""
     updater: Safe[Choice] = "earshot"
@@ -50,6 +72,8 @@ class RoundsOptions(DiscussionRules):
     """Rounds with another order or visibility."""
     moderator: Safe[Text | None] = None
     """The seat that moderates. By default the one called Moderator, which is added if need be."""
+    moderator_opens: Safe[bool] = False
+    """The moderator opens the talk, whatever the order."""
     moderator_speaks: Safe[bool] = False
     """The moderator has a turn of its own before each speaker, as a teacher does."""
     moderator_may: Safe[Sequence[Power]] = POWERS
@@ -60,6 +84,8 @@ class RoundsOptions(DiscussionRules):
     """What seats can do. With none, they simply speak."""
     world: Safe[dict[str, Any]] = field(default_factory=dict)
     """The state at the start: places, at, items, scores, clock, and any keys of your own."""
+    setup: Safe[Choice | None] = None
+    """Your function that prepares the world before the first round, as by dealing roles."""
     referee: Safe[Choice | None] = None
     """Your function that decides what comes of each batch of actions."""
     game_master: Safe[Text | None] = None

@@ -1,6 +1,5 @@
 """Turn-taking by the user's own scheduler."""
 
-import inspect
 import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -9,7 +8,7 @@ from folkmoot.core.errors import InputError
 from folkmoot.engine.floor import Floor
 from folkmoot.protocols.follow_up import FollowUp
 from folkmoot.protocols.simulation.rounds import Rounds
-from folkmoot.protocols.simulation.simulator import Simulator
+from folkmoot.protocols.simulation.simulator import Simulator, settled
 from folkmoot.seats.agent import Agent
 
 
@@ -22,6 +21,11 @@ class Scheduled:
             raise InputError(
                 "a scheduler is a function f(step, agents), or an object with "
                 f"get_next_agent(conversation), not {scheduler!r:.60}."
+            )
+        if rounds.phases or rounds.moderator_opens:
+            raise InputError(
+                'a scheduler gives out every turn, so "phases" and "moderator_opens" would do '
+                "nothing. Remove them, or give an `order` function in place of the scheduler."
             )
         self._scheduler, self._conversation, self._rounds = scheduler, conversation, rounds
 
@@ -37,7 +41,7 @@ class Scheduled:
                 break
             message = await talk.speak(_seat(choice, agents))
             if message and hasattr(self._scheduler, "update_schedule"):
-                await _settled(self._scheduler.update_schedule(message))
+                await settled(self._scheduler.update_schedule(message))
             if talk.ended or (step + 1) % len(agents) == 0:
                 await talk.close_round()
             if talk.ended:
@@ -49,12 +53,8 @@ class Scheduled:
 
     async def _next(self, step: int, agents: Sequence[Agent]) -> Any:
         if hasattr(self._scheduler, "get_next_agent"):
-            return await _settled(self._scheduler.get_next_agent(self._conversation()))
-        return await _settled(self._scheduler(step, list(agents)))
-
-
-async def _settled(value: Any) -> Any:
-    return await value if inspect.isawaitable(value) else value
+            return await settled(self._scheduler.get_next_agent(self._conversation()))
+        return await settled(self._scheduler(step, list(agents)))
 
 
 def _seat(choice: Any, agents: Sequence[Agent]) -> str:

@@ -9,7 +9,7 @@ from folkmoot.core.arguments import checked_json
 from folkmoot.core.codec import as_json
 from folkmoot.core.errors import InputError, suggest
 from folkmoot.protocols.simulation.rules.describer import holdings
-from folkmoot.protocols.simulation.scene import Action, Scene
+from folkmoot.protocols.simulation.scene import Action, LiveScene, Scene
 from folkmoot.text.names import read_option
 
 EVERYONE = "*"
@@ -75,19 +75,20 @@ def _time(clock: Any, rounds: int) -> str:
     return f"{minute // 60:02}:{minute % 60:02}" + (f" (+{day})" if day else "")
 
 
-def possible(scene: Scene, action: Action, reach: Sequence[str] | None) -> tuple[Action, str]:
+def possible(scene: LiveScene, action: Action, reach: Sequence[str] | None) -> tuple[Action, str]:
     """A built-in action with its names spelt as the world has them, and what forbids it."""
-    given, held = dict(action.arguments), scene.state.get("items", {}).get(action.seat, {})
+    given, held = dict(action.arguments), scene.recorded.get("items", {}).get(action.seat, {})
     known: dict[str, list[str]] = {}
     if action.name in ("whisper", "give"):
-        known["to"] = [s for s in (scene.seats if reach is None else reach) if s != action.seat]
-    if action.name == "move":
-        known["place"] = list(scene.state.get("places", ()))
+        to = given["to"]
+        if to == action.seat or to not in (scene.players if reach is None else reach):
+            known["to"] = [s for s in (scene.seats if reach is None else reach) if s != action.seat]
+    if action.name == "move" and given["place"] not in (places := scene.recorded.get("places", ())):
+        known["place"] = list(places)
     if action.name == "give":
         known["item"] = list(held)
     for key, names in known.items():
-        exact = given[key] in names or key != "to"
-        everyone = {} if exact else {seat: seat for seat in scene.seats}
+        everyone = {seat: seat for seat in scene.seats} if key == "to" else {}
         if (name := read_option(given[key], names, everyone)) is None:
             choices = names or scene.prompt("world.nothing" if key == "item" else "nobody")
             return action, scene.prompt(f"action.no_{key}", name=given[key], names=choices)

@@ -5,19 +5,20 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from folkmoot.protocols.rule_lookup import rule
-from folkmoot.protocols.simulation.scene import Scene
+from folkmoot.protocols.simulation.scene import LiveScene, Scene
 from folkmoot.text.authorship import continued
 
 _PLACEHOLDER = re.compile(r"\{([^{}\n]+)\}")
 
 
-def own_world(scene: Scene, seat: str) -> str:
+def own_world(scene: LiveScene, seat: str) -> str:
     """The time, its place and company, and its own items and score: never another seat's."""
-    state, lines = scene.state, []
+    state, lines = scene.recorded, []
     if "time" in state:
         lines.append(scene.prompt("world.time", time=state["time"]))
     if place := state.get("at", {}).get(seat):
-        here = [other for other, where in state["at"].items() if where == place and other != seat]
+        here = scene.occupancy.of(place)
+        here.remove(seat)
         about = state["places"].get(place, "") if isinstance(state.get("places"), dict) else ""
         lines.append(scene.prompt("world.place", place=place, about=about))
         lines.append(
@@ -37,31 +38,35 @@ def holdings(scene: Scene, seat: str) -> str:
     return ", ".join(held) or scene.prompt("world.nothing")
 
 
-def describer_from(choice: Any) -> Callable[[Scene, str], str]:
+def describer_from(choice: Any) -> Callable[[LiveScene, str], str]:
     if isinstance(choice, str) and (
         _PLACEHOLDER.search(choice) or not choice.isascii() or " " in choice
     ):
         return lambda scene, seat: _filled(choice, scene, seat)
-    found: Callable[[Scene, str], str] = rule(choice, _BUILT_IN, "describer")
+    found: Callable[[LiveScene, str], str] = rule(choice, _BUILT_IN, "describer")
     return found
 
 
-def _filled(template: str, scene: Scene, seat: str) -> str:
+def _filled(template: str, scene: LiveScene, seat: str) -> str:
     """A name in braces is looked up among the seat's traits, then in the world's state."""
     known = {"name": seat, "round": scene.round, **scene.traits[seat]}
 
     def value(slot: re.Match[str]) -> str:
         if slot[1] == "world":
             return own_world(scene, seat)
-        found = known.get(slot[1], scene.state.get(slot[1], slot[0]))
+        found = known.get(slot[1], scene.recorded.get(slot[1], slot[0]))
         # A table of the seats shows each one its own entry.
         if not isinstance(found, Mapping):
-            return continued(str(found))
+            return _in_words(found)
         if any(key in scene.traits for key in found):
-            return continued(str(found.get(seat, "")))
+            return _in_words(found.get(seat, ""))
         return continued(", ".join(f"{key}: {each}" for key, each in found.items()))
 
     return _PLACEHOLDER.sub(value, template)
+
+
+def _in_words(value: Any) -> str:
+    return continued(", ".join(map(str, value)) if isinstance(value, list) else str(value))
 
 
 _BUILT_IN = {"world": own_world, "none": lambda scene, seat: ""}

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from folkmoot.protocols.simulation.scene import Scene
 
 MODERATED = ("moderated", "hands")
+ONE_BY_ONE = ("sequential", "random")
 
 
 def sequential(scene: Scene, seats: Sequence[str]) -> Sequence[str]:

@@ -14,7 +14,7 @@ from folkmoot.core.marks import Safe, SafeName
 from folkmoot.core.options import Count, Options, Text
 from folkmoot.protocols.interface import require_seats
 from folkmoot.protocols.rule_lookup import rule
-from folkmoot.protocols.simulation.scene import Scene
+from folkmoot.protocols.simulation.scene import REWIRED, LiveScene
 from folkmoot.seats.agent import Agent
 
 Circles = Mapping[str, Sequence[str]]
@@ -27,6 +27,7 @@ _KEYS = {
     "small-world": ("neighbours", "rewire"),
     "network": ("edges",),
 }
+_NETWORKS = ("oneself", "ring", "small-world", "network")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,28 +96,69 @@ def visibility_from(choice: Any) -> Visibility | Callable[..., Any]:
 
 
 class Earshot:
-    def __init__(self, choice: Any, scene: Scene, chance: random.Random) -> None:
+    def __init__(self, choice: Any, scene: LiveScene, chance: random.Random) -> None:
         self._rule, self._scene = visibility_from(choice), scene
         self._fixed: Circles = {}
+        self._formed: tuple[int, Circles] | None = None
+        """The groups that the state has, and its version when they were read."""
         if isinstance(self._rule, Visibility):
             self._fixed = self._rule.fixed(scene.seats, scene.traits, chance)
 
     def of(self, seats: Sequence[str]) -> Circles:
         """Who hears each of these seats, as the world now stands."""
+        shared: dict[str, Sequence[str]] = {}
+        circles = {seat: self.hearers(seat, shared) for seat in seats}
+        return {seat: circle for seat, circle in circles.items() if circle is not None}
+
+    def hearers(
+        self, seat: str, rooms: dict[str, Sequence[str]] | None = None
+    ) -> Sequence[str] | None:
+        """None is everyone. `rooms` keeps each room's list for the other seats in it."""
         scene, chosen = self._scene, self._rule
         if not isinstance(chosen, Visibility):
-            circles = {seat: chosen(scene, seat) for seat in seats}
-            return {seat: list(circle) for seat, circle in circles.items() if circle is not None}
+            circle = chosen(scene, seat)
+            return None if circle is None else list(circle)
         if chosen.type == "rooms":
-            return _grouped(_sorted_by(scene.seats, scene.state.get("at", {}).get))
-        if chosen.type == "groups" and "groups" in scene.state:
-            return _grouped(_groups_in(scene))
-        return self._fixed
+            return self._room_of(seat, {} if rooms is None else rooms)
+        if chosen.type == "groups" and "groups" in scene.recorded:
+            version = scene.versions["groups"]
+            if self._formed is None or self._formed[0] != version:
+                self._formed = version, _grouped(_groups_in(scene))
+            return self._formed[1].get(seat)
+        if chosen.type in _NETWORKS and (changes := _rewired(scene, seat)):
+            links = dict.fromkeys(self._fixed.get(seat, ()), True) | changes
+            return [other for other, linked in links.items() if linked or other == seat]
+        return self._fixed.get(seat)
+
+    def require_network(self) -> None:
+        if not isinstance(self._rule, Visibility) or self._rule.type not in _NETWORKS:
+            raise InputError(
+                'links can be made and cut only in a network. Set "visibility" to ring, '
+                "small-world or network, or to oneself to start with no links."
+            )
+
+    def _room_of(self, seat: str, rooms: dict[str, Sequence[str]]) -> Sequence[str] | None:
+        scene = self._scene
+        if seat not in scene.players:
+            return None
+        if (place := str(scene.recorded.get("at", {}).get(seat))) not in rooms:
+            rooms[place] = [each for each in scene.occupancy.of(place) if each in scene.players]
+        return rooms[place]
 
 
-def _groups_in(scene: Scene) -> list[list[str]]:
+def _rewired(scene: LiveScene, seat: str) -> dict[str, Any]:
+    table = scene.state.get(REWIRED, {})
+    changes = table.get(seat, {}) if isinstance(table, dict) else None
+    if not isinstance(changes, dict) or not all(name in scene.traits for name in changes):
+        raise InputError(
+            f'"{REWIRED}" in the world must hold seats\' names, as {{Ann: {{Bo: true}}}}.'
+        )
+    return changes
+
+
+def _groups_in(scene: LiveScene) -> list[list[str]]:
     """Checked with care: a seat that is in no group speaks to everyone."""
-    given = scene.state["groups"]
+    given = scene.recorded["groups"]
     groups = list(given.values()) if isinstance(given, dict) else given
     if not isinstance(groups, list) or not all(isinstance(group, list) for group in groups):
         raise InputError('"groups" in the world must hold lists of names, as [[Ann, Bo], [Cy]].')

@@ -1,0 +1,4 @@
+# Nothing but its topic names a subject.
+en: &cases
+  - changes: {}
+zh: *cases
