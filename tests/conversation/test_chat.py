@@ -183,7 +183,7 @@ def test_a_message_that_cannot_be_answered_fails_and_blocks_no_later_one(request
         return "Refund 77 is made."
 
     def script(request):
-        if "Refund 77" not in text_of(request):
+        if "Refund 77" not in text_of(request) and "refund()" not in text_of(request):
             return call("refund")
         return "Done." if "Never mind" in text_of(request) else fault
 
@@ -344,6 +344,7 @@ def test_a_chat_that_is_cut_off_at_any_event_comes_to_the_same_transcript(reques
         ([Agent("A", handoffs=["Biling"]), Agent("Billing")], "chat", 'Did you mean "Billing"'),
         ([Agent("A", handoffs=["A"])], "chat", "cannot hand off to itself"),
         (desk(), "debate", "Set the protocol to `chat`"),
+        ([Agent("A", memory="summary")], Chat(keep=5), "Raise `keep`"),
         ([Agent("A", {"generate": True})], "chat", "not generated"),
     ],
 )

@@ -30,6 +30,7 @@ from folkmoot.log.queries import latest_recap
 from folkmoot.protocols import BundledProtocol, Chat, Debate, Rounds, protocol_from
 from folkmoot.protocols.follow_up import follow_up
 from folkmoot.protocols.simulation.scheduler import Scheduled
+from folkmoot.protocols.tracking import tracked_by
 from folkmoot.seats.agent import Agent, checked_count, checked_evidence, own_copy
 from folkmoot.seats.cast import Cast, Shared, by_name
 from folkmoot.seats.context import TurnContext
@@ -171,6 +172,7 @@ def assemble(
     shared = Shared(
         wording, model, listed, pictures, required, embeddings, toolkits, context, casts
     )
+    shared = replace(shared, tracked=bool(tracked_by(procedure)))
     allowance: tuple[int | None, Suspension] = None, Suspension("limit", "")
     if scheduler is not None:
         if not isinstance(procedure, Rounds):
@@ -181,6 +183,8 @@ def assemble(
     elif isinstance(procedure, Rounds) and procedure.rounds is None:
         allowance = _BARE_ROUNDS * len(agents), Suspension("finished", "Three rounds were held.")
     cast = Cast(agents, shared)
+    if isinstance(procedure, Chat):
+        _require_summaries_in_time(cast, procedure.keep)
     return Assembly(topic, cast, procedure, Limits(), allowance, on_outage, teams).limited(limits)
 
 
@@ -226,6 +230,16 @@ def _refuse_handoffs(agents: Sequence[Agent]) -> None:
             raise InputError(
                 f"{agent.name} has handoffs, which are for a chat. Set the protocol to `chat`.",
                 *("agents", index, "handoffs"),
+            )
+
+
+def _require_summaries_in_time(cast: Cast, keep: int) -> None:
+    for seat, memory in cast.memories.items():
+        if memory.type in ("summary", "facts") and memory.messages > keep:
+            raise InputError(
+                f"{seat} sums up every {memory.messages} messages, but the chat keeps only {keep}, "
+                "so some would be lost. Raise `keep`, or lower the memory's `messages`.",
+                *("protocol", "keep"),
             )
 
 

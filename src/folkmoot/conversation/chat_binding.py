@@ -1,15 +1,18 @@
 """Keeps a chat in step with its log, which other processes and other deployments add to."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 from folkmoot.conversation.log_binding import LogBinding
 from folkmoot.conversation.recaps import recap_due, stored_log
-from folkmoot.core.events import Event, Message, Pass, Post, Reopen
+from folkmoot.core.events import Event, Message, Pass, Post, Response
 from folkmoot.engine.driver import Driver
+from folkmoot.engine.inbox import message_of
 from folkmoot.engine.run import Mode
-from folkmoot.log.queries import SEND, open_questions, unfinished_work
+from folkmoot.log.queries import SEND, last_end, open_questions, unfinished_work
+from folkmoot.protocols.chat import FLOOR
 from folkmoot.runtime.loop import at_once
 
 
@@ -47,18 +50,56 @@ class ChatBinding(LogBinding):
                 self._recap(retooled)
         return self.driver
 
+    def said(self) -> Callable[[], list[Message]]:
+        """A message that waits behind an open turn is listed already."""
+        delivered, recent = super().said(), self.recent
+        since = recap.since if (recap := self.run.journal.recap) else 0
+        count = sum(event.key.startswith("post/") for event in recent if event.seq >= since)
+        posts = [event for event in recent if isinstance(event, Post)][count:]
+        waiting = [
+            replace(message_of(post, ""), run=post.run, seq=post.seq, time=post.time)
+            for post in posts
+            if post.patch is None
+        ]
+        return lambda: delivered() + waiting
+
     def post(self, post: Post) -> None:
-        if self.onward().busy or not self.supersede(post):
+        driver, seat = self.onward(), (post.patch or {}).get(FLOOR)
+        if seat is not None:
+            self.assembly.cast.name_of(seat)
+            if not driver.busy and self._open_turn() not in (None, seat):
+                self._add(recap_due(self._log, self.assembly, again=True))
+        if driver.busy or post.patch is not None or not self.supersede(post):
             self.driver.post(post)
 
     def supersede(self, post: Post) -> bool:
-        if (passed := self._superseded()) is None:
+        """An open turn gives way to a new message, unless a person is to say how it goes on."""
+        journal, seat = self.run.journal, self._open_turn()
+        recent = journal.after(journal.recap.since - 1 if journal.recap else 0)
+        end = last_end(recent)
+        failures = end.gaps if end and end.status == "failed" else ()
+        refused = any(gap["cause"] == "refused" for gap in failures)
+        if not (seat or refused) or open_questions(recent) or unfinished_work(recent):
             return False
+        key = f"{journal.last_operation}#0"
+        if journal.find(key, Response):
+            return False
+        closing: list[Event]
+        if refused or not seat or seat in self.assembly.teams:
+            closing = recap_due(self._log, self.assembly, again=True, refused=refused)
+        else:
+            why = "Another message came before it had answered."
+            own: dict[str, Any] = {"key": key, "op": "ask", "audience": (seat,)}
+            closing = [Pass(**own, seat=seat, cause="superseded", reason=why)]
         posts = [event.before for event in self.recent if isinstance(event, Post)]
-        before = max([self.run.journal.last_operation + 1, *posts])
+        before = max([journal.last_operation + 1, *posts])
         # Together, so that no log holds a turn that was given up for nothing.
-        self._add([passed, replace(post, op=SEND, before=before)])
+        self._add([*closing, replace(post, op=SEND, before=before)])
         return True
+
+    @property
+    def _log(self) -> list[Event]:
+        return [*self.recent, *self._numbered(self.driver.preface)]
 
     def _catch_up(self) -> None:
         journal = self.run.journal
@@ -71,26 +112,18 @@ class ChatBinding(LogBinding):
         self._recap()
 
     def _recap(self, retooled: Sequence[str] = ()) -> None:
-        log = [*self.recent, *self._numbered(self.driver.preface)]
-        if recap := recap_due(log, self.assembly, retooled):
-            given_up = [q for q in open_questions(log) if q.seq < recap.since]
-            self._add([*(Reopen(key=q.key, op="post") for q in given_up), recap])
+        if events := recap_due(self._log, self.assembly, retooled):
+            self._add(events)
 
-    def _superseded(self) -> Pass | None:
-        """What closes an open turn, unless a person is to decide how it goes on."""
+    def _open_turn(self) -> str | None:
+        """The seat whose turn the log has begun and not finished."""
         journal = self.run.journal
         key = f"{journal.last_operation}#0"
         if any(isinstance(event, Message | Pass) for event in journal.at(key)):
             return None
         recent = journal.after(journal.recap.since - 1 if journal.recap else 0)
-        own = (e for e in recent if e.key.partition("/")[0] == key and e.audience)
-        if not (event := next(own, None)) or open_questions(recent) or unfinished_work(recent):
-            return None
-        assert event.audience
-        seat, reason = event.audience[0], "Another message came before it had answered."
-        return Pass(
-            key=key, op="ask", audience=(seat,), seat=seat, cause="superseded", reason=reason
-        )
+        own = (e.audience[0] for e in recent if e.audience and e.key.partition("/")[0] == key)
+        return next(own, None)
 
     def _add(self, events: Sequence[Event]) -> None:
         """Store them after whatever is due, and open the chat again with them."""

@@ -337,7 +337,7 @@ class Conversation:
             patch: The changes, as for `Floor.update`.
         """
         post = Post(speaker="", content="", before=0, patch=checked_json(dict(patch), "an update"))
-        at_once(lambda: self._held.onward().post(post))
+        at_once(lambda: self._held.post(post))
 
     def answer(self, text: str, *, seat: str | None = None, question: int | None = None) -> bool:
         """Answer for a person who fills a seat. Then step or run again.

@@ -5,11 +5,14 @@ import hashlib
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from folkmoot.conversation.log_binding import LogBinding
 from folkmoot.core.errors import InputError, RunBusyError, RunError
-from folkmoot.core.events import End, Event, Message, Post
+from folkmoot.core.events import End, Event, Message, Post, Recap
 from folkmoot.core.suspension import Suspension
+from folkmoot.engine.endings import ANSWERED
+from folkmoot.engine.run import Run
 from folkmoot.log.queries import open_send, request_in
 from folkmoot.runtime.stream import Feed
 
@@ -71,14 +74,23 @@ async def _attempt(
     turns, spent = held.assembly.allowance
     if turns is not None:
         # A talk with no end of its own has answered once it has gone round.
-        turns, spent = (
-            len(driver.run.cast.names),
-            Suspension("finished", "Each seat has had a turn."),
-        )
+        turns = len(driver.run.cast.names)
+        spent = Suspension("finished", "Each seat has had a turn.")
     with driver.claimed():
         driver.send(post, stored=stored)
+        if earlier and held.waits_its_turn:
+            driver.run.on_speech, spent = (
+                partial(_stop_once_answered, driver.run, earlier),
+                ANSWERED,
+            )
         await driver.stretch(home, turns, spent, feed)
     return driver.protocol.end
+
+
+def _stop_once_answered(run: Run, post: Post, said: Message) -> None:
+    """A retry leaves the messages that have come since for their own senders' requests."""
+    if any(_delivers(message, post) for message in reversed(run.messages)):
+        run.pace.allowance = 0
 
 
 def _earlier_copy(held: LogBinding, post: Post) -> tuple[Post | None, Sequence[Event]]:
@@ -109,17 +121,25 @@ def _may_be_earlier(held: LogBinding, post: Post) -> bool:
 
 def _answer_to(post: Post, log: Sequence[Event], *, chat: bool) -> tuple[Message, End] | None:
     """The answer and the ending that followed it, if the run has come so far."""
-    delivered, answer = False, None
+    delivery, answer = 0, None
     for event in (event for event in log if event.seq > post.seq):
         if isinstance(event, Message):
-            delivered |= event.origin == "outside" and _words(event) == _words(post)
-            # A chat may have answered later messages too before it came to rest.
-            if delivered and event.origin == "seat" and not (chat and answer):
+            delivery = delivery or (event.seq if _delivers(event, post) else 0)
+            # A chat may have gone on to later messages before it stopped.
+            if delivery and event.origin == "seat" and not (chat and answer):
                 answer = event
-        elif answer and isinstance(event, End) and event.status == "finished":
+        elif isinstance(event, Recap) and delivery in event.withheld:
+            raise InputError("the model's service refused this message. Send other words.")
+        elif answer and isinstance(event, End) and (chat or event.status == "finished"):
             own = replace(event, result=answer.content, author=answer.speaker)
+            if event.status != "finished":
+                own = replace(own, status="finished", reason=ANSWERED.reason, cause=ANSWERED.cause)
             return answer, own if chat else event
     return None
+
+
+def _delivers(said: Message, post: Post) -> bool:
+    return said.seq > post.seq and said.origin == "outside" and _words(said) == _words(post)
 
 
 def _words(said: Post | Message) -> tuple[str, str]:

@@ -16,6 +16,7 @@ from folkmoot.engine.run import Mode, Run
 from folkmoot.log.inner_logs import event_in, id_within
 from folkmoot.log.queries import open_questions
 from folkmoot.seats.context import TurnContext
+from folkmoot.seats.earlier_work import earlier_work
 from folkmoot.seats.outcomes import NoAnswer
 from folkmoot.text.authorship import quoted
 from folkmoot.text.tokens import clip
@@ -23,12 +24,7 @@ from folkmoot.text.tokens import clip
 Opener = Callable[[str, str, int, list[Event], Mode, tuple[Run, Inner]], tuple[Driver, int | None]]
 """From a topic, an id, a seed and a log, the driver of a team's talk and the turns that it has."""
 
-_NO_ANSWER: dict[str, PassCause] = {
-    "outage": "outage",
-    "no_answer": "empty",
-    "no_result": "empty",
-    "seats": "refused",
-}
+_NO_ANSWER = ("outage", "no_answer", "no_result", "seats")
 """The failures of a team's talk that are its seat's, and do not stop the run by themselves."""
 _FELL_SHORT = ("not_accepted", "cut_short")
 _LATEST_ROOM = 1000
@@ -49,7 +45,7 @@ class TeamTalk:
         while not (end := self._finish()):
             end = await self._go_on()
             if end.status == "failed" and end.cause in _NO_ANSWER:
-                raise NoAnswer(_NO_ANSWER[end.cause], f"Within the team: {end.reason}")
+                raise NoAnswer(_cause_of(end), f"Within the team: {end.reason}")
             if end.status not in ("finished", "waiting"):
                 reason = end.reason if end.status == "limit" else f"Within {seat}: {end.reason}"
                 raise Suspension(end.status, reason, end.cause)
@@ -138,5 +134,11 @@ class TeamTalk:
         turn = self._turn
         for said in (entry.message for entry in turn.entries()):
             yield Post(speaker=said.speaker, content=qualified(said), before=1)
-        for exhibit in turn.ask.material:
+        for exhibit in (*earlier_work(turn), *turn.ask.material):
             yield Post(speaker=turn.words("narrator"), content=exhibit, before=1)
+
+
+def _cause_of(failure: End) -> PassCause:
+    if failure.cause == "outage":
+        return "outage"
+    return "refused" if any(gap["cause"] == "refused" for gap in failure.gaps) else "empty"

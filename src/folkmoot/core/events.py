@@ -238,6 +238,8 @@ class Retry(Event):
     model: str
     reason: str
     wait: float
+    spent: Spent | None = None
+    """For a stream that broke off, an estimate, which counts against the limits."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -479,6 +481,12 @@ class Recap(Event):
     """Those of the Python agents."""
     notes: dict[str, Answer] = field(default_factory=dict)
     """Each seat's latest summary."""
+    withheld: tuple[int, ...] = ()
+    """The kept messages that a service refused, and that are in no prompt any more."""
+    done: tuple[ToolResult, ...] = ()
+    """What tools did for a request that has been started again. The seats are told."""
+    doubts: tuple[Intent, ...] = ()
+    """The tools that were cut off in it. A person says how they went."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -14,6 +14,7 @@ OnOutage = Literal["stop", "pass"]
 Required = bool | int | Literal["majority"]
 Outcome = Message | Pass | None
 """None while a turn is open."""
+ANSWERED = Suspension("finished", "The message was answered.", "answered")
 
 
 class Quorum(NamedTuple):
@@ -80,7 +81,7 @@ def _counts(outcome: Outcome) -> bool:
 def at_rest(messages: Sequence[Message]) -> Suspension:
     """The ending of a run whose protocol is listening."""
     if any(said.origin == "seat" for said in reversed(messages)):
-        return Suspension("finished", "The message was answered.", "answered")
+        return ANSWERED
     return Suspension("waiting", "It is waiting for a message. Send one.", "message")
 
 

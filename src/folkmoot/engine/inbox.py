@@ -86,17 +86,20 @@ class Inbox:
                 self._journal.add(Change(key=key, op="post", patch=post.patch))
             self._root.change(post.patch)
             return
-        message = self._journal.find(key, Message) or Message(
-            key=key,
-            op="post",
-            audience=post.to,
-            speaker=post.speaker,
-            content=post.content,
-            metadata=post.metadata,
-            origin="outside",
-        )
-        self._root.say(message)
+        self._root.say(self._journal.find(key, Message) or message_of(post, key))
         self.unanswered |= post.op == SEND
+
+
+def message_of(post: Post, key: str) -> Message:
+    return Message(
+        key=key,
+        op="post",
+        audience=post.to,
+        speaker=post.speaker,
+        content=post.content,
+        metadata=post.metadata,
+        origin="outside",
+    )
 
 
 def _words(post: Post) -> object:

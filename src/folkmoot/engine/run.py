@@ -104,6 +104,8 @@ class Run:
         recent = journal.after(recap.since - 1) if recap else recorded
         self.services: Services = Services(
             start=start,
+            outermost=outer.services.outermost if outer else start,
+            within=(*within[0].services.within, within[1].seat) if within else (),
             cast=plan.cast,
             journal=journal,
             ledger=ledger,
@@ -163,7 +165,7 @@ class Run:
         self.root.begun, self.root.world = recap.operations, recap.world
         for event in self.journal.before(recap.since):
             if isinstance(event, Message):
-                self.root.say(event)
+                (self.root.publish if event.seq in recap.withheld else self.root.say)(event)
         for seat in recap.states.keys() & self.cast.agents.keys():
             self.cast.agents[seat].state = as_json(recap.states[seat])
 

@@ -135,12 +135,8 @@ class Effects:
         return None
 
     def _settle_doubt(self, intent: Intent, told: Callable[[str], _E]) -> None:
-        cue = (
-            f"{intent.name}({intent.arguments:.300}) was running when the run stopped, and may or "
-            'may not have taken effect. Answer "retry" to run it again, or give its result.'
-        )
-        answer = self.ask_operator(intent.key, intent.op, "doubt", cue)
-        again = answer.strip().casefold() in _AGAIN
+        answer = self.ask_operator(intent.key, intent.op, "doubt", doubt_about(intent))
+        again = means_retry(answer)
         self._journal.add(Reopen(key=intent.key, op=intent.op) if again else told(answer))
 
     def _storable(self, name: str, value: object, *, whole: bool = True) -> Any:
@@ -154,3 +150,14 @@ class Effects:
         if whole and isinstance(value, dict):
             return {str(k): self._storable(name, part, whole=False) for k, part in value.items()}
         return as_json(repr(value))
+
+
+def doubt_about(intent: Intent) -> str:
+    return (
+        f"{intent.name}({intent.arguments:.300}) was running when the run stopped, and may or "
+        'may not have taken effect. Answer "retry" to run it again, or give its result.'
+    )
+
+
+def means_retry(answer: str) -> bool:
+    return answer.strip().casefold() in _AGAIN

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager
 from typing import Protocol
 
-from folkmoot.core.events import Call, End, Event, Inner, Message, Pass
+from folkmoot.core.events import Call, End, Event, Inner, Message, Pass, Retry
 from folkmoot.core.limits import Limits
 from folkmoot.core.model import Model
 from folkmoot.core.suspension import Suspension
@@ -186,7 +186,7 @@ class Ledger:
         for event in recorded:
             if isinstance(event, Call):
                 self.count(event)
-            elif isinstance(event, Inner) and event.spent:
+            elif isinstance(event, Inner | Retry) and event.spent:
                 self.add(event.spent)
             elif isinstance(event, Message | Pass) and _is_turn(event):
                 self._turns.add(event.key)

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
-from folkmoot.core.events import Call, Event, Inner, Note
+from folkmoot.core.events import Call, Event, Inner, Note, Retry
 from folkmoot.core.limits import Limits
 from folkmoot.core.model import Model
 from folkmoot.log.inner_logs import wrapped
@@ -71,7 +71,7 @@ class InnerJournal(Journal):
 
     def add(self, event: _E) -> _E:
         super().add(event)
-        spent = event.spent if isinstance(event, Inner) else None
+        spent = event.spent if isinstance(event, Inner | Retry) else None
         spent = self._ledger.charge_for(event) if isinstance(event, Call) else spent
         self._outer.journal.add(wrapped(event, self._outer.place, spent))
         if spent:

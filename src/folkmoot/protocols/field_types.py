@@ -10,7 +10,7 @@ _TYPES: dict[str, dict[str, Any]] = {
     "text": {"type": "string", "minLength": 1, "maxLength": 200},
     "speech": {"type": "string", "minLength": 1},
     "number": {"type": "number"},
-    "count": {"type": "integer", "minimum": 1},
+    "count": {"type": "integer", "minimum": 0},
     "share": {"type": "number", "minimum": 0, "maximum": 1},
     "boolean": {"type": "boolean"},
 }

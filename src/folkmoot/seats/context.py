@@ -56,6 +56,10 @@ class Services:
     """The parts of a run that its seats use."""
 
     start: Start
+    outermost: Start
+    """In a team's talk, the start of the run that holds it. Otherwise the same as `start`."""
+    within: tuple[str, ...]
+    """The seats whose teams hold this talk, outermost first."""
     cast: Cast
     journal: Journal
     ledger: Ledger

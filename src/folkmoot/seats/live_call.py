@@ -12,7 +12,7 @@ from folkmoot.core.events import Call, Cut, Event, Retry, Token
 from folkmoot.core.model import ModelFault, Reply, Request, ToolCall
 from folkmoot.core.secrets import redact
 from folkmoot.core.suspension import Suspension
-from folkmoot.core.usage import Usage
+from folkmoot.core.usage import Spent, Usage
 from folkmoot.log.ledger import REPLY_ROOM, prompt_budget
 from folkmoot.seats.context import TurnContext
 from folkmoot.seats.prompt import PromptDraft
@@ -21,6 +21,7 @@ from folkmoot.text.reply_cleaning import Cleaner, without_reasoning
 from folkmoot.text.reply_markup import calls_in
 from folkmoot.text.sentences import to_last_sentence
 from folkmoot.text.speech_stream import SpeechStream
+from folkmoot.text.tokens import estimate, weigh_turns
 
 _REFUSALS = 8
 """Each one shrinks the prompt by a quarter or more."""
@@ -58,6 +59,9 @@ class LiveCall:
         self._outgrown = 0
         """The cap that reasoning has just filled."""
         self._stream: SpeechStream | None = None
+        self._sent: Request | None = None
+        self._heard = 0
+        """The tokens that have been streamed since that request was last sent."""
         for starved in recall_thinking(turn, turn.journal.at(f"{turn.key}/reasoning")):
             self._outgrown = starved.settings.get("max_tokens", 0)
             self._thinking.trial = self._thinking.trial or asyncio.Lock()
@@ -230,15 +234,34 @@ class LiveCall:
         return size, min(cap, max(window - size * 21 // 20, window // 8)) if window else cap
 
     async def _ask(self, request: Request) -> Reply:
-        self._stream = None
+        self._stream, self._heard = None, 0
         try:
-            return await self._model(request)
+            return await self._answered(request)
         except ModelFault:
             raise
         except (ConnectionError, TimeoutError) as error:
             raise ModelFault("passing", redact(f"{type(error).__name__}: {error}")) from error
         except Exception as error:
             raise ModelFault("refused", redact(f"{type(error).__name__}: {error}")) from error
+
+    async def _answered(self, request: Request) -> Reply:
+        self._sent = request
+        try:
+            reply = await self._model(request)
+        except BaseException:
+            if self._heard and self._turn.ledger.metered:
+                self._on_retry(self._model.name, "Its stream was cut off.", 0)
+            raise
+        self._heard = 0
+        return reply
+
+    def _unreported(self) -> Spent | None:
+        """What a stream that has broken off may have cost. Its service reports no usage."""
+        heard, self._heard = self._heard, 0
+        if not (heard and self._sent):
+            return None
+        prompt = self._turn.draft.history.gauge.tokens(weigh_turns(self._sent.turns))
+        return Spent(tokens=prompt + heard, cost=self._model.cost(prompt, heard) or 0)
 
     def _within_cap(self, request: Request, reply: Reply) -> tuple[Reply, int | None]:
         """The reply, and how many characters of its words to keep if they went into the room."""
@@ -307,6 +330,7 @@ class LiveCall:
                 self._turn.agent, self._turn.cast.labels, verbatim=self._turn.verbatim
             )
             self._stream = SpeechStream(cleaner, self._wanted, self._show)
+        self._heard += estimate(chunk)
         self._stream.feed(chunk)
 
     def _show(self, text: str, first: bool) -> None:
@@ -315,9 +339,10 @@ class LiveCall:
 
     def _on_retry(self, model: str, reason: str, wait: float) -> None:
         self._stream = None
-        retry = Retry(
-            **self._turn.stamp, model=model, reason=valid_text(reason), wait=round(wait, 3)
-        )
+        if spent := self._unreported():
+            self._turn.ledger.add(spent)
+        stamp, reason = self._turn.stamp, valid_text(reason)
+        retry = Retry(**stamp, model=model, reason=reason, wait=round(wait, 3), spent=spent)
         self._turn.journal.add(retry)
 
 

@@ -204,7 +204,10 @@ class PythonReply:
             return "", {}
         if said is None or isinstance(said, str):
             return valid_text(said or ""), {}
-        if isinstance(said, Mapping) and isinstance(said.get("content"), str):
+        # An answer such as {"action": "post", "content": "Hi."} has `content` as one of its fields.
+        fields = (self.schema or {}).get("properties", {}).keys() - {"content", "metadata"}
+        typed = isinstance(said, Mapping) and "content" in said and fields & said.keys()
+        if isinstance(said, Mapping) and isinstance(said.get("content"), str) and not typed:
             if not isinstance(metadata := said.get("metadata") or {}, Mapping):
                 raise TypeError(f"`metadata` must be a dict, not {metadata!r:.60}")
             try:

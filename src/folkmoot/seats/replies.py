@@ -123,7 +123,7 @@ def edited(turn: TurnContext, message: Message) -> Message:
         raise NoAnswer(new.cause, new.reason, prose=message.content)
     if new and not agent.human:
         speech = clean(new.content, agent, cast.labels, verbatim=turn.verbatim)
-        flags = tuple(dict.fromkeys((*message.flags, *speech.flags)))
+        flags = tuple(dict.fromkeys((*new.flags, *speech.flags)))
         new = replace(new, content=speech.text, flags=flags)
     if new is None or not new.content.strip():
         why = (ask.check and ask.check(message)) or "the rules do not allow it"

@@ -21,8 +21,8 @@ class SeatTemplate:
         ]
 
     @classmethod
-    def of(cls, agent: Agent, role: str, rules: object, topic: str) -> "SeatTemplate":
-        own = {"name": agent.name, "role": role, "stance": agent.stance, "rules": rules}
+    def of(cls, agent: Agent, role: str, stance: str, rules: object, topic: str) -> "SeatTemplate":
+        own = {"name": agent.name, "role": role, "stance": stance, "rules": rules}
         return cls(agent.template or "", {**agent.traits, **own, "topic": topic})
 
     def fill(self, history: Sequence[str], cue: Sequence[str]) -> tuple[str, ...]:

@@ -14,6 +14,7 @@ from folkmoot.core.model import ToolCall
 from folkmoot.core.passages import Passage
 from folkmoot.core.tool import Output, Tool, ToolError
 from folkmoot.core.tracebacks import describe
+from folkmoot.log.effects import doubt_about, means_retry
 from folkmoot.seats.context import TurnContext
 from folkmoot.text.declared_types import as_declared
 from folkmoot.text.tokens import clip, estimate
@@ -66,9 +67,15 @@ class _Job:
             if not allowed:
                 raise ToolError(words("tool.used_up"))
             if (tool := tools.get(self._call.name)) is None:
+                # The tool has been renamed or removed since this call was cut off.
+                if turn.journal.find(self._key, Intent) and (told := self._told_of_it()):
+                    return told
                 raise ToolError(f"{words('tool.unknown')} {suggest(self._call.name, tools)}")
             arguments = self._arguments(tool)
-            if tool.approval:
+            if not tool.idempotent and self._is_still_running(tool):
+                raise ToolError(words("tool.in_doubt"))
+            # What a person has been asked holds, though the tool may no longer need approval.
+            if tool.approval or turn.journal.at(f"{self._key}/approval"):
                 self._require_approval()
         except ToolError as error:
             return turn.journal.add(self._outcome(Output(str(error)), error=True))
@@ -79,6 +86,24 @@ class _Job:
             lambda text: self._outcome(Output(text)),
             idempotent=tool.idempotent,
         )
+
+    def _told_of_it(self) -> ToolResult | None:
+        """The result that a person gives for it, or None if they say that it had no effect."""
+        intent = Intent(**self._stamp)
+        answer = self._turn.effects.ask_operator(self._key, intent.op, "doubt", doubt_about(intent))
+        return (
+            None if means_retry(answer) else self._turn.journal.add(self._outcome(Output(answer)))
+        )
+
+    def _is_still_running(self, tool: Tool) -> bool:
+        """Whether the same call has timed out in this turn, and so may yet take effect."""
+        same = self._call.name, self._call.arguments, self._late(tool)
+        return any((each.name, each.arguments, each.text) == same for each in self._turn.results)
+
+    def _late(self, tool: Tool) -> str:
+        words = self._turn.words
+        late = words("tool.late", seconds=f"{tool.timeout:g}")
+        return late if tool.idempotent else f"{late} {words('tool.in_doubt')}"
 
     def _arguments(self, tool: Tool) -> dict[str, Any]:
         try:
@@ -108,8 +133,7 @@ class _Job:
         except ToolError as refusal:
             output = Output(str(refusal))
         except Exception as fault:
-            late = self._turn.words("tool.late", seconds=f"{tool.timeout:g}")
-            output = Output(late if clock.expired() else describe(fault))
+            output = Output(self._late(tool) if clock.expired() else describe(fault))
         return self._outcome(output, error=error, seconds=round(time.monotonic() - began, 3))
 
     def _outcome(self, output: Output, *, error: bool = False, seconds: float = 0) -> ToolResult:

@@ -18,6 +18,7 @@ from folkmoot.core.seats import is_model, is_team
 from folkmoot.core.suspension import Mismatch, Suspension
 from folkmoot.seats import human_seat, model_seat, python_seat, team_seat
 from folkmoot.seats.context import TurnContext
+from folkmoot.seats.earlier_work import earlier_work, settle_doubts
 from folkmoot.seats.long_term_memory import LongTerm
 from folkmoot.seats.model_call import restore_calls
 from folkmoot.seats.outcomes import NoAnswer, add_off_the_record, recorded_outcome
@@ -151,6 +152,8 @@ class SeatTurn:
         if not (kept or ask.fresh) and (recap := context.journal.recap) and recap.forgotten:
             history.heard.append(context.words("cut.history"))
         history.read(context.entries(history.position))
+        if not (kept or ask.fresh):
+            history.heard += earlier_work(context)
         if ask.unheard:
             self._held = [e for e in context.view(history.position) if e.message.key in ask.unheard]
         history.position = len(context.views.transcript.entries)
@@ -165,6 +168,8 @@ class SeatTurn:
             if journal.find(context.key, Question):
                 journal.add(Reopen(key=context.key, op=self.ask.op))
             raise NoAnswer("absent", "It is set to be absent.")
+        if journal.recap and journal.recap.doubts:
+            settle_doubts(context)
         if self.agent.human:
             return human_seat.answer(context)
         if context.cast.toolkits and not journal.at(context.key):

@@ -105,6 +105,10 @@ def _built_in(value: Any, path: KeyPath) -> Iterator[Risk]:
 
 
 def _template(value: Any, path: KeyPath) -> Iterator[Risk]:
+    if isinstance(value, Mapping):
+        for key, inner in value.items():
+            yield from _template(inner, (*path, key))
+        return
     is_template = isinstance(value, str) and not _CODE.search(value)
     if not is_template or value in entry_points(group=ENTRY_POINTS).names:
         yield Risk(path, "Python code", value)

@@ -63,7 +63,7 @@ export class Log {
       case "call":
         return this.#spend(event);
       case "inner":
-        return event.spent && this.#spend({ ...event, usage: event.spent.usage, key: "within" });
+        return event.spent?.usage.calls && this.#spend({ ...event, usage: event.spent.usage, key: "within" });
       case "change":
         return this.#change(event.patch);
       case "measure":
