@@ -4,12 +4,8 @@ from statistics import fmean
 import pytest
 
 from folkmoot.bench.findings import verdicts
-from folkmoot.bench.findings.intervals import (
-    difference_interval,
-    mean_interval,
-    score_interval,
-    t_quantile,
-)
+from folkmoot.bench.findings.intervals import difference_interval
+from folkmoot.protocols.survey.intervals import mean_interval, score_interval, t_quantile
 
 TRIALS = 1000
 

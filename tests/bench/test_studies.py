@@ -112,3 +112,25 @@ def test_no_round_stands_in_for_one_that_a_run_never_reached(bench, service, rou
     done = bench(scenario("Ada", protocol=protocol, conditions=conditions), "--repeats", 2)
     assert [*done.summary["measures"][0]["arms"]] == ["control"]
     assert any(note.startswith("2 of 4 runs stopped before") for note in done.summary["notes"])
+
+
+def test_the_worlds_measures_are_compared_and_kept_apart_from_the_seats(bench, service):
+    Path("market.py").write_text(
+        "async def trade(floor):\n"
+        "    await floor.ask('Ada')\n"
+        "    price = floor.random.gauss(*(15, 0.3) if 'Scarce' in floor.topic else (10, 0.1))\n"
+        "    await floor.measure(1, {'Ada': {'price': 1}}, world={'price': price, 'open': True})\n"
+    )
+    service.script = "Hello."
+    conditions = {"control": {}, "scarce": {"topic": "Scarce"}}
+    talk = scenario("Ada", protocol="market.py:trade", conditions=conditions)
+    done = bench(talk, "--repeats", 6)
+    effects = {each["measure"]: each["comparisons"][0] for each in done.summary["measures"]}
+    assert {name: (round(e["difference"]), e["verdict"]) for name, e in effects.items()} == {
+        "price": (0, "inconclusive"),
+        "price (world)": (5, "higher"),
+        "open": (0, "inconclusive"),
+    }
+    with (done.folder / "observations.csv").open(encoding="utf-8", newline="") as file:
+        seats = [row["seat"] for row in csv.DictReader(file)]
+    assert seats == ["Ada", "", ""] * 12

@@ -37,6 +37,7 @@ TABLES = {
     ("Meeting",): [("protocols.md", "Meeting"), CONDUCT],
     ("Parliament",): [("protocols.md", "Parliament"), ("protocols.md", "Votes")],
     ("Panel",): [("protocols.md", "Panel")],
+    ("Questionnaire",): [("populations.md", "The survey protocol")],
     ("Chat",): [("chat.md", "Keys")],
     ("Council",): [("decisions.md", "Keys")],
     ("CodeReview",): [("scripts.md", "Keys")],

@@ -85,3 +85,18 @@ def test_questions_and_answers_stay_text_in_the_page():
     page = to_html(log(["<i>a", '"><b>'], question='"><script>'))
     assert page.count("<svg viewBox") == 1
     assert not re.search(r'<script|<i>|"><b>[^&]| style=', page)
+
+
+def test_the_worlds_values_have_a_line_a_plot_and_rows_with_no_seat():
+    events = [Start(run="r", seq=1, topic="T", agents=("Ada",))]
+    for n, price in enumerate([2.5, None, 4]):
+        world = {"price": price, "open": n < 2, "mood": "calm"}
+        events.append(Measure(seq=n + 2, round=n, values={"Ada": {"price": 9}}, world=world))
+    told = "After round 2, price: Ada = 9; price (world): 4; open: false; mood: calm."
+    assert told in to_markdown(events)
+    _, price, is_open, _ = plots(events, Colours(()))
+    assert price.table == [["Round", "Value"], ["0", "2.5"], ["1", ""], ["2", "4"]]
+    assert [(line.name, len(line.points)) for line in price.lines] == [("value", 2)]
+    assert is_open.table[-1] == ["2", "false"]
+    assert "<b>price (world)</b>" in to_html(events)
+    assert measures_to_csv(events).splitlines()[2] == '"r",0,"","price",2.5'

@@ -15,6 +15,7 @@ from folkmoot.bench.data import DataSet, Row, lettered, read_data
 from folkmoot.bench.jobs import Job
 from folkmoot.bench.options import listed
 from folkmoot.bench.records import plain
+from folkmoot.bench.respondents import SurveyArm, check_columns, survey_arms
 from folkmoot.bench.results import ArmResult
 from folkmoot.bench.row_scenarios import check_rows, for_row, whole_task
 from folkmoot.bench.scoring import programs
@@ -95,6 +96,8 @@ class BenchPlan:
     """What the ids of its runs begin with."""
     best: str = ""
     """The best member, once all have been tried. `revise` and `vote` wait for it."""
+    surveys: dict[str, SurveyArm] = field(default_factory=dict)
+    """The arms' respondents and questions, if the respondent is the unit."""
     _models: dict[str, Model] = field(default_factory=dict)
 
     @property
@@ -284,8 +287,16 @@ def make_plan(options: BenchOptions, scenarios: dict[str, Scenario] | None = Non
                 "scenario's documents or in its workspace. Move it elsewhere."
             )
     members = members_of(for_row(first, data, data.rows[0]) if options.data else first)
-    _check_groups(options.by, data)
-    plan = BenchPlan(options, scenarios, data, scorer, members, limits, seed)
+    if surveys := {} if options.data else survey_arms(scenarios):
+        check_columns(options.by, surveys, MOST_GROUPS)
+    elif options.by and not options.data:
+        raise InputError(
+            "--by splits rows of data, or a survey's respondents. Add --data FILE, or use the "
+            "protocol `survey` in every condition. Seats that talk together cannot be split."
+        )
+    else:
+        _check_groups(options.by, data)
+    plan = BenchPlan(options, scenarios, data, scorer, members, limits, seed, surveys=surveys)
     if plan.runs > MOST_RUNS:
         raise InputError(
             f"rows, repeats and arms come to {plan.runs:,} runs, and a bench's limit is "
@@ -351,7 +362,7 @@ def _check(scenario: Scenario, limits: Limits) -> None:
 
 
 def _has_survey(protocol: object) -> bool:
-    return isinstance(protocol, dict) and any(map(protocol.get, ("survey", "world")))
+    return isinstance(protocol, dict) and any(map(protocol.get, ("survey", "questions", "world")))
 
 
 def _on_its_own(data: dict[str, Any], run: str) -> dict[str, Any]:

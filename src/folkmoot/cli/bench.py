@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from folkmoot.bench.findings.output_files import write_outputs
-from folkmoot.bench.findings.tables import arms_table, details, measures_table, verdicts
+from folkmoot.bench.findings.tables import arms_table, details, measure_tables, verdicts
 from folkmoot.bench.folder import REPORT
 from folkmoot.bench.plan import BenchOptions, make_plan
 from folkmoot.bench.rescoring import as_it_was_run, require_same_tasks
@@ -45,7 +45,8 @@ def bench(
         list[str] | None, option("--baselines", "NAMES", "Any of solo,revise,vote.")
     ] = None,
     by: Annotated[
-        list[str] | None, option("--by", "FIELD", "Also score by this field. Repeatable.")
+        list[str] | None,
+        option("--by", "FIELD", "Also split by this field, or persona column. Repeatable."),
     ] = None,
     limit: session.Limit = None,
     repeats: Annotated[int, option("--repeats", "N", "Runs of each row or study.", min=1)] = 1,
@@ -115,9 +116,14 @@ def _print(summary: Mapping[str, Any], out: Path) -> None:
     for heading, rows in details(summary):
         output.line(f"\n{heading}", "dim")
         output.table(rows, numeric=range(1, len(rows[0])))
-    if summary["measures"]:
-        output.line()
-        output.table(measures_table(summary), numeric=range(2, 5))
+    for table in measure_tables(summary):
+        output.line(f"\n{table.heading}", "dim")
+        output.table(table.rows, numeric=range(2, 6))
+        telling = [each for each in table.verdicts if each["verdict"] != "inconclusive"]
+        for verdict in telling:
+            output.line(verdict["text"])
+        if rest := len(table.verdicts) - len(telling):
+            output.line(f"Inconclusive within these groups: {rest:,} of {len(table.verdicts):,}.")
     output.line()
     for verdict in verdicts(summary):
         output.line(verdict["text"], "bold")

@@ -15,6 +15,7 @@ from folkmoot.protocols.panel import Panel
 from folkmoot.protocols.parliament import Parliament
 from folkmoot.protocols.sequel import Sequel
 from folkmoot.protocols.simulation.rounds import Rounds
+from folkmoot.protocols.survey import Questionnaire
 from folkmoot.protocols.team import Team
 from folkmoot.protocols.workflow import Workflow
 
@@ -28,6 +29,7 @@ __all__ = [
     "Meeting",
     "Panel",
     "Parliament",
+    "Questionnaire",
     "Rounds",
     "Team",
     "Workflow",
@@ -42,6 +44,7 @@ PROTOCOLS: dict[str, type[BundledProtocol]] = {
         Parliament,
         Council,
         Panel,
+        Questionnaire,
         Team,
         Workflow,
         CodeReview,

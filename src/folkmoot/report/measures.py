@@ -2,13 +2,18 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from statistics import fmean
 from typing import Any, Literal, NamedTuple
 
 from folkmoot.core.events import Event, Measure
+from folkmoot.report.text import brief
 
 Kind = Literal["yes", "number", "choice", "text"]
+SeriesKey = tuple[str, bool]
+"""A measure's name, and whether it is the world's."""
+WORLD = ""
+"""In place of a seat's name, for a value that belongs to none."""
 _MOST_NAMED = 4
 _MOST_CHOICES = 8
 _LONGEST_CHOICE = 40
@@ -23,6 +28,10 @@ class MeasureRow(NamedTuple):
     value: Any
     """None if the seat was asked and gave no usable answer."""
 
+    @property
+    def key(self) -> SeriesKey:
+        return self.question, self.seat == WORLD
+
 
 def rows(events: Iterable[Event]) -> list[MeasureRow]:
     """A row for each value of each `measure` event, in the log's order."""
@@ -31,7 +40,7 @@ def rows(events: Iterable[Event]) -> list[MeasureRow]:
     return [
         MeasureRow(measure.round, seat, traits.get(seat, {}), question, value)
         for measure in measures
-        for seat, values in measure.values.items()
+        for seat, values in [*measure.values.items(), (WORLD, measure.world)]
         for question, value in values.items()
     ]
 
@@ -43,6 +52,7 @@ class Series(NamedTuple):
     kind: Kind
     given: dict[int, dict[str, Any]]
     missing: Counter[int]
+    of_world: bool = False
 
     def summary(self, round: int) -> dict[str, float]:
         """The mean, or each answer's share of those given. Empty if there is neither."""
@@ -58,7 +68,12 @@ class Series(NamedTuple):
 
     def in_words(self, round: int) -> str:
         summary, answered = self.summary(round), len(self.given[round])
-        if self.kind == "number" and answered <= _MOST_NAMED:
+        if self.of_world and answered:
+            value = self.given[round][WORLD]
+            parts = [
+                figure(value) if self.kind == "number" else brief(label_of(value), _LONGEST_CHOICE)
+            ]
+        elif self.kind == "number" and answered <= _MOST_NAMED:
             parts = [f"{seat} = {figure(value)}" for seat, value in self.given[round].items()]
         elif self.kind == "number":
             parts = [f"mean {figure(mean)}" for mean in summary.values()]
@@ -69,18 +84,31 @@ class Series(NamedTuple):
 
 
 def series(events: Iterable[Event]) -> list[Series]:
-    given: dict[str, dict[int, dict[str, Any]]] = defaultdict(dict)
-    missing: dict[str, Counter[int]] = defaultdict(Counter)
-    for row in rows(events):
-        answers = given[row.question].setdefault(row.round, {})
+    found = series_by_key(rows(events))
+    return [each._replace(question=title_of(key, found)) for key, each in found.items()]
+
+
+def series_by_key(table: Iterable[MeasureRow]) -> dict[SeriesKey, Series]:
+    given: dict[SeriesKey, dict[int, dict[str, Any]]] = defaultdict(dict)
+    missing: dict[SeriesKey, Counter[int]] = defaultdict(Counter)
+    for row in table:
+        answers = given[row.key].setdefault(row.round, {})
         if row.value is None:
-            missing[row.question][row.round] += 1
+            missing[row.key][row.round] += 1
         else:
             answers[row.seat] = row.value
-    return [
-        Series(question, _kind(rounds.values()), dict(sorted(rounds.items())), missing[question])
-        for question, rounds in given.items()
-    ]
+    return {
+        key: Series(
+            key[0], _kind(rounds.values()), dict(sorted(rounds.items())), missing[key], key[1]
+        )
+        for key, rounds in given.items()
+    }
+
+
+def title_of(key: SeriesKey, keys: Container[SeriesKey]) -> str:
+    """The world's value of some name is told apart from the seats' values of that name."""
+    name, of_world = key
+    return f"{name} (world)" if of_world and (name, False) in keys else name
 
 
 def label_of(value: Any) -> str:

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from folkmoot.core.events import Event
-from folkmoot.report.measures import Series, figure, series
+from folkmoot.report.measures import WORLD, Series, figure, label_of, series
 from folkmoot.report.view import COLOURS, Colours
 
 WIDTH, HEIGHT = 680, 240
@@ -53,6 +53,10 @@ def _plot(measure: Series, colours: Colours) -> Plot:
     def shown(value: float) -> str:
         return figure(value) if is_number else f"{value:.0%}"
 
+    def written(number: int) -> str:
+        value = measure.given[number].get(WORLD, "")
+        return value if isinstance(value, str) else (figure if is_number else label_of)(value)
+
     def x(number: int) -> float:
         along = (number - rounds[0]) / (rounds[-1] - rounds[0]) if len(rounds) > 1 else 0.5
         return round(LEFT + 12 + along * (WIDTH - LEFT - _RIGHT - 12), 1)
@@ -72,12 +76,18 @@ def _plot(measure: Series, colours: Colours) -> Plot:
     for n in rounds:
         cells = (shown(curve[n]) if n in curve else "" for curve in curves.values())
         table.append([str(n), *cells, f"{len(measure.given[n]):,}", f"{measure.missing[n]:,}"])
+    if measure.of_world:
+        table = [["Round", "Value"], *([str(n), written(n)] for n in rounds)]
     missing = measure.missing.total()
     asked = missing + sum(map(len, measure.given.values()))
     title = _TITLES.get(measure.kind, "free text, which is not plotted")
+    if measure.of_world and curves:
+        title = "of the whole world"
+    elif is_number and ("mean", "mean") not in curves:
+        title = "by seat"
     return Plot(
         measure.question,
-        "by seat" if is_number and ("mean", "mean") not in curves else title,
+        title,
         [line(name, style, curve) for (name, style), curve in curves.items()],
         [
             (y(level), _level(level, levels[1] - levels[0]) if is_number else shown(level))
@@ -100,6 +110,8 @@ def _curves(measure: Series, colours: Colours) -> dict[tuple[str, str], dict[int
     seats = dict.fromkeys(seat for answers in measure.given.values() for seat in answers)
     if measure.kind != "number":
         return curves
+    if measure.of_world:
+        return {("value", "mean"): curves["mean", "c0"]}
     mean = {("mean", "mean"): curves["mean", "c0"]}
     if len(seats) > COLOURS:
         return mean

@@ -11,6 +11,7 @@ from typing import Any, cast
 
 from folkmoot.core.events import Event, Message, ToolResult
 from folkmoot.report.blocks import citation_in_words, citations_of, passage_in_words
+from folkmoot.report.exposure import Exposure, ExposureColumns
 from folkmoot.report.measures import label_of, rows
 from folkmoot.report.view import View
 from folkmoot.text.escaping import visible
@@ -41,24 +42,31 @@ def to_csv(events: Sequence[Event], seat: str | None = None) -> str:
 def measures_to_csv(events: Sequence[Event]) -> str:
     """Render a run's surveys and scores as CSV, with a row for each round, seat and question.
 
-    The personas' columns come last. A missing answer is an empty cell.
+    The personas' columns come next, and then which events each seat got. A missing answer is an
+    empty cell, and so is the seat of a value that belongs to the world.
 
     Args:
         events: The run's whole log, such as `Conversation.events`.
     """
     run, found = View(events).start.run, rows(events)
     traits = list(dict.fromkeys(name for row in found for name in row.traits))
+    more = ExposureColumns([exposure := Exposure(events)])
     cells = (
-        [run, row.round, row.seat, row.question, row.value, *map(row.traits.get, traits)]
+        [
+            *(run, row.round, row.seat, row.question, row.value),
+            *map(row.traits.get, traits),
+            *more.cells(exposure, row),
+        ]
         for row in found
     )
-    headings = [*_MEASURED, *persona_headings(traits, _MEASURED)]
+    headings = [*_MEASURED, *persona_headings(traits, [*_MEASURED, *more.headings]), *more.headings]
     return sheet_of(headings, (map(measured, line) for line in cells))
 
 
 def persona_headings(traits: Sequence[str], taken: Sequence[str]) -> list[str]:
     """A heading that is taken, in any case, gets `persona_` before it."""
     headings: list[str] = []
+    taken = [name.casefold() for name in taken]
     for name in traits:
         heading = name
         while heading.casefold() in taken or (heading != name and heading in (*traits, *headings)):

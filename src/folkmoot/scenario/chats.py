@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from folkmoot.protocols.chat import Chat
 from folkmoot.protocols.sequel import Sequel
+from folkmoot.protocols.survey import Questionnaire
 from folkmoot.scenario.checking import checked
 from folkmoot.scenario.scenario import Scenario, asked
 from folkmoot.text.templates import Wording, language_of
@@ -28,8 +29,7 @@ class FittedChat(NamedTuple):
 
 def is_chat(scenario: Scenario) -> bool:
     """Whether it answers messages on a topic of its own."""
-    protocol = scenario.keys.protocol
-    return (protocol.get("type") if isinstance(protocol, dict) else protocol) == Chat.kind
+    return _kind_of(scenario) == Chat.kind
 
 
 def fitted_to_chat(scenario: Scenario, instructions: str, lines: Sequence[ChatLine]) -> FittedChat:
@@ -46,12 +46,19 @@ def fitted_to_chat(scenario: Scenario, instructions: str, lines: Sequence[ChatLi
     later = lines[len(greeting) + len(opening) :]
     topic = "\n\n".join(line.text for line in opening)
     scenario = _instructed(asked(scenario, topic, values), instructions)
+    alone = _kind_of(scenario) == Questionnaire.kind
     if later:
         protocol = {"type": Sequel.kind, "after": scenario.data.get("protocol")}
         scenario = _changed(scenario, protocol=protocol, conditions={})
     # A scenario may take the opening as its material, such as a diff, and keep its own topic.
     told = lines if later and scenario.keys.topic != topic else [*greeting, *later]
-    return _with_lines(scenario, told)
+    # A survey's earlier answers are those of all its respondents, which none of them may read.
+    return _with_lines(scenario, [line for line in told if not alone or line.speaker != ASSISTANT])
+
+
+def _kind_of(scenario: Scenario) -> Any:
+    protocol = scenario.keys.protocol
+    return protocol.get("type") if isinstance(protocol, dict) else protocol
 
 
 def _with_lines(scenario: Scenario, lines: Sequence[ChatLine]) -> FittedChat:

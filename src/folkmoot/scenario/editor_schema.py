@@ -51,7 +51,8 @@ def _protocols(definitions: dict[str, Any]) -> list[dict[str, Any]]:
         forms.append({"$ref": f"#/$defs/{protocol.__name__}"})
     # The schema was released with this name for the definition.
     definitions["Happening"] = definitions.pop("ScheduledMessage") | {"title": "Happening"}
-    definitions["Rounds"]["properties"]["events"]["items"] = {"$ref": "#/$defs/Happening"}
+    for name in ("Rounds", "Questionnaire"):
+        definitions[name]["properties"]["events"]["items"] = {"$ref": "#/$defs/Happening"}
     definitions["Step"]["properties"]["run"]["anyOf"] = [_REFERENCE, {"type": "null"}]
     own = {"type": "object", "properties": {"type": _REFERENCE}, "required": ["type"]}
     prefixed = {"type": "string", "pattern": f"^{importing.PREFIX}"}

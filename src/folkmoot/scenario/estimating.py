@@ -11,7 +11,7 @@ from folkmoot.core.errors import inside
 from folkmoot.core.limits import Limits
 from folkmoot.core.model import Model
 from folkmoot.log.ledger import prompt_budget
-from folkmoot.protocols import BundledProtocol, Parliament
+from folkmoot.protocols import BundledProtocol, Parliament, Questionnaire
 from folkmoot.protocols.interface import Forecast
 from folkmoot.scenario.document_sizes import Whole, given_whole
 from folkmoot.scenario.references import resolve
@@ -155,12 +155,14 @@ def _callers(
     limits, max_words = scenario.keys.limits or Limits(), getattr(protocol, "max_words", None)
     typical = _ACTION if getattr(protocol, "actions", None) else TYPICAL_REPLY
     known: dict[str, Whole] = {}
+    alone = isinstance(protocol, Questionnaire)
     for agent in sample:
         model, cap = cast.model_of(agent.name), agent.max_tokens
         words = min(max_words or math.inf, agent.max_words or math.inf)
         reply = min(typical, cap or math.inf, words * _A_WORD)
         role, generated = (agent.role, 0) if isinstance(agent.role, str) else ("", int(reply))
-        system = sizes.weigh(_standing_text(cast, agent, role, scenario.keys.topic)) + generated
+        standing = _standing_text(cast, agent, role, scenario.keys.topic, alone=alone)
+        system = sizes.weigh(standing) + generated
         weight = len(seats) / len(sample) / len(agents)
         documents = [each for each in (shared, agent.documents) if each]
         budget, whole = prompt_budget(limits, model.window, cap) or math.inf, Whole()
@@ -174,17 +176,19 @@ def _callers(
             system + tools * _TOOL + whole.tokens,
             reply,
             budget,
-            min(_TOOL_RESULT, limits.tool_result) if tools > whole.complete else 0,
+            min(_TOOL_RESULT, limits.tool_result) if tools > whole.complete and not alone else 0,
             cast.memories.get(agent.name),
             cast.model_of(agent.name, "memory"),
         )
 
 
-def _standing_text(cast: Cast, agent: Agent, role: str, topic: str) -> Sequence[str]:
+def _standing_text(
+    cast: Cast, agent: Agent, role: str, topic: str, *, alone: bool
+) -> Sequence[str]:
     """What each of a seat's prompts holds, whatever has been said."""
     if agent.template:
-        return SeatTemplate.of(agent, role, cast.rules, topic).pieces
-    return cast.system(agent.name, role, None)
+        return SeatTemplate.of(agent, role, cast.stance_of(agent.name), cast.rules, topic).pieces
+    return cast.system(agent.name, role, (agent.name,) if alone else None)
 
 
 def _total(
@@ -231,7 +235,8 @@ def _stages(
     yield _use(_Calls(c.model, c.weight * personas, c.system + _CUE, c.reply) for c in callers)
     speech = fmean(caller.reply for caller in callers) + _LABEL
     voting = isinstance(protocol, Parliament)
-    together = len(agents) if voting or getattr(protocol, "order", "") == "concurrent" else 1
+    blind = isinstance(protocol, Questionnaire) or getattr(protocol, "order", "") == "concurrent"
+    together = len(agents) if voting or blind else 1
     stages = min(_STAGES, forecast.speeches)
     for stage in range(stages):
         said = (stage + 0.5) * forecast.speeches / stages

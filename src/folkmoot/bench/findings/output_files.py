@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from folkmoot.bench.findings import study
+from folkmoot.bench.findings import study, survey
 from folkmoot.bench.findings.page import to_html
 from folkmoot.bench.findings.summary import summarise
 from folkmoot.bench.folder import OBSERVATIONS, REPORT, SUMMARY
@@ -14,7 +14,6 @@ from folkmoot.bench.members import as_published, best_member
 from folkmoot.bench.results import ArmResult
 from folkmoot.bench.runner import BenchRunner
 from folkmoot.core.codec import encode
-from folkmoot.core.events import Measure
 
 _LONGEST_FIELD = 2000
 """Characters of a row's field that is repeated in each of its results."""
@@ -28,19 +27,22 @@ def write_outputs(bench: BenchRunner) -> dict[str, Any]:
     observed, complete = [], []
     for result in (each for each in results if each.arm in bench.plan.scenarios):
         events = bench.store.events(result.run)
-        observed.append((result, [event for event in events if isinstance(event, Measure)]))
+        observed.append(study.ObservedRun.of(result, events))
         if not study.fell_short(events):
             complete.append(observed[-1])
-    summary["measures"] = study.findings(complete, [*bench.plan.scenarios], by_row=by_row)
+    if bench.plan.surveys:
+        survey.add_findings(summary, bench.plan.surveys, observed, bench.plan.options.by)
+    else:
+        summary["measures"] = study.findings(complete, [*bench.plan.scenarios], by_row=by_row)
     if short := len(observed) - len(complete):
         summary["notes"].append(
             f"{short:,} of {len(observed):,} runs stopped before their last measures, and are left "
             "out of the means."
         )
-    measured = any(events for _, events in observed)
+    measured = any(run.measures for run in observed)
     if measured or not by_row:
         folder.write(OBSERVATIONS, study.observations(observed, by_row=by_row))
-    if results and not measured and not bench.plan.scorer:
+    if results and not (measured or bench.plan.scorer or bench.plan.surveys):
         summary["notes"].append(
             "Nothing was measured. Give the scenario a survey, or add --scorer."
         )

@@ -39,7 +39,7 @@ def to_html(summary: Mapping[str, Any], results: Sequence[ArmResult], store: Run
         data=summary["data"] and Path(summary["data"]).name,
         tables=tables,
         frame=chart,
-        chart=chart.chart_of(summary["arms"]),
+        chart=chart.chart_of(summary["arms"]) if summary["scorer"] else None,
         rows=sorted(telling, key=lambda row: row[0].key),
         turned={
             right: [result for result in results if (not right, right) in result.turns]

@@ -1,42 +1,52 @@
 """The measures of a study's runs: one tidy table, and intervals whose unit is the run."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
-from folkmoot.bench.findings.intervals import ALPHA, mean_interval
 from folkmoot.bench.findings.summary import reference_arm
 from folkmoot.bench.findings.verdicts import clustered
 from folkmoot.bench.results import ArmResult
 from folkmoot.core.events import End, Event, Measure, Setup
+from folkmoot.protocols.survey.intervals import ALPHA, mean_interval
 from folkmoot.report import measures
-from folkmoot.report.measures import figure
+from folkmoot.report.exposure import Exposure, ExposureColumns
+from folkmoot.report.measures import MeasureRow, SeriesKey, figure
 from folkmoot.report.spreadsheet import measured, persona_headings, sheet_of
 
-Observed = Sequence[tuple[ArmResult, Sequence[Measure]]]
 _Values = dict[str, dict[tuple[int, int], float]]
 _OWN = ("condition", "row", "replicate", "run", "round", "seat", "question", "value")
 
 
-def observations(observed: Observed, *, by_row: bool) -> str:
-    table = [(result, row) for result, events in observed for row in measures.rows(events)]
+class ObservedRun(NamedTuple):
+    result: ArmResult
+    measures: Sequence[Measure]
+    exposure: Exposure
+
+    @classmethod
+    def of(cls, result: ArmResult, events: Sequence[Event]) -> "ObservedRun":
+        return cls(result, [e for e in events if isinstance(e, Measure)], Exposure(events))
+
+
+def observations(observed: Sequence[ObservedRun], *, by_row: bool) -> str:
+    table = [(run, row) for run in observed for row in measures.rows(run.measures)]
     traits = [*dict.fromkeys(name for _, row in table for name in row.traits)]
-    columns = persona_headings(traits, _OWN)
+    more = ExposureColumns([run.exposure for run in observed])
+    columns = persona_headings(traits, [*_OWN, *more.headings])
     headings = ["condition", *(["row"] if by_row else []), *_OWN[2:6], *columns, *_OWN[6:]]
     lines: Iterable[list[Any]] = (
         [
-            *([result.arm, result.row] if by_row else [result.arm]),
-            *(result.repeat, result.run, row.round, row.seat),
+            *([measured(result.arm), result.row] if by_row else [measured(result.arm)]),
+            *(result.repeat, result.run, row.round, measured(row.seat)),
             *(measured(row.traits.get(name)) for name in traits),
-            *(row.question, measured(row.value)),
+            *map(measured, (row.question, row.value, *more.cells(exposure, row))),
         ]
-        for result, row in table
+        for (result, _, exposure), row in table
     )
-    return sheet_of(headings, lines)
+    return sheet_of([*headings, *more.headings], lines)
 
 
 def fell_short(events: Sequence[Event]) -> bool:
@@ -53,9 +63,11 @@ def fell_short(events: Sequence[Event]) -> bool:
     return bool(rounds) and max(rounds) < (1 if finished else protocol.get("rounds", 3) or 1)
 
 
-def findings(observed: Observed, arms: Sequence[str], *, by_row: bool) -> list[dict[str, Any]]:
+def findings(
+    observed: Sequence[ObservedRun], arms: Sequence[str], *, by_row: bool
+) -> list[dict[str, Any]]:
     """For each measure, as each run last took it: the arms' means, and their paired differences."""
-    values, anchor = _final_values(observed), reference_arm(arms)
+    (values, missing), anchor = _final_values(observed), reference_arm(arms)
     comparisons = max(1, len(values) * (len(arms) - 1))
     units = partial(clustered, by_row=by_row)
     found = []
@@ -67,32 +79,41 @@ def findings(observed: Observed, arms: Sequence[str], *, by_row: bool) -> list[d
             if arm != anchor
         }
         effects = [_effect(name, a, anchor, d, comparisons) for a, d in paired.items() if d]
-        means = {arm: _mean(units(own), 1) for arm, own in of.items()}
+        means = {
+            arm: _mean(units(own), 1) | {"missing": missing[name][arm]} for arm, own in of.items()
+        }
         found.append({"measure": name, "arms": means, "comparisons": effects})
     return found
 
 
-def _final_values(observed: Observed) -> dict[str, _Values]:
+def _final_values(
+    observed: Sequence[ObservedRun],
+) -> tuple[dict[str, _Values], dict[str, Counter[str]]]:
+    """By measure and arm: each run's value, and how many of the seats' answers are missing."""
+    tables = [(run.result, measures.rows(run.measures)) for run in observed]
     # A question's kind is settled over all runs, since one run may not show every answer.
-    pooled = [
-        replace(event, values={f"{result.run}/{seat}": v for seat, v in event.values.items()})
-        for result, events in observed
-        for event in events
-    ]
-    kinds = {each.question: each for each in measures.series(pooled)}
+    pooled: dict[SeriesKey, list[MeasureRow]] = defaultdict(list)
+    for result, table in tables:
+        for row in table:
+            pooled[row.key].append(row._replace(seat=f"{result.run}/{row.seat}"))
+    kinds = {key: measures.series_by_key(own)[key[0], False] for key, own in pooled.items()}
     labels = {
-        question: sorted({label for round in each.given for label in each.summary(round)})
-        for question, each in kinds.items()
+        key: sorted({label for round in each.given for label in each.summary(round)})
+        for key, each in kinds.items()
     }
     values: dict[str, _Values] = defaultdict(lambda: defaultdict(dict))
-    for result, events in observed:
-        for each in measures.series(events) if result.status != "failed" else ():
-            kind = kinds[each.question].kind
-            if last := each._replace(kind=kind).summary(max(each.given)):
-                for label in labels[each.question]:
-                    name = f"{each.question}: {label}" if kind == "choice" else each.question
+    missing: dict[str, Counter[str]] = defaultdict(Counter)
+    for result, table in tables:
+        for key, each in measures.series_by_key(table if result.status != "failed" else ()).items():
+            kind, round = kinds[key].kind, max(each.given)
+            title = measures.title_of(key, kinds)
+            last = each._replace(kind=kind).summary(round)
+            for label in labels[key]:
+                name = f"{title}: {label}" if kind == "choice" else title
+                missing[name][result.arm] += each.missing[round]
+                if last:
                     values[name][result.arm][result.key] = last.get(label, 0.0)
-    return values
+    return values, missing
 
 
 def _mean(values: Sequence[float], comparisons: int) -> dict[str, Any]:

@@ -8,13 +8,13 @@ from typing import Any
 
 from folkmoot.bench.baselines import MATCHED
 from folkmoot.bench.conditions import TEAM
-from folkmoot.bench.findings.intervals import score_interval
 from folkmoot.bench.findings.verdicts import Scores, Side, compare
 from folkmoot.bench.folder import FORMAT
 from folkmoot.bench.members import best_member
 from folkmoot.bench.plan import BenchPlan, rates_of
 from folkmoot.bench.results import ArmResult
 from folkmoot.bench.runner import BenchRunner
+from folkmoot.protocols.survey.intervals import score_interval
 from folkmoot.report.text import counted
 
 ByArm = dict[str, list[ArmResult]]
@@ -61,13 +61,13 @@ def summarise(bench: BenchRunner) -> dict[str, Any]:
         "arms": arms,
         "members": {name: _arm(own, by_row=by_row) for name, own in members.items()},
         "comparisons": _comparisons(of, arms, members, unit),
-        "by": {name: _grouped(plan, of, name) for name in plan.options.by},
+        "by": {name: _grouped(plan, of, name) for name in plan.options.by if by_row},
         "judge": {
             "tokens": sum(result.judge_tokens for result in results),
             "cost": _total(result.judge_cost for result in results),
         },
     }
-    return summary | {"notes": [*_shortcomings(summary), *_cautions(bench)]}
+    return summary | {"notes": [*_shortcomings(summary, plan), *_cautions(bench)]}
 
 
 def reference_arm(arms: Sequence[str]) -> str:
@@ -161,14 +161,15 @@ def _by_round(results: Sequence[ArmResult]) -> list[float]:
     return [fmean(each[min(number, len(each) - 1)] for each in rounds) for number in range(count)]
 
 
-def _shortcomings(summary: Mapping[str, Any]) -> Iterable[str]:
+def _shortcomings(summary: Mapping[str, Any], plan: BenchPlan) -> Iterable[str]:
     if stop := _STOPS.get(summary["status"]):
         unit = "row repeat" if summary["data"] and summary["repeats"] > 1 else summary["unit"]
         yield (
             f"{stop}. The figures cover only what every arm finished: {summary['finished']:,} of "
             f"{counted(summary['planned'], unit)}, which may be the quicker ones."
         )
-    effect = "count as wrong" if summary["scorer"] else "are left out of the measures"
+    unscored = "have all their answers missing" if plan.surveys else "are left out of the measures"
+    effect = "count as wrong" if summary["scorer"] else unscored
     arms = summary["arms"].items()
     for key, what in _TROUBLES.items():
         if shares := [

@@ -1,8 +1,10 @@
 """A summary's figures as rows of text, for the terminal and the report alike."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
 
+from folkmoot.protocols.survey.figures import amount
 from folkmoot.report.measures import figure
 from folkmoot.report.usage import dollars
 
@@ -14,12 +16,19 @@ _CHANGES = {
 }
 
 
+class MeasureTable(NamedTuple):
+    heading: str
+    rows: list[list[str]]
+    verdicts: list[dict[str, Any]]
+    """Those that are not among the bench's main ones."""
+
+
 def arms_table(summary: Mapping[str, Any]) -> list[list[str]]:
     scored = ["Score", "95% interval"] if summary["scorer"] else []
     table = [["Arm", f"{summary['unit'].capitalize()}s", *scored, "Tokens", "Cost"]]
     for name, arm in summary["arms"].items():
         score = ["" for _ in scored]
-        if arm["score"] is not None:
+        if scored and arm["score"] is not None:
             score = [f"{arm['score']:.1%}", f"{arm['low']:.1%} to {arm['high']:.1%}"]
         tokens = f"{'about ' if arm['estimated'] else ''}{arm['tokens']:,}"
         used = {"tokens": tokens, "cost": dollars(arm["cost"])}
@@ -48,7 +57,7 @@ def details(summary: Mapping[str, Any]) -> Iterator[tuple[str, list[list[str]]]]
         for seat, counts in arm["seats"].items()
     ]:
         yield "Who changed their answer", [["Seat", *_CHANGES.values()], *rows]
-    for field, groups in summary["by"].items():
+    for field, groups in summary["by"].items() if summary["data"] else ():
         rows = [
             [value, f"{next(iter(own.values()))['items']:,}", *map(_score, own.values())]
             for value, own in groups.items()
@@ -64,22 +73,48 @@ def _score(arm: Mapping[str, Any]) -> str:
     )
 
 
-def measures_table(summary: Mapping[str, Any]) -> list[list[str]]:
-    return [
-        ["Measure", "Condition", f"{summary['unit'].capitalize()}s", "Mean", "95% interval"]
-    ] + [
-        [each["measure"], name, f"{arm['items']:,}", figure(arm["mean"]), _span(arm)]
-        for each in summary["measures"]
-        for name, arm in each["arms"].items()
-    ]
+def measure_tables(summary: Mapping[str, Any]) -> Iterator[MeasureTable]:
+    """A study's one table, or a survey's: for everyone, by treatment, and by each column."""
+    if "respondents" not in summary:
+        if found := summary["measures"]:
+            unit = f"{summary['unit'].capitalize()}s"
+            yield MeasureTable("Measures at the end of a run", _rows(found, unit, "Mean"), [])
+        return
+    yield MeasureTable("Answers", _rows(summary["measures"]), [])
+    if found := [each for each in summary["treatments"] if each["kind"] != "text"]:
+        yield MeasureTable("Answers by treatment", _rows(found), [])
+    for column, groups in summary["groups"].items():
+        found = [measure for own in groups.values() for measure in own if measure["kind"] != "text"]
+        # One measure's groups belong side by side.
+        places = {(m["question"], m["option"]): n for n, m in enumerate(summary["measures"])}
+        found.sort(key=lambda each: places[each["question"], each["option"]])
+        yield MeasureTable(f"Answers by {column}", _rows(found), _effects(found))
 
 
 def verdicts(summary: Mapping[str, Any]) -> list[dict[str, Any]]:
-    effects = (effect for each in summary["measures"] for effect in each["comparisons"])
-    return [*summary["comparisons"], *effects]
+    scored = summary["comparisons"] if summary["scorer"] else []
+    return [*scored, *_effects([*summary["measures"], *summary.get("treatments", ())])]
 
 
-def _span(arm: Mapping[str, Any]) -> str:
-    if arm["low"] is None:
-        return "all alike" if arm["items"] > 1 else ""
-    return f"{figure(arm['low'])} to {figure(arm['high'])}"
+def _effects(measures: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    return [effect for each in measures for effect in each["comparisons"]]
+
+
+def _rows(
+    measures: Sequence[Mapping[str, Any]], unit: str = "Answered", value: str = "Figure"
+) -> list[list[str]]:
+    table = [["Measure", "Condition", unit, "Missing", value, "95% interval"]]
+    for each in measures:
+        is_share = each.get("kind") in ("yes", "choice")
+        shown = partial(amount, is_share=is_share) if "kind" in each else figure
+        for name, arm in each["arms"].items():
+            if arm["mean"] is None:
+                figures = ["free text" if each["kind"] == "text" else "", ""]
+            elif arm["low"] is None:
+                figures = [shown(arm["mean"]), "all alike" if arm["items"] > 1 else ""]
+            else:
+                figures = [shown(arm["mean"]), f"{shown(arm['low'])} to {shown(arm['high'])}"]
+            table.append(
+                [each["measure"], name, f"{arm['items']:,}", f"{arm['missing']:,}", *figures]
+            )
+    return table

@@ -5,8 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from folkmoot.bench.findings.intervals import Interval, difference_interval, units_needed
+from folkmoot.bench.findings.intervals import difference_interval, units_needed
 from folkmoot.bench.results import ArmResult
+from folkmoot.protocols.survey.intervals import Interval
 
 _NEGLIGIBLE = 0.02
 _WORTH_FINDING = 0.05

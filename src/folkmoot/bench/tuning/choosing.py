@@ -5,11 +5,12 @@ from math import sqrt
 from statistics import NormalDist
 from typing import Literal, NamedTuple
 
-from folkmoot.bench.findings.intervals import ALPHA, Interval, difference_interval
+from folkmoot.bench.findings.intervals import difference_interval
 from folkmoot.bench.plan import BenchPlan
 from folkmoot.bench.tuning.designs import Design, Sheet, designs, play
 from folkmoot.core.errors import InputError
 from folkmoot.models import open_model
+from folkmoot.protocols.survey.intervals import ALPHA, Interval
 
 MARGIN = 0.03
 """A cheaper panel must be shown to be no further than this below every single model."""

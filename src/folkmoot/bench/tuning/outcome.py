@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from folkmoot.bench.findings.intervals import score_interval
 from folkmoot.bench.tuning.choosing import MARGIN, Choice, Goal, Tried
 from folkmoot.bench.tuning.designs import Design, alone, play
 from folkmoot.bench.tuning.sheets import PartedSheets
+from folkmoot.protocols.survey.intervals import score_interval
 from folkmoot.report.usage import dollars
 
 TUNED = "tuned"

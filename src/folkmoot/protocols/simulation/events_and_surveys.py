@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from annotated_types import Gt, Le, MinLen
 
+from folkmoot.core.events import Message
 from folkmoot.core.marks import Safe
 from folkmoot.core.options import Count, Options, Text
 from folkmoot.engine.floor import Floor
@@ -38,11 +39,18 @@ class ScheduledMessage(SeatFilter):
     """Whom it is from."""
     share: Safe[Share | None] = None
     """Only this share of the chosen seats, drawn from the run's seed."""
+    name: Safe[Text | None] = None
+    """What the results call it. The measures' CSV says who got it, under `event_NAME`."""
 
-    async def deliver(self, floor: Floor, agents: Sequence[Agent], chance: random.Random) -> None:
+    async def deliver(
+        self, floor: Floor, agents: Sequence[Agent], chance: random.Random
+    ) -> Message:
         some = self.seats or self.where or self.share
         audience = sampled(self.among(agents), self.share, chance) if some else None
-        await floor.tell(self.message, speaker=self.speaker, audience=audience)
+        mark = {"event": self.name or ""}
+        return await floor.tell(
+            self.message, speaker=self.speaker, audience=audience, metadata=mark
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
