@@ -47,6 +47,7 @@ TABLES = {
     ("ActionRule",): [("simulations.md", "Actions")],
     ("Visibility",): [("simulations.md", "Who hears whom")],
     ("Interlude",): [("simulations.md", "Interludes")],
+    ("RoundPhase",): [("simulations.md", "Phases")],
     ("Happening",): [("simulations.md", "Events")],
     ("Survey", "SurveyQuestion"): [("populations.md", "Surveys")],
 }
