@@ -102,7 +102,9 @@ async def test_no_message_is_lost_doubled_or_shown_to_another_customer(postgres_
         environment = {"DESK_STORE": postgres_url, "FOLKMOOT_MODEL": "openai:fake"}
         environment |= {"OPENAI_BASE_URL": service.url, "OPENAI_API_KEY": "unused"}
         with worker(environment) as (desk.victim, first), worker(environment) as (_, second):
-            async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)) as session:
+            # A connection that is kept may be closed as idle just when it is used again.
+            connector = aiohttp.TCPConnector(limit=0, force_close=True)
+            async with aiohttp.ClientSession(connector=connector) as session:
                 chats = (chat(session, (first, second), *each) for each in enumerate(CUSTOMERS))
                 outcomes = dict(zip(CUSTOMERS, await asyncio.gather(*chats), strict=True))
     assert sum(number == 1 for _, number in retried) == len(CUSTOMERS) // 2 and not desk.mixed

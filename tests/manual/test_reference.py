@@ -125,7 +125,7 @@ def test_the_floor_is_listed_with_what_must_be_awaited():
         re.findall(r"^- .*(?:\n  .*)*", section("custom-protocols.md", "Asking"), re.M)
     )
     named = set(re.findall(r"`(\w+)(?:=\w+)?`", groups))
-    assert named - {"ask_all", "choose", "vote", "data", "shortened"} == keywords
+    assert named - {"ask_all", "choose", "vote", "data", "value", "shortened"} == keywords
 
 
 def test_a_conversations_members_and_the_exports_are_mentioned():

@@ -29,7 +29,8 @@ def test_a_file_with_no_protocol_holds_three_rounds_and_finishes(write):
 
 
 def test_a_seat_takes_every_argument_of_an_agent():
-    arguments = set(inspect.signature(Agent).parameters)
+    # In a file, a team's agents and protocol are a `scenario`.
+    arguments = set(inspect.signature(Agent).parameters) - {"agents", "protocol"}
     assert {key.name for key in fields(Seat)} - {"count", "personas", "python"} == arguments
 
 

@@ -50,7 +50,9 @@ class LogMatcher:
         for field in fields:
             label = "" if field in ("content", "patch") else f"{field}: "
             then, now = getattr(recorded, field), getattr(rebuilt, field)
-            require_same(f"the {name} at event {recorded.seq}", then, now, label)
+            # No model sees metadata, and a message may have been stored before it had any.
+            if then or field != "metadata":
+                require_same(f"the {name} at event {recorded.seq}", then, now, label)
 
 
 def require_same(where: str, then: object, now: object, label: str = "") -> None:

@@ -287,7 +287,8 @@ class LiveCall:
             # It is paid for, and is no step of the turn.
             stamp = stamp | {"key": f"{self._turn.key}/reasoning"}
         call = turn.journal.add_call(
-            self._seat,
+            # In the seat's series, a side job would make its next prompt be stored whole.
+            "" if turn.ask.side_job_of else self._seat,
             request.turns,
             **stamp,
             step=self._step,

@@ -123,7 +123,8 @@ def _rendered(result: Any) -> str:
 def _people(log: LogSnapshot) -> Iterator[str]:
     place = 0
     for seat in log.setup.scenario["agents"] if log.setup else ():
-        size = seat.get("count") or len((seat.get("personas") or {}).get("rows", ())) or 1
+        rows = len((seat.get("personas") or {}).get("rows", ())) or 1
+        size = rows if seat.get("count") is None else seat["count"]
         yield from log.start.agents[place : place + size] if seat.get("human") else ()
         place += size
 
