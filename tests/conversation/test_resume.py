@@ -6,10 +6,11 @@ import sqlite3
 import pytest
 from stagehand import babble, jittery, of_type, said, seats, speakers, talk_of, text_of
 
-from folkmoot import Agent, InputError, Passage, Rounds, RunError
+from folkmoot import Agent, Conversation, InputError, Passage, Rounds, RunError
 from folkmoot.core.errors import StoreError
 from folkmoot.core.model import ModelFault
 from folkmoot.log.fork import forked
+from folkmoot.scenario import load
 from folkmoot.store import open_store
 from folkmoot.testing import ScriptedModel, call
 
@@ -72,6 +73,12 @@ PROTOCOLS = {
     "parliament": {"type": "parliament", "method": "runoff", "discussion": 1, "amend": True},
     "council": "council",
     "panel": {"type": "panel", "rounds": 1, "stages": [["Ann", "Bo"], ["Cy", "Di"]]},
+    "survey": {
+        "type": "survey",
+        "questions": {"way": {"ask": "Which?", "answer": ["bus", "car"]}},
+        "option_order": "balanced",
+        "events": [{"message": "News.", "share": 0.5}],
+    },
     "world": {
         "actions": ["speak", "move", {"name": "try", "parameters": {"luck": "count"}}],
         "world": {
@@ -160,6 +167,27 @@ def test_a_run_cut_off_after_any_event_resumes_to_the_unbroken_one(name, tmp_pat
         assert len(model.requests) == result.usage.calls - sum(e.type == "call" for e in kept)
         assert {text_of(request) for request in model.requests} <= prompts
         assert [e.type for e in resumed.events].count("end") == 2
+
+
+@pytest.mark.parametrize("name", ["werewolf", "public-goods", "feed"])
+def test_a_bundled_world_cut_off_after_any_event_resumes_to_the_unbroken_one(name, tmp_path):
+    def run(run_id, seed):
+        model = ScriptedModel(jittery(seed))
+        talk = Conversation(**options | {"model": model, "store": store.path, "run_id": run_id})
+        result = talk.run()
+        measures = [(each.values, each.world) for each in of_type(talk, "measure")]
+        return talk, model, (record_of(talk), talk.state, measures, result.result, result.reason)
+
+    store = open_store(tmp_path / "runs.db")
+    options = load(name).overridden({"protocol.rounds": 2, "seed": 5}).options()
+    whole, model, outcome = run("whole", 0)
+    prompts = {text_of(request) for request in model.requests}
+    assert (whole.status, whole.replay()) == ("finished", None)
+    for length in range(1, len(whole.events) + 1):
+        store.append(forked(whole.events, length, f"cut-{length}")[:length])
+        _, model, again = run(f"cut-{length}", length)
+        assert again == outcome, length
+        assert {text_of(request) for request in model.requests} <= prompts
 
 
 def test_only_the_seats_that_had_not_answered_are_asked_again(tmp_path):

@@ -26,11 +26,19 @@ WORLD = {
     "game_master": "Cy",
     "survey": {"questions": {"glad": {"ask": "Glad?"}}, "rounds": [2]},
 }
+PHASES = {
+    "rounds": 1,
+    "moderator_opens": True,
+    "phases": [{"name": "night", "acting": "awake"}, {"name": "day", "order": "concurrent"}],
+    "actions": [{"name": "pick", "choices": {"whom": "awake"}}],
+    "world": {"awake": ["Ann", "Di"]},
+}
 # Each with the calls that its result depends on, by seat and purpose. -1 is only the last.
 PROTOCOLS = {
     "rounds": ({"rounds": 2}, {}),
     "at once": ({"rounds": 1, "order": "concurrent", "rate": True, "track": {"up": "boolean"}}, {}),
     "moderated": ({"rounds": 1, "order": "hands"}, {}),
+    "phases": (PHASES, {}),
     "world": (WORLD, {("Cy", "ruling"): None}),
     "debate": ({"type": "debate", "chair": "Cy", "rounds": 1}, {("Cy", "speech"): -1}),
     "judged": (
@@ -41,6 +49,7 @@ PROTOCOLS = {
     "meeting": ({"type": "meeting", "max_items": 2}, {("Ann", "speech"): -1}),
     "parliament": ({"type": "parliament", "discussion": 1, "amend": True}, {}),
     "council": ("council", {("Chair", "memo"): None, ("Chair", "choice"): None}),
+    "survey": ({"type": "survey", "questions": {"glad": {"ask": "Glad?"}}}, {}),
     "panel": ({"type": "panel", "rounds": 1, "answer": "number"}, {}),
     "team": (
         {"type": "team", "rounds": 2, "recruit": "experts", "evaluator": "Cy"},

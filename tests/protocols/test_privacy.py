@@ -6,15 +6,19 @@ a marker may be seen only by the audience of the message that first held it.
 """
 
 import hashlib
+import itertools
 import random
 import re
+from dataclasses import replace
 
 import pytest
 from stagehand import babble, of_type, talk_of, text_of
 
-from folkmoot import Agent, Rounds
+from folkmoot import Agent, Conversation, Rounds
 from folkmoot.core.model import ModelFault
 from folkmoot.log.queries import known_to
+from folkmoot.scenario import load
+from folkmoot.testing import ScriptedModel
 
 MARKER = re.compile(r"MARK[0-9a-f]{8}")
 NAMES = ["Ann", "Bo", "Cy", "Di", "Ed"]
@@ -112,3 +116,83 @@ def test_markers_stay_where_they_belong_through_resume_and_fork(seed, tmp_path):
     fork.add_message("MARK22222222", audience=["Cy"])
     assert fork.run().status == "finished"
     assert_private(fork, requests)
+
+
+def seen_by(seat, talk, model):
+    """Its prompts and schemas, and the events that it may see, with their keys and numbers."""
+    asked = [(text_of(r), r.schema) for r in model.requests if r.seat == seat]
+    events = [e for e in known_to(seat, talk.events) if e.type not in ("start", "end")]
+    return asked, [(e.type, e.key, e.seq, e.audience, getattr(e, "content", "")) for e in events]
+
+
+def steered(name, seed, answer, turns, **keys):
+    """A bundled world's first turns, with some keys of its protocol replaced."""
+    options, model = load(name).options(), ScriptedModel(answer)
+    options |= {"protocol": replace(options["protocol"], **keys), "model": model, "seed": seed}
+    talk = Conversation(**options)
+    talk.run(max_turns=turns)
+    assert len(model.requests) == turns
+    return talk, model
+
+
+@pytest.mark.parametrize(("name", "seed"), [("werewolf", 0), ("werewolf", 1), ("werewolf-zh", 2)])
+def test_all_that_a_player_sees_is_the_same_whoever_the_werewolf_is(name, seed):
+    names = [seat.name for seat in load(name).keys.agents]
+    seer, villager, victim, *suspects = random.Random(seed).sample(names, 6)
+    deal = load(name).options()["protocol"].setup
+
+    def game(wolf):
+        def rigged(scene):
+            deal(scene)
+            state = scene.state
+            roles = dict.fromkeys(names, state["cards"][2])
+            state.update(
+                wolf=wolf, roles=roles | {wolf: state["cards"][0], seer: state["cards"][1]}
+            )
+
+        def answer(request):
+            (action,) = request.schema["properties"]["action"]["enum"]
+            accused = seer if request.seat == villager else villager
+            player = {"kill": victim, "inspect": villager}.get(action, accused)
+            return {"action": action, "player": player, "text": f"I am {request.seat}."}
+
+        # The first night, day and vote.
+        return steered(name, seed, answer, 12, setup=rigged)
+
+    games = [game(wolf) for wolf in suspects]
+    for seat in (seer, villager, victim):
+        assert seen_by(seat, *games[0]) == seen_by(seat, *games[1]) == seen_by(seat, *games[2])
+    first = suspects[0]
+    assert seen_by(first, *games[1]) == seen_by(first, *games[2]) != seen_by(first, *games[0])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_nobody_learns_who_gave_a_fine(seed):
+    names = [seat.name for seat in load("public-goods").keys.agents]
+    fined, bystander, *givers = random.Random(seed).sample(names, 4)
+
+    def game(giver):
+        def answer(request):
+            if "coins" in request.schema["properties"]:
+                return {"action": "contribute", "coins": 0}
+            return {"action": "fine" if request.seat == giver else "wait", "player": fined}
+
+        return steered("public-goods", seed, answer, 12)
+
+    one, other = map(game, givers)
+    assert f"{fined} is fined." in seen_by(fined, *one)[0][-1][0]
+    assert all(seen_by(seat, *one) == seen_by(seat, *other) for seat in (fined, bystander))
+
+
+def test_a_post_reaches_only_the_feeds_that_hold_it():
+    def answer(request):
+        return {"action": "post", "text": f"MARK{next(numbers):08}"}
+
+    numbers = itertools.count()
+    talk, model = steered("feed", 1, answer, 20)
+    posts = {post["text"]: (int(n), post["author"]) for n, post in talk.state["posts"].items()}
+    for request in model.requests:
+        read = [posts[marker] for marker in MARKER.findall(text_of(request))]
+        feed = request.schema["properties"].get("post", {}).get("enum", [])
+        assert [number for number, author in read if author != request.seat] == feed
+    assert len(feed) == 3

@@ -24,7 +24,7 @@ from folkmoot.protocols.simulation.rules.selector import SELECTORS
 from folkmoot.protocols.simulation.rules.updater import UPDATERS
 from folkmoot.protocols.simulation.rules.visibility import Earshot
 from folkmoot.protocols.simulation.scene import LiveScene
-from folkmoot.protocols.simulation.state_paths import collection_at, is_member
+from folkmoot.protocols.simulation.state_paths import MemberTest, collection_at
 
 _IDLE_ROUNDS = 100
 """Enough for a clock to come round to the hour at which some action opens."""
@@ -54,7 +54,7 @@ class Simulator(Discussion):
             if phase.visibility is not None
         }
         self._listen_by(self._usual)
-        self._acting = options.acting
+        self._acting, self._among = options.acting, MemberTest()
         self._idle = 0
         self._passed_over = False
         """In a phase, the last seats could not act, and nothing has happened since."""
@@ -127,7 +127,7 @@ class Simulator(Discussion):
         """Those of the seats that have turns, as the world now stands."""
         scene, source = self.scene, self._acting
         if isinstance(source, str):
-            return [s for s in seats if is_member(collection_at(scene.recorded, source, s), s)]
+            return [s for s in seats if self._among(collection_at(scene.recorded, source, s), s)]
         return [seat for seat in seats if source is None or source(scene, seat)]
 
     async def look(self) -> None:

@@ -44,5 +44,19 @@ def members(collection: list[Any] | dict[str, Any]) -> list[Any]:
     return collection
 
 
-def is_member(collection: list[Any] | dict[str, Any], name: str) -> bool:
-    return collection.get(name, 0) != 0 if isinstance(collection, dict) else name in collection
+class MemberTest:
+    """Whether a name is among the `members`, without going through a long list each time.
+
+    It relies on a recorded list being replaced when it changes, and never edited.
+    """
+
+    def __init__(self) -> None:
+        self._list: list[Any] = []
+        self._names: set[str] = set()
+
+    def __call__(self, collection: list[Any] | dict[str, Any], name: str) -> bool:
+        if isinstance(collection, dict):
+            return bool(collection.get(name, 0) != 0)
+        if collection is not self._list:
+            self._list, self._names = collection, set(map(str, collection))
+        return name in self._names

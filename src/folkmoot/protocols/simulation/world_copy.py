@@ -148,6 +148,7 @@ class WorldCopy:
     def apply(self, patch: dict[str, Any]) -> None:
         """Change both. They must be alike, as they are after `revert`."""
         _apply(self.recorded, self.state, patch)
+        self._touched.clear()
 
     def _changed(self) -> list[KeyPath]:
         """The outermost places at which the two may differ."""
