@@ -4,7 +4,7 @@ import pytest
 from fake_service import wire_server
 from stagehand import babble, of_type, prompts_to, seats, speakers, talk_of
 
-from folkmoot import Conversation, Meeting
+from folkmoot import Agent, Conversation, InputError, Meeting
 from folkmoot.log.prompt_index import PromptIndex
 
 
@@ -108,3 +108,64 @@ def test_a_chairs_refusal_is_not_minuted_as_the_decision():
     talk, _, _ = meet(["Scope.", refusal, refusal, refusal, "The plan."], agenda=["Scope"])
     (minute,) = [m.metadata["minute"] for m in talk.messages if m.metadata]
     assert "sorry" not in minute["decision"]
+
+
+def questioning(wants, agents=None, then="next", **options):
+    """A meeting in which each member always calls on the one that `wants` names."""
+
+    def answer(request):
+        fields = request.schema["properties"] if request.schema else {}
+        if "call_on" in fields:
+            return {"call_on": wants.get(request.seat, "nobody")}
+        if fields:
+            return {"decision": "Go.", "then": then if then in fields["then"]["enum"] else "next"}
+        return f"{babble(request)} Di, what do you think?"
+
+    agents = agents or seats("Ann", "Bo", "Cy", "Di")
+    talk, model = talk_of(answer, agents=agents, protocol=Meeting(**{"agenda": ["X"]} | options))
+    talk.run()
+    return "".join(name[0] for name in speakers(talk)), talk, model
+
+
+@pytest.mark.parametrize("order", ["sequential", "concurrent"])
+def test_a_member_puts_a_question_to_the_one_that_its_typed_answer_names(order):
+    spoke, talk, model = questioning({"Bo": "Cy"}, questions=3, order=order)
+    assert spoke == "ABCD" + "BC" + "AA"
+    answering = prompts_to(model, "Cy", "speech")[-1]
+    assert answering.endswith(
+        f"Bo: {talk.messages[4].content}\n\nCy, answer Bo's question directly."
+    )
+    offered = next(r.schema for r in model.requests if r.purpose == "request" and r.seat == "Bo")
+    assert offered["properties"]["call_on"]["enum"] == ["nobody", "Cy", "Di"]
+    fork = talk.fork(talk.messages[4].seq)
+    assert [m.content for m in fork.run().messages] == [m.content for m in talk.messages]
+
+
+def test_questions_are_bounded_on_each_item_and_go_first_to_those_who_have_asked_least():
+    wants = {"Bo": "Cy", "Cy": "Bo", "Di": "Bo"}
+    spoke, talk, model = questioning(wants, questions=2, agenda=["X", "Y"], then="probe")
+    assert spoke == "ABCD" + "BCCB" + "ABCDA" + "ABCD" + "DBBC" + "ABCDA" + "A"
+    assert sum(request.purpose == "request" for request in model.requests) == 6
+    assert of_type(talk, "note")[0].text == "No questions were left on this item for Di."
+
+
+def test_nobody_is_asked_for_questions_unless_they_are_switched_on():
+    spoke, _, model = questioning({"Bo": "Cy"})
+    assert (spoke, len(model.requests)) == ("ABCDAA", 6)
+
+
+@pytest.mark.parametrize(("named", "exchange"), [("Cy", "BC"), ("Di", ""), (["Cy"], "")])
+def test_a_program_names_a_member_who_is_present_in_its_metadata(named, exchange):
+    class Curious(Agent):
+        def reply(self, messages):
+            return {"content": f"Point {len(messages)}.", "metadata": {"call_on": named}}
+
+    agents = [Agent("Ann"), Curious("Bo"), Agent("Cy"), Agent("Di", absent=True)]
+    spoke, talk, _ = questioning({}, agents, questions=2)
+    assert spoke == f"ABC{exchange}AA"
+    assert any("no other member" in note.text for note in of_type(talk, "note")) == (not exchange)
+
+
+def test_questions_need_two_members():
+    with pytest.raises(InputError, match="only if there are two"):
+        talk_of([], "Ann", "Bo", protocol=Meeting(questions=1))

@@ -142,7 +142,6 @@ def test_a_fork_has_a_copy_of_the_memories_and_a_replay_does_not_need_them(tmp_p
 @pytest.mark.parametrize(
     ("agents", "complaint"),
     [
-        (seats(memory={"long_term": "one"}), "learn each other's secrets"),
         (seats(memory="sumary"), 'Did you mean "summary"'),
         (seats(memory={"reflect": True}), "long_term"),
     ],

@@ -184,13 +184,18 @@ def test_replies_and_memories_keep_any_text(store):
         Recollection(f"r/{9 - n}", f"{ODD}{n}", 1798692367.1234567 + n, n == 1) for n in (0, 1)
     ]
     store.remember(ODD, plain)
-    store.remember(ODD, [replace(plain[0], text="Again."), late := Recollection("r/1", "", 2e9)])
+    store.remember(
+        ODD, [replace(plain[0], text="Again."), late := Recollection("r/1", "", 2e9, hearers=ODD)]
+    )
     assert store.memories(ODD, 9) == [*plain, late]
     rated = replace(plain[1], importance=7, embedder="e", vector=bytes(range(256)))
     store.annotate(ODD, [rated, plain[0]])
     store.annotate(ODD, [])
-    assert store.memories(ODD, 2) == [rated, late]
-    assert (store.memories(ODD, 1, late.time), store.memories("other", 9)) == ([rated], [])
+    assert store.memories(ODD, 2) == store.memories(ODD, 9, late.time) == [plain[0], rated]
+    assert store.memories(ODD, 9, start=rated.id) == [rated, late]
+    assert store.memories(ODD, 9, start="gone") == store.memories("other", 9) == []
+    assert store.memories_by_id(ODD, ["gone"] * 600 + [late.id]) == [late]
+    assert (store.memory_count(ODD), store.memory_count("other")) == (3, 0)
 
 
 def test_deleting_takes_all_of_one_run_and_nothing_of_a_like_named_one(store):

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+EVERYONE = "*"
+
 
 @dataclass(frozen=True, slots=True)
 class Recollection:
@@ -17,6 +19,8 @@ class Recollection:
     embedder: str = ""
     vector: bytes = b""
     """32-bit floats, from `embedder`."""
+    hearers: str = ""
+    """Who may recall it: EVERYONE, or a JSON list of seats. Empty if the store never knew."""
 
 
 class Archive(Protocol):
@@ -28,5 +32,12 @@ class Archive(Protocol):
     def annotate(self, name: str, memories: Sequence[Recollection]) -> None:
         """Store the importance and vectors of these."""
 
-    def memories(self, name: str, limit: int, before: float | None = None) -> list[Recollection]:
-        """The latest ones, oldest first."""
+    def memories(
+        self, name: str, limit: int, before: float | None = None, start: str | None = None
+    ) -> list[Recollection]:
+        """The oldest ones, or those from the id `start` on, itself first. None if that has gone."""
+
+    def memories_by_id(self, name: str, ids: Sequence[str]) -> list[Recollection]:
+        """Those of them that are there, in any order."""
+
+    def memory_count(self, name: str) -> int: ...

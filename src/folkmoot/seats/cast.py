@@ -60,6 +60,8 @@ class Cast:
         self.rules = "\n".join(f"- {rule}" for rule in shared.rules)
         self.must_cite = {a.name for a in agents if shared.evidence or a.evidence == "required"}
         self.memories: dict[str, Memory] = {}
+        self.holders: dict[str, list[str]] = {}
+        """For each name of a long-term memory, the seats that share it."""
         self._shared = shared
         self._cues: dict[str, str] = {}
         self._opened: dict[str, Model] = {}
@@ -73,7 +75,6 @@ class Cast:
         for index, agent in enumerate(agents):
             with inside("agents", index):
                 self._seat(agent)
-        self._refuse_shared_memories()
 
     @cached_property
     def embedder(self) -> Embedder | None:
@@ -194,6 +195,8 @@ class Cast:
         if agent.memory is not None and not agent.human:
             with inside("memory"):
                 memory = self.memories[agent.name] = memory_from(agent.memory)
+                if memory.long_term:
+                    self.holders.setdefault(memory.long_term, []).append(agent.name)
                 if memory.model is not None:
                     self._memory_models[agent.name] = self._open(memory.model, "model")
 
@@ -204,16 +207,6 @@ class Cast:
         if present := [seat for seat in agent.handoffs if not self.agents[seat].absent]:
             toolkit = HandOffToolkit(present, self.aliases, self.wording_of(agent.name))
             self.toolkits[agent.name] = [*self.toolkits.get(agent.name, ()), toolkit]
-
-    def _refuse_shared_memories(self) -> None:
-        owners: dict[str, str] = {}
-        for seat, memory in self.memories.items():
-            if memory.long_term and (other := owners.setdefault(memory.long_term, seat)) != seat:
-                raise InputError(
-                    f'{other} and {seat} both keep memories as "{memory.long_term}", and would '
-                    "learn each other's secrets. Give each its own name.",
-                    "agents",
-                )
 
     def _open(self, choice: Any, *path: str | int) -> Model:
         if callable(choice) and hasattr(choice, "endpoint"):

@@ -23,7 +23,7 @@ class Memory(Options):
     model: Safe[Text | ModelSpec | Callable[..., Any] | None] = None
     """The model that summarises, rates and reflects. By default, the seat's own."""
     long_term: Annotated[Text | None, Unsafe("long-term memory")] = None
-    """A name under which the seat's memories last from run to run."""
+    """A name under which the seat's memories last from run to run. Seats may share one."""
     recall: Safe[Count] = 3
     """How many long-term memories are recalled before the seat speaks."""
     reflect: Safe[bool] = False

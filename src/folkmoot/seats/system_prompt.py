@@ -43,7 +43,8 @@ def new_history(turn: TurnContext) -> History:
     history = History.opening(ask.seat, parts, hearers, cast.images * seeing)
     history.sources, history.files = sources, files
     if template:
-        history.template = SeatTemplate.of(agent, role, cast.rules, continued(turn.start.topic))
+        stance, topic = cast.stance_of(ask.seat), continued(turn.start.topic)
+        history.template = SeatTemplate.of(agent, role, stance, cast.rules, topic)
     return history
 
 

@@ -27,6 +27,10 @@ MIGRATIONS: list[tuple[str, ...]] = [
         " embedder TEXT NOT NULL, vector BLOB NOT NULL, PRIMARY KEY (name, id))",
         f"PRAGMA application_id = {APPLICATION_ID}",
     ),
+    (
+        "ALTER TABLE memories ADD COLUMN hearers TEXT NOT NULL DEFAULT ''",
+        "CREATE INDEX memories_in_order ON memories (name)",
+    ),
 ]
 """Entry N takes a file from version N to N + 1. Released entries never change."""
 
@@ -75,6 +79,13 @@ def connect_to_read(path: Path, cleanup: ExitStack) -> sqlite3.Connection:
     cleanup.enter_context(closing(database))
     _version(database, path)
     return database
+
+
+def memories_in(database: sqlite3.Connection, path: Path) -> str:
+    """What to read memories from, in a file that cannot be brought up to date."""
+    if _version(database, path) == 1:
+        return "(SELECT rowid AS rowid, *, '' AS hearers FROM memories)"
+    return "memories"
 
 
 def _version(database: sqlite3.Connection, path: Path) -> int:

@@ -14,7 +14,10 @@ from folkmoot.store.run_ids import abbreviates
 
 _IDLE = ("setup", "post", "recap")
 """Events that may follow an end without the run having moved on."""
-_SEQS_AT_ONCE = 500
+_AT_ONCE = 500
+"""How many values one statement lists."""
+
+_MEMORY = "id, text, time, reflection, importance, embedder, vector, hearers"
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +44,8 @@ class RunStore(ABC):
     """The local path beside which the store's files live: workspaces, and the server's uploads."""
     name: str
     """What to call the store in a message. It holds no password."""
+    _memories = "memories"
+    """What to read memories from."""
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name}>"
@@ -133,14 +138,11 @@ class RunStore(ABC):
         """The events with these numbers, once each and in the log's order. All must be there."""
         wanted = set(seqs)
         numbers, found = sorted({1, *wanted}), dict[int, Event]()
-        for first in range(0, len(numbers), _SEQS_AT_ONCE):
-            some = numbers[first : first + _SEQS_AT_ONCE]
-            places = ", ".join(f"?{place}" for place in range(2, len(some) + 2))
-            chosen = f"SELECT seq, type, body FROM events WHERE run = ?1 AND seq IN ({places})"
-            for seq, kind, body in sorted(self._query(chosen, run, *some)):
-                found[seq] = self._decode(kind, body)
-                if seq == 1:
-                    self._require_readable(run, found[seq])
+        chosen = "SELECT seq, type, body FROM events WHERE run = ?1 AND seq"
+        for seq, kind, body in sorted(self._query_among(chosen, run, numbers)):
+            found[seq] = self._decode(kind, body)
+            if seq == 1:
+                self._require_readable(run, found[seq])
         if missing := wanted - found.keys():
             raise StoreError(
                 f"Run {run} has no event {min(missing)} in {self.name}. It may just have been "
@@ -187,13 +189,33 @@ class RunStore(ABC):
         found = self._query("SELECT body FROM replies WHERE key = ?1", key)
         return str(found[0][0]) if found else None
 
-    def memories(self, name: str, limit: int, before: float | None = None) -> list[Recollection]:
-        rows = self._query(
-            "SELECT id, text, time, reflection, importance, embedder, vector FROM memories"
-            " WHERE name = ?1 AND time < ?2 ORDER BY rowid DESC LIMIT ?3",
-            *(name, 1e99 if before is None else before, limit),
-        )
-        return [Recollection(*row) for row in reversed(rows)]
+    def memories(
+        self, name: str, limit: int, before: float | None = None, start: str | None = None
+    ) -> list[Recollection]:
+        chosen = f"SELECT {_MEMORY} FROM {self._memories} WHERE name = ?1 AND time < ?2"
+        values: list[object] = [name, 1e99 if before is None else before, limit]
+        if start is not None:
+            # Not a row's number, which SQLite changes when it rewrites the file.
+            chosen += " AND rowid >= (SELECT rowid FROM memories WHERE name = ?1 AND id = ?4)"
+            values.append(start)
+        rows = self._query(f"{chosen} ORDER BY rowid LIMIT ?3", *values)
+        return [Recollection(*row) for row in rows]
+
+    def memories_by_id(self, name: str, ids: Sequence[str]) -> list[Recollection]:
+        chosen = f"SELECT {_MEMORY} FROM {self._memories} WHERE name = ?1 AND id"
+        return [Recollection(*row) for row in self._query_among(chosen, name, ids)]
+
+    def memory_count(self, name: str) -> int:
+        return int(self._query("SELECT count(*) FROM memories WHERE name = ?1", name)[0][0])
+
+    def _query_among(self, statement: str, first: str, listed: Sequence[object]) -> list[Any]:
+        """The rows of a statement that ends in a column, where that has a `listed` value."""
+        rows = []
+        for at in range(0, len(listed), _AT_ONCE):
+            some = listed[at : at + _AT_ONCE]
+            places = ", ".join(f"?{place}" for place in range(2, len(some) + 2))
+            rows += self._query(f"{statement} IN ({places})", first, *some)
+        return rows
 
     def _last(self) -> list[str]:
         return self._newest(1, 0, "")

@@ -16,7 +16,7 @@ from folkmoot.core.events import End, Event
 from folkmoot.core.recollections import Recollection
 from folkmoot.core.store_files import log_of
 from folkmoot.store import erasing
-from folkmoot.store.layout import connect, connect_to_read, is_read_only
+from folkmoot.store.layout import connect, connect_to_read, is_read_only, memories_in
 from folkmoot.store.presence import Presence, is_present
 from folkmoot.store.run_store import RunStore, live_elsewhere, moved_on
 from folkmoot.store.syncing import Syncer
@@ -37,6 +37,7 @@ class SqliteStore(RunStore):
             self._read_only = is_read_only(self.path)
             if self._read_only:
                 self._database = connect_to_read(self.path, self._cleanup)
+                self._memories = memories_in(self._database, self.path)
             else:
                 self._database = connect(self.path)
                 self._cleanup.callback(self._database.close)
@@ -107,9 +108,7 @@ class SqliteStore(RunStore):
     def remember(self, name: str, memories: Sequence[Recollection]) -> None:
         if rows := [(name, *astuple(memory)) for memory in memories]:
             with self._writing() as database:
-                database.executemany(
-                    "INSERT OR IGNORE INTO memories VALUES (?,?,?,?,?,?,?,?)", rows
-                )
+                database.executemany(_REMEMBER, rows)
 
     def annotate(self, name: str, memories: Sequence[Recollection]) -> None:
         with self._writing() as database:
@@ -188,6 +187,7 @@ class SqliteStore(RunStore):
 
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 _INSERT = "INSERT INTO events VALUES (?, ?, ?, ?)"
+_REMEMBER = "INSERT OR IGNORE INTO memories VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
 _IN_ONE_STATEMENT = 8
 """One statement is a transaction by itself, and cheaper than a BEGIN and a COMMIT."""
 _STARTING = (

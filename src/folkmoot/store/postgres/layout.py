@@ -32,6 +32,7 @@ MIGRATIONS: list[tuple[str, ...]] = [
         "CREATE INDEX memories_by_id ON memories (id)",
         "CREATE INDEX memories_in_order ON memories (name, rowid)",
     ),
+    ("ALTER TABLE memories ADD COLUMN hearers text NOT NULL DEFAULT ''",),
 ]
 """Entry N takes a database from version N to N + 1. Released entries never change."""
 

@@ -238,8 +238,9 @@ _STARTING = """
     AND field(body, 'named') IS DISTINCT FROM 'true' ORDER BY run
 """
 _REMEMBER = """
-    INSERT INTO memories SELECT ?1, * FROM unnest(
-        ?2::text[], ?3::text[], ?4::float8[], ?5::boolean[], ?6::integer[], ?7::text[], ?8::bytea[])
+    INSERT INTO memories (name, id, text, time, reflection, importance, embedder, vector, hearers)
+    SELECT ?1, * FROM unnest(?2::text[], ?3::text[], ?4::float8[], ?5::boolean[], ?6::integer[],
+        ?7::text[], ?8::bytea[], ?9::text[])
     ON CONFLICT DO NOTHING
 """
 _ANNOTATE = """
