@@ -16,8 +16,8 @@ PEOPLE = {"personas": "people.csv", "role": "You are a {job}."}
 
 
 def people(file="people.csv", numbers=range(60)):
-    rows = (f"P{n},{('nurse', 'Cook', 'nurse', 'cook ')[n % 4]}\n" for n in numbers)
-    Path(file).write_text("name,job\n" + "".join(rows))
+    rows = (f"P{n},{('nurse', 'Cook', 'nurse', 'ｃook. ')[n % 4]}\n" for n in numbers)
+    Path(file).write_text("name,job\n" + "".join(rows), encoding="utf-8")
 
 
 def survey(questions=SUPPORT, conditions=None, **keys):
@@ -62,6 +62,7 @@ def test_one_pass_gives_a_verdict_for_everyone_and_for_each_group(bench, service
             shown.count(effect["text"]) == shown.count("a model's answers, and not people's") == 1
         )
         assert "support (Job = nurse): taxed is lower" in shown
+    assert "<td>taxed</td><td>Do you support a bus tax?</td>" in done.report
     assert "only usage" not in done.err
     again = bench("talk.json")
     assert (again.summary["comparisons"], len(service.requests)) == ([effect], 120)

@@ -218,3 +218,9 @@ def test_in_chinese():
 def test_bad_keys_are_refused_before_any_call(keys, words):
     with pytest.raises(InputError, match=words):
         talk_of(babble, agents=seats(), protocol={"type": "survey", **keys})
+
+
+def test_respondents_cannot_share_a_memory():
+    agents, protocol = seats(memory={"long_term": "town"}), Questionnaire(questions=GLAD)
+    with pytest.raises(InputError, match="must be alone"):
+        talk_of(babble, agents=agents, protocol=protocol, embeddings="none")

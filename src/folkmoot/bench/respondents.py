@@ -1,5 +1,7 @@
 """Who answers in a bench of surveys, and what they are asked. It is known before anything runs."""
 
+import re
+import unicodedata
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -32,6 +34,7 @@ class Respondent(NamedTuple):
 class SurveyArm(NamedTuple):
     respondents: list[Respondent]
     questions: dict[str, AnswerKind]
+    wording: dict[str, str]
 
 
 def survey_arms(scenarios: Mapping[str, Scenario]) -> dict[str, SurveyArm]:
@@ -43,7 +46,9 @@ def survey_arms(scenarios: Mapping[str, Scenario]) -> dict[str, SurveyArm]:
             return {}
         options = scenario.options(code=False)
         people = [Respondent(agent.name, agent.traits) for agent in options["agents"]]
-        arms[name] = SurveyArm(people, options["protocol"].kinds())
+        survey: Questionnaire = options["protocol"]
+        wording = {key: question.ask for key, question in survey.questions.items()}
+        arms[name] = SurveyArm(people, survey.kinds(), wording)
     _require_like_answers(arms)
     return arms
 
@@ -55,7 +60,7 @@ def groups_by(column: str, arms: Mapping[str, SurveyArm]) -> dict[str, dict[str,
     for name, arm in arms.items():
         for person in arm.respondents:
             value = person.group(column)
-            value = spellings.setdefault(value.casefold(), value)
+            value = spellings.setdefault(_spelling(value), value)
             groups.setdefault(value, {}).setdefault(name, []).append(person)
     return {value: groups[value] for value in sorted(groups, key=_in_order)}
 
@@ -71,6 +76,11 @@ def check_columns(columns: Sequence[str], arms: Mapping[str, SurveyArm], most: i
                 f'--by: "{column}" has {count:,} values, and the limit is {most}. Name a column '
                 "with fewer."
             )
+
+
+def _spelling(value: str) -> str:
+    """Less what typing or a spreadsheet adds: full-width letters, a full stop, or 12.0 for 12."""
+    return re.sub(r"(?<=\d)\.0+$|[.。]$", "", unicodedata.normalize("NFKC", value).casefold())
 
 
 def _in_order(value: str) -> tuple[bool, int, str]:

@@ -41,7 +41,8 @@ def to_html(events: Sequence[Event], seat: str | None = None) -> str:
     return _page()(
         view=view,
         colours=colours,
-        plots=plots.plots(view.events, colours),
+        # A survey has one round, and its result already holds the figures.
+        plots=[] if view.start.protocol == "survey" else plots.plots(view.events, colours),
         frame={"width": plots.WIDTH, "height": plots.HEIGHT, "left": plots.LEFT},
         verdicts=_VERDICTS,
         ending=ending_in_words(view.end),

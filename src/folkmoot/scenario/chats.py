@@ -56,7 +56,7 @@ def fitted_to_chat(scenario: Scenario, instructions: str, lines: Sequence[ChatLi
     return _with_lines(scenario, [line for line in told if not alone or line.speaker != ASSISTANT])
 
 
-def _kind_of(scenario: Scenario) -> Any:
+def _kind_of(scenario: Scenario) -> object:
     protocol = scenario.keys.protocol
     return protocol.get("type") if isinstance(protocol, dict) else protocol
 

@@ -91,6 +91,7 @@ def add_findings(
     summary["groups"], summary["by"] = ({column: {} for column in columns} for _ in range(2))
     for (column, value), found in zip(groups, _findings([*groups.values()]), strict=True):
         summary["groups"][column][value] = found
+    summary["questions"] = {name: arm.wording for name, arm in arms.items()}
     summary["notes"].insert(0, _NOT_PEOPLE)
     summary["respondents"] = len({who.identity for arm in arms.values() for who in arm.respondents})
     if not summary["scorer"]:

@@ -91,6 +91,19 @@ def measure_tables(summary: Mapping[str, Any]) -> Iterator[MeasureTable]:
         yield MeasureTable(f"Answers by {column}", _rows(found), _effects(found))
 
 
+def questions_table(summary: Mapping[str, Any]) -> list[list[str]]:
+    """Each wording of each of a survey's questions, and the conditions that had it."""
+    asked: dict[str, dict[str, list[str]]] = {}
+    for arm, questions in summary["questions"].items():
+        for name, wording in questions.items():
+            asked.setdefault(name, {}).setdefault(wording, []).append(arm)
+    return [["Question", "Condition", "Wording"]] + [
+        [name, "all" if len(arms) == len(summary["questions"]) else ", ".join(arms), wording]
+        for name, wordings in asked.items()
+        for wording, arms in wordings.items()
+    ]
+
+
 def verdicts(summary: Mapping[str, Any]) -> list[dict[str, Any]]:
     scored = summary["comparisons"] if summary["scorer"] else []
     return [*scored, *_effects([*summary["measures"], *summary.get("treatments", ())])]

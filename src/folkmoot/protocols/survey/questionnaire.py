@@ -91,6 +91,7 @@ class Questionnaire(BundledProtocol):
 
     def check(self, agents: Sequence[Agent]) -> None:
         require_present(agents, [agent.name for agent in agents], "somebody's answers")
+        _refuse_shared_memories(agents)
         for name, field in self._fields().items():
             options = [*map(option_label, field.get("enum", ()))]
             if len(set(options)) < len(options):
@@ -164,6 +165,20 @@ class Questionnaire(BundledProtocol):
             for name, options in form.questions
         ]
         return floor.prompt("questionnaire.ask", questions="\n".join(lines))
+
+
+def _refuse_shared_memories(agents: Sequence[Agent]) -> None:
+    owners: dict[str, str] = {}
+    for agent in agents:
+        keys = agent.memory
+        name = (
+            keys.get("long_term") if isinstance(keys, Mapping) else getattr(keys, "long_term", "")
+        )
+        if name and (other := owners.setdefault(str(name), agent.name)) != agent.name:
+            raise InputError(
+                f'{other} and {agent.name} share the memory "{name}", but a survey\'s respondents '
+                "must be alone. Give each its own `long_term` name."
+            )
 
 
 def _salvaged(shape: Shape, reply: Message) -> Message | Pass:
