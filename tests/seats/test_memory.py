@@ -196,3 +196,9 @@ def test_a_fork_inherits_ratings_and_reflections(tmp_path):
         fork = talk.fork(message.seq)
         fork.run()
         assert (said(fork), fork.usage) == (said(talk), talk.usage)
+
+
+def test_a_rating_between_two_speeches_does_not_make_the_prompt_be_stored_again(tmp_path):
+    talk, _ = remembering({"long_term": "ann"}, store=tmp_path / "r.db", embeddings="none")
+    talk.run(max_turns=21)
+    assert max(len(call.turns) for call in of_type(talk, "call")) == 2
