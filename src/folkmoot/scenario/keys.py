@@ -122,7 +122,7 @@ class Seat(Options):
     """Its replies may hold lines in another seat's name, as a secretary's do."""
     absent: Safe[bool] = False
     """It passes every turn, so that a run can go on without it."""
-    count: Safe[Count | None] = None
+    count: Safe[Annotated[int, Ge(0)] | None] = None
     """Make this many seats. `{n}` in the name, role, stance and aliases counts from 1."""
     personas: SafePath[Text | Population | None] = None
     """A CSV file with a row for each seat. `{column}` is filled in as `{n}` is."""
@@ -143,8 +143,9 @@ class Seat(Options):
     @property
     def size(self) -> int:
         """How many seats it makes."""
-        people = self.personas
-        return self.count or (len(people.rows) if isinstance(people, Population) else 1)
+        if self.count is not None:
+            return self.count
+        return len(self.personas.rows) if isinstance(self.personas, Population) else 1
 
     def fillable(self) -> Iterator[tuple[str, str]]:
         """The texts that placeholders may stand in, each with its key."""
@@ -216,7 +217,7 @@ class Keys(Options):
                 raise InputError(
                     f"that makes {seats:,} seats, and the limit is {MOST_SEATS:,}.", *place
                 )
-            if count == 1:
+            if count <= 1:
                 continue
             if "{n}" not in seat.name and not seat.personas:
                 raise InputError(

@@ -17,7 +17,7 @@ from folkmoot.models import ModelSpec, open_embedder, open_model
 from folkmoot.seats.agent import Agent, context_parameter
 from folkmoot.seats.hand_off import HandOffToolkit
 from folkmoot.seats.memory import Memory, memory_from
-from folkmoot.text.names import fold
+from folkmoot.text.names import Aliases, fold
 from folkmoot.text.templates import NAMED, Wording, language_code
 
 MOST_SEATS = 200_000
@@ -49,7 +49,7 @@ class Cast:
     def __init__(self, agents: Sequence[Agent], shared: Shared) -> None:
         self.agents = by_name(agents)
         self.names = tuple(self.agents)
-        self.aliases = {alias: a.name for a in agents for alias in (a.name, *a.aliases)}
+        self.aliases = Aliases({alias: a.name for a in agents for alias in (a.name, *a.aliases)})
         """Every name of every seat."""
         self.labels = {name.strip().casefold() for name in self.aliases}
         """Every way that a line could be put in a seat's mouth."""

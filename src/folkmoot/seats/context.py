@@ -32,8 +32,6 @@ class SeatState:
     """The role that a model wrote for it."""
     copies: dict[str, Message] = field(default_factory=dict)
     """The messages that a Python agent has been handed, by key."""
-    remembered: int | None = None
-    """How far into the transcript its long-term memory reaches."""
     straggler: tuple[asyncio.Task[Any], dict[str, Any] | None] | None = None
     """A plain `reply` that an interrupt could not stop, and the agent's state from before it."""
 

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
+from functools import lru_cache, partial
 
 _LONGEST_PROSE = 300
 _CLAUSE_END = re.compile(r"[.,;!?。\n]|\b(?:but|because|since)\b|但|因为")
@@ -31,18 +32,31 @@ def fold(text: str) -> str:
     return " ".join(re.sub(r"[_*`]", " ", plain).split())
 
 
+class Aliases(dict[str, str]):
+    """Every name of every seat. A crowd's are searched once for each set of options."""
+
+    def __init__(self, names: Mapping[str, str]) -> None:
+        super().__init__(names)
+        self.like = lru_cache(maxsize=256)(partial(_like, self))
+
+
+def _like(aliases: Mapping[str, str], options: frozenset[str]) -> dict[str, str]:
+    """A seat that is not on offer must still be recognised, or 张三丰 would be read as 张三."""
+    parts = [option.casefold() for option in options]
+    return {
+        fold(alias): name
+        for alias, name in aliases.items()
+        if name in options or any(map(alias.casefold().__contains__, parts))
+    }
+
+
 def read_option(text: str, options: Iterable[str], aliases: Mapping[str, str]) -> str | None:
     """The one option that `text` names. None if it names none, or leaves any doubt."""
     choices = list(options)
     if text in choices:
         return text
-    # A seat that is not on offer must still be recognised, or 张三丰 would be read as 张三.
-    spellings = {
-        fold(alias): name
-        for alias, name in aliases.items()
-        if name in choices or any(option.casefold() in alias.casefold() for option in choices)
-    }
-    spellings |= {fold(option): option for option in choices}
+    found_among = aliases.like if isinstance(aliases, Aliases) else partial(_like, aliases)
+    spellings = found_among(frozenset(choices)) | {fold(option): option for option in choices}
     said = fold(text)
     bare = said.strip(" .!。\"'“”()[]")
     if found := spellings.get(said) or spellings.get(bare):
