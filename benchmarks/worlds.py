@@ -9,6 +9,7 @@ model. The time is for making the conversation and running it, without starting 
 
 import argparse
 import multiprocessing
+import statistics
 import sys
 import tempfile
 import time
@@ -139,7 +140,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="How a sequential world's CPU time grows.")
     parser.add_argument("--agents", type=int, nargs=2, default=[300, 3000])
     parser.add_argument("--worlds", nargs="+", choices=WORLDS, default=list(WORLDS))
-    parser.add_argument("--repeats", type=int, default=3, help="report the least of this many")
+    parser.add_argument("--repeats", type=int, default=3, help="report the median of this many")
     options = parser.parse_args()
     if any(agents < 20 or agents % 10 for agents in options.agents):
         sys.exit("Give numbers of agents that are multiples of 10, from 20.")
@@ -151,7 +152,7 @@ def main() -> None:
                 [pool.apply(warmed, (world, agents)) for agents in options.agents]
                 for _ in range(options.repeats)
             ]
-            small, large = map(min, zip(*runs, strict=True))
+            small, large = map(statistics.median, zip(*runs, strict=True))
             print(f"{world:8} {small:11.2f} s {large:11.2f} s {large / small:6.1f}", flush=True)
 
 

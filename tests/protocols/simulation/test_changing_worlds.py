@@ -192,6 +192,11 @@ def test_a_python_agents_action_reaches_the_referee(reply, name, arguments):
     assert (talk.messages[0].flags, of_type(talk, "end")[-1].gaps) == ((), [])
 
 
+def test_a_python_agents_garbled_action_is_not_said_aloud():
+    agents = [Player("Ann", 'I will: {"action": "kill", "whom": '), *seats("Bo")]
+    assert speakers(simulate(babble, agents=agents, rounds=1, actions=["speak"])[0]) == ["Bo"]
+
+
 def test_a_python_agent_is_held_to_the_rules_and_its_metadata_reaches_the_referee():
     seen = []
     agents = [Player("Ann", Action("Ann", "vote", {"whom": "Ann"})), *seats("Bo")]

@@ -9,7 +9,7 @@ from typing import Any
 from folkmoot.core.codec import as_json
 from folkmoot.core.errors import InputError
 from folkmoot.core.events import Message
-from folkmoot.protocols.simulation.actions import in_words
+from folkmoot.protocols.simulation.actions import in_words, is_plain
 from folkmoot.protocols.simulation.offers import Offers
 from folkmoot.protocols.simulation.rules.visibility import Circles
 from folkmoot.protocols.simulation.scene import Action, LiveScene, Scene
@@ -100,7 +100,7 @@ class ActionPipeline:
             return {"text": message.content} | message.metadata
         if message.data:
             return message.data
-        if not message.content.startswith("{"):
+        if not message.content.startswith("{") and is_plain(message.content):
             return message.content
         given: dict[str, Any] = next(objects_in(message.content), {})
         if "action" not in given and isinstance(given.get("arguments"), dict):

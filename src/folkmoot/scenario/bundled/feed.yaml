@@ -16,4 +16,4 @@ protocol:
        choices: {post: feed_rules.py:recommend}}
     - {name: follow, description: see more of a user, private: true,
        others_only: true, choices: {user: feed_rules.py:authors}}
-  world: {posts: {}, follows: {}, heading: "Post {number} by {author}, with {count} likes:"}
+  world: {posts: {}, follows: {}, heading: "Post {number} by {author} (likes: {count}):"}
