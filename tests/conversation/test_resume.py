@@ -88,7 +88,7 @@ PROTOCOLS = {
         },
         "visibility": "rooms",
         "sample": 0.7,
-        "game_master": "Di",
+        "game_master": "Cy",
         "referee": lambda scene, actions: scene.tell(f"{scene.random.random()}"),
         "events": [{"round": 2, "message": "News.", "share": 0.5}],
         "survey": {"questions": {"glad": {"ask": "Glad?"}}, "rounds": [2]},

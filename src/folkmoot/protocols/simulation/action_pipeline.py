@@ -10,7 +10,7 @@ from folkmoot.core.codec import as_json
 from folkmoot.core.errors import InputError
 from folkmoot.core.events import Message
 from folkmoot.protocols.simulation.actions import in_words, is_plain
-from folkmoot.protocols.simulation.offers import Offers
+from folkmoot.protocols.simulation.offers import ActionOffers
 from folkmoot.protocols.simulation.rules.visibility import Circles
 from folkmoot.protocols.simulation.scene import Action, LiveScene, Scene
 from folkmoot.protocols.simulation.world import possible
@@ -20,7 +20,7 @@ from folkmoot.text.schemas import objects_in
 @dataclass(frozen=True, slots=True)
 class ActionPipeline:
     scene: LiveScene
-    offers: Offers
+    offers: ActionOffers
     programs: Container[str]
     """The seats that Python code fills."""
     parsers: Mapping[str, Callable[[str], Any]]

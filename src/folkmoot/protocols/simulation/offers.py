@@ -16,7 +16,7 @@ from folkmoot.text.schemas import Shape, Unreadable, object_schema, preferring
 _MOST_LISTED = 30
 
 
-class Offers:
+class ActionOffers:
     """Each seat's choices are worked out once a turn, so that every rule sees the same ones."""
 
     def __init__(self, actions: ActionSet, scene: LiveScene) -> None:

@@ -17,7 +17,7 @@ from folkmoot.protocols.simulation import world
 from folkmoot.protocols.simulation.action_pipeline import ActionPipeline, action_of
 from folkmoot.protocols.simulation.actions import BUILT_IN, PARSERS, ActionSet
 from folkmoot.protocols.simulation.game_master import adjudicate
-from folkmoot.protocols.simulation.offers import Offers
+from folkmoot.protocols.simulation.offers import ActionOffers
 from folkmoot.protocols.simulation.options import RoundPhase, RoundsOptions
 from folkmoot.protocols.simulation.rules.describer import describer_from
 from folkmoot.protocols.simulation.rules.selector import SELECTORS
@@ -36,7 +36,7 @@ class Simulator(Discussion):
         self.scene = LiveScene(floor, seats)
         self.scene.rounds = options.rounds
         self._options, agents = options, floor.agents
-        self._offers = Offers(ActionSet(options.actions or ["speak"], agents), self.scene)
+        self._offers = ActionOffers(ActionSet(options.actions or ["speak"], agents), self.scene)
         self._programs = {a.name for a in agents if not (a.human or is_model(a))}
         self._seed = floor.random.getrandbits(64)
         self._parsers = {a.name: rule(a.parser, PARSERS, "parser") for a in agents if a.parser}
