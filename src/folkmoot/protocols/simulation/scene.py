@@ -239,6 +239,9 @@ class LiveScene(Scene):
         self._take_in([patch])
         if patch:
             await self._floor.update(patch)
+            # Unless the program's own changes came before it, it need not be taken in again.
+            if not self._floor.updates_since(self._updates + 1):
+                self._updates += 1
         told, self._told = self._told, []
         for text, audience, speaker in told:
             await self._floor.tell(text, audience=audience, speaker=speaker)

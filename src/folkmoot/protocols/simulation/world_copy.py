@@ -195,7 +195,8 @@ def _joined(patches: list[dict[str, Any]]) -> dict[str, Any]:
 def _copied(value: Any) -> Any:
     """Texts are shared with the original, so that comparing the two is quick."""
     if isinstance(value, list):
-        return [_copied(each) if isinstance(each, list | dict) else each for each in value]
+        flat = {list, dict}.isdisjoint(map(type, value))
+        return value.copy() if flat else [_copied(each) for each in value]
     if isinstance(value, dict):
         return {key: _copied(each) for key, each in value.items()}
     return value
