@@ -29,6 +29,8 @@ bench: $(VENV)/has-dev
 	$(BIN)/python benchmarks/streaming.py
 	$(BIN)/python benchmarks/caching.py
 	$(BIN)/python benchmarks/crowd.py
+	$(BIN)/python benchmarks/worlds.py
+	$(BIN)/python benchmarks/long_memory.py
 	$(BIN)/python benchmarks/embedded.py
 	$(BIN)/python benchmarks/runtime.py
 	$(BIN)/python benchmarks/search.py

@@ -1,6 +1,6 @@
 """The CPU time and memory that `folkmoot run` needs for a crowd.
 
-    python benchmarks/crowd.py [--agents 1000 10000] [--repeats N]
+    python benchmarks/crowd.py [--agents 1000 10000 100000] [--repeats N]
 
 The agents sit in groups of ten and speak in three concurrent rounds, with the store on. Each run
 is a process of its own, and its figures include starting Python. The model is loopback.py in
@@ -69,7 +69,7 @@ def measure(agents: int, address: str) -> Cost:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="What `folkmoot run` needs for a crowd.")
-    parser.add_argument("--agents", type=int, nargs="+", default=[1000, 10_000])
+    parser.add_argument("--agents", type=int, nargs="+", default=[1000, 10_000, 100_000])
     parser.add_argument("--repeats", type=int, default=3, help="report the median of this many")
     options = parser.parse_args()
     if not hasattr(os, "wait4"):

@@ -86,9 +86,12 @@ def test_a_seat_cannot_hand_off_beyond_its_list(request_):
 
 
 def test_a_model_with_no_tools_of_its_own_can_hand_off(request_):
-    choice = {"call": {"tool": "hand_off", "arguments": {"to": "Billing"}}}
-    model = ScriptedModel({"Triage": [choice], "Billing": ["Refunded."]}, tools=False)
-    assert request_(model, desk(handoffs=[])).send("Refund").result == "Refunded."
+    choice = {"call": {"tool": "hand_off", "arguments": {"to": "Triage"}}}
+    triage = [{"who": "Triage"}, "Hello.", {"who": "Billing"}, "Who knows?", "Goodbye."]
+    model = ScriptedModel({"Triage": triage, "Billing": [choice]}, tools=False)
+    agents = desk(tools=["calculator"])
+    assert [request_(model, agents).send(text).result for text in "ab"] == ["Hello.", "Goodbye."]
+    assert [each.to for each in of_type(request_(model, agents), "pass")] == ["Billing", "Triage"]
 
 
 class Router(Agent):

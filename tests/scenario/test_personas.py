@@ -96,3 +96,9 @@ def test_a_run_holds_its_rows(write, tmp_path):
     with Conversation.open(store="runs.db", model=model) as talk:
         assert talk.run().status == "finished"
     assert "You are 41." in model.requests[-1].turns[0].text
+
+
+def test_a_count_of_zero_makes_no_seats():
+    seats = [{"name": "Ann"}, {"name": "Bot {n}", "count": 0}]
+    agents = from_data({"topic": "t", "agents": seats}).options()["agents"]
+    assert [agent.name for agent in agents] == ["Ann"]

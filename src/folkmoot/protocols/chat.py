@@ -69,7 +69,7 @@ class Chat(BundledProtocol):
             last = len(givers) >= self.max_handoffs and self._can_hand_off(floor, seat)
             answer = await floor.ask(
                 seat,
-                f"{cue} {floor.prompt('chat.last')}" if last else cue,
+                cue,
                 required=True,
                 final=not self._can_hand_off(floor, seat),
                 tools=False if last else None,

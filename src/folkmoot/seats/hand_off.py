@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from folkmoot.core.events import ToolResult
+from folkmoot.core.events import ToolResult, Toolset
 from folkmoot.core.tool import Output, Tool, ToolContext, ToolError
 from folkmoot.text.names import read_option
 from folkmoot.text.schemas import object_schema
@@ -34,6 +34,10 @@ class HandOffToolkit:
         if not (seat := read_option(str(arguments.get("to", "")), self.targets, self.aliases)):
             raise ToolError(self.words("chat.unknown", names=self._names))
         return Output(seat)
+
+
+def only_hands_off(toolset: Toolset) -> bool:
+    return [tool.name for tool in toolset.tools] == [HAND_OFF]
 
 
 def target_in(results: Iterable[ToolResult]) -> str:

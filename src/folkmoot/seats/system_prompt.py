@@ -8,6 +8,7 @@ from folkmoot.citations.numbering import first_sources
 from folkmoot.core.events import Start
 from folkmoot.core.passages import Passage
 from folkmoot.seats.context import TurnContext
+from folkmoot.seats.hand_off import only_hands_off
 from folkmoot.seats.history import History
 from folkmoot.seats.seat_template import SeatTemplate
 from folkmoot.seats.tool_prompts import menu, under_label
@@ -66,7 +67,7 @@ def _first_day(start: Start) -> date:
 
 def _tool_notes(turn: TurnContext) -> list[str]:
     toolset, notes = turn.toolset, []
-    if toolset and toolset.tools and not turn.model.takes_tools:
+    if toolset and toolset.tools and not (turn.model.takes_tools or only_hands_off(toolset)):
         notes.append(turn.words("tool.menu", tools=menu(toolset.tools)))
     if toolset and toolset.citing:
         notes.append(turn.words("tool.citing"))

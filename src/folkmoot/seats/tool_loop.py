@@ -4,20 +4,21 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 
-from folkmoot.core.codec import valid_text
+from folkmoot.core.codec import encode, valid_text
 from folkmoot.core.events import Call, Toolset
 from folkmoot.core.model import ToolCall, ToolSpec
 from folkmoot.seats.context import TurnContext
-from folkmoot.seats.hand_off import target_in
+from folkmoot.seats.hand_off import HAND_OFF, only_hands_off, target_in
 from folkmoot.seats.model_call import ModelCaller
 from folkmoot.seats.outcomes import handed_to
 from folkmoot.seats.prompt import PLAIN, PromptDraft, Query
 from folkmoot.seats.tool_prompts import choice_schema, read_choice, search_for, take_in
 from folkmoot.seats.tool_runner import recorded_results, run_calls
+from folkmoot.text.authorship import quoted
 from folkmoot.text.reply_cleaning import without_reasoning
 from folkmoot.text.reply_markup import split
-from folkmoot.text.schemas import Unreadable
-from folkmoot.text.tokens import estimate, weigh_turns
+from folkmoot.text.schemas import Shape, Unreadable, object_schema
+from folkmoot.text.tokens import clip, estimate, weigh_turns
 from folkmoot.text.written_calls import MOST_IN_A_REPLY, bare_calls
 
 _SMALLEST_RESULT = 80
@@ -141,6 +142,8 @@ class _Loop:
         tools: Sequence[ToolSpec] = self._toolset.tools
         if self._turn.sees_all_sources and len(self._toolset.citing) == len(tools):
             return False
+        if only_hands_off(self._toolset):
+            return await self._choose_who()
         query = Query(
             words=turn.words("tool.choose"),
             schema=choice_schema(tools, optional=True, first=not turn.results),
@@ -165,6 +168,25 @@ class _Loop:
         if chosen := self.not_yet_made(chosen):
             await self.answer(call, chosen)
         return bool(chosen)
+
+    async def _choose_who(self) -> bool:
+        """A small model that is offered a tool uses it, but can say whose job a message is."""
+        turn, own = self._turn, self._turn.ask.seat
+        # It leans to its own name, and more so if that comes first.
+        names = [*self._toolset.tools[0].parameters["properties"]["to"]["enum"], own]
+        shape = Shape(object_schema({"who": {"type": "string", "enum": names}}))
+        latest = "".join(entry.message.content for entry in turn.entries(last=1))
+        text = quoted(clip(latest, _SHORT_CUE, turn.words("cut.middle")))
+        words = turn.words("chat.who", text=text, names=encode(names))
+        call = await self._caller.call(self._draft, Query(words, shape.schema, may_call=False))
+        try:
+            who = shape.read(without_reasoning(call.text), turn.cast.aliases)["who"]
+        except Unreadable:
+            return False
+        if who != own:
+            identity = _call_id(f"{turn.key}/{call.step}.0")
+            await self.answer(call, [ToolCall(identity, HAND_OFF, encode({"to": who}))])
+        return False
 
     def not_yet_made(self, calls: Sequence[ToolCall]) -> Sequence[ToolCall]:
         """A weak model asks for the same thing again and again."""

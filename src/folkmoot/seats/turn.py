@@ -19,6 +19,7 @@ from folkmoot.core.suspension import Mismatch, Suspension
 from folkmoot.seats import human_seat, model_seat, python_seat, team_seat
 from folkmoot.seats.context import TurnContext
 from folkmoot.seats.earlier_work import earlier_work, settle_doubts
+from folkmoot.seats.hand_off import HAND_OFF
 from folkmoot.seats.long_term_memory import LongTerm
 from folkmoot.seats.model_call import restore_calls
 from folkmoot.seats.outcomes import NoAnswer, add_off_the_record, recorded_outcome
@@ -211,7 +212,8 @@ class SeatTurn:
 
     def _has_work_to_keep(self, passed: Pass) -> bool:
         unfinished = passed.cause in ("handed_off", "superseded")
-        return unfinished and self.ask.remember and bool(self.context.draft.work)
+        worked = any(result.name != HAND_OFF for result in self.context.results)
+        return unfinished and worked and self.ask.remember
 
     def _own_words(self, said: Message) -> str:
         """An edited answer is remembered in the form it was asked for, to keep to that form."""
