@@ -1,5 +1,7 @@
 import csv
+import itertools
 import random
+import re
 from pathlib import Path
 
 import pytest
@@ -134,3 +136,52 @@ def test_the_worlds_measures_are_compared_and_kept_apart_from_the_seats(bench, s
     with (done.folder / "observations.csv").open(encoding="utf-8", newline="") as file:
         seats = [row["seat"] for row in csv.DictReader(file)]
     assert seats == ["Ada", "", ""] * 12
+
+
+LAKE = """
+def referee(scene, actions):
+    luck = scene.random.random()
+    empty = scene.state["greedy"] and scene.round == 1 and luck < 0.8
+    scene.measure_world("stock", 0 if empty else 10 + 3 * scene.state["greedy"] + luck)
+    if empty:
+        scene.end("The lake is empty.")
+"""
+
+
+def test_a_game_that_ends_itself_early_counts_with_its_last_values(bench, service):
+    def fisher(body):
+        return {"trust": next(answers)} if "response_format" in body else "I fish."
+
+    answers = itertools.cycle([1, 2, 3, 5, 4])
+    service.script = fisher
+    Path("lake.py").write_text(LAKE)
+    rules = {"rounds": 2, "referee": "lake.py:referee", "world": {"greedy": False}, "stall": "off"}
+    talk = scenario(
+        "Ada",
+        protocol=rules | {"survey": SURVEY | {"rounds": [2]}},
+        conditions={"control": {}, "greedy": {"protocol.world.greedy": True}},
+        seed=1,
+    )
+    found = {each["measure"]: each for each in bench(talk, "--repeats", 20).summary["measures"]}
+    stock, trust = found["stock"], found["trust"]["arms"]["greedy"]
+    assert (stock["arms"]["greedy"]["items"], stock["comparisons"][0]["verdict"]) == (20, "lower")
+    assert (trust["items"] + trust["missing"], trust["missing"] > 10) == (20, True)
+
+
+@pytest.mark.parametrize(("refusers", "verdict"), [("", "higher"), ("ABC", "withheld")])
+def test_a_verdict_that_refusals_could_turn_is_withheld(bench, service, refusers, verdict):
+    def resident(body):
+        prompt = prompt_of(body)
+        if "response_format" not in body:
+            return f"Remark {chance.random()}."
+        seat, free = re.search(r"You are (\w)", prompt)[1], "Fares are free" in prompt
+        if free and seat in refusers:
+            return "I would rather not say."
+        return {"trust": (9 if seat == "D" else 1 + 2 * (free and not refusers)) + chance.random()}
+
+    chance, service.script = random.Random(1), resident
+    conditions = {"control": {}, "free": {"rules": ["Fares are free."]}}
+    talk = scenario(*"ABCD", protocol={"rounds": 1, "survey": SURVEY}, conditions=conditions)
+    done = bench(talk, "--repeats", 6, "--budget", "concurrency=1")
+    (effect,) = done.summary["measures"][0]["comparisons"]
+    assert (effect["low"] > 0, effect["verdict"]) == (True, verdict)

@@ -179,3 +179,10 @@ def test_a_chat_client_cannot_hand_respondents_each_others_answers():
     lines = [("user", "Buses"), ("assistant", "P1: Yes. P2: No."), ("user", "Why?")]
     fitted = fitted_to_chat(load(survey()), "", [ChatLine(*line) for line in lines])
     assert (fitted.scenario.keys.protocol["type"], fitted.lines) == ("follow-up", lines[2:])
+
+
+def test_options_that_only_one_condition_offers_are_named(bench, service):
+    service.script = {"way": "bus"}
+    reworded = {"control": {}, "formal": {"protocol.questions.way.answer": ["bus", "automobile"]}}
+    done = bench(survey({"way": {"ask": "How?", "answer": ["bus", "car"]}}, reworded))
+    assert "formal and control are not compared on automobile, car," in done.summary["notes"][-1]

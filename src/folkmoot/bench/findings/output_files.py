@@ -24,17 +24,16 @@ def write_outputs(bench: BenchRunner) -> dict[str, Any]:
     folder, summary = bench.folder, summarise(bench)
     results = write_results(bench)
     by_row = bench.plan.options.data is not None
-    observed, complete = [], []
-    for result in (each for each in results if each.arm in bench.plan.scenarios):
-        events = bench.store.events(result.run)
-        observed.append(study.ObservedRun.of(result, events))
-        if not study.fell_short(events):
-            complete.append(observed[-1])
+    observed = [
+        study.ObservedRun.of(result, bench.store.events(result.run))
+        for result in results
+        if result.arm in bench.plan.scenarios
+    ]
     if bench.plan.surveys:
         survey.add_findings(summary, bench.plan.surveys, observed, bench.plan.options.by)
     else:
-        summary["measures"] = study.findings(complete, [*bench.plan.scenarios], by_row=by_row)
-    if short := len(observed) - len(complete):
+        summary["measures"] = study.findings(observed, [*bench.plan.scenarios], by_row=by_row)
+    if short := sum(run.cut_short for run in observed):
         summary["notes"].append(
             f"{short:,} of {len(observed):,} runs stopped before their last measures, and are left "
             "out of the means."

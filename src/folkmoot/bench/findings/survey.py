@@ -92,10 +92,22 @@ def add_findings(
     for (column, value), found in zip(groups, _findings([*groups.values()]), strict=True):
         summary["groups"][column][value] = found
     summary["questions"] = {name: arm.wording for name, arm in arms.items()}
-    summary["notes"].insert(0, _NOT_PEOPLE)
+    summary["notes"] = [_NOT_PEOPLE, *summary["notes"], *_unmatched_options(whole)]
     summary["respondents"] = len({who.identity for arm in arms.values() for who in arm.respondents})
     if not summary["scorer"]:
         _fill_in_scores(summary, whole, groups)
+
+
+def _unmatched_options(table: _Table) -> Iterator[str]:
+    for question, base in table.sides[table.anchor].questions.items():
+        for name, side in table.sides.items():
+            own = side.questions.get(question, base).options
+            if lone := sorted({*own} ^ {*base.options}):
+                yield (
+                    f"{question}: {name} and {table.anchor} are not compared on "
+                    f"{', '.join(lone)}, which only one of them offers. To compare them, give "
+                    "both the same options."
+                )
 
 
 def _fill_in_scores(
