@@ -146,6 +146,21 @@ def test_a_describer_is_a_template_or_a_function(describer):
     assert model.requests[0].turns[-1].text == "Ann, it is your turn.\nDay 1: cook, wolf, wet"
 
 
+@pytest.mark.parametrize(
+    "cards",
+    [
+        {"ann": "wolf", "BO": "seer"},
+        {"dealt": {"Ann": "wolf", "Bo": "seer"}},
+        [{"Ann": "wolf"}, {"Bo": "seer"}],
+    ],
+    ids=str,
+)
+def test_a_table_of_the_seats_shows_each_its_own_entry_however_it_is_written(cards):
+    _, model = simulate(babble, rounds=1, world={"cards": cards}, describer="Yours: {cards}")
+    seen = {seat: prompts_to(model, seat)[0] for seat in ("Ann", "Bo")}
+    assert [("wolf" in own, "seer" in own) for own in seen.values()] == [(1, 0), (0, 1)]
+
+
 def test_rooms_change_as_seats_move_and_items_change_hands():
     give = {"action": "give", "to": "cy", "item": "Apple", "count": "2"}
     talk, model = town([{"action": "move", "place": "Inn"}, give], rounds=2)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from folkmoot.core.codec import encode
@@ -21,7 +22,7 @@ class ActionOffers:
 
     def __init__(self, actions: ActionSet, scene: LiveScene) -> None:
         self.actions, self._scene = actions, scene
-        self._shapes = {name: Shape(object_schema(own)) for name, own in actions.fields.items()}
+        self._shape = cache(lambda name: Shape(object_schema(actions.fields[name])))
         self._offered: dict[str, tuple[str, ...]] = {}
         self._choices: dict[tuple[str, str, str], list[Any]] = {}
         self._schemas: dict[tuple[str, ...], dict[str, Any]] = {}
@@ -75,7 +76,7 @@ class ActionOffers:
         if action.name not in offered:
             return action, prompt("action.not_now", name=action.name, names=list(offered))
         try:
-            given = self._shapes[action.name].read(encode(action.arguments), {})
+            given = self._shape(action.name).read(encode(action.arguments), {})
         except Unreadable as problem:
             return action, prompt("action.malformed", name=action.name, problem=problem)
         for key in self.actions.rules[action.name].choices:

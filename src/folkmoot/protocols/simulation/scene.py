@@ -155,6 +155,8 @@ class Scene:
     def measure(self, seat: str, name: str, value: Any) -> None:
         """Record a value among this round's measures. For a referee.
 
+        A round has one value of each name, the last. Give each phase's a name of its own.
+
         Args:
             seat: The seat that it is about.
             name: The measure's name.

@@ -7,6 +7,7 @@ from typing import Any
 from folkmoot.protocols.rule_lookup import rule
 from folkmoot.protocols.simulation.scene import LiveScene, Scene
 from folkmoot.text.authorship import continued
+from folkmoot.text.names import fold
 
 _PLACEHOLDER = re.compile(r"\{([^{}\n]+)\}")
 
@@ -42,27 +43,48 @@ def describer_from(choice: Any) -> Callable[[LiveScene, str], str]:
     if isinstance(choice, str) and (
         _PLACEHOLDER.search(choice) or not choice.isascii() or " " in choice
     ):
-        return lambda scene, seat: _filled(choice, scene, seat)
+        return _Template(choice)
     found: Callable[[LiveScene, str], str] = rule(choice, _BUILT_IN, "describer")
     return found
 
 
-def _filled(template: str, scene: LiveScene, seat: str) -> str:
+class _Template:
     """A name in braces is looked up among the seat's traits, then in the world's state."""
-    known = {"name": seat, "round": scene.round, **scene.traits[seat]}
 
-    def value(slot: re.Match[str]) -> str:
-        if slot[1] == "world":
-            return own_world(scene, seat)
-        found = known.get(slot[1], scene.recorded.get(slot[1], slot[0]))
-        # A table of the seats shows each one its own entry.
-        if not isinstance(found, Mapping):
-            return _in_words(found)
-        if any(key in scene.traits for key in found):
-            return _in_words(found.get(seat, ""))
-        return continued(", ".join(f"{key}: {each}" for key, each in found.items()))
+    def __init__(self, text: str) -> None:
+        self._text, self._seats = text, frozenset[str]()
 
-    return _PLACEHOLDER.sub(value, template)
+    def __call__(self, scene: LiveScene, seat: str) -> str:
+        self._seats = self._seats or frozenset(map(fold, scene.traits))
+        known = {"name": seat, "round": scene.round, **scene.traits[seat]}
+
+        def value(slot: re.Match[str]) -> str:
+            if slot[1] == "world":
+                return own_world(scene, seat)
+            found = self._own(known.get(slot[1], scene.recorded.get(slot[1], slot[0])), seat)
+            if not isinstance(found, Mapping):
+                return _in_words(found)
+            return continued(", ".join(f"{key}: {each}" for key, each in found.items()))
+
+        return _PLACEHOLDER.sub(value, self._text)
+
+    def _own(self, value: Any, seat: str) -> Any:
+        """A table of the seats shows each its own entry, at any depth and in any letter case."""
+        if isinstance(value, list):
+            return [self._own(each, seat) for each in value]
+        if not isinstance(value, Mapping):
+            return value
+        if seat in value:
+            return _as_text(value[seat])
+        if not any(fold(str(key)) in self._seats for key in value):
+            return {key: self._own(each, seat) for key, each in value.items()}
+        name = fold(seat)
+        return _as_text(next((own for key, own in value.items() if fold(str(key)) == name), ""))
+
+
+def _as_text(entry: Any) -> Any:
+    """A seat's own entry is shown whole, whichever seats it names."""
+    return str(entry) if isinstance(entry, Mapping) else entry
 
 
 def _in_words(value: Any) -> str:
