@@ -224,3 +224,18 @@ def test_respondents_cannot_share_a_memory():
     agents, protocol = seats(memory={"long_term": "town"}), Questionnaire(questions=GLAD)
     with pytest.raises(InputError, match="must be alone"):
         talk_of(babble, agents=agents, protocol=protocol, embeddings="none")
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ("glad: yes\ntrust: 4\nway: Bus\nwhy: Cheap: very.", [True, 4, "bus", "Cheap: very."]),
+        ("- **Glad**：不是\n- **trust:** 2", [False, 2, None, None]),
+        ('{"glad": "**Yes**", "trust": 9}', [True, None, None, None]),
+        ("glad: yes\nglad: no\ntrust: 1", [None, 1, None, None]),
+    ],
+)
+def test_answers_that_are_clear_but_not_json_are_counted(reply, expected):
+    talk, _ = survey(lambda request: reply, 1)
+    talk.run()
+    assert [*of_type(talk, "measure")[0].values["Person000"].values()] == expected

@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 import pytest
-from stagehand import babble, prompts_to, said, talk_of, text_of
+from stagehand import babble, of_type, prompts_to, said, talk_of, text_of
 
 from folkmoot import Agent, Debate, Meeting, Rounds
 
@@ -65,3 +65,22 @@ def test_a_stance_that_is_not_tracked_is_held():
     talk, model = talk_with(Debate())
     talk.run()
     assert "You are Bo.\nYour position: Keep fares." in prompts_to(model, "Bo")[-1]
+
+
+def test_a_bad_field_beside_it_does_not_lose_the_stance():
+    def careless(request):
+        if request.purpose == "speech":
+            return babble(request)
+        if not spoken(request):
+            return {"stance": "for", "sure": "very"}
+        return {"stance": "against", "sure": 0.4, "moved_by": "Everyone", "why": "Costs."}
+
+    def spoken(request):
+        return any(r.seat == request.seat and r.purpose == "speech" for r in model.requests)
+
+    talk, model = talk_of(careless, protocol=Rounds(rounds=1, track=TRACK | {"sure": "share"}))
+    talk.run()
+    shifts = [note.data["shift"] for note in of_type(talk, "note") if "shift" in (note.data or {})]
+    assert {(s["from"]["stance"], s["to"]["stance"], s["moved_by"]) for s in shifts} == {
+        ("for", "against", None)
+    }

@@ -1,7 +1,7 @@
 import pytest
 
 from folkmoot import Conversation
-from folkmoot.scenario import load
+from folkmoot.scenario import from_data, load
 from folkmoot.testing import ScriptedModel
 
 FILE = "topic: t\nagents:\n  - personas: p.csv\n    role: You are {age}. {about}\n"

@@ -6,7 +6,7 @@ from typing import Any
 
 from folkmoot.core.codec import encode
 from folkmoot.core.errors import InputError
-from folkmoot.core.events import Message
+from folkmoot.core.events import Message, Pass
 from folkmoot.core.seats import is_model
 from folkmoot.engine.floor import Floor
 from folkmoot.protocols.field_types import field_schemas
@@ -48,6 +48,14 @@ def _reminder(floor: Floor, values: Mapping[str, Any]) -> str:
     return f"{where}\n{floor.prompt('track.prevails')}"
 
 
+def _readable(answer: Message | Pass, schema: Mapping[str, Any]) -> dict[str, Any]:
+    """One field that cannot be read does not spoil the others."""
+    if answer:
+        return dict(answer.data)
+    found = Shape(schema).salvage(answer.prose, {})
+    return {name: value for name, value in found.items() if value is not None}
+
+
 class StateTracker:
     """The values are kept in the world's state, under `seats`, and are told to their seat alone."""
 
@@ -63,14 +71,13 @@ class StateTracker:
         if self._begun:
             return
         self._begun = True
+        asked = [seat for seat in speakers if seat in self._models]
+        cue, schema = self._floor.prompt("track.before"), object_schema(self._fields)
         answers = await self._floor.ask_all(
-            [seat for seat in speakers if seat in self._models],
-            self._floor.prompt("track.before"),
-            schema=object_schema(self._fields),
-            remember=False,
-            purpose="tracking",
+            asked, cue, schema=schema, remember=False, purpose="tracking"
         )
-        self._values = {answer.speaker: answer.data for answer in answers if answer}
+        given = zip(asked, (_readable(answer, schema) for answer in answers), strict=True)
+        self._values = {seat: values for seat, values in given if values}
         if self._values:
             await self._floor.update({"seats": self._values})
 
@@ -110,7 +117,7 @@ class StateTracker:
         answer = await floor.ask(
             speech.speaker, cue, schema=schema, remember=False, purpose="tracking"
         )
-        return dict(answer.data) if answer else {}
+        return _readable(answer, schema)
 
     async def _apply(
         self, speech: Message, sources: Mapping[str, Message], report: Mapping[str, Any]

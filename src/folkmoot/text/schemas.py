@@ -20,7 +20,8 @@ _WRAPPER = "answer"
 REASON = {"type": "string", "x-optional": True}
 """A field that a model is required to write, so that it comes in its place, and whose absence
 does not spoil the answer."""
-_TRUTH = {"true": True, "yes": True, "是": True, "false": False, "no": False, "否": False}
+_TRUTH = dict.fromkeys(("true", "yes", "是", "是的"), True)
+_TRUTH |= dict.fromkeys(("false", "no", "否", "不是"), False)
 
 
 class Unreadable(Exception):
@@ -93,7 +94,7 @@ class Shape:
         for key, kind in self.schema.get("properties", {}).items():
             try:
                 alone = Shape(object_schema({key: kind}) | shared)
-                found[key] = alone.read(text, aliases)[key] if "{" in text else None
+                found[key] = alone.read(text if "{" in text else _line(key, text), aliases)[key]
             except Unreadable:
                 found[key] = None
         return found
@@ -187,11 +188,20 @@ def _left_blank(key: str, value: Any, schema: dict[str, Any]) -> bool:
     return value is None and never_null and key not in schema.get("required", ())
 
 
+def _line(key: str, text: str) -> str:
+    """As JSON, the lines that answer in the form `key: value`."""
+    split = (re.split("[:：]", line, maxsplit=1) for line in text.splitlines())
+    given = [
+        pair[1] for pair in split if len(pair) == 2 and fold(pair[0].lstrip("- ")) == fold(key)
+    ]
+    return "\n".join(encode({key: value.strip(" *")}) for value in given) or "{}"
+
+
 def _mend_text(text: str, schema: dict[str, Any], aliases: Mapping[str, str]) -> Any:
     if "enum" in schema and all(isinstance(option, str) for option in schema["enum"]):
         return read_option(text, schema["enum"], aliases) or text
     if schema.get("type") == "boolean":
-        return _TRUTH.get(text.strip(" .!。").casefold(), text)
+        return _TRUTH.get(fold(text).strip(" .!。“”\"'"), text)
     if schema.get("type") in ("number", "integer"):
         try:
             number = float(text)
