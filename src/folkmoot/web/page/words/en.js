@@ -117,6 +117,7 @@ export default {
   "gap.exception": "{seats}: missed at least one turn, as its code raised an error.",
   "gap.unreadable": "{seats}: gave an answer that could not be read.",
   "gap.dropped": "{seats}: gave an answer that the rules did not allow.",
+  "gap.team": "{seats}: its team's result has gaps.",
   "gap.absent": "{seats}: absent.",
   "gap.truncated": "{seats}: cut short by max_tokens.",
   "gap.shortened": "{seats}: had room to read only a part of what was given.",
