@@ -5,7 +5,10 @@ import shutil
 from pathlib import Path
 
 import pytest
+from bench_cases import scenario
 
+from folkmoot import InputError
+from folkmoot.bench import run_bench, tune
 from folkmoot.bench.folder import FORMAT
 
 FIXTURES = Path(__file__).with_name("fixtures")
@@ -57,3 +60,13 @@ def test_someone_elses_bench_json_is_not_written_over(bench, service):
     shutil.copy("talk.json", "bench.json")
     assert bench("bench.json", *WORDS[1:], out=".").status == 2
     assert Path("bench.json").read_bytes() == Path("talk.json").read_bytes()
+
+
+@pytest.mark.parametrize("call", [run_bench, tune])
+def test_python_calls_never_overwrite_their_own_data(service, call):
+    rows = "".join(f'{{"question": "{n} + 1?", "answer": "{n + 1}"}}\n' for n in range(5))
+    Path("out").mkdir()
+    Path("out/results.jsonl").write_text(rows)
+    with pytest.raises(InputError, match="which is an input"):
+        call(scenario("Ada"), data="out/results.jsonl", out="out", overwrite=True)
+    assert (Path("out/results.jsonl").read_text(), service.requests) == (rows, [])

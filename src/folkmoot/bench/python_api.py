@@ -10,10 +10,17 @@ from folkmoot.bench.findings.output_files import write_outputs
 from folkmoot.bench.plan import BenchOptions, BenchPlan, make_plan
 from folkmoot.bench.rescoring import as_it_was_run, require_same_tasks
 from folkmoot.bench.runner import BenchRunner
-from folkmoot.bench.running import Manner, Work, carry_out, checked_budget, require_no_fault
+from folkmoot.bench.running import (
+    Manner,
+    Work,
+    carry_out,
+    checked_budget,
+    protect,
+    require_no_fault,
+)
 from folkmoot.bench.tuning.candidates import plan_for
 from folkmoot.bench.tuning.choosing import goal_of
-from folkmoot.bench.tuning.tuned_files import require_own, write_tuned
+from folkmoot.bench.tuning.tuned_files import SCENARIO, require_own, write_tuned
 from folkmoot.runtime.loop import block_on
 from folkmoot.scenario.overriding import settings_from
 
@@ -83,6 +90,7 @@ def run_bench(
     plan = make_plan(as_it_was_run(options, Path(out)) if rescore else options)
     if rescore:
         require_same_tasks(plan, Path(out))
+    protect(plan, Path(out), ())
     return _summary(plan, Path(out), manner, write_outputs)
 
 
@@ -129,6 +137,7 @@ def tune(
     )
     plan = plan_for(options)
     goal = goal_of(plan, most_accurate, max_cost)
+    protect(plan, Path(out), (), SCENARIO)
     require_own(Path(out))
     return _summary(plan, Path(out), manner, partial(write_tuned, goal=goal))
 

@@ -1,7 +1,7 @@
 """Takes a plan through its folder, here or on Ray. The command line and Python both do this."""
 
 import logging
-from collections.abc import Callable, Coroutine, Iterator, Mapping
+from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping
 from contextlib import ExitStack, aclosing, contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -9,13 +9,16 @@ from typing import Any
 
 from folkmoot.bench.budget import Budget
 from folkmoot.bench.cluster import RayEngine, connected
-from folkmoot.bench.folder import Folder, claimed
+from folkmoot.bench.folder import OWN_FILES, Folder, claimed
 from folkmoot.bench.jobs import LocalEngine
 from folkmoot.bench.plan import BenchPlan
 from folkmoot.bench.runner import BenchRunner
 from folkmoot.core.errors import InputError, RunError, suggest
+from folkmoot.core.events import Setup
 from folkmoot.core.limits import Limits
 from folkmoot.core.options import parse
+from folkmoot.scenario.input_protection import protect_inputs
+from folkmoot.scenario.inputs import python_files
 from folkmoot.store import default_path, open_store
 
 _BUDGETS = ("tokens", "cost", "seconds", "concurrency")
@@ -56,6 +59,17 @@ def checked_budget(limits: Mapping[str, Any]) -> dict[str, Any]:
             "the scenario, where it holds for each run."
         )
     return {key: value for key, value in asdict(parse(Limits, given)).items() if key in given}
+
+
+def protect(plan: BenchPlan, out: Path, read: Iterable[Path], *more: str) -> None:
+    """Refuse a folder in which its own files, or `more`, would overwrite an input or one `read`."""
+    options, scenarios = plan.options, plan.scenarios.values()
+    setups = [Setup(scenario=each.data, folder=str(each.folder)) for each in scenarios]
+    named = [Path(options.scenario), *filter(None, [options.data]), *read]
+    scoring = python_files(options.scorer, Path.cwd())
+    protect_inputs([out / name for name in OWN_FILES], setups, [*named, *scoring])
+    # A tuned scenario reads like the one that it came from, so only its path can tell.
+    protect_inputs([out / name for name in more], (), [*named, *(named[0] / n for n in more)])
 
 
 def carry_out(

@@ -13,7 +13,6 @@ from folkmoot.agentverse.task_names import task_named
 from folkmoot.cli import flags, run_commands, serve
 from folkmoot.cli.destinations import print_destinations
 from folkmoot.cli.files import create
-from folkmoot.cli.output_checks import protect_inputs
 from folkmoot.cli.resume_hint import command
 from folkmoot.cli.screen import Screen
 from folkmoot.conversation import Conversation
@@ -23,6 +22,7 @@ from folkmoot.core.files import append_whole, write_whole
 from folkmoot.report.text import as_text
 from folkmoot.scenario import Scenario, load
 from folkmoot.scenario.converting import converted
+from folkmoot.scenario.input_protection import protect_inputs
 from folkmoot.scenario.originals import bundled_files
 from folkmoot.store import default_path
 

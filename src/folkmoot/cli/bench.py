@@ -13,11 +13,12 @@ from folkmoot.bench.findings.tables import arms_table, details, measure_tables, 
 from folkmoot.bench.folder import REPORT
 from folkmoot.bench.plan import BenchOptions, make_plan
 from folkmoot.bench.rescoring import as_it_was_run, require_same_tasks
-from folkmoot.bench.running import Manner, carry_out, checked_budget
+from folkmoot.bench.running import Manner, carry_out, checked_budget, protect
 from folkmoot.cli import bench_session as session
 from folkmoot.cli import flags
 from folkmoot.cli.bench_session import option
 from folkmoot.cli.destinations import print_destinations
+from folkmoot.cli.output_checks import set_files
 from folkmoot.cli.screen import PipeClosed, Screen
 from folkmoot.cli.set_flag import settings_of
 from folkmoot.core.errors import InputError
@@ -99,7 +100,7 @@ def bench(
         return session.print_price(plan)
     if rescore:
         require_same_tasks(plan, out)
-    session.protect(plan, out, changes)
+    protect(plan, out, set_files(changes))
     if not plan.may_measure:
         warning = "This will measure only usage. Add --data, --scorer, or a survey in the scenario."
         Screen(sys.stderr).line(warning, "yellow")

@@ -2,26 +2,22 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
-from folkmoot.bench.folder import OWN_FILES
 from folkmoot.bench.plan import BenchPlan
 from folkmoot.bench.pricing import estimate_usage
 from folkmoot.bench.runner import BenchRunner
 from folkmoot.bench.running import Work, require_no_fault
 from folkmoot.cli.interrupts import run_to_interrupt
-from folkmoot.cli.output_checks import protect_inputs, set_files
 from folkmoot.cli.screen import PipeClosed, Screen
-from folkmoot.core.events import Setup
 from folkmoot.core.usage import Usage
 from folkmoot.report.usage import dollars
 from folkmoot.runtime.loop import on_engine
-from folkmoot.scenario.inputs import python_files
 
 _BAR = 24
 _QUIET_SECONDS = 10
@@ -47,17 +43,6 @@ Overwrite = Annotated[bool, Option("--overwrite", help="Start again.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Price it, and call no model.")]
 EngineName = Annotated[str, option("--engine", "ENGINE", "local or ray.")]
 Address = Annotated[str | None, option("--address", "HOST:PORT", "The Ray cluster.")]
-
-
-def protect(plan: BenchPlan, out: Path, changes: Sequence[str] | None, *more: str) -> None:
-    """Refuse a folder in which its own files, or `more`, would overwrite an input."""
-    options, scenarios = plan.options, plan.scenarios.values()
-    setups = [Setup(scenario=each.data, folder=str(each.folder)) for each in scenarios]
-    named = [Path(options.scenario), *filter(None, [options.data]), *set_files(changes)]
-    scoring = python_files(options.scorer, Path.cwd())
-    protect_inputs([out / name for name in OWN_FILES], setups, [*named, *scoring])
-    # A tuned scenario reads like the one that it came from, so only its path can tell.
-    protect_inputs([out / name for name in more], (), [*named, *(named[0] / n for n in more)])
 
 
 def print_price(plan: BenchPlan) -> int:

@@ -11,7 +11,7 @@ from typer import Option
 
 from folkmoot.bench.folder import REPORT
 from folkmoot.bench.plan import BenchOptions
-from folkmoot.bench.running import Manner, carry_out, checked_budget
+from folkmoot.bench.running import Manner, carry_out, checked_budget, protect
 from folkmoot.bench.tuning.candidates import plan_for
 from folkmoot.bench.tuning.choosing import goal_of
 from folkmoot.bench.tuning.tuned_files import (
@@ -25,6 +25,7 @@ from folkmoot.cli import bench_session as session
 from folkmoot.cli import flags
 from folkmoot.cli.bench_session import option
 from folkmoot.cli.destinations import print_destinations
+from folkmoot.cli.output_checks import set_files
 from folkmoot.cli.resume_hint import command
 from folkmoot.cli.screen import PipeClosed, Screen
 from folkmoot.cli.set_flag import settings_of
@@ -78,7 +79,7 @@ def tune(
     print_destinations(plan.scenarios.values())
     if out is None or dry_run:
         return session.print_price(plan)
-    session.protect(plan, out, changes, SCENARIO)
+    protect(plan, out, set_files(changes), SCENARIO)
     require_own(out)
     write = partial(write_tuned, goal=goal)
     runner, summary = carry_out(plan, out, manner, session.in_terminal, write)
