@@ -52,10 +52,12 @@ class _Template:
     """A name in braces is looked up among the seat's traits, then in the world's state."""
 
     def __init__(self, text: str) -> None:
-        self._text, self._seats = text, frozenset[str]()
+        self._text = text
+        self._seats = self._folded = frozenset[str]()
 
     def __call__(self, scene: LiveScene, seat: str) -> str:
-        self._seats = self._seats or frozenset(map(fold, scene.traits))
+        if not self._seats:
+            self._seats, self._folded = frozenset(scene.traits), frozenset(map(fold, scene.traits))
         known = {"name": seat, "round": scene.round, **scene.traits[seat]}
 
         def value(slot: re.Match[str]) -> str:
@@ -74,11 +76,12 @@ class _Template:
             return [self._own(each, seat) for each in value]
         if not isinstance(value, Mapping):
             return value
-        if seat in value:
-            return _as_text(value[seat])
-        if not any(fold(str(key)) in self._seats for key in value):
-            return {key: self._own(each, seat) for key, each in value.items()}
         name = fold(seat)
+        # With exact names, a crowd's table is not searched for each seat that it lacks.
+        if seat in value or any(key in self._seats for key in value):
+            return _as_text(value.get(seat, value.get(name, "")))
+        if not any(fold(str(key)) in self._folded for key in value):
+            return {key: self._own(each, seat) for key, each in value.items()}
         return _as_text(next((own for key, own in value.items() if fold(str(key)) == name), ""))
 
 
