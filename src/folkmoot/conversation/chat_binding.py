@@ -75,7 +75,7 @@ class ChatBinding(LogBinding):
     def supersede(self, post: Post) -> bool:
         """An open turn gives way to a new message, unless a person is to say how it goes on."""
         journal, seat = self.run.journal, self._open_turn()
-        recent = journal.after(journal.recap.since - 1 if journal.recap else 0)
+        recent = journal.since_recap()
         end = last_end(recent)
         failures = end.gaps if end and end.status == "failed" else ()
         refused = any(gap["cause"] == "refused" for gap in failures)
@@ -121,7 +121,7 @@ class ChatBinding(LogBinding):
         key = f"{journal.last_operation}#0"
         if any(isinstance(event, Message | Pass) for event in journal.at(key)):
             return None
-        recent = journal.after(journal.recap.since - 1 if journal.recap else 0)
+        recent = journal.since_recap()
         own = (e.audience[0] for e in recent if e.audience and e.key.partition("/")[0] == key)
         return next(own, None)
 

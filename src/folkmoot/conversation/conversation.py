@@ -257,7 +257,7 @@ class Conversation:
         """A copy of the world, as far as the run has come."""
         run, world = self._run, self._run.root.world
         if (recap := run.journal.recap) and not self._held.driver.protocol.task:
-            changes = (e for e in run.journal.after(recap.since - 1) if isinstance(e, Change))
+            changes = (e for e in run.journal.since_recap() if isinstance(e, Change))
             world = reduce(patched, (change.patch for change in changes), recap.world)
         return copy.deepcopy(world)
 

@@ -101,7 +101,7 @@ class Run:
         )
         live, call = self.go_live, pace.call_user
         cache = ReplyCache(plan.store, start.run) if plan.cache and plan.store else None
-        recent = journal.after(recap.since - 1) if recap else recorded
+        recent = journal.since_recap()
         self.services: Services = Services(
             start=start,
             outermost=outer.services.outermost if outer else start,
@@ -158,7 +158,7 @@ class Run:
             return InnerJournal(run, recorded, ledger, outer), ledger
         journal = Journal(run, recorded, self.plan.store, self._on_store_failure)
         if recap := journal.recap:
-            return journal, Ledger(limits, journal.after(recap.since - 1), model_of, recap.spent)
+            return journal, Ledger(limits, journal.since_recap(), model_of, recap.spent)
         return journal, Ledger(limits, recorded, model_of)
 
     def _take_up(self, recap: Recap) -> None:

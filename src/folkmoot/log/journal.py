@@ -67,6 +67,10 @@ class Journal:
     def after(self, seq: int) -> list[Event]:
         return self.events[bisect_right(self.events, seq, key=_seq) :]
 
+    def since_recap(self) -> list[Event]:
+        """The events that a chat's latest recap does not sum up. In any other run, all."""
+        return self.after(self.recap.since - 1 if self.recap else 0)
+
     def pending(self) -> list[Event]:
         return self.events[self.stored - self._skipped :]
 

@@ -46,13 +46,13 @@ class Side(NamedTuple):
 def compare(one: Side, other: Side, comparisons: int, unit: str) -> dict[str, Any]:
     own, rivals = one.scores[0], other.scores
     differences = _less(own.given, rivals[0].given)
-    gap, low, high = span = _against_best(own.given, [r.given for r in rivals], comparisons)
+    gap, low, high = span = against_best(own.given, [r.given for r in rivals], comparisons)
     verdict, more = _verdict(span), None
     if not any(own.given) and not any(score for each in rivals for score in each.given):
         verdict = "inconclusive"
     extremes = (
-        _verdict(_against_best(own.least, [each.most for each in rivals], comparisons)),
-        _verdict(_against_best(own.most, [each.least for each in rivals], comparisons)),
+        _verdict(against_best(own.least, [each.most for each in rivals], comparisons)),
+        _verdict(against_best(own.most, [each.least for each in rivals], comparisons)),
     )
     figures = f"{gap * 100:+.1f} points, from {low * 100:+.1f} to {high * 100:+.1f}"
     pair = f"{one.name} against {other.name}"
@@ -95,7 +95,7 @@ def clustered(values: Mapping[tuple[int, int], float], *, by_row: bool) -> list[
     return [fmean(cluster) for cluster in clusters.values()]
 
 
-def _against_best(own: list[float], rivals: Sequence[list[float]], comparisons: int) -> Interval:
+def against_best(own: list[float], rivals: Sequence[list[float]], comparisons: float) -> Interval:
     """It holds whichever rival is truly the best, and not only for the one that seemed so."""
     each = (difference_interval(_less(own, rival), comparisons) for rival in rivals)
     return Interval(*map(min, zip(*each, strict=True)))

@@ -5,7 +5,7 @@ from math import sqrt
 from statistics import NormalDist
 from typing import Literal, NamedTuple
 
-from folkmoot.bench.findings.intervals import difference_interval
+from folkmoot.bench.findings.verdicts import against_best
 from folkmoot.bench.plan import BenchPlan
 from folkmoot.bench.tuning.designs import Design, Sheet, designs, play
 from folkmoot.core.errors import InputError
@@ -108,11 +108,9 @@ def choose(first: Sheet, held_out: Sheet, goal: Goal) -> Choice:
     played = play(challenger.design, held_out)
     others = [each.design for each in rivals if each is not challenger]
     sides = 1 if goal.most_accurate else _ONE_SIDED
-    gaps = [
-        difference_interval((played.scores - play(other, held_out).scores).tolist(), sides)
-        for other in others
-    ]
-    gap = Interval(*map(min, zip(*gaps, strict=True)))
+    gap = against_best(
+        played.scores.tolist(), [play(other, held_out).scores.tolist() for other in others], sides
+    )
     saves = played.costs.mean() <= (1 - _LEAST_SAVING) * play(single.design, held_out).costs.mean()
     verdict: Verdict = "none"
     if goal.most_accurate and gap.low > 0:
