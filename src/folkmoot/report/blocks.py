@@ -7,6 +7,7 @@ type of event in all of them, add a row to `_RENDERERS`.
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, ClassVar, Literal
 
 from folkmoot.citations.labels import qualified, qualified_label
@@ -32,8 +33,8 @@ from folkmoot.core.events import (
 from folkmoot.core.passages import Citation, Passage
 from folkmoot.log.inner_logs import unwrapped
 from folkmoot.report.caveats import caveats
+from folkmoot.report.language import translated
 from folkmoot.report.measures import series
-from folkmoot.report.phrase import Phrase
 from folkmoot.report.sources import Sources
 from folkmoot.report.text import as_text, brief, one_line, some_names
 
@@ -162,13 +163,28 @@ def block_in_view(
     return None if isinstance(event, Answer) and seat is None else block_of(event, verbose=verbose)
 
 
+def in_language(block: Block, language: str) -> Block:
+    """The block with Folkmoot's own words translated. What anyone said stays as it is."""
+    say = partial(translated, language=language)
+    if language == "en":
+        return block
+    if isinstance(block, SpeechBlock):
+        asides, marks = tuple(map(say, block.asides)), tuple(map(say, block.marks))
+        return replace(block, asides=asides, marks=marks)
+    if isinstance(block, RemarkBlock):
+        return replace(block, lead=say(block.lead), body=say(block.body))
+    if isinstance(block, TallyBlock):
+        return replace(block, method=say(block.method), outcome=tuple(map(say, block.outcome)))
+    return block
+
+
 def aside_for(speaker: str, audience: Audience) -> str:
     if audience is None:
         return ""
     hearers = [seat for seat in audience if seat != speaker]
     if not hearers:
-        return Phrase("in private", "aside.private")
-    return Phrase(f"whispers to {some_names(hearers)}", "aside.only", names=hearers)
+        return "in private"
+    return f"whispers to {some_names(hearers)}"
 
 
 def citations_of(said: Message) -> tuple[Citation, ...]:
@@ -209,34 +225,32 @@ def _readable(arguments: str) -> str:
 
 
 def _message(message: Message) -> SpeechBlock:
-    outside = Phrase("from outside", "aside.outside") if message.origin == "outside" else ""
+    outside = "from outside" if message.origin == "outside" else ""
     asides = tuple(filter(None, (outside, aside_for(message.speaker, message.audience))))
     text, cited = qualified(message), citations_of(message)
     return SpeechBlock(message.speaker, text, asides, _marks(message), cited, message.content)
 
 
 def _answer(answer: Answer) -> SpeechBlock:
-    aside = Phrase("off the record", "aside.offRecord")
-    return SpeechBlock(answer.seat, answer.content, (aside,), _marks(answer))
+    return SpeechBlock(answer.seat, answer.content, ("off the record",), _marks(answer))
 
 
 def _marks(said: Message | Answer) -> tuple[str, ...]:
-    return tuple(Phrase(_FLAGS.get(flag, flag), f"flag.{flag}") for flag in said.flags)
+    edited = ["reworded by the user"] * (said.metadata.get("edited") is True)
+    return (*edited, *(_FLAGS.get(flag, flag) for flag in said.flags))
 
 
 def _pass(passed: Pass) -> RemarkBlock:
     seat, reason = passed.seat, passed.reason
     if passed.op != "ask":
-        lead = Phrase(f"{seat} passes a question off the record.", "pass.offRecord", seat=seat)
+        lead = f"{seat} passes a question off the record."
         # The complaint about an unreadable ballot may quote it.
         if passed.cause in ("unreadable", "dropped"):
-            reason = Phrase("Its answer could not be read.", "pass.unreadable")
+            reason = "Its answer could not be read."
         return RemarkBlock(reason, "warning", lead)
     if passed.to:
-        text = f"{seat} hands off to {passed.to}."
-        return RemarkBlock(Phrase(text, "pass.handedOff", seat=seat, to=passed.to))
-    verb = "loses the turn" if passed.cause == "dropped" else "passes"
-    lead = Phrase(f"{seat} {verb}.", "pass", seat=seat)
+        return RemarkBlock(f"{seat} hands off to {passed.to}.")
+    lead = f"{seat} loses the turn." if passed.cause == "dropped" else f"{seat} passes."
     return RemarkBlock(
         reason, "plain" if passed.cause in (*BY_CHOICE, "absent") else "warning", lead
     )
@@ -244,7 +258,7 @@ def _pass(passed: Pass) -> RemarkBlock:
 
 def _note(note: Note) -> RemarkBlock | ShiftBlock:
     if note.warning:
-        return RemarkBlock(Phrase(f"Warning: {note.text}", "warning", text=note.text), "warning")
+        return RemarkBlock(f"Warning: {note.text}", "warning")
     match note.data:
         case {"shift": {"seat": str(seat), "from": dict(old), "to": dict(new)} as shift}:
             moves = tuple((key, old.get(key), now) for key, now in new.items())
@@ -264,16 +278,14 @@ def _tally(tally: Tally) -> TallyBlock:
     )
     if winner is None:
         why = tally.outcome if any(tally.counts.values()) or not tally.abstained else "no votes"
-        outcome = [Phrase(f"No winner: {why}.", f"tally.{why}")]
+        outcome = [f"No winner: {why}."]
     elif tally.outcome == "tie broken":
-        text = f"{winner} wins a tie (rule: {tally.tie_rule})."
-        outcome = [Phrase(text, "tally.tieBroken", winner=winner)]
+        outcome = [f"{winner} wins a tie (rule: {tally.tie_rule})."]
     else:
-        outcome = [Phrase(f"{winner} wins.", "tally.won", winner=winner)]
+        outcome = [f"{winner} wins."]
     if abstained := tally.abstained:
-        outcome.append(Phrase(f"{abstained:,} abstained.", "tally.abstained", n=abstained))
-    method = Phrase(tally.method, f"method.{tally.method}")
-    return TallyBlock(method, tally.question, bars, tuple(outcome), tally.reasons)
+        outcome.append(f"{abstained:,} abstained.")
+    return TallyBlock(tally.method, tally.question, bars, tuple(outcome), tally.reasons)
 
 
 def _measure(measure: Measure) -> RemarkBlock:
@@ -289,8 +301,7 @@ def _change(change: Change) -> RemarkBlock:
 
 def _retry(retry: Retry) -> RemarkBlock:
     again = f"tries again in {retry.wait:.1f} s" if retry.wait else "tries again"
-    text = f"{retry.seat} {again}. {retry.reason}"
-    return RemarkBlock(Phrase(text, "retry", seat=retry.seat, reason=retry.reason), "detail")
+    return RemarkBlock(f"{retry.seat} {again}. {retry.reason}", "detail")
 
 
 def _cut(cut: Cut) -> RemarkBlock:
@@ -304,13 +315,15 @@ def _recap(recap: Recap) -> RemarkBlock | None:
 
 
 def _inner(inner: Inner) -> Block | None:
-    """Of a team's own talk, what its seats say and how they vote."""
+    """Of a team's own talk, what its seats say, how they vote, and who passes."""
     ((teams, event),) = unwrapped([inner])
     team = "/".join(each.seat for each in teams)
-    within = Phrase(f"within {team}", "aside.within", team=team)
+    within = f"within {team}"
     if isinstance(event, Tally):
         tally = _tally(event)
         return replace(tally, question=f"({within}) {tally.question}".strip())
+    if isinstance(event, Pass):
+        return _pass(replace(event, seat=f"{team}/{event.seat}"))
     if not isinstance(event, Message) or event.origin == "outside":
         return None
     speech = _message(event)

@@ -1,7 +1,6 @@
 """Warnings that a result is incomplete: its gaps, and an end that fell short."""
 
 from folkmoot.core.events import End
-from folkmoot.report.phrase import Phrase
 from folkmoot.report.text import as_text, one_line, some_names
 
 _GAPS = {
@@ -32,11 +31,11 @@ def caveats(end: End) -> list[str]:
     for cause, names in seats.items():
         who = some_names(names)
         text = _GAPS[cause].format(seats=who) if cause in _GAPS else f"{who}: {cause}."
-        lines.append(Phrase(one_line(text), f"gap.{cause}", seats=names))
+        lines.append(one_line(text))
     if end.cause == "not_accepted":
-        lines.append(Phrase("The team did not accept this answer.", "ending.not_accepted"))
+        lines.append("The team did not accept this answer.")
     elif end.cause == "cut_short":
-        lines.append(Phrase(one_line(end.reason), "ending.cut_short"))
+        lines.append(one_line(end.reason))
     return lines
 
 

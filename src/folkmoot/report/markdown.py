@@ -26,17 +26,20 @@ _DEEPEST = 20
 """The nesting at which the parser stops looking."""
 
 
-def to_markdown(events: Sequence[Event], seat: str | None = None) -> str:
+def to_markdown(
+    events: Sequence[Event], seat: str | None = None, *, language: str | None = None
+) -> str:
     """Render a run as Markdown: its transcript, result and usage.
 
     Args:
         events: The run's whole log, such as `Conversation.events`.
         seat: A seat's name, to keep only what that seat knew.
+        language: Of the headings, reasons and notes: `en` or `zh`. By default, the run's.
 
     Raises:
         InputError: The log lacks its `start` event, or there is no such seat.
     """
-    return "\n\n".join(_paragraphs(View(events, seat))) + "\n"
+    return "\n\n".join(_paragraphs(View(events, seat, language))) + "\n"
 
 
 def _paragraphs(view: View) -> Iterator[str]:

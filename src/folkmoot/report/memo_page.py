@@ -10,7 +10,12 @@ from folkmoot.report.standalone import standalone
 
 
 def memo_as_html(memo: Memo) -> str:
-    return _page()(memo=memo)
+    return _template("memo_page.html")(memo=memo)
+
+
+def memo_as_fragment(memo: Memo) -> str:
+    """Its body alone, for a page that has its own styles."""
+    return _template("memo_body.html")(memo=memo)
 
 
 def _statements(blocks: Sequence[Block]) -> Iterator[tuple[bool, list[Block]]]:
@@ -20,9 +25,10 @@ def _statements(blocks: Sequence[Block]) -> Iterator[tuple[bool, list[Block]]]:
 
 
 @cache
-def _page() -> Callable[..., str]:
+def _template(name: str) -> Callable[..., str]:
     return standalone(
-        Path(__file__).with_suffix(".html"),
+        Path(__file__).with_name(name),
+        Path(__file__).with_suffix(".css"),
         statements=_statements,
         shape=lambda block: type(block).__name__,
     )

@@ -26,17 +26,20 @@ _VERDICTS = {
 }
 
 
-def to_html(events: Sequence[Event], seat: str | None = None) -> str:
+def to_html(
+    events: Sequence[Event], seat: str | None = None, *, language: str | None = None
+) -> str:
     """Render a run as one HTML page, which has no script and loads nothing.
 
     Args:
         events: The run's whole log, such as `Conversation.events`.
         seat: A seat's name, to keep only what that seat knew.
+        language: Of the headings, reasons and notes: `en` or `zh`. By default, the run's.
 
     Raises:
         InputError: The log lacks its `start` event, or there is no such seat.
     """
-    view = View(events, seat)
+    view = View(events, seat, language)
     colours = Colours(view.start.agents)
     return _page()(
         view=view,

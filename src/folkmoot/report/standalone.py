@@ -6,7 +6,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from folkmoot.report.phrase import Phrase
 from folkmoot.text.escaping import visible
 
 _HEAD = """\
@@ -34,7 +33,7 @@ def standalone(
     environment = Environment(
         loader=FileSystemLoader(template.parent),
         autoescape=True,
-        finalize=lambda value: visible(value) if type(value) in (str, Phrase) else value,
+        finalize=lambda value: visible(value) if type(value) is str else value,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

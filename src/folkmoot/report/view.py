@@ -23,7 +23,7 @@ from folkmoot.core.model import ToolSpec, Turn
 from folkmoot.core.usage import Usage
 from folkmoot.log.prompt_index import PromptIndex
 from folkmoot.log.queries import known_to, last_end, open_questions, with_later_seats
-from folkmoot.report.blocks import Block, block_in_view
+from folkmoot.report.blocks import Block, block_in_view, in_language
 from folkmoot.report.caveats import caveats
 from folkmoot.report.sources import Sources, turn_of
 from folkmoot.report.text import as_text
@@ -47,13 +47,17 @@ class CallDetails(NamedTuple):
 
 
 class View:
-    def __init__(self, log: Sequence[Event], seat: str | None = None) -> None:
+    def __init__(
+        self, log: Sequence[Event], seat: str | None = None, language: str | None = None
+    ) -> None:
         if not log or not isinstance(start := log[0], Start):
             raise InputError("a report needs a run's whole log, from its start event on.")
         start = with_later_seats(start, log)
         if seat is not None and seat not in start.agents:
             raise InputError(f'there is no seat "{seat}". {suggest(seat, start.agents)}')
         self.start, self.seat, self._log = start, seat, log
+        self.language = language or start.language
+        """Of the words that Folkmoot adds."""
         self.events = list(log if seat is None else known_to(seat, log))
         ends = (event for event in reversed(self.events) if isinstance(event, End))
         self.sources = Sources()
@@ -108,7 +112,7 @@ class View:
         for event in self.ordered:
             block = block_in_view(event, self.seat, self.sources, verbose=verbose)
             if block and event is not self.end:
-                yield event, block
+                yield event, in_language(block, self.language)
 
     def lines(self, stored: Sequence[str]) -> list[str]:
         """The view's part of the log's stored lines, so that unknown fields are kept."""

@@ -57,7 +57,7 @@ class RunStream:
                     yield batch
             text = "".join(self._spoken(visible, seq, speeches))
             if (state := (now.status, now.reason, now.questions, now.steerable)) != known:
-                known, text = state, frame(status_json(now, visible.log.events)) + text
+                known, text = state, frame(status_json(now, visible.log.events, "en")) + text
             if text or time.monotonic() - spoke > QUIET_SECONDS:
                 spoke = time.monotonic()
                 yield text or KEEP_ALIVE
