@@ -1,82 +1,144 @@
 """Puts Folkmoot's own English sentences into the reader's language.
 
 A log holds its reasons and notes in English, whichever release wrote it, so they are translated
-as they are read. The files in `chinese/` pair each sentence with its Chinese, with `{name}` where
-it varies. A `{why}` holds more of Folkmoot's words, and any other blank is left as it is.
+as they are read. The files in `chinese/` pair each sentence with its Chinese, with a blank where
+it varies. A blank's name, less any digits at its end, says what may fill it:
+
+- `{why}`: more of Folkmoot's sentences, which are translated in turn.
+- `{text}`: anyone's words, of any length. `{bracketed}`: the same in brackets, or nothing.
+- `{n}`: a number. `{model}`: one word.
+- Any other: a name or the like, which holds no end of a sentence.
+
+A file's tables hold phrases that are too short to be recognised in just any text. They translate
+what fills the blanks that are named after them, and what is given to `phrase`.
 """
 
 import re
 import tomllib
-from functools import cache, lru_cache
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
 CHINESE = Path(__file__).with_name("chinese")
+SENTENCES = ""
+"""In place of a table's name, for what stands above the tables."""
 _BLANK = re.compile(r"\{([a-z_0-9]+)\}")
-_SENTENCE_END = re.compile(r"(?<=[.?]) (?=\S)")
-_MOST_JOINED = 4
-"""A name or a quotation may hold full stops, so a sentence may be this many pieces."""
-_LONGEST = 4000
-_DEEPEST = 4
+_BREAK = re.compile(r"(?<=[.?:。]) +|\n")
+_FILLINGS = {
+    "why": ".+?",
+    "text": ".*",
+    "bracketed": r"(?: \(.*\))?",
+    "n": r"[-+$]{0,2}\d[\d,.e+-]*?%?",
+    "model": r"\S+?",
+}
+_IN_A_SENTENCE = r"(?:\b(?:Dr|Mr|Mrs|Ms|Prof|St|[A-Z])\. |(?![.?] )[^\n]){0,1000}?"
+_IN_A_CLAUSE = _IN_A_SENTENCE.replace("[.?]", "[.?:]")
+_NO_ARTICLE = "(?!(?:The|This|That|An) )"
+_LONGEST = 10_000
+_DEEPEST = 24
 
 
-class Sentence(NamedTuple):
-    fixed: list[str]
-    """The English before, between and after the blanks."""
-    blanks: list[str]
-    chinese: str
+class CatalogueEntry:
+    """A sentence or a phrase, in both languages."""
 
-    def values_in(self, text: str) -> dict[str, str] | None:
-        """What fills the blanks, if `text` is this sentence."""
-        if not self.blanks:
-            return {} if text == self.fixed[0] else None
-        first, *middle, last = self.fixed
-        if not (text.startswith(first) and text[len(first) :].endswith(last)):
-            return None
-        values, rest = [], text[len(first) : len(text) - len(last)]
-        for fixed in middle:
-            value, found, rest = rest.partition(fixed)
-            if not found:
-                return None
-            values.append(value)
-        return dict(zip(self.blanks, [*values, rest], strict=True))
+    def __init__(self, english: str, chinese: str, table: str) -> None:
+        parts = _BLANK.split(english)
+        self.english, self.chinese, self._table = english, chinese, table
+        self.fixed, self.blanks = parts[::2], parts[1::2]
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        pattern = re.escape(self.fixed[0])
+        for name, fixed in zip(self.blanks, self.fixed[1:], strict=True):
+            pattern += f"(?P<{name}>{self._filling(name, opens=not pattern)}){re.escape(fixed)}"
+        if self._table != SENTENCES:
+            return re.compile(rf"{pattern}\Z", re.DOTALL)
+        ending = r"(?=\s|\Z)" if self.english.endswith((".", "?")) else r"(?=\n|\Z)"
+        return re.compile(pattern + ending, re.DOTALL)
+
+    def filled(self, found: re.Match[str], depth: int) -> str:
+        def value(blank: re.Match[str]) -> str:
+            words, kind = found[blank[1]], _kind(blank[1])
+            if depth >= _DEEPEST:
+                return words
+            if kind.startswith("why"):
+                return _sentences(words, depth + 1)
+            return _phrase(words, kind, depth + 1)
+
+        return _BLANK.sub(value, self.chinese)
+
+    def _filling(self, name: str, *, opens: bool) -> str:
+        kind = _kind(name).partition("_")[0]
+        if kind in _FILLINGS or self._table != SENTENCES:
+            return _FILLINGS.get(kind, ".+?")
+        # An opening blank must not swallow what comes before, nor take a user's prose for a name.
+        guard = _NO_ARTICLE if opens and kind == "seat" else ""
+        return guard + (_IN_A_CLAUSE if opens or kind == "arm" else _IN_A_SENTENCE)
 
 
 def translated(text: str, language: str) -> str:
     """`text` in `language`. What is not known, such as a service's own words, stays as it is."""
-    if language != "zh" or len(text) > _LONGEST:
-        return text
-    return "\n".join(_line(line, 0) for line in text.split("\n"))
+    return _sentences(text, 0) if language == "zh" and len(text) <= _LONGEST else text
+
+
+def phrase(text: str, language: str, table: str = "label") -> str:
+    """`text` in `language`, if the whole of it is in that table."""
+    return _phrase(text, table, 0) if language == "zh" and len(text) <= _LONGEST else text
+
+
+def joined(parts: Iterable[str], language: str, mark: str = " ") -> str:
+    """`parts` with an English `mark` between them, or with the one that Chinese has for it."""
+    return phrase(mark, language, "punctuation").join(parts)
+
+
+def full_stop(language: str) -> str:
+    return phrase(".", language, "punctuation")
 
 
 @cache
-def sentences() -> list[Sentence]:
-    """Those with the most fixed words come first, so that the closest one is found."""
-    files = (tomllib.loads(file.read_text("utf-8")) for file in sorted(CHINESE.glob("*.toml")))
-    pairs = (
-        (_BLANK.split(english), chinese) for file in files for english, chinese in file.items()
-    )
-    found = [Sentence(parts[::2], parts[1::2], chinese) for parts, chinese in pairs]
-    return sorted(found, key=lambda each: -sum(map(len, each.fixed)))
+def catalogue() -> dict[str, list[CatalogueEntry]]:
+    """By table. Those with the most fixed words come first, so that the closest one is found."""
+    tables = defaultdict[str, list[CatalogueEntry]](list)
+    for file in sorted(CHINESE.glob("*.toml")):
+        for key, value in tomllib.loads(file.read_text("utf-8")).items():
+            table, pairs = (key, value) if isinstance(value, dict) else (SENTENCES, {key: value})
+            tables[table] += (CatalogueEntry(en, zh, table) for en, zh in pairs.items())
+    return {
+        table: sorted(entries, key=lambda each: -sum(map(len, each.fixed)))
+        for table, entries in tables.items()
+    }
 
 
-@lru_cache(maxsize=4096)
-def _line(line: str, depth: int) -> str:
-    pieces, written, at = _SENTENCE_END.split(line), "", 0
-    while at < len(pieces):
-        ends = range(at + 1, min(at + _MOST_JOINED, len(pieces)) + 1)
-        tried = ((end, _sentence(" ".join(pieces[at:end]), depth)) for end in ends)
-        at, words = next((each for each in tried if each[1]), (at + 1, pieces[at]))
-        written += f" {words}" if written and written[-1].isascii() else words
+def _kind(blank: str) -> str:
+    return blank.rstrip("0123456789")
+
+
+def _candidates(text: str, table: str) -> list[CatalogueEntry]:
+    """It spares compiling and trying nearly all of the patterns."""
+    entries = catalogue().get(table, ())
+    return [each for each in entries if all(fixed in text for fixed in each.fixed)]
+
+
+@lru_cache(maxsize=1024)
+def _phrase(text: str, table: str, depth: int) -> str:
+    for each in _candidates(text, table):
+        if found := each.pattern.match(text):
+            return each.filled(found, depth)
+    return text
+
+
+@lru_cache(maxsize=1024)
+def _sentences(text: str, depth: int) -> str:
+    candidates, written, at = _candidates(text, SENTENCES), "", 0
+    while at < len(text):
+        for each in candidates:
+            if found := each.pattern.match(text, at):
+                lead = f"{written[:-2]}：" if written.endswith(": ") else written
+                written, at = lead + each.filled(found, depth), found.end()
+                at += text.startswith(" ", at) and not written[-1:].isascii()
+                break
+        else:
+            end = stop.end() if (stop := _BREAK.search(text, at)) else len(text)
+            written, at = written + text[at:end], end
     return written
-
-
-def _sentence(text: str, depth: int) -> str:
-    matches = ((each, each.values_in(text)) for each in sentences())
-    sentence, values = next((match for match in matches if match[1] is not None), (None, None))
-    if sentence is None or values is None:
-        return ""
-    for name, value in values.items():
-        if name.startswith("why") and depth < _DEEPEST:
-            values[name] = _line(value, depth + 1)
-    return _BLANK.sub(lambda blank: values[blank[1]], sentence.chinese)
