@@ -1,11 +1,12 @@
 import csv
 import io
 import re
+from dataclasses import replace
 
 import pytest
 
 from folkmoot.core.events import Measure, Start
-from folkmoot.report import measures_to_csv, to_html, to_markdown
+from folkmoot.report import measures_to_csv, to_csv, to_html, to_markdown
 from folkmoot.report.measures import rows
 from folkmoot.report.plots import HEIGHT, plots
 from folkmoot.report.view import Colours
@@ -100,3 +101,74 @@ def test_the_worlds_values_have_a_line_a_plot_and_rows_with_no_seat():
     assert is_open.table[-1] == ["2", "false"]
     assert "<b>price (world)</b>" in to_html(events)
     assert measures_to_csv(events).splitlines()[2] == '"r",0,"","price",2.5'
+
+
+def market(*rounds):
+    """Each round is a mapping of the seats that traded to their price. All have a score."""
+    events = [Start(run="r", seq=1, topic="T", agents=tuple("ABCD"))]
+    for number, prices in enumerate(rounds, 1):
+        values = {seat: {"score": number} for seat in "ABCD"}
+        for seat, price in prices.items():
+            values[seat]["price"] = price
+        events.append(Measure(seq=number + 1, round=number, values=values))
+    return next(each for each in plots(events, Colours("ABCD")) if each.question == "price")
+
+
+def test_a_round_with_no_sale_has_no_price_and_those_without_one_are_named():
+    plot = market({"A": 5, "B": 5}, {}, {"A": 7, "C": 7})
+    assert [line.name for line in plot.lines if "L" in line.path] == []
+    assert plot.table[2] == ["2", "", "", "", "", "0", "0"]
+    assert plot.gaps == [
+        "Round 1: no value for C.",
+        "Round 2: no value.",
+        "Round 3: no value for B.",
+    ]
+
+
+def test_a_survey_of_everyone_lacks_nothing_between_its_rounds():
+    start, first, last = log([1, 2], [3, 4])
+    [plot] = plots([start, first, replace(last, round=4)], Colours(()))
+    assert (plot.gaps, ["L" in line.path for line in plot.lines]) == ([], [True, True])
+
+
+def test_the_page_names_a_seat_that_never_answered():
+    assert "Round 0, 1: no value for S1." in to_html(log([1, None], [2, None]))
+
+
+def test_seats_with_the_same_value_can_all_be_seen():
+    plot = market({"A": 5, "B": 5}, {"A": 6, "B": 6})
+    buyer, seller = (line.points for line in plot.lines)
+    for one, other in zip(buyer, seller, strict=True):
+        assert (one.y, other.x - one.x) == (other.y, pytest.approx(7))
+    [stripe] = plot.stripes
+    assert (stripe.style, stripe.path) == ("c0", plot.lines[1].path)
+
+
+def test_no_two_lines_have_one_colour():
+    events = log([1, *[None] * 7, 2])
+    [plot] = plots(events, Colours(events[0].agents))
+    assert len({line.style for line in plot.lines}) == 2
+
+
+def test_if_all_say_no_the_share_is_nought_and_if_none_answers_there_is_none():
+    assert plot_of([False, False]).table[1] == ["0", "0%", "2", "0"]
+    assert (plot_of([None]).title, plot_of([None]).lines) == ("no answers", [])
+
+
+def test_the_runs_sheet_has_its_measures_and_a_seats_view_has_none():
+    events = log([-2, None, "=1"], [True, 0, "bus"])
+    sheet = list(csv.DictReader(io.StringIO(to_csv(events))))
+    assert list(sheet[0])[-2:] == ["round", "question"]
+    assert {(row["type"], row["question"]) for row in sheet} == {("measure", "q")}
+    assert [(row["round"], row["speaker"], row["content"]) for row in sheet] == [
+        *[("0", "S0", "-2"), ("0", "S1", ""), ("0", "S2", "'=1")],
+        *[("1", "S0", "true"), ("1", "S1", "0"), ("1", "S2", "bus")],
+    ]
+    assert len(to_csv(events, "S0").splitlines()) == 1
+
+
+def test_a_chinese_line_leaves_the_seats_answers_as_they_are():
+    assert "开始时，q：50% 是（缺失 1 个）。" in to_markdown(
+        log([True, False, None]), language="zh"
+    )
+    assert "开始时，q：100% yes。" in to_markdown(log(["yes"]), language="zh")

@@ -9,6 +9,7 @@ from folkmoot.core.passages import Passage
 from folkmoot.memo.document import Block, Heading, Memo, MemoTable, Prose, Reference, Span
 from folkmoot.memo.footnotes import Footnotes, is_rows
 from folkmoot.memo.prose import OWN_MARKS, blocks_of
+from folkmoot.memo.rewording import holds_rewording, is_reworded
 from folkmoot.memo.wording import MemoWords
 from folkmoot.text.escaping import visible
 
@@ -32,6 +33,7 @@ class Draft:
         for given in (topic, *(m.content for m in messages if m.origin == "outside")):
             self._footnotes.know(given)
         self._topic, self._messages = topic.strip(), messages
+        self._reworded = [said for said in messages if said.origin == "seat" and is_reworded(said)]
         self._title = _line(self._topic.splitlines()[0])
         if len(self._title) > _LONGEST_TITLE:
             self._title = f"{self._title[: _LONGEST_TITLE - 1]}…"
@@ -39,6 +41,8 @@ class Draft:
     def byline(self, date: str, kind: str, added: Sequence[Message]) -> None:
         """The line under the title, and the whole question if a title does not hold it all."""
         self.line(" · ".join(filter(None, (self.words(f"kind.{kind}"), date))), "note")
+        if seats := dict.fromkeys(said.speaker for said in self._reworded):
+            self.sentence("reworded.run", "warning", seats=self.words.listed([*seats]))
         premises = [said.content for said in added if said.origin == "outside"]
         if premises or self._title != _line(self._topic):
             self.section("question")
@@ -68,6 +72,8 @@ class Draft:
     def says(
         self, speaker: str, text: str, *, quoted: bool = False, headings: bool = False
     ) -> None:
+        if holds_rewording(text, speaker, self._reworded):
+            self.sentence("reworded.here", "note")
         checked = self._footnotes.checked(text, speaker)
         self.blocks += blocks_of(checked, quoted=quoted, headings=headings)
 

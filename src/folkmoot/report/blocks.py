@@ -7,7 +7,6 @@ type of event in all of them, add a row to `_RENDERERS`.
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any, ClassVar, Literal
 
 from folkmoot.citations.labels import qualified, qualified_label
@@ -32,9 +31,11 @@ from folkmoot.core.events import (
 )
 from folkmoot.core.passages import Citation, Passage
 from folkmoot.log.inner_logs import unwrapped
+from folkmoot.memo.rewording import is_reworded
+from folkmoot.memo.wording import MemoWords
 from folkmoot.report.caveats import caveats
-from folkmoot.report.language import translated
-from folkmoot.report.measures import series
+from folkmoot.report.language import joined, phrase, translated
+from folkmoot.report.measures import round_in_words
 from folkmoot.report.sources import Sources
 from folkmoot.report.text import as_text, brief, one_line, some_names
 
@@ -67,7 +68,15 @@ class RemarkBlock:
 
     @property
     def text(self) -> str:
-        return f"{self.lead} {self.body}" if self.lead else self.body
+        space = " " if self.lead and not self.lead.endswith("。") else ""
+        return f"{self.lead}{space}{self.body}"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class MeasureBlock(RemarkBlock):
+    """Its words are so mixed with the seats' answers that each language writes them afresh."""
+
+    measure: Measure
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,10 +114,7 @@ class TallyBlock:
     outcome: tuple[str, ...]
     """Who won, and how many abstained: a sentence each."""
     reason_by_voter: dict[str, str]
-
-    @property
-    def title(self) -> str:
-        return f"Tally ({self.method})"
+    title: str
 
     @property
     def reasons(self) -> tuple[str, ...]:
@@ -130,6 +136,8 @@ class ToolBlock:
 
 Block = SpeechBlock | RemarkBlock | ShiftBlock | TallyBlock | ToolBlock
 
+REWORDED = "reworded by the user"
+_RESULT = "Result"
 _BRIEF = 240
 
 _FLAGS = {
@@ -165,17 +173,42 @@ def block_in_view(
 
 def in_language(block: Block, language: str) -> Block:
     """The block with Folkmoot's own words translated. What anyone said stays as it is."""
-    say = partial(translated, language=language)
-    if language == "en":
+    if language != "zh":
         return block
+
+    def say(text: str, table: str) -> str:
+        return translated(phrase(text, language, table), language)
+
     if isinstance(block, SpeechBlock):
-        asides, marks = tuple(map(say, block.asides)), tuple(map(say, block.marks))
-        return replace(block, asides=asides, marks=marks)
+        is_result = block.speaker == _RESULT and not (block.written or block.asides)
+        return replace(
+            block,
+            speaker=translated(_RESULT, language) if is_result else block.speaker,
+            asides=tuple(say(aside, "aside") for aside in block.asides),
+            marks=tuple(say(mark, "mark") for mark in block.marks),
+        )
+    if isinstance(block, MeasureBlock):
+        return replace(block, body=round_in_words(block.measure, language))
     if isinstance(block, RemarkBlock):
-        return replace(block, lead=say(block.lead), body=say(block.body))
-    if isinstance(block, TallyBlock):
-        return replace(block, method=say(block.method), outcome=tuple(map(say, block.outcome)))
-    return block
+        return replace(block, lead=say(block.lead, "lead"), body=translated(block.body, language))
+    if isinstance(block, ShiftBlock):
+        return replace(block, text=_shift_in_words(block, language))
+    if isinstance(block, ToolBlock):
+        return replace(block, outcome=phrase(block.outcome, language, "tool_outcome"))
+    return replace(
+        block,
+        title=phrase(block.title, language, "tally"),
+        method=phrase(block.method, language, "method"),
+        question=phrase(block.question, language, "ballot_question"),
+        outcome=tuple(phrase(each, language, "tally") for each in block.outcome),
+    )
+
+
+def _shift_in_words(shift: ShiftBlock, language: str) -> str:
+    moves = [f"{key} {'?' if old is None else old} → {new}" for key, old, new in shift.moves]
+    moves += [phrase("moved by", language) + shift.moved_by] if shift.moved_by else []
+    parts = shift.seat, joined(moves, language, ", "), shift.why
+    return joined(filter(None, parts), language, ": ")
 
 
 def aside_for(speaker: str, audience: Audience) -> str:
@@ -192,13 +225,20 @@ def citations_of(said: Message) -> tuple[Citation, ...]:
     return tuple(replace(c, source=qualified_label(c.source, said.speaker)) for c in said.citations)
 
 
-def citation_in_words(citation: Citation) -> str:
-    place = ", ".join(filter(None, (citation.document, citation.location)))
-    return f"{citation.source} {citation.status}" + (f": {place}" if place else "")
+def citation_in_words(citation: Citation, language: str = "en") -> str:
+    verdict = f"{citation.source} {phrase(citation.status, language, 'citation')}"
+    place = _place(citation.document or "", citation.location or "", language)
+    return joined(filter(None, (verdict, place)), language, ": ")
 
 
-def passage_in_words(label: str, passage: Passage) -> str:
-    return f"[{label}] {', '.join(filter(None, (passage.source, passage.location)))}"
+def passage_in_words(label: str, passage: Passage, language: str = "en") -> str:
+    return f"[{label}] {_place(passage.source, passage.location, language)}"
+
+
+def _place(document: str, location: str, language: str) -> str:
+    if language == "zh" and document:
+        return MemoWords(language).place(document, location)
+    return ", ".join(filter(None, (document, location)))
 
 
 def tool_use(result: ToolResult, sources: Sources) -> ToolBlock:
@@ -236,7 +276,7 @@ def _answer(answer: Answer) -> SpeechBlock:
 
 
 def _marks(said: Message | Answer) -> tuple[str, ...]:
-    edited = ["reworded by the user"] * (said.metadata.get("edited") is True)
+    edited = [REWORDED] if is_reworded(said) else []
     return (*edited, *(_FLAGS.get(flag, flag) for flag in said.flags))
 
 
@@ -285,13 +325,12 @@ def _tally(tally: Tally) -> TallyBlock:
         outcome = [f"{winner} wins."]
     if abstained := tally.abstained:
         outcome.append(f"{abstained:,} abstained.")
-    return TallyBlock(tally.method, tally.question, bars, tuple(outcome), tally.reasons)
+    title = f"Tally ({tally.method})"
+    return TallyBlock(tally.method, tally.question, bars, tuple(outcome), tally.reasons, title)
 
 
-def _measure(measure: Measure) -> RemarkBlock:
-    when = f"After round {measure.round}" if measure.round else "At the start"
-    told = "; ".join(each.in_words(measure.round) for each in series([measure]))
-    return RemarkBlock(f"{when}, {told or 'nothing was measured'}.")
+def _measure(measure: Measure) -> MeasureBlock:
+    return MeasureBlock(round_in_words(measure), measure=measure)
 
 
 def _change(change: Change) -> RemarkBlock:
@@ -338,7 +377,7 @@ def _speaking(speaking: Speaking) -> RemarkBlock:
 def _end(end: End) -> RemarkBlock | SpeechBlock:
     """An end that the run went on from. The last one is not a block but the report's ending."""
     if end.status == "finished" and end.result and not end.author and end.cause != "follow_up":
-        return SpeechBlock("Result", as_text(end.result), marks=tuple(caveats(end)))
+        return SpeechBlock(_RESULT, as_text(end.result), marks=tuple(caveats(end)))
     routine = end.status in ("waiting", "finished")
     text = f"Stopped here ({end.status}). {end.reason}".strip()
     return RemarkBlock(text, "detail" if routine else "plain")

@@ -1,7 +1,7 @@
 """A run as a Markdown document."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from folkmoot.core.events import Event
@@ -13,9 +13,10 @@ from folkmoot.report.blocks import (
     citation_in_words,
     passage_in_words,
 )
+from folkmoot.report.language import full_stop, joined, phrase, translated
 from folkmoot.report.text import one_line, some_names
 from folkmoot.report.usage import usage_in_words, usage_tables
-from folkmoot.report.view import View, ending_in_words, result_title
+from folkmoot.report.view import View
 from folkmoot.text.escaping import markdown_code, markdown_fence, markdown_text, visible
 
 if TYPE_CHECKING:
@@ -43,37 +44,43 @@ def to_markdown(
 
 
 def _paragraphs(view: View) -> Iterator[str]:
+    language = view.language
+    say, stop = partial(phrase, language=language), full_stop(language)
+    facts = joined(view.facts, language, ", ") + stop
     yield f"# {_literal(view.start.topic)}"
-    yield _literal(f"{', '.join(view.facts)}. Seats: {some_names(view.start.agents)}.")
-    yield "## Transcript"
+    yield _literal(joined([facts, say(f"Seats: {some_names(view.start.agents)}.")], language))
+    yield f"## {say('Transcript')}"
     for _, block in view.blocks():
-        yield from _drawn(block)
-    yield f"## {_literal(result_title(view.end))}" if view.end and view.result else "## End"
-    yield from (f"**Incomplete:** {_literal(line)}" for line in view.caveats)
+        yield from _drawn(block, language)
+    yield f"## {_literal(view.result_title) if view.result else say('End')}"
+    yield from (f"**{say('Incomplete:')}** {_literal(line)}" for line in view.caveats)
     if view.end and view.result:
         is_text = isinstance(view.end.result, str)
         yield _quoted(view.result) if is_text else markdown_fence(visible(view.result), "json")
-    yield _literal(ending_in_words(view.end))
-    yield "## Usage"
-    yield f"{usage_in_words(view.usage)}."
-    yield from map(_table, usage_tables(view.events))
+    yield _literal(view.ending)
+    yield f"## {say('Usage')}"
+    yield translated(usage_in_words(view.usage), language) + stop
+    yield from map(_table, usage_tables(view.events, language))
 
 
-def _drawn(block: Block) -> Iterator[str]:
+def _drawn(block: Block, language: str) -> Iterator[str]:
+    say = partial(phrase, language=language)
     if isinstance(block, SpeechBlock):
         yield f"### {_literal(block.speaker + (f' ({block.aside})' if block.aside else ''))}"
         yield _quoted(block.text)
-        if notes := [*block.marks, *map(citation_in_words, block.citations)]:
+        cited = (citation_in_words(each, language) for each in block.citations)
+        if notes := [*block.marks, *cited]:
             yield "\n".join(f"- *{_literal(note)}*" for note in notes)
     elif isinstance(block, ToolBlock):
-        yield f"**{_literal(block.seat)}** calls {_code(f'{block.name} {block.arguments}')}"
-        found = (_literal(passage_in_words(*each)) for each in block.found)
+        call = _code(f"{block.name} {block.arguments}")
+        yield f"**{_literal(block.seat)}** {say('calls')} {call}"
+        found = (say(f"Found {_literal(passage_in_words(*e, language))}") for e in block.found)
         outcome = [_code(block.outcome)] if block.outcome else []
-        yield "\n".join(f"- {line}" for line in (*outcome, *map("Found {}".format, found)))
+        yield "\n".join(f"- {line}" for line in (*outcome, *found))
     elif isinstance(block, TallyBlock):
         yield f"**{_literal(block.title)}** {_literal(block.question)}".strip()
-        yield _table([["Option", "Count"], *([bar.option, bar.number] for bar in block.bars)])
-        yield f"**{_literal(' '.join(block.outcome))}**"
+        yield _table([[say("Option"), say("Count")], *([b.option, b.number] for b in block.bars)])
+        yield f"**{_literal(joined(block.outcome, language))}**"
         yield from map(_literal, block.reasons)
     else:
         yield f"*{_literal(block.text)}*"

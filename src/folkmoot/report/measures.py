@@ -3,10 +3,12 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Mapping
+from functools import partial
 from statistics import fmean
 from typing import Any, Literal, NamedTuple
 
 from folkmoot.core.events import Event, Measure
+from folkmoot.report.language import full_stop, joined, phrase
 from folkmoot.report.text import brief
 
 Kind = Literal["yes", "number", "choice", "text"]
@@ -53,6 +55,8 @@ class Series(NamedTuple):
     given: dict[int, dict[str, Any]]
     missing: Counter[int]
     of_world: bool = False
+    seats: tuple[str, ...] = ()
+    """Those that were measured in any round, whether or not they gave a value."""
 
     def summary(self, round: int) -> dict[str, float]:
         """The mean, or each answer's share of those given. Empty if there is neither."""
@@ -66,7 +70,8 @@ class Series(NamedTuple):
         mean = fmean(value / len(values) for value in values) * len(values)
         return {"yes" if self.kind == "yes" else "mean": mean}
 
-    def in_words(self, round: int) -> str:
+    def in_words(self, round: int, language: str = "en") -> str:
+        say = partial(phrase, language=language)
         summary, answered = self.summary(round), len(self.given[round])
         if self.of_world and answered:
             value = self.given[round][WORLD]
@@ -76,22 +81,34 @@ class Series(NamedTuple):
         elif self.kind == "number" and answered <= _MOST_NAMED:
             parts = [f"{seat} = {figure(value)}" for seat, value in self.given[round].items()]
         elif self.kind == "number":
-            parts = [f"mean {figure(mean)}" for mean in summary.values()]
+            parts = [say(f"mean {figure(mean)}") for mean in summary.values()]
+        elif self.kind == "yes":
+            parts = [f"{share:.0%} {say('yes')}" for share in summary.values()]
         else:
             parts = [f"{share:.0%} {choice}" for choice, share in summary.items()]
-        missing = f" ({self.missing[round]:,} missing)" if self.missing[round] else ""
-        return f"{self.question}: {', '.join(parts) or f'{answered:,} answered'}{missing}"
+        told = joined(parts, language, ", ") or say(f"{answered:,} answered")
+        missing = say(f" ({self.missing[round]:,} missing)") if self.missing[round] else ""
+        return joined([self.question, told + missing], language, ": ")
 
 
-def series(events: Iterable[Event]) -> list[Series]:
+def round_in_words(measure: Measure, language: str = "en") -> str:
+    when = f"After round {measure.round}" if measure.round else "At the start"
+    told = [each.in_words(measure.round, language) for each in series([measure], language)]
+    what = joined(told, language, "; ") or phrase("nothing was measured", language)
+    return joined([phrase(when, language), what], language, ", ") + full_stop(language)
+
+
+def series(events: Iterable[Event], language: str = "en") -> list[Series]:
     found = series_by_key(rows(events))
-    return [each._replace(question=title_of(key, found)) for key, each in found.items()]
+    return [each._replace(question=title_of(key, found, language)) for key, each in found.items()]
 
 
 def series_by_key(table: Iterable[MeasureRow]) -> dict[SeriesKey, Series]:
     given: dict[SeriesKey, dict[int, dict[str, Any]]] = defaultdict(dict)
     missing: dict[SeriesKey, Counter[int]] = defaultdict(Counter)
+    seats: dict[SeriesKey, dict[str, None]] = defaultdict(dict)
     for row in table:
+        seats[row.key][row.seat] = None
         answers = given[row.key].setdefault(row.round, {})
         if row.value is None:
             missing[row.key][row.round] += 1
@@ -99,16 +116,21 @@ def series_by_key(table: Iterable[MeasureRow]) -> dict[SeriesKey, Series]:
             answers[row.seat] = row.value
     return {
         key: Series(
-            key[0], _kind(rounds.values()), dict(sorted(rounds.items())), missing[key], key[1]
+            key[0],
+            _kind(rounds.values()),
+            dict(sorted(rounds.items())),
+            missing[key],
+            key[1],
+            tuple(seats[key]),
         )
         for key, rounds in given.items()
     }
 
 
-def title_of(key: SeriesKey, keys: Container[SeriesKey]) -> str:
+def title_of(key: SeriesKey, keys: Container[SeriesKey], language: str = "en") -> str:
     """The world's value of some name is told apart from the seats' values of that name."""
     name, of_world = key
-    return f"{name} (world)" if of_world and (name, False) in keys else name
+    return phrase(f"{name} (world)", language) if of_world and (name, False) in keys else name
 
 
 def label_of(value: Any) -> str:

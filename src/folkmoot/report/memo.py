@@ -12,6 +12,7 @@ from folkmoot.memo.document import Code, Memo
 from folkmoot.memo.draft import Draft
 from folkmoot.memo.markdown import memo_as_markdown
 from folkmoot.memo.vote_claims import without_counts
+from folkmoot.report.language import translated
 from folkmoot.report.memo_sections import RunRecord, write_debate, write_meeting, write_parliament
 from folkmoot.report.text import as_text
 from folkmoot.report.view import View
@@ -57,7 +58,8 @@ def memo_of(events: Sequence[Event]) -> Memo:
     )
     notes = (event.data for event in events if isinstance(event, Note) and event.gap)
     unread = [name for data in notes if isinstance(data, dict) for name in data.get("lacking", ())]
-    lacking = draft.shortfalls(end.gaps, list(dict.fromkeys(unread)))
+    problems = [translated(each, start.language) for each in dict.fromkeys(unread)]
+    lacking = draft.shortfalls(end.gaps, problems)
     lacking += [draft.words(end.cause)] if end.cause in ("not_accepted", "cut_short") else []
     finished = end.status == "finished"
     if lacking or not finished:

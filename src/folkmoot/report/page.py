@@ -1,18 +1,19 @@
 """A run as one HTML page."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from folkmoot.core.events import Event
 from folkmoot.report import plots
 from folkmoot.report.blocks import citation_in_words, passage_in_words
+from folkmoot.report.language import full_stop, phrase, translated
 from folkmoot.report.sources import split_at_quotation
 from folkmoot.report.standalone import standalone
 from folkmoot.report.text import as_text
 from folkmoot.report.usage import usage_in_words, usage_tables
-from folkmoot.report.view import Colours, View, ending_in_words, result_title
+from folkmoot.report.view import Colours, View
 from folkmoot.text.escaping import visible
 
 if TYPE_CHECKING:
@@ -40,18 +41,19 @@ def to_html(
         InputError: The log lacks its `start` event, or there is no such seat.
     """
     view = View(events, seat, language)
-    colours = Colours(view.start.agents)
+    colours, language = Colours(view.start.agents), view.language
     return _page()(
         view=view,
+        say=partial(phrase, language=language),
         colours=colours,
         # A survey has one round, and its result already holds the figures.
-        plots=[] if view.start.protocol == "survey" else plots.plots(view.events, colours),
+        plots=[]
+        if view.start.protocol == "survey"
+        else plots.plots(view.events, colours, language),
         frame={"width": plots.WIDTH, "height": plots.HEIGHT, "left": plots.LEFT},
         verdicts=_VERDICTS,
-        ending=ending_in_words(view.end),
-        result_title=result_title(view.end) if view.end else "",
-        usage=usage_in_words(view.usage),
-        tables=usage_tables(view.events),
+        usage=translated(usage_in_words(view.usage), language) + full_stop(language),
+        tables=usage_tables(view.events, language),
     )
 
 
@@ -83,5 +85,5 @@ def _page() -> Callable[..., str]:
         value=lambda value: "?" if value is None else as_text(value),
         cited=citation_in_words,
         around=split_at_quotation,
-        found=lambda found: passage_in_words(*found),
+        found=lambda found, language: passage_in_words(found[0], found[1], language),
     )

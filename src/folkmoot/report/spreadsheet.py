@@ -2,14 +2,14 @@
 
 import csv
 import io
-import json
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any, cast
 
-from folkmoot.core.events import Event, Message, ToolResult
+from folkmoot.core.events import Event, Measure, Message, ToolResult
+from folkmoot.memo.rewording import is_reworded
 from folkmoot.report.blocks import citation_in_words, citations_of, passage_in_words
 from folkmoot.report.exposure import Exposure, ExposureColumns
 from folkmoot.report.measures import label_of, rows
@@ -18,14 +18,14 @@ from folkmoot.text.escaping import visible
 
 _COLUMNS = (
     *("run", "seq", "time", "speaker", "audience", "content", "flags", "citations", "metadata"),
-    *("type", "tool", "arguments"),
+    *("type", "tool", "arguments", "round", "question"),
 )
 _NEGATIVE = re.compile(r"-[0-9]+(\.[0-9]+)?")
 _MEASURED = "run", "round", "seat", "question", "value"
 
 
 def to_csv(events: Sequence[Event], seat: str | None = None) -> str:
-    """Render a run as CSV, with a row for each message and tool call.
+    """Render a run as CSV, with a row for each message, tool call and measured value.
 
     Args:
         events: The run's whole log, such as `Conversation.events`.
@@ -35,8 +35,9 @@ def to_csv(events: Sequence[Event], seat: str | None = None) -> str:
         InputError: The log lacks its `start` event, or there is no such seat.
     """
     view = View(events, seat)
-    shown = (event for event in view.ordered if isinstance(event, Message | ToolResult))
-    return sheet_of(_COLUMNS, (map(_cell, _row(event, view)) for event in shown))
+    shown = (event for event in view.ordered if isinstance(event, Message | ToolResult | Measure))
+    lines = (row for event in shown for row in _rows(event, view))
+    return sheet_of(_COLUMNS, ([_cell(row.get(name)) for name in _COLUMNS] for row in lines))
 
 
 def measures_to_csv(events: Sequence[Event]) -> str:
@@ -96,17 +97,32 @@ def measured(value: Any) -> str | float:
     return value if isinstance(value, str) and _NEGATIVE.fullmatch(value) else _cell(value)
 
 
-def _row(event: Message | ToolResult, view: View) -> list[str | int]:
+def _rows(event: Message | ToolResult | Measure, view: View) -> Iterator[dict[str, Any]]:
+    """By column. One that is left out is empty."""
     when = datetime.fromtimestamp(event.time, UTC).isoformat(timespec="seconds")
-    audience = "" if event.audience is None else json.dumps(event.audience, ensure_ascii=False)
-    if isinstance(event, ToolResult):
-        found = "; ".join(passage_in_words(*each) for each in view.sources.found_by(event))
-        what = [event.seat, audience, event.text, "error" if event.error else "", found, ""]
-        return [event.run, event.seq, when, *what, event.type, event.name, event.arguments]
-    cited = "; ".join(map(citation_in_words, citations_of(event)))
-    metadata = json.dumps(event.metadata, ensure_ascii=False) if event.metadata else ""
-    what = [event.speaker, audience, event.content, ", ".join(event.flags), cited, metadata]
-    return [event.run, event.seq, when, *what, event.type, "", ""]
+    stamp = {"run": event.run, "seq": event.seq, "time": when, "type": event.type}
+    stamp["audience"] = event.audience
+    if isinstance(event, Measure):
+        for each in rows([event]):
+            where = {"round": each.round, "question": each.question}
+            yield stamp | where | {"speaker": each.seat, "content": each.value}
+    elif isinstance(event, ToolResult):
+        yield stamp | {
+            "speaker": event.seat,
+            "content": event.text,
+            "flags": "error" if event.error else "",
+            "citations": "; ".join(passage_in_words(*e) for e in view.sources.found_by(event)),
+            "tool": event.name,
+            "arguments": event.arguments,
+        }
+    else:
+        yield stamp | {
+            "speaker": event.speaker,
+            "content": event.content,
+            "flags": ", ".join(["edited", *event.flags] if is_reworded(event) else event.flags),
+            "citations": "; ".join(map(citation_in_words, citations_of(event))),
+            "metadata": event.metadata or None,
+        }
 
 
 def _inert(cell: str) -> str:

@@ -7,10 +7,12 @@ from typing import Literal
 from folkmoot.core.events import Event
 from folkmoot.core.usage import Usage
 from folkmoot.log.inner_logs import calls_in
+from folkmoot.report.language import phrase
 from folkmoot.report.text import counted
 
 Part = Literal["seat", "purpose", "model"]
 _UNKNOWN = "unknown"
+_HEADINGS = ("Calls", "Tokens in", "Cached", "Tokens out", "Cost")
 
 
 def total_usage(events: Iterable[Event]) -> Usage:
@@ -25,14 +27,19 @@ def usage_by(events: Iterable[Event], part: Part) -> dict[str, Usage]:
     return dict(parts)
 
 
-def usage_tables(events: Iterable[Event]) -> list[list[list[str]]]:
+def usage_tables(events: Iterable[Event], language: str = "en") -> list[list[list[str]]]:
     """A table by seat and one by purpose, each with its headings as the first row."""
     calls = list(calls_in(events))
     parts: tuple[Part, ...] = ("seat", "purpose") if calls else ()
+
+    def row(part: Part, name: str, used: Usage) -> list[str]:
+        cells = (phrase(cell, language, "amount") for cell in _cells(used))
+        return [phrase(name, language, "purpose") if part == "purpose" else name, *cells]
+
     return [
         [
-            [part.capitalize(), "Calls", "Tokens in", "Cached", "Tokens out", "Cost"],
-            *([name, *_cells(used)] for name, used in usage_by(calls, part).items()),
+            [phrase(heading, language) for heading in (part.capitalize(), *_HEADINGS)],
+            *(row(part, *each) for each in usage_by(calls, part).items()),
         ]
         for part in parts
     ]

@@ -23,8 +23,10 @@ from folkmoot.core.model import ToolSpec, Turn
 from folkmoot.core.usage import Usage
 from folkmoot.log.prompt_index import PromptIndex
 from folkmoot.log.queries import known_to, last_end, open_questions, with_later_seats
-from folkmoot.report.blocks import Block, block_in_view, in_language
+from folkmoot.memo.rewording import holds_rewording, is_reworded
+from folkmoot.report.blocks import REWORDED, Block, block_in_view, in_language
 from folkmoot.report.caveats import caveats
+from folkmoot.report.language import joined, phrase, translated
 from folkmoot.report.sources import Sources, turn_of
 from folkmoot.report.text import as_text
 from folkmoot.report.usage import total_usage
@@ -82,14 +84,30 @@ class View:
 
     @property
     def caveats(self) -> list[str]:
-        return caveats(self.end) if self.end else []
+        return [translated(line, self.language) for line in caveats(self.end)] if self.end else []
+
+    @property
+    def ending(self) -> str:
+        return translated(ending_in_words(self.end), self.language)
+
+    @property
+    def result_title(self) -> str:
+        """It does not let a seat be taken for the author of what the user wrote in its name."""
+        if self.end is None:
+            return ""
+        titles = [result_title(self.end)]
+        reworded = [e for e in self.events if isinstance(e, Message) and is_reworded(e)]
+        if holds_rewording(self.result, self.end.author or "", reworded):
+            titles.append(REWORDED)
+        return joined((translated(each, self.language) for each in titles), self.language, ", ")
 
     @property
     def facts(self) -> list[str]:
         start = self.start
         facts = [f"Run {start.run}", start.protocol, f"seed {start.seed}", local_time(start.time)]
         facts += [f"forked from {start.parent}"] if start.parent else []
-        return [*filter(None, facts), *([f"as {self.seat} knew it"] if self.seat else [])]
+        facts += [f"as {self.seat} knew it"] if self.seat else []
+        return [phrase(fact, self.language) for fact in facts if fact]
 
     @cached_property
     def ordered(self) -> list[Event]:
