@@ -169,6 +169,13 @@ class BenchPlan:
     def first(self) -> Scenario:
         return next(iter(self.scenarios.values()))
 
+    @property
+    def language(self) -> str:
+        """That of the first run, which the report is written in."""
+        first = self.first
+        keys = (for_row(first, self.data, self.data.rows[0]) if self.options.data else first).keys
+        return keys.language or language_of(keys.topic)
+
     def job(self, arm: str, unit: Unit, team: ArmResult | None = None) -> Job:
         """`team` is its result on this unit, for a baseline that is matched to what it used."""
         scenario, row = self.scenarios.get(arm, self.first), unit.row

@@ -53,6 +53,7 @@ def summarise(bench: BenchRunner) -> dict[str, Any]:
         "scenario": plan.options.scenario,
         "data": plan.options.data and str(plan.options.data),
         "scorer": plan.scorer and plan.scorer.name,
+        "language": plan.language,
         "status": bench.stop,
         "unit": unit,
         "repeats": plan.options.repeats,
@@ -68,6 +69,12 @@ def summarise(bench: BenchRunner) -> dict[str, Any]:
         },
     }
     return summary | {"notes": [*_shortcomings(summary, plan), *_cautions(bench)]}
+
+
+def stop_note(summary: Mapping[str, Any]) -> str:
+    """The one of its notes which says that it stopped early, if it did."""
+    stop = _STOPS.get(summary["status"])
+    return next((note for note in summary["notes"] if stop and note.startswith(stop)), "")
 
 
 def reference_arm(arms: Sequence[str]) -> str:

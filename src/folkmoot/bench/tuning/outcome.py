@@ -107,13 +107,13 @@ def _in_words(choice: Choice, parts: PartedSheets, names: Sequence[str], goal: G
             why = f"{tried} looked best, but was not shown to be {aim} ({span})"
         return f"No panel earns its keep: {why}. Use {single} alone, which scored {alone_had}."
     assert choice.difference
-    share = f"{own.costs.sum() / base.costs.sum():.0%}" if base.costs.any() else "more than"
+    share = f"{own.costs.sum() / base.costs.sum():.0%} of" if base.costs.any() else "more than"
     claim = f"as accurate to within {MARGIN * 100:.0f} points"
     claim = "more accurate" if choice.verdict == "better" else claim
     single += " (the best within the limit)" if choice.capped else ""
     return (
         f"Use {name}. On held-out rows it scored {own.scores.mean():.1%}, against {alone_had} for "
-        f"{single} alone, at {share} of the {'cost' if parts.priced else 'tokens'}. It is {claim}, "
+        f"{single} alone, at {share} the {'cost' if parts.priced else 'tokens'}. It is {claim}, "
         "with 95% confidence."
     )
 

@@ -8,6 +8,8 @@ from typing import Any
 
 from folkmoot.bench.findings import chart
 from folkmoot.bench.findings.output_files import write_results
+from folkmoot.bench.findings.page import page_words
+from folkmoot.bench.findings.tables import price, wording
 from folkmoot.bench.folder import FORMAT, REPORT, SUMMARY
 from folkmoot.bench.plan import BenchPlan, with_rule
 from folkmoot.bench.runner import BenchRunner
@@ -19,8 +21,8 @@ from folkmoot.bench.wording import words
 from folkmoot.core.errors import InputError
 from folkmoot.core.named_files import located, mentioned_in
 from folkmoot.protocols.panel_confidence import model_name
+from folkmoot.report.language import phrase, translated
 from folkmoot.report.standalone import standalone
-from folkmoot.report.usage import dollars
 from folkmoot.scenario.converting import as_yaml
 from folkmoot.text.templates import language_of
 
@@ -43,6 +45,7 @@ def write_tuned(bench: BenchRunner, goal: Goal) -> dict[str, Any]:
         "scenario": plan.options.scenario,
         "data": str(plan.options.data),
         "scorer": plan.scorer and plan.scorer.name,
+        "language": plan.language,
         "status": bench.stop,
         "planned": plan.size,
         "finished": bench.finished,
@@ -55,8 +58,10 @@ def write_tuned(bench: BenchRunner, goal: Goal) -> dict[str, Any]:
         choice = choose(parts.first, parts.held_out, goal)
         summary |= outcome_of(choice, parts, list(plan.scenarios), goal)
         folder.write(SCENARIO, _scenario(plan, summary, folder.path))
+    stopped = ""
     if bench.stop != "finished":
-        summary["notes"].append(f"It stopped after {bench.finished:,} of {plan.size:,} rows.")
+        stopped = f"It stopped after {bench.finished:,} of {plan.size:,} rows."
+        summary["notes"].append(stopped)
     for name in plan.scenarios:
         own = (each for each in results if each.arm == name and not each.provisional)
         if lost := sum(each.status == "failed" for each in own):
@@ -65,47 +70,57 @@ def write_tuned(bench: BenchRunner, goal: Goal) -> dict[str, Any]:
         summary["notes"].append("Rows that met an outage are left out. The same command retries.")
     folder.write(SUMMARY, json.dumps(summary, ensure_ascii=False, indent=2) + "\n")
     if parts:
-        folder.write(REPORT, _page(summary))
+        folder.write(REPORT, _page(summary, stopped))
     return summary
 
 
-def panels_table(summary: Mapping[str, Any]) -> list[list[str]]:
-    priced = summary["cost_unit"] == "dollars"
-    rows = [["Panel", "Score", "95% interval", "Cost of 1,000" if priced else "Tokens an answer"]]
-    for name, each in _panels(summary).items():
-        runs, span = each["items"], f"{each['low']:.1%} to {each['high']:.1%}"
-        cost = dollars(each["cost"] * 1000 / runs) if priced else f"{each['tokens'] / runs:,.0f}"
+def panels_table(summary: Mapping[str, Any], language: str = "en") -> list[list[str]]:
+    priced, say = summary["cost_unit"] == "dollars", wording(language)
+    spent = "Cost of 1,000" if priced else "Tokens an answer"
+    rows = [[*map(say, ("Panel", "Score", "95% interval", spent))]]
+    for name, each in _panels(summary, language).items():
+        runs, span = each["items"], say(f"{each['low']:.1%} to {each['high']:.1%}")
+        cost = (
+            price(each["cost"] * 1000 / runs, language)
+            if priced
+            else f"{each['tokens'] / runs:,.0f}"
+        )
         rows.append([name, f"{each['score']:.1%}", span, cost])
     return rows
 
 
-def agreement_table(summary: Mapping[str, Any]) -> list[list[str]]:
-    return [["Agreement", "Rows", "Right"]] + [
-        [f"{e['agreed']} of {e['asked']}", f"{e['rows']:,}", f"{e['right'] / e['rows']:.0%}"]
+def agreement_table(summary: Mapping[str, Any], language: str = "en") -> list[list[str]]:
+    say = wording(language)
+    return [[*map(say, ("Agreement", "Rows", "Right"))]] + [
+        [say(f"{e['agreed']} of {e['asked']}"), f"{e['rows']:,}", f"{e['right'] / e['rows']:.0%}"]
         for e in summary["agreement"]
     ]
 
 
-def _panels(summary: Mapping[str, Any]) -> dict[str, Any]:
+def _panels(summary: Mapping[str, Any], language: str) -> dict[str, Any]:
     """The cheapest first."""
     others = [*summary["frontier"], *filter(None, [summary["challenger"]])]
     named = {each["name"]: each for each in (*summary["candidates"].values(), *others)}
     ordered = sorted(named.values(), key=lambda each: (each["cost"] or 0, each["tokens"]))
     picked = summary[TUNED]["name"]
-    return {each["name"] + " (picked)" * (each["name"] == picked): each for each in ordered}
+    titles = (each["name"] + " (picked)" * (each["name"] == picked) for each in ordered)
+    return {phrase(t, language, "panel"): each for t, each in zip(titles, ordered, strict=True)}
 
 
-def _page(summary: Mapping[str, Any]) -> str:
-    arms = {k: v | {"runs": v["items"], "estimated": False} for k, v in _panels(summary).items()}
+def _page(summary: Mapping[str, Any], stopped: str) -> str:
+    panels = _panels(summary, language := summary["language"])
+    arms = {k: v | {"runs": v["items"], "estimated": False} for k, v in panels.items()}
     folder = Path(chart.__file__).parent
     return standalone(folder / "tuned.html", folder / "page.css")(
+        **page_words(language),
         summary=summary,
+        stopped=stopped,
         title=Path(summary["scenario"]).stem or summary["scenario"],
         data=Path(summary["data"]).name,
         frame=chart,
         chart=chart.chart_of(arms, zoomed=True),
-        panels=panels_table(summary),
-        agreement=agreement_table(summary),
+        panels=panels_table(summary, language),
+        agreement=agreement_table(summary, language),
     )
 
 
@@ -126,7 +141,8 @@ def _scenario(plan: BenchPlan, summary: dict[str, Any], out: Path) -> str:
             "The scenario carries no measured confidence, since the default model can change. "
             "Name the seats' models to get it."
         )
-    return as_yaml({"description": summary["text"]} | data, ["Written by folkmoot tune."])
+    description = translated(summary["text"], plan.language)
+    return as_yaml({"description": description} | data, ["Written by folkmoot tune."])
 
 
 def _from_there(data: Any, folder: Path, out: Path) -> Any:
