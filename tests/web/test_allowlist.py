@@ -31,11 +31,11 @@ class Desk:
             "token", open_store(top / "runs.db"), self.served, 1, caps=Caps(seats=2000)
         )
         uploads, self.shelf = Uploads(settings), Catalogue(self.served)
-        self.upload = uploads.create().id
+        self.upload = uploads.create()
         self.folder = uploads.folder(self.upload)
         (self.folder / "trap.py").write_text(f"open({str(self.sprung)!r}, 'w').close()")
         (self.folder / "notes.txt").write_text("Tea is a leaf.")
-        self._drafts = DraftLoader(settings, self.shelf, uploads)
+        self._drafts = DraftLoader(settings, self.shelf, uploads, settings.store)
 
     def load(self, keys=None, **draft):
         text = {} if keys is None else {"text": json.dumps(keys, indent=1)}
@@ -93,7 +93,7 @@ TOPS = [
     {"protocol": {"type": CODE}},
     *({"protocol": {key: CODE}} for key in ("order", "selector", "updater", "describer")),
     *({"protocol": {key: CODE}} for key in ("referee", "visibility", "setup")),
-    {"protocol": {"actions": {"vote": {"choices": {"who": CODE}}}}},
+    {"protocol": {"actions": [{"name": "vote", "choices": {"who": CODE}}]}},
     {"protocol": {"interludes": [{"rounds": [1], "order": CODE}]}},
     {"protocol": {"reply_schema": {"properties": {"a": {"$ref": "file:///x"}}}}},
     {"protocol": {"type": "workflow", "steps": [{"name": "a", "run": CODE}]}},
@@ -149,10 +149,11 @@ def test_a_protocols_key_is_open_only_where_it_is_marked(desk):
 
 
 def test_paths_lead_into_the_upload_and_nowhere_without_one(desk):
+    files = [str(desk.folder / name) for name in ("notes.txt", "trap.py")]
     for origin in ({}, {"scenario": "debate"}):
         loaded = desk.load(PAIR | {"documents": "notes.txt"}, **origin)
-        assert loaded.data["documents"] == str(desk.folder / "notes.txt")
-    assert desk.load(scenario="debate").data["documents"] == [str(desk.folder)]
+        assert loaded.data["documents"] == files
+    assert desk.load(scenario="debate").data["documents"] == files
     assert desk.refuses(PAIR | {"documents": "notes.txt"}, upload=None)
 
 

@@ -42,7 +42,11 @@ def test_a_check_gives_a_line_or_an_estimate(site, service):
 
     good = "topic: Tea?\nagents:\n  - name: Ada\n  - name: Bo\n"
     (typo,) = check(good + "    temprature: 1\n")["errors"]
-    assert typo == {"line": 5, "message": 'unknown key "temprature". Did you mean "temperature"?'}
+    assert typo == {
+        "line": 5,
+        "path": ["agents", 1, "temprature"],
+        "message": 'unknown key "temprature". Did you mean "temperature"?',
+    }
     assert check(good + "protocol: [\n")["errors"][0]["line"] == 5
     assert check(good + "protocol: {type: debate, chair: Cy}\n")["errors"][0]["line"] == 5
     assert (check(good)["errors"], check(good)["estimate"]["calls"]) == ([], 6)

@@ -71,17 +71,19 @@ def test_bodies_and_uploads_have_limits(tmp_path):
             assert site.post("/api/checks", content=body).status_code == 413
         for body in (b"x" * 201, iter([b"x" * 150] * 2)):
             assert site.put(f"{upload}/a", content=body).status_code == 413
-        sent = [("a", 200), ("b", 101), ("b", 1), ("c", 1), ("a", 2)]
+        sent = [("a", 200), ("b", 101), ("b", 1), ("c", 1), ("a", 200)]
         codes = [site.put(f"{upload}/{name}", content=b"x" * n).status_code for name, n in sent]
         assert codes == [201, 413, 201, 413, 201]
-        assert [file["size"] for file in site.get(upload).json()["files"]] == [2, 1]
+        assert [file["size"] for file in site.get(upload).json()["files"]] == [200, 1]
         assert not list(site.state.settings.home.rglob("*.part"))
 
 
 def test_an_upload_stays_in_its_folder(site):
     upload = f"/api/uploads/{site.post('/api/uploads').json()['id']}"
     assert site.put(f"{upload}/..%2F..%2Fx.txt", content=b"x").json()["name"] == "x.txt"
-    assert site.get(upload).json()["files"] == [{"name": "x.txt", "size": 1}]
+    assert site.get(upload).json()["files"] == [
+        {"name": "x.txt", "size": 1, "readable": True, "problem": ""}
+    ]
     assert site.put("/api/uploads/%2E%2E/x.txt", content=b"x").status_code == 404
 
 

@@ -105,14 +105,17 @@ OWN = PAIR | {"model": "openai:top", "agents": [{"name": "Ada", "model": "openai
     ("draft", "used"),
     [
         ({}, ["fake", "fake"]),
-        ({"text": json.dumps(OWN)}, ["fake", "fake"]),
-        ({"seats": [OWN["agents"][0], BO | {"model": "openai:typed"}]}, ["fake", "typed"]),
-        ({"text": json.dumps(OWN | {"model": "openai:typed"})}, ["typed", "typed"]),
+        ({"text": "as it is offered"}, ["fake", "fake"]),
+        ({"text": json.dumps(OWN)}, ["hers", "top"]),
+        ({"seats": [OWN["agents"][0], BO]}, ["hers", "fake"]),
+        ({"text": json.dumps(PAIR | {"model": "openai:typed"})}, ["typed", "typed"]),
         ({"seats": [BO | {"model": "openai:typed"}], "model": "openai:all"}, ["all", "all"]),
     ],
 )
 def test_the_servers_model_replaces_a_files_but_not_a_visitors(site, service, draft, used):
     (site.folder / "own.json").write_text(json.dumps(OWN))
+    if draft.get("text") == "as it is offered":
+        draft = {"text": site.get("/api/scenarios/own.json").json()["text"]}
     site.rest(site.start(scenario="own.json", max_turns=2, **draft))
     assert [body["model"] for body in service.requests] == used
 

@@ -95,7 +95,7 @@ def test_streams_are_limited_for_each_visitor(tmp_path, service):
 
 
 def everything(client, run):
-    paths = ["", "/events", "/stream?until=rest"]
+    paths = ["", "/events", "/stream?until=rest", "/search?q=butler"]
     paths += [f"/export?format={form}" for form in ("md", "html", "jsonl", "csv")]
     responses = [client.get(run + path) for path in paths]
     assert [response.status_code for response in responses] == [200] * len(paths)
@@ -135,7 +135,7 @@ def test_a_player_can_reach_only_their_own_routes(site):
             if player.request(method, f"{address}?until=rest").status_code != 403:
                 reached.add(path.removeprefix("/api/runs/{run}"))
     reading = {"/api/session", "", "/events", "/stream", "/export", "/citations/{seq}"}
-    assert reached == reading | {"/answers/{seq}"}
+    assert reached == reading | {"/answers/{seq}", "/search", "/files", "/files/{number}"}
     assert player.get(other).status_code == player.get(f"{run}/events?as=Me").status_code == 403
     assert player.post(f"{run}/answers/{mine['seq']}", json={"text": "x"}).status_code == 404
     assert site.post(f"{run}/players", json={"seat": "Yuo"}).status_code == 400
@@ -181,6 +181,8 @@ def test_a_blind_round_is_held_back_until_the_player_has_answered(site, service)
         assert (len(service.requests), site.said(run)) == (1, [])
         assert not any(SECRET in text for text in (json.dumps(seen), *everything(player, run)))
         player.post(f"{run}/answers/{seen[-1]['questions'][0]['seq']}", json={"text": "Me."})
+        seen += read_to(frames, type="status", status="paused")
+        site.post(f"{run}/resume")
         seen += frames
     assert numbers(seen) == [event["seq"] for event in site.events(run, client=player)]
     assert site.said(run, player) == [("Ada", SECRET), ("You", "Me.")]
@@ -207,9 +209,7 @@ def test_events_come_with_blocks_and_a_ballot_only_in_its_own_view(site, service
     assert kinds() == kinds(**{"as": "Bo"}) == {("message", "speech")}
     (answer,) = site.events(run, "answer", **{"as": "Ada"})
     assert answer["block"]["text"] == answer["content"]
-    assert answer["block"]["asides"] == [
-        {"text": "off the record", "key": "aside.offRecord", "values": {}}
-    ]
+    assert answer["block"]["asides"] == ["off the record"]
 
 
 def test_the_status_has_caveats_for_the_owner_alone(site, service):
@@ -218,4 +218,4 @@ def test_the_status_has_caveats_for_the_owner_alone(site, service):
     with site.stream(run) as owner, site.stream(run, **{"as": "Ada"}) as seat:
         (caveat,) = read_to(owner, type="status")[-1]["caveats"]
         assert read_to(seat, type="status")[-1]["caveats"] == []
-    assert (caveat["key"], caveat["values"]) == ("gap.refused", {"seats": ["Bo"]})
+    assert caveat["text"] == "Bo missed at least one turn: the service refused or filtered it."

@@ -25,7 +25,7 @@ from folkmoot.log.inner_logs import log_behind
 from folkmoot.report import measures_to_csv, to_csv, to_html, to_markdown, to_memo
 from folkmoot.report.text import safe_json
 from folkmoot.report.usage import usage_in_words, usage_tables
-from folkmoot.report.view import View, ending_in_words, local_time
+from folkmoot.report.view import View, local_time
 from folkmoot.store import RunSummary
 
 
@@ -123,7 +123,7 @@ def print_run(view: View, lines: Sequence[str], display: DisplayOptions) -> None
     if view.end:
         transcript.result(view.end)
     transcript.gap()
-    Paragraph(screen, "", 0).close(ending_in_words(view.end))
+    Paragraph(screen, "", 0).close(view.ending)
     if any(isinstance(event, Setup) for event in view.events):
         for line in resume_hints(view.events, view.end, questions, display.store_flag):
             screen.line(line)

@@ -14,6 +14,7 @@ from folkmoot.core.codec import encode
 from folkmoot.core.events import End, Event, Question, Start, ToolResult
 from folkmoot.log.inner_logs import calls_in
 from folkmoot.report.caveats import caveats
+from folkmoot.report.language import translated
 from folkmoot.report.memo import MEMO_PROTOCOLS
 from folkmoot.report.usage import usage_in_words
 from folkmoot.report.view import View, ending_in_words
@@ -28,18 +29,20 @@ def print_summary(
 ) -> None:
     """Say why it stopped and what it used, save the result, and give the next command."""
     finished = end.status == "finished"
+    start = events[0] if events and isinstance(events[0], Start) else None
+    ending = translated(ending_in_words(end), start.language if start else "en")
     if end.status == "failed":
         # Not wrapped, since it may hold a command to be copied.
-        display.errors.line(ending_in_words(end), "red")
+        display.errors.line(ending, "red")
     elif not display.json and any(question.kind != "turn" for question in questions):
         display.notices.line("Waiting for your answer.")
     elif end.cause != "answered" and not (display.json and finished):
-        Paragraph(display.notices, "", 0).close(ending_in_words(end))
+        Paragraph(display.notices, "", 0).close(ending)
     for line in caveats(end) if display.json else ():
         display.notices.line(f"Incomplete: {line}")
     if not display.json:
         Paragraph(display.output, "dim", 0).close(_used(events, end))
-    protocol = start.protocol if events and isinstance(start := events[0], Start) else ""
+    protocol = start.protocol if start else ""
     memo = bool(display.out and (display.memo or takes_memo(display.out, protocol)))
     # Half a memo is no use, and would replace an earlier one.
     worth_saving = finished or (end.status == "limit" and not memo)

@@ -23,8 +23,9 @@ from folkmoot.conversation import Conversation, scenario_of
 from folkmoot.core.codec import encode
 from folkmoot.core.events import STORED, End, Event, Message, Pass, Question, Setup, Start
 from folkmoot.core.secrets import redact
-from folkmoot.log.queries import LISTENING, with_later_seats
+from folkmoot.log.queries import LISTENING, briefing_of, with_later_seats
 from folkmoot.report.blocks import RemarkBlock, block_of
+from folkmoot.report.text import some_names
 from folkmoot.report.view import View
 from folkmoot.store import default_path
 
@@ -173,9 +174,19 @@ class TerminalRun:
         return partial(self._chat, live) if self._end.cause in LISTENING else None
 
     def _ask(self, live: LiveTranscript | CrowdProgress, question: Question) -> None:
-        live.transcript.question(question, _ASIDES[question.kind])
+        self._put(live.transcript, question, _ASIDES[question.kind])
         self._talk.answer(_typed(), question=question.seq)
         live.typed(question)
+
+    def _put(self, transcript: TranscriptPrinter, question: Question, aside: str) -> None:
+        if question.kind == "turn":
+            from folkmoot.conversation.seat_files import documents_of
+
+            files = [each.path for each in documents_of(self._talk, question.seat)]
+            told = [briefing_of(self._talk.events, question.seat)]
+            told += [f"Your documents: {some_names(files)}"] if files else []
+            transcript.brief(question.seat, "\n\n".join(told).strip())
+        transcript.question(question, aside)
 
     def _chat(self, live: LiveTranscript | CrowdProgress) -> None:
         live.transcript.gap("question")
@@ -203,7 +214,7 @@ class TerminalRun:
             display.output.json([encode(end)])
         if self._live:
             for question in () if self._interactive else questions:
-                self._live.transcript.question(question, "is asked")
+                self._put(self._live.transcript, question, "is asked")
             # Until the run is over, its result may be something that the player has not heard.
             over = end.status == "finished" and not (self._chatting and not end.gaps)
             if over or (end.status == "limit" and not self._players):

@@ -14,9 +14,11 @@ from folkmoot.report.blocks import (
     TallyBlock,
     ToolBlock,
     citation_in_words,
+    in_language,
     passage_in_words,
 )
 from folkmoot.report.caveats import caveats
+from folkmoot.report.language import translated
 from folkmoot.report.questions import options_of
 from folkmoot.report.text import as_text, one_line, some_names
 from folkmoot.report.view import Colours, View, result_title
@@ -36,12 +38,14 @@ class TranscriptPrinter:
         self.seats = {seat: seat for seat in start.agents}
         self._colours = Colours(start.agents)
         self._last: SpeechBlock | None = None
-        self._previous = ""
+        self._previous, self._language = "", view.language
+        self._briefed: dict[str, str] = {}
         Paragraph(screen, "bold", 0).close(start.topic)
         seats = f"Seats: {some_names(start.agents)}."
         Paragraph(screen, "dim", 0).close(f"{', '.join(view.facts)}. {seats}")
 
     def draw(self, block: Block, seq: int | None = None, *, spaced: bool = True) -> None:
+        block = in_language(block, self._language)
         if isinstance(block, SpeechBlock):
             self.begin_speech(block.speaker, block.aside, seq).close(block.text)
             self.end_speech(block)
@@ -70,10 +74,19 @@ class TranscriptPrinter:
         for mark in speech.marks:
             self.mark(mark)
         for citation in speech.citations:
-            self.mark(citation_in_words(citation), _CITATIONS[citation.status])
+            self.mark(citation_in_words(citation, self._language), _CITATIONS[citation.status])
 
     def mark(self, text: str, style: str = "yellow") -> None:
         Paragraph(self.screen, style).close(f"[{text}]")
+
+    def brief(self, seat: str, briefing: str) -> None:
+        """Tell a person of their seat, once."""
+        if briefing and self._briefed.get(seat) != briefing:
+            self._briefed[seat] = briefing
+            self.gap("briefing")
+            self.screen.write(seat, f"bold {self._colour(seat)}")
+            self.screen.line(" (your seat)", "italic")
+            Paragraph(self.screen, "dim").close(briefing)
 
     def question(self, question: Question, aside: str) -> None:
         cue = "\n".join(filter(None, (question.cue.strip(), _answer_form(question))))
@@ -87,10 +100,12 @@ class TranscriptPrinter:
         if lacking := caveats(end):
             self.gap("caveats")
         for line in lacking:
-            Paragraph(self.screen, "yellow", 0).close(f"Incomplete: {line}")
+            Paragraph(self.screen, "yellow", 0).close(
+                translated(f"Incomplete: {line}", self._language)
+            )
         if end.result in (None, ""):
             return
-        text, title = as_text(end.result), result_title(end)
+        text, title = as_text(end.result), translated(result_title(end), self._language)
         worth_repeating = not spoken and len(text) <= _REPEATED
         above = self._last and self._last.written == text and not worth_repeating
         self.gap("result")
@@ -110,7 +125,9 @@ class TranscriptPrinter:
         screen.write("> ", "dim")
         heading = f"{use.seat} calls {use.name} {use.arguments}" + (f"  #{seq}" if seq else "")
         Paragraph(screen, self._colour(use.seat)).continuing().close(heading)
-        for line in filter(None, (use.outcome, *(passage_in_words(*each) for each in use.found))):
+        for line in filter(
+            None, (use.outcome, *(passage_in_words(*each, self._language) for each in use.found))
+        ):
             Paragraph(screen, "red" if use.error else "dim", 4, chop=False).close(one_line(line))
 
     def _count(self, count: TallyBlock) -> None:

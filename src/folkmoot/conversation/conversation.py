@@ -18,7 +18,7 @@ from folkmoot.conversation.chat_binding import ChatBinding
 from folkmoot.conversation.log_binding import LogBinding
 from folkmoot.conversation.recaps import stored_log
 from folkmoot.conversation.result import Result, result_at
-from folkmoot.conversation.sending import checked_key, send
+from folkmoot.conversation.sending import add, checked_key, send
 from folkmoot.core.arguments import checked_json
 from folkmoot.core.codec import valid_text
 from folkmoot.core.errors import InputError, RunError
@@ -284,6 +284,8 @@ class Conversation:
         *,
         audience: Iterable[str] | None = None,
         metadata: Mapping[str, Any] | None = None,
+        key: str | None = None,
+        must_hear: bool = False,
     ) -> None:
         """Add a message from outside, at any time and from any thread. It is not a turn.
 
@@ -294,9 +296,12 @@ class Conversation:
             speaker: The name that it is shown under.
             audience: The seats that hear it. By default, all.
             metadata: Your own JSON data, which no model sees.
+            key: The request's own id. Added again with it, the message counts once.
+            must_hear: If no seat that hears it speaks again, they answer it at the end. The
+                result stays as it is.
         """
-        post = _post(content, speaker, metadata, self._held.assembly.cast.audience(audience))
-        at_once(lambda: self._held.post(post))
+        post = _post(content, speaker, metadata, self._held.assembly.cast.audience(audience), key)
+        at_once(lambda: add(self._held, post, must_hear=must_hear))
 
     async def asend(self, text: str, speaker: str = "user", *, key: str | None = None) -> Result:
         """Like `send`, for async code.
@@ -580,6 +585,12 @@ class Conversation:
 def scenario_of(talk: Conversation) -> "Scenario | None":
     """The scenario that a conversation was loaded from, with its overrides."""
     return held.scenario if (held := talk._held.provenance) else None
+
+
+def halt(talk: Conversation, *, paused: bool) -> None:
+    """Put it on the record that a run which waits for a person is paused, or stopped."""
+    words = ("Paused.", "pause") if paused else ("Interrupted.", "")
+    at_once(lambda: talk._held.driver.halt(Suspension("interrupted", *words)))
 
 
 def _post(

@@ -1,4 +1,4 @@
-"""`Conversation.send`: a message is stored once, however often it is sent, and then answered."""
+"""Messages from outside. Each is stored once, however often it is sent; `send` has it answered."""
 
 import asyncio
 import hashlib
@@ -29,6 +29,16 @@ def checked_key(key: object) -> str:
             f"a request's key is one line of 1 to {LONGEST_KEY} characters, not {key!r:.40}.", "key"
         )
     return key
+
+
+def add(held: LogBinding, post: Post, *, must_hear: bool) -> None:
+    if post.request and _earlier_copy(held, post)[0]:
+        return
+    _note_request(held, post)
+    agents = held.assembly.cast.agents
+    # A person reads it in the transcript, and a chat's protocol never comes to an end.
+    askable = not (held.waits_its_turn or all(agents[s].human for s in post.to or agents))
+    held.post(replace(post, must_hear=must_hear and askable))
 
 
 async def send(
@@ -66,8 +76,8 @@ async def _attempt(
             feed.put(answered[0])
             feed.put(answered[1])
         return answered[1]
-    if post.request and held.store and not earlier:
-        held.store.keep(_entry(held, post), "{}")
+    if not earlier:
+        _note_request(held, post)
     await held.ready()
     stored = earlier is not None or held.supersede(post)
     driver = held.driver
@@ -110,6 +120,11 @@ def _earlier_copy(held: LogBinding, post: Post) -> tuple[Post | None, Sequence[E
             f'the key "{post.request}" was used for another message. Give each its own.', "key"
         )
     return found, log
+
+
+def _note_request(held: LogBinding, post: Post) -> None:
+    if post.request and held.store:
+        held.store.keep(_entry(held, post), "{}")
 
 
 def _may_be_earlier(held: LogBinding, post: Post) -> bool:

@@ -54,7 +54,7 @@ def list_runs(
             One that does not exist yet has no runs, and is not created.
         limit: The most runs to list. By default, all.
         offset: How many to skip first.
-        search: List only the runs that have this text in their topic or in a message.
+        search: List only the runs that have each of these words in their id, topic or messages.
     """
     for key, number in (("limit", 0 if limit is None else limit), ("offset", offset)):
         if type(number) is not int or not 0 <= number < 2**63:

@@ -20,6 +20,8 @@ class InputError(FolkmootError, ValueError):
     def __init__(self, message: str, *path: str | int) -> None:
         super().__init__(message)
         self.path = path
+        self.place = path
+        """The same keys, which stay once the message names the line and `path` is spent."""
 
     def under(self, *path: str | int) -> "InputError":
         """The same error, seen from the mapping that holds this one at `path`."""

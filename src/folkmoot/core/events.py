@@ -270,6 +270,10 @@ class Question(Event):
     step: int
     cue: str
     schema: dict[str, Any] | None = None
+    briefing: str = ""
+    """All that a model in this seat is told first, such as its role. Empty if it is as before."""
+    actions: tuple[dict[str, Any], ...] = ()
+    """What the seat can do: each a `name`, a `description` and the schema of its `parameters`."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -314,7 +318,9 @@ class Post(Event):
     live: bool = False
     """It came while the run was going."""
     request: str = ""
-    """The key that `send` was given, by which a retry is known."""
+    """The key that it was sent with, by which a retry is known."""
+    must_hear: bool = False
+    """If no seat that hears it speaks again, they answer it at the end."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -519,6 +525,8 @@ class End(Event):
     """What the result lacks, each as a `seat` and a `cause`."""
     seconds: float = field(default=0.0, compare=False)
     """How long the run has been going, not counting the time between resumes."""
+    turns_left: int | None = field(default=None, compare=False, repr=False)
+    """While it waits for a person: how many of the turns that were asked for remain."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -13,7 +13,7 @@ from folkmoot.core.events import Event, Message, Post, Question, Response
 from folkmoot.core.suspension import Suspension
 from folkmoot.engine.protocol_task import Procedure, ProtocolTask
 from folkmoot.engine.run import Mode, Run
-from folkmoot.log.queries import SEND, has_finished
+from folkmoot.log.queries import LISTENING, SEND, has_finished, last_end
 from folkmoot.runtime.loop import current_loop, engine_loop
 from folkmoot.runtime.stream import Feed
 
@@ -178,6 +178,15 @@ class Driver:
             asked = {name: getattr(question, name) for name in ("key", "op", "seat", "step")}
             self.run.journal.add(Response(**asked, audience=question.audience, text=text))
             self._require_stored()
+
+    def halt(self, stop: Suspension) -> None:
+        """Record a stop of a run that waits for a person, so that their answer starts nothing."""
+        end = last_end(self.run.journal.events)
+        if end and end.status == "waiting" and end.cause not in LISTENING:
+            why = {name: getattr(stop, name) for name in ("status", "reason", "cause")}
+            with self.claimed():
+                self.protocol.end = self.run.journal.add(replace(end, **why, turns_left=None))
+                self._require_stored()
 
     async def stop(self) -> None:
         """Interrupt whoever is driving, and wait until they have stopped."""

@@ -267,6 +267,7 @@ class Floor:
         tools: bool | None = None,
         final: bool = False,
         situation: str | Mapping[str, str] = "",
+        actions: Mapping[str, Sequence[dict[str, Any]]] | None = None,
     ) -> list[Message[Value] | Pass]:
         """Ask several seats at once, none hearing the others. The answers are in their order.
 
@@ -278,6 +279,9 @@ class Floor:
             max_words, reminders, unheard, tools, final: As for `ask`.
             required: The answers without which the run stops: True for all, "majority" for more
                 than half, or a number.
+            actions: For a person's seat, the controls that the page shows: each a `name`, a
+                `description` and the JSON Schema of its `parameters`. The answer is then a JSON
+                object of `action` and those parameters, as text.
         """
         common = partial(
             Ask,
@@ -300,6 +304,9 @@ class Floor:
         for ask in asks if situation else ():
             own = situation if isinstance(situation, str) else situation.get(ask.seat, "")
             ask.situation = valid_text(own)
+        if actions:
+            for ask in asks:
+                ask.actions = checked_json(list(actions.get(ask.seat, ())), "actions")
         return await self._round(asks, required)
 
     async def choose(

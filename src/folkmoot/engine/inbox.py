@@ -20,8 +20,22 @@ class Inbox:
         """Those that came while the run was going may or may not come again."""
         self._delivered = self._listened = 0
         self._earlier = journal.recap.posts if journal.recap else 0
-        self.unanswered = False
-        """A message that asks for an answer has been delivered, and no seat has spoken since."""
+        self._unanswered: list[Message] = []
+        """Delivered messages that ask for an answer, none of whose hearers has spoken since."""
+        self.unheard: list[Message] = []
+        """The same, for those that only have to be heard."""
+
+    @property
+    def unanswered(self) -> bool:
+        return bool(self._unanswered)
+
+    def take_question(self) -> Message:
+        """The latest message that is still to be answered."""
+        return self._unanswered.pop()
+
+    def spoke(self, seat: str) -> None:
+        for waiting in filter(None, (self._unanswered, self.unheard)):
+            waiting[:] = [said for said in waiting if seat not in (said.audience or [seat])]
 
     def stop_matching(self) -> None:
         self._matching, self._expected = False, []
@@ -86,8 +100,11 @@ class Inbox:
                 self._journal.add(Change(key=key, op="post", patch=post.patch))
             self._root.change(post.patch)
             return
-        self._root.say(self._journal.find(key, Message) or message_of(post, key))
-        self.unanswered |= post.op == SEND
+        self._root.say(said := self._journal.find(key, Message) or message_of(post, key))
+        if post.op == SEND:
+            self._unanswered.append(said)
+        elif post.must_hear:
+            self.unheard.append(said)
 
 
 def message_of(post: Post, key: str) -> Message:

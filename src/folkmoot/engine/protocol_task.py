@@ -4,6 +4,7 @@ import asyncio
 import math
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from folkmoot.core.errors import InputError, RunError, StoreError
@@ -80,6 +81,8 @@ class ProtocolTask:
             self.end = None
             return
         self.end = end = self._ending(stop)
+        if stop.status == "waiting" and spent and spent.cause == "max_turns":
+            self.end = end = replace(end, turns_left=int(run.pace.allowance))
         # A program that is run again passes its earlier endings on the way, and adds none.
         behind = self._is_behind()
         if stop is spent and (earlier := [e for e in self._earlier_ends if _same_ending(e, end)]):
@@ -115,6 +118,9 @@ class ProtocolTask:
                 await self._hold()
                 self.returned = True
             whole = run.inbox.deliver_to_finished()
+            while run.inbox.unheard and not unearned(self._conclusion.value, run.journal.events):
+                await self._reply_late()
+                whole = run.inbox.deliver_to_finished()
             while run.inbox.unanswered and self._stands():
                 await self._follow_up()
                 whole = run.inbox.deliver_to_finished()
@@ -155,12 +161,21 @@ class ProtocolTask:
         journal.add(Note(op=SEND, text="A follow-up is still to be answered."))
         return True
 
+    async def _reply_late(self) -> None:
+        """Have the seats answer a message that came after their last turns. The result stays."""
+        run, value = self._run, self._conclusion.value
+        if value is None:
+            value = next((said for said in reversed(run.messages) if said.origin == "seat"), "")
+        run.root.conclusion = self._conclusion._replace(value=value)
+        result = result_of(value, run.messages).value
+        await run.plan.follow_up(Floor(run, run.root), result, run.inbox.unheard.pop())
+
     async def _follow_up(self) -> None:
         run = self._run
         earlier = None if self._followed_up else result_of(self._conclusion.value, run.messages)
-        self._followed_up, run.inbox.unanswered = True, False
+        self._followed_up, question = True, run.inbox.take_question()
         run.root.conclusion = Conclusion("")
-        answer = await run.plan.follow_up(Floor(run, run.root), earlier and earlier.value)
+        answer = await run.plan.follow_up(Floor(run, run.root), earlier and earlier.value, question)
         run.root.conclusion = Conclusion(answer, "The follow-up was answered.", "follow_up")
 
     @property
@@ -218,5 +233,5 @@ def _same_ending(then: End, now: End) -> bool:
     """Never by its wording, which an upgrade may change. A failure with other words is news."""
     if then.status == now.status == "finished":
         return True
-    alike = (then.status, then.cause) == (now.status, now.cause)
+    alike = (then.status, then.cause, then.turns_left) == (now.status, now.cause, now.turns_left)
     return alike and (now.status != "failed" or then.reason == now.reason)

@@ -61,7 +61,7 @@ class RunPlan:
     workspace: Workspaces
     archive: Callable[[], Archive]
     privacy: Callable[[Sequence[Setup]], Privacy]
-    follow_up: Callable[[Any, Any], Awaitable[Any]]
+    follow_up: Callable[[Any, Any, Message], Awaitable[Any]]
     """Answers a message that the protocol did not. It gets a Floor and the protocol's result."""
     convene: Callable[["Run", TurnContext], Awaitable[str]]
     """Holds the talk by which a team answers for its seat, and gives the result."""
@@ -177,7 +177,8 @@ class Run:
             self.journal.announce(event)
         if isinstance(event, Message):
             self.messages.append(event)
-            self.inbox.unanswered &= event.origin != "seat"
+            if event.origin == "seat":
+                self.inbox.spoke(event.speaker)
             if news and self.on_speech and event.origin != "outside":
                 self.on_speech(event)
 

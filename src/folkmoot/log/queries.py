@@ -41,6 +41,12 @@ def open_questions(events: Sequence[Event]) -> list[Question]:
     return list(waiting.values())
 
 
+def briefing_of(events: Sequence[Event], seat: str) -> str:
+    """What the person in a seat was last told of it."""
+    asked = (e for e in reversed(events) if isinstance(e, Question) and e.seat == seat)
+    return next((question.briefing for question in asked if question.briefing), "")
+
+
 def unfinished_work(events: Iterable[Event]) -> list[Intent]:
     """The tools and recorded functions that were begun and have no result, in teams too."""
     begun: dict[tuple[str, ...], Intent] = {}

@@ -34,14 +34,15 @@ def plan_of(protocol: object, floor: Floor) -> FollowUp:
     return plan
 
 
-async def follow_up(protocol: object, floor: Floor, result: Any) -> Message | str:
-    """Answer the latest message from outside. `result` is given for the first follow-up only."""
+async def follow_up(
+    protocol: object, floor: Floor, result: Any, question: Message
+) -> Message | str:
+    """Answer a message from outside. `result` is given for the first follow-up only."""
     plan = plan_of(protocol, floor)
     agents = {agent.name: agent for agent in floor.agents if not agent.human}
     lead = plan.lead if plan.lead in agents else None
     invited = agents if plan.members is None else plan.members
     members = [name for name in invited if name in agents and name != lead]
-    question = next(said for said in reversed(floor.messages) if said.origin == "outside")
     if question.audience is not None:
         members, lead = [name for name in agents if name in question.audience], None
     if not members:

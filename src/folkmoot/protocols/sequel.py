@@ -31,11 +31,11 @@ class Sequel(BundledProtocol):
     """The other protocol, written as under `protocol`. By default, rounds."""
 
     async def __call__(self, floor: Floor) -> None:
-        if not any(said.origin == "outside" for said in floor.messages):
+        if not (added := [said for said in floor.messages if said.origin == "outside"]):
             raise RunError("A follow-up needs a message to answer. Add one before the run starts.")
         # Otherwise a limit would make the question itself the result so far.
         floor.set_result("")
-        answer = await follow_up(self, floor, None)
+        answer = await follow_up(self, floor, None, added[-1])
         floor.set_result(answer, reason="The follow-up was answered.")
 
     def follow_up(self, floor: Floor) -> FollowUp:

@@ -6,7 +6,7 @@ from datetime import date
 import msgspec
 
 from folkmoot.core.errors import InputError
-from folkmoot.core.events import End, Event, Message, Note, Tally
+from folkmoot.core.events import Call, End, Event, Message, Note, Tally
 from folkmoot.memo.council import Findings, write_council
 from folkmoot.memo.document import Code, Memo
 from folkmoot.memo.draft import Draft
@@ -51,7 +51,9 @@ def memo_of(events: Sequence[Event]) -> Memo:
     messages = [event for event in events if isinstance(event, Message)]
     sources = {seat: view.sources.of(seat) for seat in start.agents}
     draft = Draft(start.topic, start.language, messages, sources)
-    outcome = RunRecord(events[: end.seq], end)
+    # Answers to a message that came after the last turn are no part of the debate or the vote.
+    late = {e.key for e in events if isinstance(e, Call) and e.purpose == "follow-up"}
+    outcome = RunRecord([event for event in events[: end.seq] if event.key not in late], end)
     day = start.date or date.fromtimestamp(start.time).isoformat()
     draft.byline(
         day, start.protocol if start.protocol in _WRITERS else "other", outcome.all(Message)

@@ -37,7 +37,9 @@ class YamlFile:
     tree: Any
 
     def blame(self, error: InputError, path: Sequence[str | int]) -> InputError:
-        return _located(self.name, line_of(self.tree, path), str(error))
+        made = _located(self.name, line_of(self.tree, path), str(error))
+        made.place = tuple(path)
+        return made
 
     def blame_shape(self, error: InputError) -> InputError:
         """As `blame`, but a slip of the keyboard on that line is the likelier cause."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from folkmoot.core.events import Audience, Message, Pass
 from folkmoot.text.schemas import Shape
@@ -32,6 +33,7 @@ class Ask:
     final: bool = False
     situation: str = ""
     """Comes before the cue, and is in no later prompt."""
+    actions: Sequence[dict[str, Any]] = ()
     traceless: bool = False
     """Not even a cut that the question forces is kept."""
     side_job_of: str = ""

@@ -30,6 +30,8 @@ class SeatState:
 
     persona: str = ""
     """The role that a model wrote for it."""
+    briefing: str = ""
+    """What the person in it has been told, once that has been looked up."""
     copies: dict[str, Message] = field(default_factory=dict)
     """The messages that a Python agent has been handed, by key."""
     straggler: tuple[asyncio.Task[Any], dict[str, Any] | None] | None = None

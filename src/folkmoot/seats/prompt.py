@@ -73,7 +73,7 @@ class PromptDraft:
         ask, words = self.ask, self.words
         cue, exhibits = self.cue, [*filter(None, [self.recalled]), *self._lost(), *ask.exhibits]
         exhibits += [ask.situation] if ask.situation and not lasting else []
-        before = self._company()
+        before = self.company()
         after = [words("typed.ask", schema=ask.shape.text)] if ask.shape else []
         if self.room is not None:
             free = int(self.room * 0.9) - self.history.fixed - weigh(before + after)
@@ -162,7 +162,8 @@ class PromptDraft:
         extra = [Turn("user", (self.query.words,))] if self.query.words else []
         return joined([asked, *work[:split], *self.corrections, *work[split:], *extra])
 
-    def _company(self) -> list[str]:
+    def company(self) -> list[str]:
+        """A line on who hears the seat now, if that has changed."""
         ask, words = self.ask, self.words
         if not ask.remember or ask.fresh or ask.audience == self.history.told:
             return []

@@ -2,8 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
+from sys import maxsize
 from typing import Any, Self
 
 from folkmoot.core.codec import decode_event
@@ -11,6 +13,7 @@ from folkmoot.core.errors import InputError, RunBusyError, StoreError
 from folkmoot.core.events import FORMAT, End, Event, Start
 from folkmoot.core.recollections import Recollection
 from folkmoot.store.run_ids import abbreviates
+from folkmoot.store.searching import SEARCHED, Match, SearchQuery
 
 _IDLE = ("setup", "post", "recap")
 """Events that may follow an end without the run having moved on."""
@@ -27,6 +30,8 @@ class RunSummary:
     """The last one, unless the run has moved on since."""
     messages: int
     live: bool
+    matches: Sequence[Match] = ()
+    """Where a search found its words."""
 
     @property
     def status(self) -> str:
@@ -102,7 +107,7 @@ class RunStore(ABC):
         """The rows of one statement, whose placeholders are `?1`, `?2` and so on."""
 
     @abstractmethod
-    def _newest(self, limit: int, offset: int, holding: str) -> list[str]:
+    def _newest(self, limit: int, offset: int) -> list[str]:
         """The ids for `summaries`. A negative limit is none."""
 
     @abstractmethod
@@ -181,9 +186,30 @@ class RunStore(ABC):
             )
         return names[0]
 
-    def summaries(self, limit: int = -1, offset: int = 0, holding: str = "") -> list[RunSummary]:
-        """The runs whose topic or messages hold some text, the one most recently added to first."""
-        return list(filter(None, map(self._summary, self._newest(limit, offset, holding))))
+    def summaries(self, limit: int = -1, offset: int = 0, search: str = "") -> list[RunSummary]:
+        """The runs, the one most recently added to first.
+
+        With `search`, those that have each of its words in their id, topic or messages.
+        """
+        if not (query := SearchQuery(search)).terms:
+            return list(filter(None, map(self.summary, self._newest(limit, offset))))
+        found = (each for run in self._newest(-1, 0) if (each := self._searched(run, query)))
+        return list(islice(found, offset, None if limit < 0 else min(offset + limit, maxsize)))
+
+    def summary(self, run: str) -> RunSummary | None:
+        """None if the run has been deleted since it was listed."""
+        counts = "SELECT max(seq), count(*) FILTER (WHERE type = 'message') FROM events"
+        ((worked, messages),) = self._query(f"{counts} WHERE run = ?1", run)
+        start, last = self._one(run, 1), self._one(run, worked or 1)
+        while last and worked > 1 and _is_idle(last):
+            worked -= 1
+            last = self._one(run, worked)
+        if not isinstance(start, Start):
+            if start is None and not self.length(run):
+                return None
+            raise self._damaged(f"run {run} has no start")
+        end = last if isinstance(last, End) else None
+        return RunSummary(start, end, messages, self.is_live(run))
 
     def recall(self, key: str) -> str | None:
         found = self._query("SELECT body FROM replies WHERE key = ?1", key)
@@ -218,22 +244,20 @@ class RunStore(ABC):
         return rows
 
     def _last(self) -> list[str]:
-        return self._newest(1, 0, "")
+        return self._newest(1, 0)
 
-    def _summary(self, run: str) -> RunSummary | None:
-        """None if the run has been deleted since it was listed."""
-        counts = "SELECT max(seq), count(*) FILTER (WHERE type = 'message') FROM events"
-        ((worked, messages),) = self._query(f"{counts} WHERE run = ?1", run)
-        start, last = self._one(run, 1), self._one(run, worked or 1)
-        while last and worked > 1 and _is_idle(last):
-            worked -= 1
-            last = self._one(run, worked)
-        if not isinstance(start, Start):
-            if start is None and not self.length(run):
-                return None
-            raise self._damaged(f"run {run} has no start")
-        end = last if isinstance(last, End) else None
-        return RunSummary(start, end, messages, self.is_live(run))
+    def _searched(self, run: str, query: SearchQuery) -> RunSummary | None:
+        chosen = "SELECT seq, type, body FROM events WHERE run = ?1 AND type"
+        rows = sorted(self._query_among(chosen, run, ("start", *SEARCHED)))
+        events = [self._decode(kind, body) for _, kind, body in rows]
+        matches = query.matches(events)
+        topic = "".join(event.topic for event in events[:1] if isinstance(event, Start))
+        # Any word of a-f would be found in the middle of some id.
+        named = {term for term in query.terms if run.casefold().startswith(term)}
+        if query.terms.difference(named, query.terms_in(topic), *(m.terms for m in matches)):
+            return None
+        summary = self.summary(run)
+        return summary and replace(summary, matches=query.best(matches))
 
     def _one(self, run: str, seq: int) -> Event | None:
         found = self._query("SELECT type, body FROM events WHERE run = ?1 AND seq = ?2", run, seq)

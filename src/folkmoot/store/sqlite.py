@@ -132,12 +132,9 @@ class SqliteStore(RunStore):
     def _last(self) -> list[str]:
         return [run for (run,) in self._query("SELECT run FROM events ORDER BY rowid DESC LIMIT 1")]
 
-    def _newest(self, limit: int, offset: int, holding: str) -> list[str]:
-        newest = (
-            f"SELECT run FROM events WHERE ?3 = '' OR run IN ({_HOLDING})"
-            " GROUP BY run ORDER BY max(rowid) DESC LIMIT ?1 OFFSET ?2"
-        )
-        return [run for (run,) in self._query(newest, limit, offset, holding)]
+    def _newest(self, limit: int, offset: int) -> list[str]:
+        newest = "SELECT run FROM events GROUP BY run ORDER BY max(rowid) DESC LIMIT ?1 OFFSET ?2"
+        return [run for (run,) in self._query(newest, limit, offset)]
 
     def _unnamed(self, prefix: str) -> list[str]:
         return [run for (run,) in self._query(_STARTING, prefix)]
@@ -197,8 +194,4 @@ _STARTING = (
 _FORKS = (
     "SELECT run FROM events WHERE CASE WHEN seq = 1 AND json_valid(body)"
     " THEN json_extract(body, '$.parent') = ? END"
-)
-_HOLDING = (
-    "SELECT run FROM events WHERE type IN ('start', 'message') AND instr(lower(coalesce("
-    "json_extract(body, '$.content'), json_extract(body, '$.topic'))), lower(?3))"
 )

@@ -31,7 +31,7 @@ class ActiveRun:
         self.end: End | None = None
         self.error: Exception | None = None
         self.answered = False
-        """An answer, or a chat's next message, came in while others were still speaking."""
+        """An answer or a message came in while the run was going, perhaps too late for it."""
         self.pausing = False
         self.begun, self.over = asyncio.Event(), asyncio.Event()
         self._stopped = False
@@ -47,8 +47,12 @@ class ActiveRun:
 
     @property
     def should_go_on(self) -> bool:
-        waiting = self.end is not None and run_status(self.end) == "waiting"
-        return waiting and self.answered and not (self.pausing or self._stopped)
+        at_rest = run_status(self.end) in ("waiting", "finished")
+        return at_rest and self.answered and not self.halted
+
+    @property
+    def halted(self) -> bool:
+        return self.pausing or self._stopped
 
     async def pause(self) -> None:
         self.pausing = True

@@ -17,14 +17,16 @@ from folkmoot.core.conforming import hints_of, wanted_by
 from folkmoot.core.errors import InputError, inside
 from folkmoot.core.marks import KeyMark, Unsafe, marks_of
 from folkmoot.core.options import Path as KeyPath
+from folkmoot.core.options import parse
 from folkmoot.models import ModelSpec
 from folkmoot.models.embedded.catalog import BUILT_IN, EMBEDDER
-from folkmoot.protocols import PROTOCOLS
+from folkmoot.protocols import PROTOCOLS, protocol_from
 from folkmoot.protocols.rule_lookup import ENTRY_POINTS
 from folkmoot.scenario import importing
 from folkmoot.scenario.checking import checked
 from folkmoot.scenario.keys import Documents, Keys
 from folkmoot.scenario.overlay import Overlay
+from folkmoot.scenario.references import is_reference
 from folkmoot.scenario.variables import Variables, texts_in
 from folkmoot.tools.options import ToolOptions
 
@@ -42,6 +44,8 @@ class Risk(NamedTuple):
     """It is harmless if this lies within the upload."""
     prefix: str = ""
     """What is written before the file."""
+    mistake: str = ""
+    """What `check` says of it, if no file could have it either."""
 
     @property
     def identity(self) -> str:
@@ -71,8 +75,11 @@ def _refused(mark: Unsafe) -> Rule:
     return rule
 
 
-def _keys(plain: str, short: Rule = _plain, /, **special: Rule) -> Rule:
-    """A mapping with these keys, a value for `short` in its place, or a list of either."""
+def _keys(plain: str, short: Rule = _plain, record: Any = None, /, **special: Rule) -> Rule:
+    """A mapping with these keys, a value for `short` in its place, or a list of either.
+
+    `record` is the dataclass that the mapping is for, which knows a misspelt key.
+    """
     rules = dict.fromkeys(plain.split(), _plain) | special
 
     def rule(value: Any, path: KeyPath) -> Iterator[Risk]:
@@ -83,13 +90,23 @@ def _keys(plain: str, short: Rule = _plain, /, **special: Rule) -> Rule:
             for key, inner in value.items():
                 if key not in rules:
                     # With its neighbours: an address is trusted only with the key it was given.
-                    yield Risk((*path, key), f'the key "{key}"', value)
+                    unknown = record and key not in hints_of(record)[0]
+                    mistake = _mistake(parse, record, {key: 0}) if unknown else ""
+                    yield Risk((*path, key), f'the key "{key}"', value, mistake=mistake)
                 elif inner is not None:
                     yield from rules[key](inner, (*path, key))
         elif value is not None:
             yield from short(value, path)
 
     return rule
+
+
+def _mistake(check: Callable[..., object], *arguments: Any) -> str:
+    try:
+        check(*arguments)
+    except InputError as error:
+        return str(error)
+    return ""
 
 
 def _file(value: Any, path: KeyPath) -> Iterator[Risk]:
@@ -129,7 +146,9 @@ def _model(value: Any, path: KeyPath) -> Iterator[Risk]:
 
 def _tool_name(value: Any, path: KeyPath) -> Iterator[Risk]:
     if value not in ("calculator", "web_search", "read_page", "files"):
-        yield Risk(path, f'the tool "{value!s:.60}"', value)
+        is_word = isinstance(value, str) and ":" not in value and value != "mcp"
+        mistake = _mistake(parse, ToolOptions, {"use": value}) if is_word else ""
+        yield Risk(path, f'the tool "{value!s:.60}"', value, mistake=mistake)
 
 
 def _tools(value: Any, path: KeyPath) -> Iterator[Risk]:
@@ -146,7 +165,9 @@ def _protocol(value: Any, path: KeyPath) -> Iterator[Risk]:
         yield from _PROTOCOLS[kind](value, path)
     elif not importing.provides(kind) or _imported_code(value, path):
         # Its other keys are arguments to that code, so they are part of what is trusted.
-        yield Risk((*path, "type"), f'the protocol "{kind!s:.60}"', value)
+        is_word = isinstance(kind, str) and not (is_reference(kind) or importing.provides(kind))
+        mistake = _mistake(protocol_from, kind) if is_word else ""
+        yield Risk((*path, "type"), f'the protocol "{kind!s:.60}"', value, mistake=mistake)
 
 
 def _imported_code(value: Any, path: KeyPath) -> bool:
@@ -193,23 +214,28 @@ def _rule_for(kind: Any, *, is_path: bool) -> Rule:
         return _LISTED[record]
     short = _file if is_path else _built_in if wanted.function or item.function else _plain
     if record or is_path:
-        return _keys("", short, **(_marked(record) if record else {}))
+        return _keys("", short, record, **(_marked(record) if record else {}))
     return short
 
 
-_PROTOCOLS = {kind: _keys("type", **_marked(protocol)) for kind, protocol in PROTOCOLS.items()}
+_PROTOCOLS = {
+    kind: _keys("type", _plain, protocol, **_marked(protocol))
+    for kind, protocol in PROTOCOLS.items()
+}
 _SCENARIO = _keys("", **_marked(Keys) | {"protocol": _protocol})
 
 
-def vet(data: dict[str, Any], origin: Mapping[str, Any] | None, upload: Path | None) -> bool:
+def vet(data: dict[str, Any], origin: Mapping[str, Any] | None, upload: Path | None) -> None:
     """Raise InputError unless `data` is harmless, or asks only for what its `origin` does.
 
-    Paths within the upload are made absolute, in place. Returns whether there were any.
+    Paths within the upload are made absolute, in place. An uploaded file comes before one of
+    its name beside the origin.
     """
     _vet_variables(data, origin)
     variants = [origin, *dict(_conditions(origin)).values()] if origin else []
     trusted = {risk.identity for variant in variants for risk in _SCENARIO(variant, ())}
-    uploaded = [risk for risk in _SCENARIO(data, ()) if risk.identity not in trusted]
+    names = {file.name for file in upload.iterdir()} if upload else ()
+    uploaded = [r for r in _SCENARIO(data, ()) if r.identity not in trusted or r.file in names]
     for risk in uploaded:
         place = _within(upload, risk)
         holder: Any = data
@@ -224,7 +250,6 @@ def vet(data: dict[str, Any], origin: Mapping[str, Any] | None, upload: Path | N
             if risk.identity not in trusted:
                 # A condition's paths are left as they are, and start from the origin's folder.
                 _within(None if origin else upload, risk._replace(path=("conditions", name)))
-    return bool(uploaded)
 
 
 def _vet_variables(data: Mapping[str, Any], origin: Mapping[str, Any] | None) -> None:
@@ -266,6 +291,5 @@ def _within(upload: Path | None, risk: Risk) -> Path:
         # A pattern or a folder reaches files that it does not name, so no link may be anywhere.
         if plain and not any(each.is_symlink() for each in (upload, *upload.rglob("*"))):
             return upload.joinpath(*written.parts)
-    raise InputError(
-        f"a scenario sent over HTTP may not have {risk.what}. {_ELSEWHERE}", *risk.path
-    )
+    refusal = f"a scenario sent over HTTP may not have {risk.what}. {_ELSEWHERE}"
+    raise InputError(risk.mistake or refusal, *risk.path)

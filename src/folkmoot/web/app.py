@@ -16,7 +16,7 @@ from folkmoot.core.errors import FolkmootError
 from folkmoot.web.dependencies import ServerState, owner_only
 from folkmoot.web.errors import response_to
 from folkmoot.web.middleware import AuthMiddleware
-from folkmoot.web.routes import completions, history, run_control, run_views, scenarios
+from folkmoot.web.routes import completions, history, run_control, run_views, scenarios, uploads
 from folkmoot.web.schemas import Failure
 from folkmoot.web.settings import PAGE
 
@@ -36,7 +36,7 @@ def create_app(server: ServerState) -> ASGIApp:
     )
     app.state.server = server
     app.include_router(run_views.router)
-    for module in (scenarios, run_control, history, completions):
+    for module in (scenarios, uploads, run_control, history, completions):
         app.include_router(module.router, dependencies=[Depends(owner_only)])
     for kind in (HTTPException, RequestValidationError, FolkmootError, ClientDisconnect, Exception):
         app.add_exception_handler(kind, _error_response)
@@ -47,8 +47,8 @@ def create_app(server: ServerState) -> ASGIApp:
     return AuthMiddleware(app, server.settings, server.auth)
 
 
-async def _error_response(_: Request, error: Exception) -> Response:
-    return response_to(error)
+async def _error_response(request: Request, error: Exception) -> Response:
+    return response_to(error, request.query_params.get("language", "en"))
 
 
 def _page() -> FileResponse:

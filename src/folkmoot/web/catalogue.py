@@ -12,11 +12,13 @@ from folkmoot.core.errors import InputError, suggest
 from folkmoot.scenario.converting import converted
 from folkmoot.scenario.importing import recognises
 from folkmoot.scenario.reading import read
+from folkmoot.scenario.rewriting import keys_in, rewritten
 from folkmoot.scenario.sources import BUNDLED, SUFFIXES
 from folkmoot.text.templates import language_of
 from folkmoot.web.errors import ApiError
 from folkmoot.web.folder_scan import files_under
 from folkmoot.web.schemas import Entry, Written
+from folkmoot.web.served_model import without_models
 
 _LARGEST = 1_000_000
 _NAMES_SEATS = re.compile(r'^agents *:|"agents"\s*:', re.MULTILINE)
@@ -29,13 +31,16 @@ class Catalogue:
     def entries(self) -> list[Entry]:
         return [entry for _, entry in self._found().values()]
 
-    def written(self, name: str) -> Written:
+    def written(self, name: str, *, models: bool = True) -> Written:
         file, entry = self.named(name)
         text = decoded(file.read_bytes())
         # Edited text is read as a scenario, so an imported config is given as one.
         if entry.protocol == "imported":
             with suppress(InputError):
                 text = converted(str(file), None, None, None)
+        if not models:
+            with suppress(InputError):
+                text = rewritten(text, without_models(keys_in(text)))
         return Written(**vars(entry), text=text)
 
     def named(self, name: str) -> tuple[Path, Entry]:

@@ -1,7 +1,7 @@
 """FastAPI dependencies: the server's shared state, the visitor, and the visitor's seat."""
 
 from collections import Counter
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import Depends, Query, Request
 
@@ -11,6 +11,7 @@ from folkmoot.web.draft_loader import DraftLoader
 from folkmoot.web.errors import ApiError
 from folkmoot.web.log_cache import LogCache
 from folkmoot.web.run_service import RunService
+from folkmoot.web.saved_scenarios import SavedScenarios
 from folkmoot.web.settings import Settings
 from folkmoot.web.uploads import Uploads
 
@@ -20,7 +21,8 @@ class ServerState:
         self.settings = settings
         self.auth, self.uploads = Auth(settings), Uploads(settings)
         self.catalogue, self.logs = Catalogue(settings.folder), LogCache(settings.store)
-        self.drafts = DraftLoader(settings, self.catalogue, self.uploads)
+        self.drafts = DraftLoader(settings, self.catalogue, self.uploads, self.logs.store)
+        self.saved = SavedScenarios(settings, self.uploads)
         self.runs = RunService(settings, self.logs)
         self.streams = Counter[str | None]()
         """How many are open, by player."""
@@ -38,6 +40,11 @@ async def _visitor(request: Request) -> Visitor:
 
 ServerDep = Annotated[ServerState, Depends(_server)]
 VisitorDep = Annotated[Visitor, Depends(_visitor)]
+
+LanguageQuery = Annotated[
+    Literal["en", "zh"] | None,
+    Query(description="Of reasons, notes and errors. By default, the run's."),
+]
 
 
 async def owner_only(visitor: VisitorDep) -> None:

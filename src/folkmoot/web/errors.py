@@ -8,6 +8,7 @@ from starlette.responses import Response
 
 from folkmoot.core.codec import encode, valid_text
 from folkmoot.core.errors import FolkmootError, InputError, RunBusyError, StoreError
+from folkmoot.report.language import translated
 
 _CODES = {
     400: "bad_input",
@@ -38,7 +39,7 @@ def located(error: InputError) -> tuple[str, int | None]:
     return str(error), None
 
 
-def described(error: Exception) -> tuple[int, dict[str, object]]:
+def described(error: Exception, language: str = "en") -> tuple[int, dict[str, object]]:
     line = None
     if isinstance(error, HTTPException):
         status, message = error.status_code, error.detail
@@ -54,7 +55,7 @@ def described(error: Exception) -> tuple[int, dict[str, object]]:
     else:
         status, message = 500, "The server failed. Its terminal has the details."
     fault = {
-        "message": valid_text(message),
+        "message": translated(valid_text(message), language),
         "type": "server_error" if status >= 500 else "invalid_request_error",
         "code": getattr(error, "code", None) or _CODES.get(status, "error"),
         "param": None,
@@ -63,8 +64,8 @@ def described(error: Exception) -> tuple[int, dict[str, object]]:
     return status, {"error": fault}
 
 
-def response_to(error: Exception) -> Response:
-    status, body = described(error)
+def response_to(error: Exception, language: str = "en") -> Response:
+    status, body = described(error, language)
     headers = dict(getattr(error, "headers", None) or {})
     if status == 401:
         headers["WWW-Authenticate"] = "Bearer"

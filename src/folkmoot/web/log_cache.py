@@ -2,6 +2,7 @@
 
 import threading
 from collections import OrderedDict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from folkmoot.core.events import Event, Question, Setup, Start
@@ -26,8 +27,11 @@ class LogSnapshot:
     messages: int = 0
     questions: tuple[Question, ...] = ()
     """The open ones."""
+    briefings: Mapping[str, str] = field(default_factory=dict)
+    """What each person was last told of their seat."""
 
     def extended(self, added: list[Event]) -> "LogSnapshot":
+        asked = (event for event in added if isinstance(event, Question))
         return LogSnapshot(
             with_later_seats(self.start, added),
             self.events + added,
@@ -35,6 +39,7 @@ class LogSnapshot:
             self.usage + total_usage(added),
             self.messages + sum(event.type == "message" for event in added),
             tuple(open_questions([*self.questions, *added])),
+            {**self.briefings, **{e.seat: e.briefing for e in asked if e.briefing}},
         )
 
 

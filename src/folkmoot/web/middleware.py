@@ -55,7 +55,7 @@ class AuthMiddleware:
                 scope["visitor"] = await asyncio.to_thread(self._visitor, request)
                 receive = self._bounded(request, receive)
         except ApiError as error:
-            answer = response_to(error)
+            answer = response_to(error, request.query_params.get("language", "en"))
             if scope["path"] == "/" and "text/html" in request.headers.get("accept", ""):
                 answer = _error_page(error)
         return await answer(scope, receive, with_headers)

@@ -5,20 +5,21 @@ import logging
 from collections import OrderedDict
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from weakref import WeakValueDictionary
 
-from folkmoot.conversation import Conversation
+from folkmoot.conversation import Conversation, halt
 from folkmoot.core.errors import FilesChangedError, FolkmootError
 from folkmoot.core.events import Question
 from folkmoot.core.secrets import redact
 from folkmoot.core.tracebacks import describe
-from folkmoot.log.queries import LISTENING, last_end
+from folkmoot.log.queries import LISTENING, last_end, request_in
 from folkmoot.web.active_run import ActiveRun
 from folkmoot.web.errors import ApiError
 from folkmoot.web.log_cache import LogCache
-from folkmoot.web.schemas import Onward, Summary
+from folkmoot.web.schemas import Onward, Said, Summary
 from folkmoot.web.settings import Settings
-from folkmoot.web.visibility import VisibleLog, run_status
+from folkmoot.web.visibility import EVERYTHING, Viewer, VisibleLog, run_status
 
 MOST_IDLE = 8
 """Resting runs that stay open, so that a step need not rerun the whole protocol."""
@@ -43,16 +44,14 @@ class RunService:
         """Set at the next change that this server makes to the run."""
         return self._change_events.setdefault(run, asyncio.Event())
 
-    async def read(
-        self, run: str, seat: str | None = None, *, player: bool = False
-    ) -> tuple[VisibleLog, Summary]:
+    async def read(self, run: str, viewer: Viewer = EVERYTHING) -> tuple[VisibleLog, Summary]:
         was_active = run in self.active_runs
         here = was_active or run in self._locks
 
         def summarise() -> tuple[VisibleLog, Summary]:
             # Asked both before and after, or a run that is just ending or starting would look cut.
             live = self._logs.store.is_live(run)
-            visible = VisibleLog(self._logs.read(run), seat, player=player)
+            visible = VisibleLog(self._logs.read(run), viewer)
             ours = here or run in self.active_runs or run in self._locks
             elsewhere = not ours and (live or self._logs.store.is_live(run))
             length, fault = self._faults.get(run, (0, ""))
@@ -86,10 +85,13 @@ class RunService:
         async with self._lock_of(run):
             if active := await self._active_here(run):
                 await active.pause()
+            else:
+                await self._halt_if_waiting(run, paused=True)
 
     async def stop(self, run: str) -> None:
         async with self._lock_of(run):
-            active = await self._active_here(run)
+            if not (active := await self._active_here(run)):
+                await self._halt_if_waiting(run, paused=False)
         if active:
             await active.stop()
 
@@ -98,16 +100,23 @@ class RunService:
             await self._unfinished(run)
             await self._change(run, add)
 
-    async def say(self, run: str, add: Callable[[Conversation], None]) -> None:
-        """Add a message. A chat then answers it, unless its owner has paused it."""
+    async def say(self, run: str, said: Said, *, follow_up: bool = False) -> None:
+        """Add a message. A chat answers it unless it is paused, and so does a finished run."""
         async with self._lock_of(run):
-            await self._unfinished(run)
             log = await asyncio.to_thread(self._logs.read, run)
+            earlier = request_in(log.events, said.key) if said.key else None
+            if earlier and earlier.content == said.content:
+                return
+            await (self._refuse_if_elsewhere if follow_up else self._unfinished)(run)
             end = last_end(log.events)
-            if log.start.protocol == "chat" or (end and end.cause in LISTENING):
-                await self._change_and_go_on(run, add, paused=run_status(end) == "paused")
-            else:
-                await self._change(run, add)
+            status = run_status(end)
+            if status == "finished" and {*VisibleLog(log).people} >= {
+                *(said.audience or log.start.agents)
+            }:
+                raise ApiError(409, "Only people would hear it, and the run has finished.")
+            listens = log.start.protocol == "chat" or bool(end and end.cause in LISTENING)
+            answers = status == "finished" or (listens and status != "paused")
+            await self._change_and_go_on(run, partial(add_message, said), rests=not answers)
 
     async def answer(self, run: str, seat: str | None, number: int, text: str) -> bool:
         """Answer for anyone, or only for `seat`. False if the question has been answered."""
@@ -131,24 +140,37 @@ class RunService:
             if asked not in log.questions:
                 return False
             await self._unfinished(run)
-            # A player's answer does not undo the owner's pause.
-            paused = run_status(last_end(log.events)) == "paused"
+            # Only a run that waits for it goes on, and no further than its owner asked.
+            end = last_end(log.events)
             await self._change_and_go_on(
-                run, lambda talk: talk.answer(text, question=number), paused=paused
+                run,
+                lambda talk: talk.answer(text, question=number),
+                rests=run_status(end) != "waiting",
+                turns=end.turns_left if end else None,
             )
             return True
 
     async def _change_and_go_on(
-        self, run: str, change: Callable[[Conversation], object], *, paused: bool
+        self,
+        run: str,
+        change: Callable[[Conversation], object],
+        *,
+        rests: bool,
+        turns: int | None = None,
     ) -> None:
-        if (active := self.active_runs.get(run)) or paused:
+        if (active := self.active_runs.get(run)) or rests:
             await self._change(run, change)
             if active:
                 active.answered = True
             return
         async with self._reserved_slot():
             await self._change(run, change)
-            self._activate(await self._open(run), None)
+            self._activate(await self._open(run), turns)
+
+    async def _halt_if_waiting(self, run: str, *, paused: bool) -> None:
+        log = await asyncio.to_thread(self._logs.read, run)
+        if log.setup and log.questions and run_status(last_end(log.events)) == "waiting":
+            await self._change(run, partial(halt, paused=paused))
 
     async def close(self) -> None:
         """Record every run as interrupted, and end every stream."""
@@ -253,7 +275,7 @@ class RunService:
                 async with self._lock_of(run):
                     if not active.should_go_on:
                         await self._deactivate(active)
-                turns = None
+                turns = active.end.turns_left if active.end else None
         finally:
             active.begun.set()
             active.over.set()
@@ -267,8 +289,17 @@ class RunService:
             self._faults[talk.run_id] = len(talk.events), reason
             if len(self._faults) > _MOST_FAULTS:
                 self._faults.popitem(last=False)
+        elif active.halted and not self.closing:
+            # It may have come to a person's turn just before the owner's order.
+            with suppress(FolkmootError):
+                await asyncio.to_thread(halt, talk, paused=active.pausing)
         del self.active_runs[talk.run_id]
         if active.end and active.end.status not in ("finished", "failed") and not error:
             await self._keep_idle(talk)
         else:
             await asyncio.to_thread(talk.close)
+
+
+def add_message(said: Said, talk: Conversation) -> None:
+    given = said.model_dump(include={"audience", "metadata", "key"})
+    talk.add_message(said.content, said.speaker, **given, must_hear=True)

@@ -39,6 +39,8 @@ class Session(ApiModel):
     seat: str | None = None
     model: str | None = None
     """What `serve --model` gave."""
+    largest_file: int
+    """The most bytes in one uploaded file."""
 
 
 class Entry(ApiModel):
@@ -71,8 +73,14 @@ class Draft(Changes):
     """A name from /api/scenarios. With `text`, the scenario that the text was edited from."""
     text: str | None = None
     """YAML or JSON."""
+    run: str | None = None
+    """With `text`, the run that the text was edited from."""
+    question: str | None = None
+    """In place of a scenario: a council decides it, as with `folkmoot decide`."""
+    options: list[str] | None = None
+    """With `question`. By default the chair draws them up."""
     upload: str | None = None
-    """The folder of the text's paths. If it names none, every seat can search the whole folder."""
+    """The folder of the text's paths. Every seat can search the files that it does not name."""
     topic: str | None = None
     vars: dict[str, str] | None = None
     """Values for the names that the scenario declares under `vars`."""
@@ -89,6 +97,16 @@ class Launch(Draft):
 class Problem(ApiModel):
     message: str
     line: int | None = None
+    path: list[str | int] = []
+    """The keys and indexes that lead to the bad value."""
+
+
+class Download(ApiModel):
+    model: str
+    """Its name on Hugging Face."""
+    size: int
+    for_search: bool
+    """It indexes documents, and is needed only if they are too long to be given whole."""
 
 
 class Check(ApiModel):
@@ -101,11 +119,42 @@ class Check(ApiModel):
     """Those that would fill its seats."""
     warnings: list[str] = []
     """What would stop a run on this computer, such as a missing key."""
+    written: dict[str, Any] | None = None
+    """The keys of `text` or `question` alone, fitted to the topic, for editing."""
+    unreadable: list[str] = []
+    """The uploaded documents that have no text to give."""
+    downloads: list[Download] = []
+    """The local models that it would fetch first."""
+
+
+class Edit(ApiModel):
+    text: str = ""
+    keys: dict[str, Any]
+
+
+class Text(ApiModel):
+    text: str
+
+
+class Saving(ApiModel):
+    name: Annotated[str, Field(min_length=1, max_length=200)]
+    draft: Draft
+
+
+class Saved(ApiModel):
+    id: str
+    name: str
+    time: float
+    files: list[str]
 
 
 class UploadedFile(ApiModel):
     name: str
     size: int
+    readable: bool
+    """As a document."""
+    problem: str
+    """Why it cannot be read, or only in part."""
 
 
 class Upload(ApiModel):
@@ -124,6 +173,23 @@ class Asked(ApiModel):
     """The JSON Schema that the answer must fit, if any."""
     options: list[str] | None = None
     """Where the answer is one of a few words."""
+    briefing: str = ""
+    """All that a model in this seat is told first: the rules, its role and its stance."""
+    actions: list[dict[str, Any]] = []
+    """Each has a `name`, a `description`, and the JSON Schema of its `parameters`."""
+
+
+class Excerpt(ApiModel):
+    seq: int
+    speaker: str
+    parts: tuple[str, str, str]
+    """The text before, of and after the first word that was found."""
+
+
+class Found(ApiModel):
+    total: int
+    """How many messages have the words."""
+    excerpts: list[Excerpt]
 
 
 class Listed(ApiModel):
@@ -135,6 +201,11 @@ class Listed(ApiModel):
     status: RunStatus
     messages: int
     usage: Usage | None
+
+
+class ListedRun(Listed):
+    found: Found | None = None
+    """With `q`: the first few messages that have its words."""
 
 
 class Summary(Listed):
@@ -188,6 +259,8 @@ class Said(ApiModel):
     speaker: str = "user"
     audience: list[str] | None = None
     metadata: dict[str, Any] | None = None
+    key: str | None = None
+    """The request's own id. Sent again with it, the message counts once."""
 
 
 class Update(ApiModel):
@@ -249,6 +322,26 @@ class Bench(ApiModel):
     name: str
     """Its folder within the served one."""
     time: float
+    kind: Literal["bench", "survey", "tune"]
     arms: dict[str, Any]
-    report: str
+    """For `tune`, the chosen panel and the best single seat."""
+    report: str | None
     """The address of its report."""
+    files: dict[str, str]
+    """The address of each of its files."""
+    status: str = "finished"
+    """Or why it stopped short."""
+    planned: int | None = None
+    finished: int | None = None
+    verdicts: list[str]
+    notes: list[str]
+    measures: list[dict[str, Any]]
+
+
+class SeatFile(ApiModel):
+    name: str
+    kind: Literal["document", "picture"]
+
+
+class MemoPage(ApiModel):
+    html: str

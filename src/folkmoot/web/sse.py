@@ -17,7 +17,7 @@ from folkmoot.web.active_run import PartialSpeech, settles
 from folkmoot.web.dependencies import ServerState
 from folkmoot.web.errors import ApiError
 from folkmoot.web.event_json import event_json, status_json
-from folkmoot.web.visibility import VisibleLog
+from folkmoot.web.visibility import Viewer, VisibleLog
 
 KEEP_ALIVE = ": still here\n\n"
 QUIET_SECONDS = 15.0
@@ -32,11 +32,9 @@ def frame(data: object, seq: int | None = None) -> str:
 
 
 class RunStream:
-    def __init__(
-        self, server: ServerState, player: str | None, run: str, seat: str | None, after: int
-    ) -> None:
-        self._service, self._auth, self._player = server.runs, server.auth, player
-        self._run, self._seat, self._after = run, seat, after
+    def __init__(self, server: ServerState, run: str, viewer: Viewer, after: int) -> None:
+        self._service, self._auth, self._player = server.runs, server.auth, viewer.player
+        self._run, self._viewer, self._after = run, viewer, after
         self._sent: dict[tuple[str, str], tuple[PartialSpeech, int]] = {}
 
     async def frames(self, *, until_rest: bool) -> AsyncIterator[str]:
@@ -47,17 +45,18 @@ class RunStream:
             # Noted before the log is read, so that no token comes ahead of an earlier event.
             seq, speeches = self._under_way()
             try:
-                visible, now = await self._service.read(
-                    self._run, self._seat, player=bool(self._player)
-                )
+                visible, now = await self._service.read(self._run, self._viewer)
             except ApiError:
                 return  # The run was deleted.
             while self._after < visible.last_seq:
                 if batch := await asyncio.to_thread(self._stored, visible):
                     yield batch
             text = "".join(self._spoken(visible, seq, speeches))
-            if (state := (now.status, now.reason, now.questions, now.steerable)) != known:
-                known, text = state, frame(status_json(now, visible.log.events, "en")) + text
+            # In a seat's view, the owner must still learn of each question that it does not show.
+            unseen = () if self._player else visible.log.questions
+            if (state := (now.status, now.reason, now.questions, now.steerable, unseen)) != known:
+                status = status_json(now, visible.log.events, visible.language)
+                known, text = state, frame(status) + text
             if text or time.monotonic() - spoke > QUIET_SECONDS:
                 spoke = time.monotonic()
                 yield text or KEEP_ALIVE
@@ -76,7 +75,8 @@ class RunStream:
     def _stored(self, visible: VisibleLog) -> str:
         events = list(islice(visible.events(self._after), _BATCH))
         self._after = events[-1].seq if len(events) == _BATCH else visible.last_seq
-        return "".join(frame(event_json(event, self._seat), event.seq) for event in events)
+        seat, language = visible.seat, visible.language
+        return "".join(frame(event_json(event, seat, language), event.seq) for event in events)
 
     def _spoken(
         self, visible: VisibleLog, seq: int, speeches: list[tuple[PartialSpeech, int]]

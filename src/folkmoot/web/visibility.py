@@ -3,27 +3,38 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import NamedTuple
 
 from folkmoot.core.errors import InputError, suggest
 from folkmoot.core.events import Call, End, Event, Inner, Message, Question
 from folkmoot.core.usage import Usage
 from folkmoot.log.queries import known_to, last_end
-from folkmoot.report.page import prose
+from folkmoot.report.language import translated
 from folkmoot.report.questions import options_of
-from folkmoot.report.text import as_text
 from folkmoot.report.usage import total_usage
+from folkmoot.web.event_json import result_html
 from folkmoot.web.log_cache import LogSnapshot
 from folkmoot.web.schemas import Asked, RunStatus, Summary
 
 
-class VisibleLog:
-    """The owner's view of a log if `seat` is None, or else that seat's."""
+class Viewer(NamedTuple):
+    seat: str | None = None
+    """None for all that the owner may see."""
+    player: str | None = None
+    """The id of a player's link."""
+    language: str | None = None
 
-    def __init__(self, log: LogSnapshot, seat: str | None = None, *, player: bool = False) -> None:
+
+EVERYTHING = Viewer()
+
+
+class VisibleLog:
+    def __init__(self, log: LogSnapshot, viewer: Viewer = EVERYTHING) -> None:
+        seat = viewer.seat
         if seat is not None and seat not in log.start.agents:
             raise InputError(f'there is no seat "{seat:.80}". {suggest(seat, log.start.agents)}')
-        self.log, self.seat, self._player = log, seat, player
+        self.log, self.viewer, self.seat, self._player = log, viewer, seat, viewer.player
+        self.language = viewer.language or log.start.language
         # By audience, since a question for the operator is addressed to "user", as a seat may be.
         self.questions = [q for q in log.questions if seat is None or seat in (q.audience or ())]
         self._awaited = [] if seat is None else [question.key for question in self.questions]
@@ -42,6 +53,10 @@ class VisibleLog:
     def readable(self) -> list[Event]:
         """The log up to `last_seq`, for a report, which takes the seat's part of it."""
         return [self._start(), *self.log.events[1 : self.last_seq]]
+
+    @property
+    def people(self) -> list[str]:
+        return [name for name in _people(self.log) if self.seat in (None, name)]
 
     def events(self, after: int = 0) -> Iterator[Event]:
         events = self.log.events[after : self.last_seq]
@@ -65,20 +80,33 @@ class VisibleLog:
         return Summary(
             **{name: getattr(log.start, name) for name in _FROM_START},
             agents=list(log.start.agents),
-            people=[name for name in _people(log) if self.seat in (None, name)],
+            people=self.people,
             status="running" if running else "failed" if fault else run_status(end),
-            reason=(fault or (end.reason if end else "")) if own else "",
+            reason=translated(fault or (end.reason if end else ""), self.language) if own else "",
             cause=end.cause if end and own and not fault else "",
             gaps=end.gaps if end and own else [],
             result=result,
-            result_html=_rendered(result),
+            result_html=result_html(result),
             author=end.author if end and own else None,
             usage=log.usage if own else self._usage(log.events),
             messages=log.messages if own else sum(e.type == "message" for e in self.events()),
-            questions=list(map(_asked, self.questions)),
+            questions=list(map(self._asked, self.questions)),
             seq=self.last_seq,
             steerable=bool(log.setup) and not (self._player or elsewhere),
             limits=keys.get("limits") or {} if own else {},
+        )
+
+    def _asked(self, question: Question) -> Asked:
+        (options, several), kind = options_of(question), question.kind
+        return Asked(
+            seq=question.seq,
+            seat=question.seat,
+            kind=kind,
+            cue=question.cue if kind == "turn" else translated(question.cue, self.language),
+            answer_schema=question.schema,
+            options=["yes", "no"] if kind == "approval" else None if several else options,
+            briefing=self.log.briefings.get(question.seat, "") if kind == "turn" else "",
+            actions=list(question.actions),
         )
 
     def _start(self) -> Event:
@@ -112,14 +140,6 @@ def run_status(end: End | None) -> RunStatus:
     return "paused" if end.cause in ("pause", "max_turns") else end.status
 
 
-def _rendered(result: Any) -> str:
-    if result is None:
-        return ""
-    # Indented, JSON is a block of code whatever it holds.
-    text = as_text(result)
-    return prose(text if isinstance(result, str) else "    " + text.replace("\n", "\n    "))
-
-
 def _people(log: LogSnapshot) -> Iterator[str]:
     place = 0
     for seat in log.setup.scenario["agents"] if log.setup else ():
@@ -127,15 +147,3 @@ def _people(log: LogSnapshot) -> Iterator[str]:
         size = rows if seat.get("count") is None else seat["count"]
         yield from log.start.agents[place : place + size] if seat.get("human") else ()
         place += size
-
-
-def _asked(question: Question) -> Asked:
-    options, several = options_of(question)
-    return Asked(
-        seq=question.seq,
-        seat=question.seat,
-        kind=question.kind,
-        cue=question.cue,
-        answer_schema=question.schema,
-        options=["yes", "no"] if question.kind == "approval" else None if several else options,
-    )

@@ -2,6 +2,7 @@ import json
 
 import pytest
 from fake_service import Say, text_of
+from web_pages import press
 
 TABLE = {
     "topic": "Tea?",
@@ -10,12 +11,9 @@ TABLE = {
 }
 
 
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
 def test_a_person_takes_a_seat_and_a_reload_keeps_their_words(visit, expect):
     page = visit("new")
+    page.get_by_label("Topic", exact=True).fill("Fares?")
     page.get_by_label("A person").first.check()
     press(page, "Start")
     page.get_by_label("Your answer").fill("Make them free.")
@@ -23,7 +21,7 @@ def test_a_person_takes_a_seat_and_a_reload_keeps_their_words(visit, expect):
     page.get_by_label("Your answer").press("Enter")
     expect(page.locator(".sheet .prose")).to_have_text(["Make them free.", "Fine."])
     press(page, "Pass")
-    expect(page.locator(".sheet .remark:not(.warning)")).to_contain_text("Ada passes.")
+    expect(page.locator(".sheet .remark:not(.warning)")).to_contain_text("Seat 1 passes.")
 
 
 @pytest.mark.parametrize("abstain", [False, True])
@@ -75,7 +73,7 @@ def test_a_players_page_gets_no_whisper(visit, expect, site):
     with owner.expect_response("**/messages"):
         press(owner, "Send")
     press(owner, "Resume")
-    expect(owner.locator(".speech.private")).to_contain_text("only to Ada")
+    expect(owner.locator(".speech.private")).to_contain_text("whispers to Ada")
     press(owner, "Invite")
     press(owner, "Copy the link")
     expect(owner.get_by_role("dialog")).to_contain_text("Copied.")
@@ -86,7 +84,7 @@ def test_a_players_page_gets_no_whisper(visit, expect, site):
     wire.send("Network.enable")
     player.reload()
     player.get_by_label("Your answer").fill("Green, please.")
-    expect(player.locator("nav a, .actions button, select:visible")).to_have_count(0)
+    expect(player.locator("nav a, [title^=Fork], [title^=Show], select:visible")).to_have_count(0)
     press(player, "Send")
     expect(player.locator(".sheet .prose")).to_have_text(["Fine.", "Green, please."])
     assert "Green, please." in json.dumps(heard)

@@ -1,18 +1,11 @@
-import json
-import shutil
-
-from fake_service import text_of
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
+from web_pages import press
 
 
 def test_a_run_starts_from_the_gallery_with_the_forms_changes(visit, expect, service):
     page = visit()
     page.get_by_label("Filter scenarios").fill("teenagers")
     page.locator(".gallery a").click()
-    page.get_by_label("Topic").fill("Tea or coffee?")
+    page.get_by_label("Topic", exact=True).fill("Tea or coffee?")
     page.get_by_label("Name").first.fill("Zed")
     page.get_by_label("One model for every seat").fill("openai:chosen")
     page.reload()
@@ -45,64 +38,23 @@ def test_the_editor_marks_an_error_at_its_line_and_will_not_start(visit, expect,
 
 def test_the_forms_changes_carry_over_to_the_editor_and_back(visit, expect):
     page, topic = visit("new/judged-debate"), 'true: "tea" #1,\n{or} 茶'
-    page.get_by_label("Topic").fill(topic)
+    page.get_by_label("Topic", exact=True).fill(topic)
     press(page, "Add a seat")
     press(page, "YAML")
     assert "name: Seat 4" in page.get_by_label("The scenario, as YAML").input_value()
     press(page, "Form")
-    expect(page.get_by_label("Topic")).to_have_value(topic)
+    expect(page.get_by_label("Topic", exact=True)).to_have_value(topic)
     expect(page.get_by_label("Name")).to_have_count(4)
-
-
-def test_an_uploaded_document_is_given_to_the_seats(visit, expect, site):
-    page = visit("new")
-    file = {"name": "fares.txt", "mimeType": "text/plain", "buffer": b"Fares are high."}
-    page.locator("input[type=file]").set_input_files(file)
-    expect(page.locator(".files")).to_contain_text("fares.txt")
-    with page.expect_request("**/api/checks") as checked:
-        page.get_by_label("Topic").fill("Fares?")
-    assert checked.value.response().json()["scenario"]["documents"]
-
-    shutil.rmtree(site.state.settings.home / "uploads")
-    visit.tolerated = ["404"]
-    page.reload()
-    expect(page.get_by_label("Topic")).to_have_value("Fares?")
-    expect(page.locator(".verdict")).to_contain_text("It runs on openai:fake.")
-
-
-def test_past_runs_are_searched_by_what_was_said(visit, expect, site, service):
-    service.script = lambda body: "Oolong." if "Tea" in text_of(body["messages"][0]) else "Mocha."
-    site.rest(site.start())
-    site.rest(site.start(topic="Coffee?"))
-    page = visit("runs")
-    expect(page.locator(".list h2")).to_have_text(["Coffee?", "Tea?"])
-    page.get_by_role("searchbox").fill("oolong")
-    expect(page.locator(".list h2")).to_have_text(["Tea?"])
-    page.get_by_role("searchbox").fill("cocoa")
-    expect(page.locator(".empty")).to_contain_text("Nothing matches")
-
-
-def test_a_bench_is_drawn_and_its_report_opens(visit, expect, site):
-    (out := site.folder / "out").mkdir()
-    arm = {"items": 20, "score": 0.75, "low": 0.5, "high": 0.9, "tokens": None}
-    unscored = arm | dict.fromkeys(("score", "low", "high"))
-    (out / "summary.json").write_text(json.dumps({"arms": {"team": arm, "study": unscored}}))
-    (out / "report.html").write_text('<link rel="icon" href="data:,"><h1>The report</h1>')
-    page = visit("benches")
-    expect(page.locator(".bench tr:has(svg)")).to_contain_text("75%")
-    with page.context.expect_page() as opened:
-        page.get_by_role("link", name="Open the report").click()
-    expect(opened.value.locator("h1")).to_have_text("The report")
 
 
 def test_language_and_theme_follow_the_browser_and_a_choice_is_kept(visit, expect):
     page = visit(locale="zh-CN", color_scheme="dark")
-    expect(page.locator("h1")).to_have_text("发起一场对话")
+    expect(page.locator("h1")).to_have_text("你需要决定什么？")
     expect(page.locator("body")).to_have_css("background-color", "rgb(23, 24, 27)")
     press(page, "English")
     press(page, "Switch between light and dark")
     page.reload()
-    expect(page.locator("h1")).to_have_text("Start a conversation")
+    expect(page.locator("h1")).to_have_text("What do you need to decide?")
     expect(page.locator("body")).to_have_css("background-color", "rgb(250, 248, 244)")
 
 

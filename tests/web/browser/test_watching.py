@@ -2,13 +2,10 @@ import json
 import re
 
 from fake_service import Say, delta, events, failure, text_of
+from web_pages import press
 from web_site import PAIR, Held
 
 ALONE = {"topic": "Tea?", "agents": [{"name": "Ada"}], "protocol": {"rounds": 1}}
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
 
 
 def test_speakers_stream_side_by_side_through_a_reload(visit, expect, site, service):
@@ -144,7 +141,7 @@ def test_a_run_is_exported(visit, site):
     page = visit(run)
     press(page, "Export")
     with page.expect_download() as download:
-        page.get_by_role("link", name=".md").click()
+        page.get_by_role("link", name=".md The transcript").click()
     assert "Fine." in download.value.path().read_text()
 
 
@@ -164,8 +161,8 @@ def test_stances_measures_and_rooms_are_drawn(visit, expect, site, service):
         "world": {"places": ["inn", "mill"], "at": {"Bo": "mill"}},
     }
     page = visit(site.start(PAIR | {"protocol": protocol}))
-    expect(page.get_by_role("img", name="side").locator("polyline")).to_have_count(2)
-    expect(page.get_by_role("img", name="trust").locator("polyline")).to_have_count(2)
+    expect(page.get_by_role("img", name="side").locator("path")).to_have_count(2)
+    expect(page.get_by_role("img", name="trust").locator("path")).to_have_count(2)
     expect(page.get_by_role("img", name="inn: Ada; mill: Bo")).to_be_visible()
     expect(page.locator(".panel .bars tr")).to_have_count(2)
 
@@ -190,7 +187,7 @@ def test_the_ending_names_the_gaps(visit, expect, site, service):
     service.script = ["One.", "Two.", "Three.", Say("", "content_filter")]
     page = visit(site.start())
     expect(page.locator(".ending .caveat")).to_have_text(
-        "Incomplete: Bo: missed at least one turn, which the service refused or filtered."
+        "Incomplete: Bo missed at least one turn: the service refused or filtered it."
     )
 
 

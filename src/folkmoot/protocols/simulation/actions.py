@@ -91,12 +91,6 @@ class ActionSet:
             given.setdefault("count", 1)
         return Action(seat, name, {key: given[key] for key in fields if key in given})
 
-    def typed_by_hand(self, text: str) -> str | dict[str, str]:
-        """A person types an action's name and its values, as in `give Bo, apple, 2`, or speaks."""
-        name, _, values = text.partition(" ")
-        known = name.casefold() in map(str.casefold, self.rules)
-        return {"action": name, "input": values} if known else text
-
     def _add(self, rule: ActionRule, agents: Sequence[Agent]) -> None:
         name = rule.name
         if name in self.rules:

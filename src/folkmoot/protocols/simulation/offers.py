@@ -15,6 +15,8 @@ from folkmoot.text.names import read_option
 from folkmoot.text.schemas import Shape, Unreadable, object_schema, preferring
 
 _MOST_LISTED = 30
+_MOST_PEOPLE = 200
+"""In a person's list of whom to whisper to. Among more, they type the name."""
 
 
 class ActionOffers:
@@ -62,13 +64,39 @@ class ActionOffers:
         scene, lines = self._scene, []
         for name in self.to(seat):
             rule = self.actions.rules[name]
-            about = rule.description or (scene.prompt(f"action.{name}") if name in BUILT_IN else "")
+            about = self._about(name)
             call = f"- {name}({', '.join(self.actions.fields[name])})"
             lines.append(f"{call}: {about}" if about else call)
             for key in rule.choices:
                 listed = _shown(self.choices(seat, name, key))
                 lines.append("  " + scene.prompt("action.choices", name=key, names=listed))
         return "\n".join(lines)
+
+    def controls(self, seat: str, reach: Sequence[str] | None) -> list[dict[str, Any]]:
+        """For a person, each action that is possible now."""
+        controls = (self.control(seat, name, reach) for name in self.to(seat))
+        return [
+            each
+            for each in controls
+            if all(field.get("enum", True) for field in each["parameters"]["properties"].values())
+        ]
+
+    def control(self, seat: str, name: str, reach: Sequence[str] | None) -> dict[str, Any]:
+        """An action whose parameters list the people, places and things at hand."""
+        state, fields = self._scene.recorded, self.actions.fields[name]
+        listed = {key: self.choices(seat, name, key) for key in self.actions.rules[name].choices}
+        if name in BUILT_IN:
+            people = self._scene.seats if reach is None else reach
+            held = state.get("items", {}).get(seat, {})
+            listed = {
+                "place": list(state.get("places", ())),
+                "item": [item for item, count in held.items() if count >= 1],
+            }
+            if len(people) <= _MOST_PEOPLE:
+                listed["to"] = [other for other in people if other != seat]
+        narrowed = {k: {"enum": listed[k]} if k in listed else kind for k, kind in fields.items()}
+        about = self._about(name)
+        return {"name": name, "description": about, "parameters": object_schema(narrowed)}
 
     def checked(self, action: Action) -> tuple[Action, str]:
         """The action with its arguments in their declared types, and what is wrong with it."""
@@ -86,6 +114,10 @@ class ActionOffers:
                 return action, prompt("action.no_choice", name=name, names=_shown(choices))
             given[key] = choice
         return replace(action, arguments=given), ""
+
+    def _about(self, name: str) -> str:
+        own = self.actions.rules[name].description
+        return own or (self._scene.prompt(f"action.{name}") if name in BUILT_IN else "")
 
     def _is_open(self, rule: ActionRule, seat: str) -> bool:
         state = self._scene.recorded

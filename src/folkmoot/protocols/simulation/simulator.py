@@ -19,6 +19,7 @@ from folkmoot.protocols.simulation.actions import BUILT_IN, PARSERS, ActionSet
 from folkmoot.protocols.simulation.game_master import adjudicate
 from folkmoot.protocols.simulation.offers import ActionOffers
 from folkmoot.protocols.simulation.options import RoundPhase, RoundsOptions
+from folkmoot.protocols.simulation.persons_actions import read_person
 from folkmoot.protocols.simulation.rules.describer import describer_from
 from folkmoot.protocols.simulation.rules.selector import SELECTORS
 from folkmoot.protocols.simulation.rules.updater import UPDATERS
@@ -42,7 +43,7 @@ class Simulator(Discussion):
         self._parsers = {a.name: rule(a.parser, PARSERS, "parser") for a in agents if a.parser}
         self._by_hand = {a.name for a in agents if a.human and options.actions and not a.parser}
         for seat in self._by_hand:
-            self._parsers[seat] = self._offers.actions.typed_by_hand
+            self._parsers[seat] = partial(read_person, self._offers, seat)
         self._describer = describer_from(options.describer)
         self._selector = rule(options.selector, SELECTORS, "selector")
         self._updater = rule(options.updater, UPDATERS, "updater")
@@ -219,6 +220,9 @@ class Simulator(Discussion):
             lenient=True,
             edit=pipeline.edit,
             max_words=self._options.max_words,
+            actions={
+                s: self._offers.controls(s, circles.get(s)) for s in seats if s in self._by_hand
+            },
             **self._special,
         )
 

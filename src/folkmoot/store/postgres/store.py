@@ -176,10 +176,8 @@ class PostgresStore(RunStore):
     def _query(self, statement: str, *values: object) -> list[Any]:
         return self._connection.run(lambda session: session.query(statement, *values))
 
-    def _newest(self, limit: int, offset: int, holding: str) -> list[str]:
-        return [
-            run for (run,) in self._query(_NEWEST, None if limit < 0 else limit, offset, holding)
-        ]
+    def _newest(self, limit: int, offset: int) -> list[str]:
+        return [run for (run,) in self._query(_NEWEST, None if limit < 0 else limit, offset)]
 
     def _unnamed(self, prefix: str) -> list[str]:
         return [run for (run,) in self._query(_STARTING, prefix, f"{prefix}\U0010ffff")]
@@ -226,13 +224,7 @@ _RELEASE = """
     WITH empty AS (DELETE FROM runs WHERE run = ANY (?1::text[]) AND owner = ?2 AND length = 0)
     UPDATE runs SET owner = NULL WHERE run = ANY (?1::text[]) AND owner = ?2 AND length > 0
 """
-_NEWEST = """
-    SELECT run FROM runs WHERE length > 0 AND (?3 = '' OR EXISTS (
-        SELECT FROM events WHERE events.run = runs.run AND type IN ('start', 'message')
-        AND strpos(lower(field(body, CASE type WHEN 'start' THEN 'topic' ELSE 'content' END)),
-            lower(?3)) > 0))
-    ORDER BY touched DESC LIMIT ?1 OFFSET ?2
-"""
+_NEWEST = "SELECT run FROM runs WHERE length > 0 ORDER BY touched DESC LIMIT ?1 OFFSET ?2"
 _STARTING = """
     SELECT run FROM events WHERE run >= ?1 AND run < ?2 AND seq = 1
     AND field(body, 'named') IS DISTINCT FROM 'true' ORDER BY run

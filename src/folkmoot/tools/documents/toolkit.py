@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from folkmoot.core.errors import inside
-from folkmoot.core.privacy import Place
+from folkmoot.core.privacy import Place, Privacy
 from folkmoot.core.tool import Tool, ToolContext
-from folkmoot.tools.documents.listing import find_place
+from folkmoot.tools.documents.listing import File, find_place, list_files, list_texts
 from folkmoot.tools.documents.options import DocumentOptions, read_entry
 
 if TYPE_CHECKING:
@@ -71,6 +71,12 @@ class DocumentToolkit:
 
     async def read_files(self, context: ToolContext) -> Container[str]:
         return ChainMap(*(each.characters for _, each in await self._collections(context)))
+
+    def files(self, privacy: Privacy) -> dict[str, File]:
+        """By path, all that its seat may search. Raises ToolError."""
+        found = list_files(sorted(set(self._places)), privacy.document_filter()).files
+        texts = [pair for options, _ in self.entries for pair in options.texts.items()]
+        return {**found, **list_texts(texts).files}
 
     async def __call__(self, context: ToolContext) -> Sequence[Tool]:
         from folkmoot.tools.documents.search_tool import search_tool

@@ -1,35 +1,44 @@
 // Requests to the server. The token travels in a cookie that no script can read.
 
-import { t } from "./words/index.js";
+import { language, t } from "./words/index.js";
 
 const player = new URLSearchParams(location.search).get("player");
 
 export function address(path, query = {}) {
-  const given = Object.entries({ ...query, player }).filter(([, value]) => (value ?? "") !== "");
+  // The engine's words are Chinese if either the page or the run is.
+  const given = Object.entries({ ...query, player, language: language === "zh" ? language : "" })
+    .filter(([, value]) => (value ?? "") !== "");
   return `/api/${path}${given.length ? `?${new URLSearchParams(given)}` : ""}`;
 }
 
 export const runPath = (run, ...rest) => ["runs", encodeURIComponent(run), ...rest].join("/");
 
 /** A failure has the server's `status`, or none if the server was not reached. */
-async function request(url, options) {
+async function respond(url, options) {
   const response = await fetch(url, options).catch(() => {
     throw new Error(t("error.unreachable"));
   });
+  if (response.ok) return response;
   const body = await response.json().catch(() => null);
-  if (response.ok) return body;
   const { status } = response;
   const message = status === 401 ? t("error.locked.advice") : body?.error?.message;
   throw Object.assign(new Error(message ?? t("error.status", { status })), { status, code: body?.error?.code });
 }
 
+async function request(url, options) {
+  const response = await respond(url, options);
+  return response.status === 204 ? null : response.json();
+}
+
+const sending = (method, body) =>
+  ({ method, headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
+
 export const get = (path, query) => request(address(path, query));
-export const put = (path, file) => request(address(path), { method: "PUT", body: file });
+export const post = (path, body = {}) => request(address(path), sending("POST", body));
+export const put = (path, body) =>
+  request(address(path), body instanceof Blob ? { method: "PUT", body } : sending("PUT", body));
 export const remove = (path) => request(address(path), { method: "DELETE" });
 
-export const post = (path, body = {}) =>
-  request(address(path), {
-    method: "POST",
-    headers: { "Content-Type": "application/json" },
-    body: JSON.stringify(body),
-  });
+/** For an answer that is not JSON. With a `body`, the request is a POST. */
+export const fetchFile = async (path, { query, body }) =>
+  (await respond(address(path, query), body && sending("POST", body))).blob();

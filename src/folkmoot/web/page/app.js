@@ -1,19 +1,19 @@
 // The frame around every screen: who is asking, the masthead, and which screen to show.
 
 import { get } from "./api.js";
-import { button, empty, iconButton, loading } from "./controls.js";
+import { button, empty, iconButton, ignoreSecondClicks, loading } from "./controls.js";
 import { fill, h } from "./dom.js";
 import { here, place } from "./places.js";
 import { benches } from "./screens/benches.js";
 import { compare } from "./screens/compare.js";
 import { compose } from "./screens/compose.js";
-import { gallery } from "./screens/gallery.js";
 import { runs } from "./screens/runs.js";
+import { start } from "./screens/start.js";
 import { watch } from "./screens/watch.js";
 import { language, setLanguage, t } from "./words/index.js";
 
 /** A screen is an async function of `{name, query, session, signal}` that gives its element. */
-const SCREENS = new Map(Object.entries({ "": gallery, new: compose, runs, run: watch, compare, benches }));
+const SCREENS = new Map(Object.entries({ "": start, new: compose, runs, run: watch, compare, benches }));
 const SECTIONS = [["", "nav.start", "new"], ["runs", "nav.runs", "run", "compare"], ["benches", "nav.benches"]];
 
 const root = document.documentElement;
@@ -44,7 +44,7 @@ async function open(signal) {
   }
   const { screen, name, query } = here();
   if (session.role === "player") return watch({ name: session.run, query, session, signal });
-  return (SCREENS.get(screen) ?? gallery)({ name, query, session, signal });
+  return (SCREENS.get(screen) ?? start)({ name, query, session, signal });
 }
 
 function failure(error) {
@@ -88,5 +88,6 @@ function switchTheme() {
 }
 
 root.dataset.theme = localStorage.getItem("theme") ?? "";
+ignoreSecondClicks();
 addEventListener("hashchange", showKeepingFocus);
 show();

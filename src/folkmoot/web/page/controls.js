@@ -44,6 +44,18 @@ export const iconButton = (picture, label, work) =>
 export const field = (label, control, hint) =>
   h("label.field", h("span", label), control, hint && h("small", hint));
 
+export const tick = (label, checked, attributes = {}) =>
+  h("label.tick", h("input", { type: "checkbox", checked, ...attributes }), label);
+
+export const group = (name, children, attributes = {}) =>
+  h("fieldset", attributes, h("legend", name), h("div.cluster", children));
+
+/** The first row has the headings. */
+export const table = ([headings, ...rows]) =>
+  h("div.wide", { tabindex: 0 }, h("table.numbers",
+    h("thead", h("tr", headings.map((each) => h("th", { scope: "col" }, each)))),
+    h("tbody", rows.map((row) => h("tr", row.map((cell) => h("td", cell)))))));
+
 export function textarea(value, attributes = {}) {
   return Object.assign(h("textarea", { rows: 2, ...attributes }), { value });
 }
@@ -71,16 +83,23 @@ export function dialog(title, body, kind = "") {
   return box;
 }
 
-/** `choices` are `[name, label]` pairs, of which one is pressed at a time. */
-export function switcher(choices, chosen, onchoose) {
+/** `choices` are `[name, label]` pairs. Its `press(name)` shows which of them is chosen. */
+export function switcher(choices, onchoose) {
   const buttons = choices.map(([name, label]) =>
-    h("button", {
-      type: "button",
-      "aria-pressed": String(name === chosen),
-      onclick: guarded(async () => {
-        await onchoose(name);
-        buttons.forEach((each, n) => (each.ariaPressed = String(choices[n][0] === name)));
-      }),
-    }, label));
-  return h("div.switcher", { role: "group" }, buttons);
+    h("button", { type: "button", value: name, onclick: guarded(() => onchoose(name)) }, label));
+  const press = (name) => buttons.forEach((each) => (each.ariaPressed = String(each.value === name)));
+  return Object.assign(h("div.switcher", { role: "group" }, buttons), { press });
+}
+
+/** There is no clipboard on plain HTTP away from this computer, and it may be refused. */
+export const copied = async (text) =>
+  Boolean(await navigator.clipboard?.writeText(text).then(() => true, () => false));
+
+/** The second click of a double one would land on whatever has taken the first button's place. */
+export function ignoreSecondClicks() {
+  addEventListener("click", (event) => {
+    if (event.detail < 2 || !event.target.closest("button")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  }, { capture: true });
 }

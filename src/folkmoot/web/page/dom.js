@@ -43,11 +43,22 @@ const ICONS = {
   theme: "M20 14A8 8 0 1110 4a6.5 6.5 0 0010 10z",
   tool: "M14 4a5 5 0 00-4 7l-6 6 3 3 6-6a5 5 0 007-4l-3 1-4-4z",
   plus: "M12 5v14M5 12h14",
+  find: "M10.5 4a6.5 6.5 0 100 13 6.5 6.5 0 000-13zM15.5 15.5L20 20",
+  again: "M19 12a7 7 0 11-2.2-5.1M19 4v4h-4",
+  person: "M12 4a4 4 0 100 8 4 4 0 000-8zM5 20a7 6 0 0114 0",
+  table: "M4 5h16v14H4zM4 10h16M10 5v14",
 };
 
 export const icon = (name) =>
   svg("svg.icon", { viewBox: "0 0 24 24", "aria-hidden": "true" },
     svg("path", { d: ICONS[name] }));
+
+/** Has the browser save a file. */
+export function saveAs(name, contents) {
+  const href = URL.createObjectURL(contents instanceof Blob ? contents : new Blob([contents]));
+  h("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60000);
+}
 
 /** Calls `draw` at most once a frame, and no sooner than `gap` milliseconds after the last time. */
 export function paced(draw, gap = 0) {

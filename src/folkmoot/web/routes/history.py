@@ -1,26 +1,27 @@
-"""The owner's routes for past runs, prompts and bench reports."""
+"""The owner's routes for past runs, memos, prompts and bench reports."""
 
-import json
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict
-from pathlib import Path
-from typing import Annotated
-from urllib.parse import quote
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
-from fastapi.responses import FileResponse
+from fastapi.responses import FileResponse, Response
 
+from folkmoot.report.memo import memo_of, to_memo
+from folkmoot.report.memo_page import memo_as_fragment
 from folkmoot.report.view import View
-from folkmoot.web.dependencies import ServerDep
+from folkmoot.store.run_store import RunSummary
+from folkmoot.web.bench_cards import DOWNLOADS, benches_under, is_bench
+from folkmoot.web.dependencies import LanguageQuery, ServerDep
 from folkmoot.web.errors import ApiError
 from folkmoot.web.event_json import event_json
-from folkmoot.web.folder_scan import files_under
-from folkmoot.web.routes.run_views import VisibleLogDep
-from folkmoot.web.schemas import Bench, Exchange, Listed, PromptTurn, Told
+from folkmoot.web.responses import attachment
+from folkmoot.web.routes.run_views import VisibleLogDep, found_in
+from folkmoot.web.schemas import Bench, Exchange, Found, ListedRun, MemoPage, PromptTurn, Told
 from folkmoot.web.visibility import run_status
 
 router = APIRouter(prefix="/api", tags=["inspecting"])
+_EXCERPTS = 3
 _REPORT_FILES = (".html", ".css", ".png", ".svg", ".csv", ".jsonl")
 # A report has its styles inline. The sandbox is what keeps any script in that folder from running.
 _REPORT_POLICY = (
@@ -32,20 +33,43 @@ _REPORT_POLICY = (
 @router.get("/runs")
 def list_runs(
     server: ServerDep,
-    q: Annotated[str, Query(description="Text in the topic or in a message.")] = "",
+    q: Annotated[str, Query(description="Words in the id, the topic or the messages.")] = "",
     limit: Annotated[int, Query(ge=1, le=500)] = 50,
     offset: Annotated[int, Query(ge=0, le=2**31)] = 0,
-) -> list[Listed]:
+) -> list[ListedRun]:
+    summaries = server.logs.store.summaries(limit, offset, q)
     return [
-        Listed(
-            **{name: getattr(each.start, name) for name in ("run", "time", "topic", "protocol")},
-            parent=each.start.parent,
-            status="running" if each.live else run_status(each.end),
-            messages=each.messages,
-            usage=each.end.usage if each.end else None,
-        )
-        for each in server.logs.store.summaries(limit, offset, q.strip())
+        _listed(each, found_in(each.matches, 0, _EXCERPTS) if q else None) for each in summaries
     ]
+
+
+@router.get("/runs/{run}/forks")
+def list_forks(run: str, server: ServerDep) -> list[ListedRun]:
+    store = server.logs.store
+    summaries = filter(None, map(store.summary, store.forks(server.logs.read(run).start.run)))
+    return sorted(map(_listed, summaries), key=lambda fork: fork.run)
+
+
+def _listed(summary: RunSummary, found: Found | None = None) -> ListedRun:
+    return ListedRun(
+        **{name: getattr(summary.start, name) for name in ("run", "time", "topic", "protocol")},
+        parent=summary.start.parent,
+        status="running" if summary.live else run_status(summary.end),
+        messages=summary.messages,
+        usage=summary.end.usage if summary.end else None,
+        found=found,
+    )
+
+
+@router.get("/runs/{run}/memo", response_model=MemoPage)
+def read_memo(
+    run: str, server: ServerDep, format: Literal["md", "html", "docx"] | None = None
+) -> MemoPage | Response:
+    """The run's memo as a file or, with no `format`, as HTML to put in a page."""
+    events = server.logs.read(run).events
+    if format:
+        return attachment(to_memo(events, format), f"memo-{run}", f".{format}")
+    return MemoPage(html=memo_as_fragment(memo_of(events)))
 
 
 @router.get("/runs/{run}/prompts/{seq}")
@@ -70,8 +94,8 @@ def list_prompts(seq: int, visible: VisibleLogDep) -> list[Exchange]:
 
 
 @router.get("/benches")
-def list_benches(server: ServerDep) -> list[Bench]:
-    return sorted(_benches(server.settings.folder), key=lambda bench: -bench.time)
+def list_benches(server: ServerDep, language: LanguageQuery = None) -> list[Bench]:
+    return sorted(benches_under(server.settings.folder, language), key=lambda bench: -bench.time)
 
 
 @router.get("/benches/{path:path}", response_class=FileResponse)
@@ -81,25 +105,8 @@ def read_report(path: str, server: ServerDep) -> FileResponse:
     with suppress(OSError, ValueError):
         file = (top / path).resolve()
         hidden = any(part.startswith(".") for part in file.relative_to(top).parts)
-        in_bench = any(_is_bench(up) for up in file.parents if up.is_relative_to(top))
-        readable = file.suffix in _REPORT_FILES or file.name == "summary.json"
+        in_bench = any(is_bench(up) for up in file.parents if up.is_relative_to(top))
+        readable = file.suffix in _REPORT_FILES or file.name in DOWNLOADS
         if in_bench and readable and not hidden and file.is_file():
             return FileResponse(file, headers={"Content-Security-Policy": _REPORT_POLICY})
     raise ApiError(404, "There is no such page of a bench report.")
-
-
-def _is_bench(folder: Path) -> bool:
-    return (folder / "report.html").is_file() and (folder / "summary.json").is_file()
-
-
-def _benches(top: Path) -> Iterator[Bench]:
-    for file in files_under(top):
-        if file.name == "summary.json" and _is_bench(file.parent):
-            with suppress(OSError, ValueError, LookupError, TypeError):
-                report = file.with_name("report.html").relative_to(top)
-                yield Bench(
-                    name=report.parent.as_posix(),
-                    time=file.stat().st_mtime,
-                    arms=json.loads(file.read_bytes())["arms"],
-                    report=f"/api/benches/{quote(report.as_posix())}",
-                )

@@ -9,20 +9,17 @@ from folkmoot.conversation import Conversation
 from folkmoot.core.errors import InputError
 from folkmoot.store.players import revoke_players
 from folkmoot.store.workspaces import delete_history
+from folkmoot.web import run_service
 from folkmoot.web.allowlist import vet_model
 from folkmoot.web.dependencies import ServerDep, ServerState
 from folkmoot.web.schemas import Branch, Invitation, Launch, Onward, Player, Said, Summary, Update
-from folkmoot.web.visibility import VisibleLog
+from folkmoot.web.visibility import Viewer, VisibleLog
 
 router = APIRouter(prefix="/api/runs", tags=["steering"])
 
 
 async def _summary(server: ServerState, run: str) -> Summary:
     return (await server.runs.read(run))[1]
-
-
-def _say(talk: Conversation, said: Said) -> None:
-    talk.add_message(said.content, said.speaker, audience=said.audience, metadata=said.metadata)
 
 
 @router.post("", status_code=201)
@@ -59,8 +56,15 @@ async def resume_run(run: str, server: ServerDep, changes: Onward | None = None)
 
 @router.post("/{run}/messages")
 async def add_message(run: str, said: Said, server: ServerDep) -> Summary:
-    """It is stored now, and heard before the protocol's next operation. A chat answers it."""
-    await server.runs.say(run, lambda talk: _say(talk, said))
+    """The next seat to speak hears it. If none is left to speak, they answer it at the end."""
+    await server.runs.say(run, said)
+    return await _summary(server, run)
+
+
+@router.post("/{run}/follow-ups")
+async def follow_up(run: str, said: Said, server: ServerDep) -> Summary:
+    """The same, but a finished run takes it too. The answer is the new result."""
+    await server.runs.say(run, said, follow_up=True)
     return await _summary(server, run)
 
 
@@ -72,7 +76,7 @@ async def update_world(run: str, update: Update, server: ServerDep) -> Summary:
 
 @router.post("/{run}/players", status_code=201)
 def invite_player(run: str, invitation: Invitation, request: Request, server: ServerDep) -> Player:
-    VisibleLog(server.logs.read(run), invitation.seat)
+    VisibleLog(server.logs.read(run), Viewer(invitation.seat))
     token = server.auth.invite(run, invitation.seat)
     return Player(seat=invitation.seat, token=token, link=f"{request.base_url}?token={token}")
 
@@ -98,7 +102,7 @@ async def fork_run(run: str, branch: Branch, server: ServerDep) -> Summary:
             talk = old.fork(branch.at, content=branch.content)
         try:
             if said:
-                _say(talk, said)
+                run_service.add_message(said, talk)
         except InputError:
             server.logs.store.delete(talk.run_id)
             shutil.rmtree(talk.workspace, ignore_errors=True)

@@ -1,17 +1,16 @@
-"""What can be run: scenarios, checks of drafts, and uploads."""
+"""What can be run: the listed scenarios, drafts, and those that were saved."""
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter
+from fastapi.responses import Response
 
-from folkmoot.conversation import Conversation
-from folkmoot.core.errors import InputError
-from folkmoot.scenario import estimate
-from folkmoot.scenario.readiness import readiness
-from folkmoot.web.dependencies import ServerDep
-from folkmoot.web.errors import located
-from folkmoot.web.schemas import Check, Draft, Entry, Problem, Upload, UploadedFile, Written
+from folkmoot.scenario.rewriting import rewritten
+from folkmoot.web.dependencies import LanguageQuery, ServerDep
+from folkmoot.web.draft_checks import checked_draft
+from folkmoot.web.draft_copies import as_download, draft_of_run
+from folkmoot.web.responses import attachment
+from folkmoot.web.schemas import Check, Draft, Edit, Entry, Saved, Saving, Text, Written
 
 router = APIRouter(prefix="/api", tags=["scenarios"])
-_BYTES = {"content": {"application/octet-stream": {}}, "required": True}
 
 
 @router.get("/scenarios")
@@ -21,37 +20,56 @@ def list_scenarios(server: ServerDep) -> list[Entry]:
 
 @router.get("/scenarios/{name:path}")
 def read_scenario(name: str, server: ServerDep) -> Written:
-    return server.catalogue.written(name)
+    """Under `serve --model`, its text is without the models that are replaced."""
+    return server.catalogue.written(name, models=not server.settings.model)
 
 
 @router.post("/checks")
-def check_draft(draft: Draft, server: ServerDep) -> Check:
+def check_draft(draft: Draft, server: ServerDep, language: LanguageQuery = None) -> Check:
     """Find a draft's mistakes and estimate its usage, with no call to a model."""
-    scenario = None
-    try:
-        scenario = server.drafts.scenario(draft)
-        expected = estimate(scenario)
-        # Some mistakes, such as a missing document, show only when the parts are put together.
-        with Conversation.from_file(scenario, seed=draft.seed) as talk:
-            ready = readiness(scenario, talk.agents)
-    except InputError as error:
-        message, line = located(error)
-        keys = scenario.data if scenario else None
-        return Check(errors=[Problem(message=message, line=line)], scenario=keys)
-    return Check(errors=[], scenario=scenario.data, estimate=expected, **ready._asdict())
+    return checked_draft(draft, server.drafts, language or "en")
 
 
-@router.post("/uploads", status_code=201)
-def create_upload(server: ServerDep) -> Upload:
-    return server.uploads.create()
+@router.post("/texts")
+def edit_text(edit: Edit) -> Text:
+    """The text, changed so that it says `keys`, with its comments."""
+    return Text(text=rewritten(edit.text, edit.keys))
 
 
-@router.get("/uploads/{upload}")
-def read_upload(upload: str, server: ServerDep) -> Upload:
-    return server.uploads.describe(upload)
+@router.post("/downloads", response_class=Response)
+def download_draft(draft: Draft, server: ServerDep) -> Response:
+    """A scenario file or, if it needs other files, a zip of them all."""
+    most = server.settings.caps.upload_bytes
+    suffix, contents = as_download(draft, server.drafts.vetted(draft), most)
+    return attachment(contents, "scenario", suffix)
 
 
-@router.put("/uploads/{upload}/{name:path}", status_code=201, openapi_extra={"requestBody": _BYTES})
-async def add_file(upload: str, name: str, request: Request, server: ServerDep) -> UploadedFile:
-    """The name is made safe. Use the one that comes back."""
-    return await server.uploads.add(upload, name, request.stream())
+@router.post("/runs/{run}/drafts", status_code=201)
+def draft_from_run(run: str, server: ServerDep) -> Draft:
+    """The run's scenario and a copy of its uploads, to run again."""
+    return draft_of_run(server.logs.read(run).start, server.drafts.setup_of(run), server.uploads)
+
+
+@router.get("/saved")
+def list_saved(server: ServerDep) -> list[Saved]:
+    return server.saved.listed()
+
+
+@router.post("/saved", status_code=201)
+def save_draft(saving: Saving, server: ServerDep) -> Saved:
+    return server.saved.save(saving)
+
+
+@router.put("/saved/{saved}")
+def replace_saved(saved: str, saving: Saving, server: ServerDep) -> Saved:
+    return server.saved.save(saving, saved)
+
+
+@router.post("/saved/{saved}/drafts", status_code=201)
+def draft_from_saved(saved: str, server: ServerDep) -> Draft:
+    return server.saved.draft(saved)
+
+
+@router.delete("/saved/{saved}", status_code=204)
+def delete_saved(saved: str, server: ServerDep) -> None:
+    server.saved.delete(saved)

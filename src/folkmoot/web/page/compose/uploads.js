@@ -1,38 +1,121 @@
-// Documents for the seats to search.
+// A draft's documents: sending them, saying at once which cannot be used, and removing them.
 
-import { get, post, put } from "../api.js";
-import { button, toast } from "../controls.js";
+import { get, post, put, remove } from "../api.js";
+import { button, iconButton } from "../controls.js";
 import { fill, h } from "../dom.js";
-import { number, t } from "../words/index.js";
+import { bytes, t } from "../words/index.js";
 
-/** `id` is the folder so far, if any. `onchange` is given the folder whenever its files change. */
-export function uploads(id, onchange) {
-  const list = h("ul.files", { "aria-live": "polite" });
-  const draw = async () => fill(list, (await get(`uploads/${id}`)).files.map(({ name, size }) =>
-    h("li", h("span", name), h("span.faint", `${number(Math.ceil(size / 1000))} kB`))));
-  async function send(files) {
-    const busy = list.appendChild(h("li.faint", t("uploads.sending")));
-    try {
-      id ??= (await post("uploads")).id;
-      for (const file of files) {
-        await put(`uploads/${id}/${encodeURIComponent(file.name)}`, file)
-          .then(() => onchange(id), (error) => toast(error.message));
-      }
-      await draw();
-    } catch (error) {
-      toast(error.message);
+export class Uploads {
+  /** Those that the server has. */
+  files = [];
+  /** Gives the words for who can read a file, by its name. */
+  readers = () => "";
+  onremove = () => {};
+  #draft;
+  #largest;
+  /** Those on their way, and those that did not arrive, which have a `problem`. */
+  #others = [];
+  #queue = Promise.resolve();
+  #list = h("ul.files", { "aria-live": "polite" });
+
+  static async open(draft, session) {
+    const uploads = new Uploads(draft, session.largest_file);
+    await uploads.#recover();
+    return uploads;
+  }
+
+  constructor(draft, largest) {
+    this.#draft = draft;
+    this.#largest = largest;
+    const picker = h("input", { type: "file", multiple: true, hidden: true });
+    picker.addEventListener("change", () => {
+      this.#add([...picker.files]);
+      picker.value = "";
+    });
+    this.element = h("div.field", h("span", t("uploads")), this.#list, picker,
+      button(t("uploads.add"), () => picker.click(), { kind: "drop", picture: "plus" }),
+      h("small", t("uploads.advice")));
+  }
+
+  /** A file that is dropped beside the box would otherwise take the page's place. */
+  acceptDrops(signal) {
+    const hasFiles = (event) => event.dataTransfer.types.includes("Files");
+    addEventListener("dragover", (event) => hasFiles(event) && event.preventDefault(), { signal });
+    addEventListener("drop", (event) => {
+      if (!hasFiles(event)) return;
+      event.preventDefault();
+      this.#add([...event.dataTransfer.files]);
+    }, { signal });
+  }
+
+  /** Waits until nothing is on its way. Throws if a file did not arrive. */
+  async arrived() {
+    for (let awaited; awaited !== this.#queue;) await (awaited = this.#queue);
+    const [lost] = this.#others;
+    if (lost) throw new Error(t("uploads.mendFirst", { name: lost.name }));
+  }
+
+  draw() {
+    fill(this.#list, [...this.files, ...this.#others].map((file) => {
+      const { name, size, readable, problem } = file;
+      const sending = readable === undefined && !problem;
+      const facts = sending ? [t("uploads.sending")] : [readable && this.readers(name), size >= 0 && bytes(size)];
+      return h("li", h("span.grow", name), h("span.faint", facts.filter(Boolean).join(" · ")),
+        !sending && iconButton("close", t("uploads.remove", { name }), () => this.#remove(file)),
+        Boolean(problem) && h(`p.problem.${readable ? "warning" : ""}`, problem));
+    }));
+  }
+
+  /** The server deletes an upload that nothing has used for a day, and a reload cuts one off. */
+  async #recover() {
+    const { parts } = this.#draft;
+    const found = parts.upload && await get(`uploads/${parts.upload}`).catch((error) => {
+      if (error.status !== 404) throw error;
+      delete parts.upload;
+    });
+    this.files = found?.files ?? [];
+    const lost = (parts.files ?? []).filter((name) => !this.files.some((file) => file.name === name));
+    this.#others = lost.map((name) => ({ name, problem: t("uploads.lost") }));
+    this.draw();
+  }
+
+  #add(files) {
+    const again = new Set(files.map(({ name }) => name));
+    this.#others = this.#others.filter(({ name, problem }) => !(problem && again.has(name)));
+    for (const file of files) {
+      const entry = { name: file.name };
+      this.#others.push(entry);
+      this.#queue = this.#queue.then(() => this.#send(file, entry));
     }
-    busy.remove();
-    picker.value = "";
+    this.#changed();
   }
-  const picker = h("input", { type: "file", multiple: true, hidden: true, onchange: () => send([...picker.files]) });
-  function ondrop(event) {
-    event.preventDefault();
-    send([...event.dataTransfer.files]);
+
+  async #send(file, entry) {
+    try {
+      if (file.size > this.#largest) throw new Error(t("uploads.tooLarge", { size: bytes(this.#largest) }));
+      const upload = (this.#draft.parts.upload ??= (await post("uploads")).id);
+      const added = await put(`uploads/${upload}/${encodeURIComponent(file.name)}`, file);
+      this.files = [...this.files.filter(({ name }) => name !== added.name), added];
+      this.#others = this.#others.filter((other) => other !== entry);
+    } catch (error) {
+      entry.problem = error.message;
+    }
+    this.#changed();
   }
-  if (id) draw().catch((error) => toast(error.message));
-  return h("div.field", { ondragover: (event) => event.preventDefault(), ondrop },
-    h("span", t("uploads")), list, picker,
-    button(t("uploads.add"), () => picker.click(), { kind: "drop", picture: "plus" }),
-    h("small", t("uploads.advice")));
+
+  async #remove(file) {
+    if (this.files.includes(file)) {
+      await remove(`uploads/${this.#draft.parts.upload}/${encodeURIComponent(file.name)}`);
+      this.onremove(file.name);
+    }
+    this.files = this.files.filter((other) => other !== file);
+    this.#others = this.#others.filter((other) => other !== file);
+    this.#changed();
+    this.element.querySelector(".drop").focus();
+  }
+
+  #changed() {
+    this.#draft.change({ files: [...this.files, ...this.#others].map(({ name }) => name) });
+    this.draw();
+  }
 }

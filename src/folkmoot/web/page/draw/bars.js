@@ -1,14 +1,13 @@
-// Horizontal bars: a tally's counts, and what each seat has spent.
+// Horizontal bars: a tally's counts, a crowd's answers, and what each seat has spent.
 
 import { h, svg } from "../dom.js";
-import { brief, dollars, number, say, t } from "../words/index.js";
+import { brief, dollars, number, percent, t } from "../words/index.js";
 
 const MOST_SEATS = 8;
 const KINDS = ["input", "cached", "output"];
 
 /** Each row has a `label`, a `figure`, a `kind` and `parts`: `[class, size]` pairs, end to end. */
-function bars(rows) {
-  const longest = Math.max(...rows.map(({ parts }) => total(parts))) || 1;
+function bars(rows, longest = Math.max(...rows.map(({ parts }) => total(parts))) || 1) {
   const share = (size) => `${(100 * size) / longest}%`;
   return h("table.bars", h("tbody", rows.map(({ label, figure, kind, parts }) =>
     h(`tr.${kind}`,
@@ -26,28 +25,45 @@ const total = (parts) => parts.reduce((sum, [, size]) => sum + size, 0);
 export const tallyBars = (block) => [
   bars(block.bars.map(({ option, count, length, won }) =>
     ({ label: option, figure: number(count), kind: won ? "won" : "", parts: [["votes", length]] }))),
-  h("p.faint", block.outcome.map((each) => say(each)).join(" ")),
+  h("p.faint", block.outcome.join(" ")),
 ];
 
+export const tally = (block) => ({
+  body: tallyBars(block),
+  rows: () => [[t("column.option"), t("tally")], ...block.bars.map(({ option, count }) => [option, count])],
+});
+
+/** `counts` are `[answer, count]` pairs. */
+export const shareBars = (counts, all) => bars(counts.map(([label, count]) =>
+  ({ label, kind: "c0", figure: `${percent(count / all)} (${number(count)})`, parts: [["votes", count]] })), all);
+
 export function spending(log) {
-  const row = (label, kind, spent) => {
-    const parts = KINDS.map((part) => [part, spent.reduce((sum, own) => sum + own[part], 0)]);
-    return { label, kind, parts, figure: brief(total(parts)) };
-  };
   const size = ([, own]) => own.input + own.cached + own.output;
   const seats = [...log.spending].sort((a, b) => size(b) - size(a));
-  const rows = seats.slice(0, MOST_SEATS).map(([seat, own]) => row(seat, log.colour(seat), [own]));
-  const rest = seats.length - rows.length;
+  // A service that reports no usage has not used nothing.
+  const row = ([seat, own]) => ({
+    label: seat,
+    kind: log.colour(seat),
+    parts: own.unknown ? [] : KINDS.map((part) => [part, own[part]]),
+    figure: own.unknown ? t("unknown") : brief(size([seat, own])),
+  });
+  const rest = seats.length - MOST_SEATS;
   const { calls, tokens, cost } = log.usage;
   const figure = (value, write, label) =>
     h("div", h("dt", label), h("dd", value === null ? h("small", t("unknown")) : write(value)));
-  return [
-    h("dl.figures",
-      figure(calls, number, t("spending.calls")),
-      figure(tokens, brief, t("spending.tokens")),
-      figure(cost, dollars, t("spending.cost"))),
-    bars(rows),
-    h("ul.legend", KINDS.map((part) => h(`li.${part}`, t(`spending.${part}`))),
-      rest > 0 && h("li.bare", t("spending.rest", { n: rest }))),
-  ];
+  return {
+    body: [
+      h("dl.figures",
+        figure(calls, number, t("spending.calls")),
+        figure(tokens, brief, t("spending.tokens")),
+        figure(cost, dollars, t("spending.cost"))),
+      bars(seats.slice(0, MOST_SEATS).map(row)),
+      h("ul.legend", KINDS.map((part) => h(`li.${part}`, t(`spending.${part}`))),
+        rest > 0 && h("li.bare", t("spending.rest", { n: rest }))),
+    ],
+    rows: () => [
+      [t("seat"), ...KINDS.map((part) => t(`spending.${part}`))],
+      ...seats.map(([seat, own]) => [seat, ...KINDS.map((part) => (own.unknown ? null : own[part]))]),
+    ],
+  };
 }

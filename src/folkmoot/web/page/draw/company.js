@@ -2,7 +2,7 @@
 
 import { h, svg } from "../dom.js";
 import { someNames, t } from "../words/index.js";
-import { clipped, widthOf } from "./course.js";
+import { clipped, widthOf } from "./text.js";
 
 const WIDTH = 300;
 const GAP = 8;
@@ -28,7 +28,7 @@ export function rooms(log) {
     : svg("circle.seat", { cx: 13 + (n % 12) * 11, cy: 31 + Math.floor(n / 12) * 11, r: 4 }));
   const label = shown.map(([place, seats]) => `${place}: ${someNames(seats) || 0}`).join("; ");
   const viewBox = `-1 -1 ${WIDTH + 2} ${Math.ceil(shown.length / 2) * (height + GAP)}`;
-  return [
+  const body = [
     svg("svg.drawing", { viewBox, role: "img", "aria-label": label },
       shown.map(([place, seats], n) =>
         svg("g", { transform: `translate(${(n % 2) * (width + GAP)} ${(n >> 1) * (height + GAP)})` },
@@ -38,6 +38,7 @@ export function rooms(log) {
           seats.slice(0, MOST_DOTS).map(person)))),
     firstOf(shown.length, company.size),
   ];
+  return { body, rows: () => [[t("seat"), t("field.place")], ...log.at] };
 }
 
 export function network(log) {
@@ -55,7 +56,8 @@ export function network(log) {
   const chord = ({ from, to, count }) => {
     const bend = at(from).map((part, n) => (part + at(to)[n]) * 0.3);
     return svg(`path.link.${log.colour(from)}`,
-      { d: `M${at(from)}Q${bend} ${at(to)}`, "stroke-width": 0.6 + (1.4 * count) / busiest });
+      { d: `M${at(from)}Q${bend} ${at(to)}`, "stroke-width": 0.6 + (1.4 * count) / busiest },
+      svg("title", `${from} → ${to}: ${count}`));
   };
   const node = (seat) => {
     const [cx, cy] = at(seat);
@@ -65,11 +67,13 @@ export function network(log) {
       svg("circle.seat", { cx, cy, r: named ? 5.5 : Math.min(4, 250 / seats.length) }),
       named && svg("text.name", { x, y: y + 4, "text-anchor": anchor }, fitted(seat, 66)));
   };
-  return [
+  const body = [
     svg("svg.drawing", { viewBox: "-150 -102 300 204", role: "img", "aria-label": t("drawn.network") },
       links.map(chord), seats.map(node)),
     firstOf(seats.length, log.seats.length),
   ];
+  const heard = () => [...log.links].flatMap(([from, hearers]) => [...hearers].map((pair) => [from, ...pair]));
+  return { body, rows: () => [[t("column.speaker"), t("column.hearer"), t("axis.messages")], ...heard()] };
 }
 
 const fitted = (text, room) => clipped(text, Math.floor((room / widthOf(text)) * [...text].length));

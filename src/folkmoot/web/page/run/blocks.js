@@ -1,22 +1,24 @@
-// Draws the five kinds of block. What an event shows is decided in report/blocks.py.
+// Draws each kind of block. What an event shows is decided in report/blocks.py.
 
-import { guarded, iconButton } from "../controls.js";
+import { button, guarded, iconButton } from "../controls.js";
 import { h, icon } from "../dom.js";
 import { tallyBars } from "../draw/bars.js";
-import { asText, named, say, t } from "../words/index.js";
+import { asText, named, t } from "../words/index.js";
 import { linkCitations, prose } from "./prose.js";
 
-/** `inspect` may have `citation`, `prompt` and `fork`. What it lacks is not offered. */
+/** `inspect` may have `citation`, `link`, `prompt` and `fork`. What it lacks is not offered. */
 export function rowOf(events, log, inspect) {
   const blocks = events.map((event) => KINDS[event.block.kind](event.block, event, log, inspect));
   return h(`div.row.${events.length > 1 ? "abreast" : ""}`, blocks);
 }
 
+export const statusChip = (status) => h(`span.chip.${status}`, named("status", status));
+
 export const avatar = (name) =>
   h("span.avatar", { "aria-hidden": "true" }, (name.match(/\d{1,3}$/) ?? [...name])[0]);
 
 function speech({ speaker, text, asides, marks, citations }, event, log, inspect) {
-  const aside = asides.map((each) => say(each)).join(" · ");
+  const aside = asides.join(" · ");
   const body = prose(event.html, text);
   const open = (index) => guarded(() => inspect.citation(event, index));
   if (citations.length) linkCitations(body, citations, open);
@@ -24,13 +26,15 @@ function speech({ speaker, text, asides, marks, citations }, event, log, inspect
     ...citations.map(({ source, status, document }, index) =>
       h(`button.chip.${status}`, { type: "button", onclick: open(index) },
         [source, named("citation", status), document].filter(Boolean).join(" · "))),
-    ...marks.map((mark) => h("span.chip.flag", say(mark))),
+    ...marks.map((mark) => h("span.chip.flag", mark)),
   ];
-  const kind = [log.colour(speaker), event.audience && "private", event.origin].filter(Boolean);
+  const kind = event.type === "inner" ? [log.colour(event.seat), "inner"]
+    : [log.colour(speaker), event.audience && "private", event.origin].filter(Boolean);
   return h(`article.speech.${kind.join(".")}`, { "data-seq": event.seq },
     h("header", avatar(speaker), h("h3", speaker), Boolean(aside) && h("small", { title: aside }, aside),
       h("span.actions",
-        inspect.prompt && log.prompted.has(event.key)
+        inspect.link && iconButton("link", t("link"), () => inspect.link(event)),
+        inspect.prompt && event.type !== "inner" && log.prompted.has(event.key)
           && iconButton("prompt", t("prompt.open"), () => inspect.prompt(event)),
         inspect.fork && event.type === "message"
           && iconButton("fork", t("fork.open"), () => inspect.fork(event)))),
@@ -39,7 +43,7 @@ function speech({ speaker, text, asides, marks, citations }, event, log, inspect
 }
 
 const remark = ({ lead, body, tone }) =>
-  h(`p.remark.${tone === "warning" ? tone : ""}`, Boolean(lead) && [h("b", say(lead)), " "], say(body));
+  h(`p.remark.${tone === "warning" ? tone : ""}`, Boolean(lead) && [h("b", lead), " "], body);
 
 /** The block is the summary, and the event has the whole call. */
 const tool = ({ seat, name, arguments: given, error }, event, log) =>
@@ -59,31 +63,47 @@ const shift = ({ seat, moves, moved_by: by, why }, _, log) =>
 
 const count = (block) =>
   h("section.tally",
-    h("h3.eyebrow", `${t("tally")} · ${say(block.method)}`),
+    h("h3.eyebrow", `${t("tally")} · ${named("method", block.method)}`),
     Boolean(block.question) && h("p", block.question),
     tallyBars(block),
     Object.entries(block.reason_by_voter).map(([voter, why]) => h("p.faint", h("b", voter), " ", why)));
 
-const KINDS = { speech, remark, tool, shift, count };
+const briefing = (_, { seat, briefing: text }, log) =>
+  h(`section.briefing.${log.colour(seat)}`, h("h3.eyebrow", t("seat.yours", { seat })), h("p", text));
 
-/** The engine's reasons are English, and tell of keys and flags where the page has a button. */
+/** An ending that a follow-up has gone on from. */
+const outcome = (_, end, log, inspect) =>
+  h("section.ending.finished", { "data-seq": end.seq },
+    h("h3.eyebrow", named("status", end.status)), conclusion(end, end.html, end.repeats, inspect));
+
+const KINDS = { speech, remark, tool, shift, count, briefing, outcome };
+
+/** The engine's reasons tell of keys and flags where the page has a button. */
 export function reasonOf({ status, cause, reason, limits, steerable }) {
   if (status === "limit" && cause in limits) {
     return t("ending.limit", { limit: named("limit", cause), n: String(limits[cause]) });
   }
+  if (!steerable && !reason && status !== "finished") return t("ending.owner");
   return status === "interrupted" && steerable ? t("ending.interrupted") : reason;
 }
 
 /** Where the run stands, if it stands still and is not waiting for the reader. */
-export function ending(summary, log) {
-  const { status, steerable, result, result_html: html, author, caveats = [] } = summary;
+export function ending(summary, log, inspect) {
+  const { status, steerable, result, result_html: html } = summary;
   if (status === "running" || status === "waiting") return null;
-  if (status === "paused") return h("p.remark.resting", t(steerable ? "paused" : "status.paused"));
+  if (status === "paused") return h("p.remark.resting", t(steerable ? "paused" : "ending.owner"));
   const reason = reasonOf(summary);
-  const shown = Boolean(html) && result !== log.lastMessage?.content;
   return h(`section.ending.${status}`,
     h("h3.eyebrow", named("status", status)),
     Boolean(reason) && h("p.faint", reason),
-    caveats.map((line) => h("p.caveat", h("b", t("incomplete")), " ", say(line, 6))),
-    shown && [h("h4", author ? t("result.by", { seat: author }) : t("result")), prose(html)]);
+    conclusion(summary, html, result === log.lastMessage?.content, status === "finished" ? inspect : {}));
+}
+
+/** `inspect.result` leads to a better place to read it, if there is one. */
+function conclusion({ caveats = [], author }, html, repeats, inspect) {
+  return [
+    caveats.map(({ text }) => h("p.caveat", h("b", t("incomplete")), " ", text)),
+    inspect.result ? h("div", button(...inspect.result))
+      : Boolean(html) && !repeats && [h("h4", author ? t("result.by", { seat: author }) : t("result")), prose(html)],
+  ];
 }

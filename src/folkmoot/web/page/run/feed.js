@@ -15,10 +15,12 @@ export class Feed {
   #timer;
   #caughtUp;
   #over = false;
+  #signal;
+  #statuses = 0;
 
   /** Resolves once everything stored so far has been read. `as` asks for one seat's view. */
   static async open(run, { as = null, seat = as, signal }) {
-    const feed = new Feed(await get(runPath(run), { as }), seat, as);
+    const feed = new Feed(await get(runPath(run), { as }), seat, as, signal);
     signal.throwIfAborted();
     signal.addEventListener("abort", () => feed.#finish());
     // A browser allows six connections to a server, which hidden tabs would use up.
@@ -31,10 +33,18 @@ export class Feed {
     return feed;
   }
 
-  constructor(summary, seat, as) {
+  constructor(summary, seat, as, signal) {
+    this.#signal = signal;
     this.summary = summary;
     this.log = new Log(seat);
     this.#query = { as };
+  }
+
+  /** A finished run has no stream, until a follow-up sets it going again. */
+  reopen() {
+    if (!this.#over || this.#signal.aborted) return;
+    this.#over = false;
+    this.#connect();
   }
 
   #connect() {
@@ -51,13 +61,30 @@ export class Feed {
   #receive(event) {
     this.trouble = null;
     if (event.type === "status") {
-      this.summary = event;
       if (event.status !== "running") this.log.drafts.clear();
       if (event.status === "finished") this.#finish();
-      this.#caughtUp();
+      this.#takeStatus(event);
     } else {
       this.log.add(event);
+      this.onchange();
     }
+  }
+
+  /** In a seat's view the owner is still the owner, who must know why the run stands still. */
+  async #takeStatus(status) {
+    const number = (this.#statuses += 1);
+    const own = this.#query.as && status.status !== "finished"
+      && await get(runPath(status.run)).catch(() => null);
+    if (number !== this.#statuses) return;
+    this.summary = !own ? status : {
+      ...status,
+      reason: own.reason,
+      cause: own.cause,
+      limits: own.limits,
+      questions: [...status.questions, ...own.questions.filter(({ kind }) => kind !== "turn")],
+      awaited: own.questions.filter(({ kind, seat }) => kind === "turn" && seat !== this.#query.as).map(({ seat }) => seat),
+    };
+    this.#caughtUp();
     this.onchange();
   }
 

@@ -1,20 +1,28 @@
-// Dialogs about one message: a citation's passage, the prompt behind it, and a fork from it.
+// What can be done with one message: open a citation or its prompt, link to it, or fork from it.
 
 import { get, post, runPath } from "../api.js";
-import { dialog, field, guarded, textarea } from "../controls.js";
+import { copied, dialog, field, guarded, textarea, toast } from "../controls.js";
 import { h } from "../dom.js";
-import { go } from "../places.js";
+import { go, place } from "../places.js";
 import { named, number, t } from "../words/index.js";
 
-/** What a transcript may offer. A player is given citations alone. */
+/** What a transcript may offer. A player is given citations and links alone. */
 export function inspector(run, { as = null, owner }) {
   const citation = async ({ seq, block }, index) =>
     showCitation((await get(runPath(run, "citations", seq), { as }))[index], block.citations[index].source);
-  if (!owner) return { citation };
+  async function link({ seq }) {
+    const href = new URL(place("run", run, { as, at: seq }), location.href).href;
+    if (await copied(href)) return toast(t("link.copied"));
+    const shown = h("input", { readonly: true, value: href });
+    dialog(t("link"), field(t("invite.link"), shown, t("invite.copyIt")));
+    shown.select();
+  }
+  if (!owner) return { citation, link };
   return {
     citation,
+    link,
     prompt: async ({ seq }) => showPrompts(await get(runPath(run, "prompts", seq))),
-    fork: (message) => offerFork(run, message),
+    fork: (message) => offerFork(run, as, message),
   };
 }
 
@@ -42,7 +50,7 @@ function showPrompts(exchanges) {
     return h("details.exchange", { open: n === last },
       h("summary", h("b", t("prompt.call", { n: n + 1 })), " ",
         h("span.faint", facts.filter(Boolean).join(" · "))),
-      prompt.map(({ role, content, calls, images }) => turn(role, content, calls, images)),
+      prompt.map(({ role, content, calls, images }) => turn(named("role", role), content, calls, images)),
       tools.length > 0 && turn(t("prompt.tools"), tools.map((each) => JSON.stringify(each)).join("\n")),
       call.schema && turn(t("prompt.schema"), JSON.stringify(call.schema, null, 2)),
       Boolean(call.reasoning) && turn(t("prompt.reasoning"), call.reasoning),
@@ -59,7 +67,9 @@ function turn(role, content, calls = [], images = 0) {
   return h("div.turn", h("span.eyebrow", role), h("pre", lines.filter(Boolean).join("\n")));
 }
 
-function offerFork(run, { seq, speaker, content }) {
+function offerFork(run, as, { seq, speaker, content, data, origin }) {
+  // An action or a typed answer is more than its words, and the protocol's own are worked out.
+  const rewordable = data === null && origin !== "protocol";
   const words = textarea(content, { rows: 5, required: true, autofocus: true });
   const added = textarea("");
   const onsubmit = guarded(async () => {
@@ -68,11 +78,11 @@ function offerFork(run, { seq, speaker, content }) {
       content: words.value === content ? null : words.value,
       say: added.value.trim() ? { content: added.value } : null,
     });
-    go("compare", fork.run);
+    go("compare", fork.run, { as });
   });
   dialog(t("fork.open"), h("form.stack", { onsubmit },
     h("p.faint", t("fork.advice")),
-    field(t("fork.words", { seat: speaker }), words),
+    rewordable && field(t("fork.words", { seat: speaker }), words, t("fork.marked")),
     field(t("fork.say"), added),
     h("div.cluster", h("button.primary", t("fork.go")))));
 }

@@ -1,5 +1,7 @@
 // What the page knows of a run: its events, folded as they arrive into what is drawn.
 
+import { t } from "../words/index.js";
+
 const COLOURS = 8;
 const ABREAST = 6;
 const isTable = (value) => value?.constructor === Object;
@@ -20,14 +22,21 @@ export class Log {
   places = [];
   at = new Map();
   time = "";
-  /** By name, the points `{x, seat, value}` of what seats report, and of what is measured. */
+  /** By name, the points `{x, seat, value}` of what seats report, and of what is measured.
+   * A missing answer is null, and so is the seat of a value that is the whole world's. */
   stances = new Map();
   measures = new Map();
+  measuredRounds = new Set();
+  /** How often it has finished, as it does again after each follow-up. */
+  endings = 0;
+  /** The questions that ask again for an answer which would not do. */
+  askedAgain = new Set();
   /** By speaker, how often each hearer was in a limited audience. */
   links = new Map();
   spending = new Map();
   usage = { calls: 0, tokens: 0, cost: 0 };
   #colours = new Map();
+  #finish = null;
 
   /** `seat` is the one whose view this is, if it is not the owner's. */
   constructor(seat = null) {
@@ -53,6 +62,14 @@ export class Log {
     if (event.block) this.#place(event);
   }
 
+  /** Takes the first `count` events out of the transcript, and gives them. */
+  takeFirst(count) {
+    const taken = this.rows.flat().slice(0, count);
+    const gone = new Set(taken);
+    this.rows = this.rows.map((row) => row.filter((event) => !gone.has(event))).filter(({ length }) => length);
+    return taken;
+  }
+
   #fold(event) {
     switch (event.type) {
       case "start":
@@ -67,13 +84,29 @@ export class Log {
       case "change":
         return this.#change(event.patch);
       case "measure":
-        return plot(this.measures, event.round, event.values);
+        this.measuredRounds.add(event.round);
+        return plot(this.measures, event.round, [...Object.entries(event.values), [null, event.world]]);
+      case "question":
+        if (event.step) this.askedAgain.add(event.seq);
+        return event.briefing && this.#place({ ...event, block: { kind: "briefing" } });
       case "end":
-        return this.drafts.clear();
+        return this.#end(event);
     }
   }
 
+  #end(end) {
+    this.drafts.clear();
+    if (end.status !== "finished" || end.cause === "answered") return;
+    this.endings += 1;
+    const repeats = !end.html || end.result === this.lastMessage?.content;
+    const saysMore = !repeats || end.caveats.length > 0;
+    // It goes into the transcript only if the run goes on.
+    this.#finish = saysMore ? { ...end, repeats, block: { kind: "outcome" } } : null;
+  }
+
   #place(event) {
+    if (this.#finish) this.rows.push([this.#finish]);
+    this.#finish = null;
     const row = this.rows.at(-1);
     const round = roundOf(event);
     if (round && row && row.length < ABREAST && roundOf(row[0]) === round) row.push(event);
@@ -97,7 +130,8 @@ export class Log {
 
   #spend({ key, seat, usage }) {
     this.prompted.add(key);
-    const own = entry(this.spending, seat, () => ({ input: 0, cached: 0, output: 0 }));
+    const own = entry(this.spending, seat, () => ({ input: 0, cached: 0, output: 0, unknown: 0 }));
+    own.unknown += usage.input_tokens === null || usage.output_tokens === null;
     own.input += (usage.input_tokens ?? 0) - (usage.cached_tokens ?? 0);
     own.cached += usage.cached_tokens ?? 0;
     own.output += usage.output_tokens ?? 0;
@@ -109,7 +143,7 @@ export class Log {
   }
 
   #change({ seats, places, at, time }) {
-    if (isTable(seats)) plot(this.stances, this.messages, seats);
+    if (isTable(seats)) plot(this.stances, this.messages, Object.entries(seats));
     if (Array.isArray(places)) this.places = places;
     else if (isTable(places)) this.places = [...new Set([...this.places, ...Object.keys(places)])];
     if (typeof time === "string") this.time = time;
@@ -132,9 +166,10 @@ function entry(map, key, make) {
 }
 
 function plot(courses, x, bySeat) {
-  for (const [seat, values] of Object.entries(bySeat)) {
+  for (const [seat, values] of bySeat) {
     for (const [name, value] of Object.entries(isTable(values) ? values : {})) {
-      if (typeof value !== "object") entry(courses, name, () => []).push({ x, seat, value });
+      const title = seat === null ? `${name} (${t("course.world")})` : name;
+      entry(courses, title, () => []).push({ x, seat, value });
     }
   }
 }

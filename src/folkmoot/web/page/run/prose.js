@@ -1,14 +1,15 @@
-// The one place where HTML is parsed: Markdown that the server has rendered and made safe.
+// The one place where HTML is parsed: what the server has rendered and made safe.
 
 import { h } from "../dom.js";
 import { named } from "../words/index.js";
 
 const LABELS = /\[\s*(?:[^[\],;、/\n]{1,100}\/)?S\d+(?:\s*[,;、]\s*(?:[^[\],;、/\n]{1,100}\/)?S\d+)*\s*\]/g;
 
+export const fromServer = (element, html) => Object.assign(element, { innerHTML: html });
+
 export function prose(html, text) {
   if (typeof html !== "string") return h("div.prose.plain", text);
-  const body = h("div.prose");
-  body.innerHTML = html;
+  const body = fromServer(h("div.prose"), html);
   for (const link of body.querySelectorAll("a")) {
     Object.assign(link, { target: "_blank", rel: "noopener noreferrer" });
   }

@@ -1,13 +1,17 @@
 // Fields for a typed answer, made from its JSON Schema.
 
-import { field, select } from "../controls.js";
+import { field, group, select, tick } from "../controls.js";
 import { h } from "../dom.js";
 import { asText, named } from "../words/index.js";
+import { sayingBox } from "./unsent.js";
 
-/** Gives `{element, read}`, or null if the schema is beyond a plain form. */
-export function shapeForm(schema) {
+/**
+ * Gives `{element, read}`, or null if the schema is beyond a plain form. With `unchosen`, a list
+ * starts empty, so that nothing goes to whoever happens to come first.
+ */
+export function shapeForm(schema, { unchosen = false } = {}) {
   const parts = Object.entries(schema?.properties ?? {}).map(([name, inner]) =>
-    [name, partFor(named("field", name), inner)]);
+    [name, partFor(named("field", name), inner, unchosen)]);
   if (!parts.length || parts.some(([, part]) => !part)) return null;
   return {
     element: h("div.shape", parts.map(([, part]) => part.element)),
@@ -15,17 +19,20 @@ export function shapeForm(schema) {
   };
 }
 
-function partFor(name, schema) {
+function partFor(name, schema, unchosen) {
   // A ballot that allows abstention may be null, and Pass is the way to abstain.
   const kinds = schema.anyOf?.filter(({ type }) => type !== "null");
-  if (kinds) return kinds.length === 1 ? partFor(name, kinds[0]) : null;
-  if (schema.enum) return choice(name, schema.enum);
-  if (schema.type === "boolean") return choice(name, [true, false]);
-  if (schema.type === "string") return typed(name, {}, String);
+  if (kinds) return kinds.length === 1 ? partFor(name, kinds[0], unchosen) : null;
+  const choices = schema.enum ?? (schema.type === "boolean" && [true, false]);
+  if (choices) return choice(name, choices, unchosen && choices.length > 1 ? "" : 0);
+  if (schema.type === "string") {
+    const box = sayingBox(name, { required: schema.minLength > 0, maxlength: schema.maxLength });
+    return { element: box, read: () => box.value };
+  }
   if (schema.type === "integer" || schema.type === "number") {
     const step = schema.type === "integer" ? 1 : "any";
-    const bounds = { min: schema.minimum, max: schema.maximum };
-    return typed(name, { type: "number", required: true, step, ...bounds }, Number);
+    const input = h("input", { type: "number", required: true, step, min: schema.minimum, max: schema.maximum });
+    return { element: field(name, input), read: () => Number(input.value) };
   }
   const options = schema.items?.enum;
   if (options) return schema.minItems >= options.length ? ranking(name, options) : several(name, options);
@@ -33,15 +40,9 @@ function partFor(name, schema) {
   return inner && { ...inner, element: group(name, inner.element) };
 }
 
-const group = (name, children) => h("fieldset", h("legend", name), h("div.cluster", children));
-
-function typed(name, attributes, convert) {
-  const input = h("input", attributes);
-  return { element: field(name, input), read: () => convert(input.value) };
-}
-
-function choice(name, options, chosen = 0) {
-  const list = select(options.map((option, n) => [n, asText(option)]), chosen);
+function choice(name, options, chosen) {
+  const listed = options.map((option, n) => [n, asText(option)]);
+  const list = select(chosen === "" ? [["", ""], ...listed] : listed, chosen, { required: true });
   return { element: field(name, list), read: () => options[list.value] };
 }
 
@@ -63,9 +64,6 @@ function ranking(name, options) {
 }
 
 function several(name, options) {
-  const boxes = options.map(() => h("input", { type: "checkbox" }));
-  return {
-    element: group(name, boxes.map((box, n) => h("label.tick", box, asText(options[n])))),
-    read: () => options.filter((_, n) => boxes[n].checked),
-  };
+  const ticks = options.map((option) => tick(asText(option), false));
+  return { element: group(name, ticks), read: () => options.filter((_, n) => ticks[n].firstChild.checked) };
 }

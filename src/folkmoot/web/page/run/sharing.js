@@ -1,9 +1,12 @@
-// Dialogs that take a run elsewhere: exports, and links for players.
+// Dialogs that take a run elsewhere: exports, forks, and links for players.
 
 import { address, post, remove, runPath } from "../api.js";
-import { button, dialog, field, select } from "../controls.js";
+import { button, copied, dialog, field, select } from "../controls.js";
 import { fill, h } from "../dom.js";
+import { place } from "../places.js";
 import { named, t } from "../words/index.js";
+import { statusChip } from "./blocks.js";
+import { memoLinks } from "./memo.js";
 
 const FORMATS = ["html", "md", "jsonl", "csv"];
 const MOST_LISTED = 2000;
@@ -13,10 +16,21 @@ const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
 export const seatChoices = ({ people, agents }) =>
   [...new Set([...people, ...agents.slice(0, MOST_LISTED)])].map((seat) => [seat, seat]);
 
-export function offerExport(run, as) {
-  dialog(t("export"), h("div.choices", FORMATS.map((format) =>
-    h("a.card", { href: address(runPath(run, "export"), { format, as }), download: `${run}.${format}` },
-      h("b", `.${format}`), h("span.faint", named("export", format))))));
+/** `measured` and `memo` say whether the run has those to give. */
+export function offerExport(run, as, { measured, memo }) {
+  const formats = [...FORMATS, ...(measured ? ["measures"] : [])];
+  dialog(t("export"), [
+    h("div.choices", formats.map((format) =>
+      h("a.card", { href: address(runPath(run, "export"), { format, as }), download: "" },
+        h("b", format === "measures" ? t("export.measuresTitle") : `.${format}`), h("span.faint", named("export", format))))),
+    memo && [h("h3.eyebrow", t("memo")), h("div.cluster", memoLinks(run))],
+  ]);
+}
+
+export function showForks(forks, as) {
+  dialog(t("forks", { n: forks.length }), h("ul.list", forks.map(({ run, status, messages }) =>
+    h("li", h("a.run", { href: place("compare", run, { as }) },
+      h("span", `${run} · ${t("runs.messages", { n: messages })}`), statusChip(status))))));
 }
 
 export function offerInvitation(summary, chosen) {
@@ -28,9 +42,7 @@ export function offerInvitation(summary, chosen) {
     const { token } = await post(path, { seat: seat.value });
     const value = `${location.origin}/?token=${token}`;
     const shown = h("input", { readonly: true, value });
-    // There is no clipboard on plain HTTP away from this computer, and it may be refused.
-    const copied = await navigator.clipboard?.writeText(value).then(() => true, () => false);
-    fill(outcome, field(t("invite.link"), shown, t(copied ? "invite.copied" : "invite.copyIt")));
+    fill(outcome, field(t("invite.link"), shown, t(await copied(value) ? "invite.copied" : "invite.copyIt")));
     shown.select();
   }
   async function revoke() {

@@ -38,9 +38,10 @@ export function steering(feed) {
   return { element, draw };
 }
 
-function ordersFor({ steerable, status }) {
-  if (!steerable || status === "finished" || status === "waiting") return [];
-  if (status === "running") return ["pause", "stop"];
+function ordersFor({ steerable, status, cause, questions, awaited = [] }) {
+  if (!steerable || status === "finished" || cause === "answered" || cause === "message") return [];
+  const asking = status === "waiting" && questions.length + awaited.length > 0;
+  if (status === "running" || asking) return ["pause", "stop"];
   return status === "limit" || status === "failed" ? ["resume"] : ["resume", "step"];
 }
 

@@ -26,7 +26,12 @@ export class Transcript {
   #scroller;
   #latest;
   #nearness;
-  #growth = new ResizeObserver(() => this.#follow());
+  /** Gives the element to bring into view, once there is a view. */
+  #wanted = null;
+  #growth = new ResizeObserver(() => {
+    this.#reveal();
+    this.#follow();
+  });
 
   /** `lead` is shown above the first row. */
   constructor(log, inspect, lead = null) {
@@ -54,7 +59,7 @@ export class Transcript {
       if (wanted || sheet.sizes.length) this.#write(sheet);
     }
     this.#drafts.draw(this.#log);
-    if (this.#summary !== summary) fill(this.#ending, ending(summary, this.#log));
+    if (this.#summary !== summary) fill(this.#ending, ending(summary, this.#log, this.#inspect));
     this.#summary = summary;
   }
 
@@ -68,9 +73,40 @@ export class Transcript {
     this.#following = false;
   }
 
+  /** Stay at the event with this number, or the first after it, and mark it. */
+  goTo(seq) {
+    this.show(() => {
+      const row = this.#log.rows.findIndex((events) => events.some((event) => event.seq >= seq));
+      const index = row < 0 ? this.#sheets.length - 1 : Math.floor(row / SHEET);
+      this.#sheets.slice(Math.max(index - 1, 0), index + 2).forEach((sheet) => this.#write(sheet));
+      const around = row < 0 ? this.#ending : this.#sheets[index].element.children[row % SHEET];
+      const target = around.querySelector(`[data-seq="${seq}"]`) ?? around;
+      this.element.querySelector(".sought")?.classList.remove("sought");
+      target.classList.add("sought");
+      target.tabIndex = -1;
+      target.focus({ preventScroll: true });
+      return target;
+    });
+  }
+
+  /** Stay at the element that `find` gives. */
+  show(find) {
+    this.hold();
+    this.#wanted = find;
+    this.#reveal();
+  }
+
   close() {
     this.#nearness.disconnect();
     this.#growth.disconnect();
+  }
+
+  #reveal() {
+    const scroller = this.#scroller;
+    if (!this.#wanted || !scroller.clientHeight) return;
+    const { top } = this.#wanted().getBoundingClientRect();
+    this.#wanted = null;
+    scroller.scrollTop += top - scroller.getBoundingClientRect().top - scroller.clientHeight / 4;
   }
 
   #addSheet() {

@@ -1,115 +1,143 @@
 // Setting up a run, in a form or as YAML. The server checks the draft as it changes.
 
-import { get, post } from "../api.js";
+import { get, post, runPath } from "../api.js";
+import { Draft } from "../compose/draft.js";
 import { editor } from "../compose/editor.js";
-import { scenarioForm } from "../compose/form.js";
-import { uploads } from "../compose/uploads.js";
-import { asYaml } from "../compose/yaml.js";
-import { button, field, switcher } from "../controls.js";
+import { ScenarioForm, holdersOf, withoutFiles } from "../compose/form.js";
+import { download, offerToSave } from "../compose/keeping.js";
+import { Uploads } from "../compose/uploads.js";
+import { errorsOf, forecast, launch, modelField, modelNotice } from "../compose/verdict.js";
+import { button, dialog, switcher } from "../controls.js";
 import { fill, h, settled } from "../dom.js";
-import { go } from "../places.js";
-import { brief, dollars, named, someNames, t } from "../words/index.js";
+import { place } from "../places.js";
+import { someNames, t } from "../words/index.js";
 
-export async function compose({ name, session }) {
-  const written = name ? await get(`scenarios/${name.split("/").map(encodeURIComponent).join("/")}`) : null;
-  const key = `draft ${name}`;
-  const blank = written ? { scenario: name } : { text: t("compose.starter") };
-  let draft = JSON.parse(sessionStorage.getItem(key)) ?? blank;
-  // The server deletes an upload that no run has used for a day.
-  if (draft.upload) await get(`uploads/${draft.upload}`).catch(() => delete draft.upload);
-  let code = null;
+export async function compose({ name, query, session, signal }) {
+  const from = { saved: query.get("saved"), run: query.get("run") };
+  const draft = await Draft.open(place("new", name, from), () => freshParts(name, from));
+  const uploads = await Uploads.open(draft, session);
+  const title = h("h1");
+  const standing = h("p");
   const body = h("div");
   const verdict = h("div.stack.verdict", { "aria-live": "polite" });
+  const sides = switcher([["form", t("compose.form")], ["yaml", "YAML"]], show);
+  let form = null;
+  let code = null;
+  /** The keys as the last check read them. */
+  let written = null;
 
-  function change(keys) {
-    draft = { ...draft, ...keys };
-    sessionStorage.setItem(key, JSON.stringify(draft));
-    checkSoon();
-  }
-  async function check() {
-    const asked = draft;
-    const { errors, estimate, models, warnings } = await post("checks", asked);
-    if (asked === draft) {
-      code?.mark(errors);
-      fill(verdict, errors.map((error) => problem(error, code)), estimate && forecast(estimate),
-        runsOn(models), warnings.map((warning) => h("p.problem.warning", warning)));
-    }
-    return errors;
+  async function check({ insisting = false } = {}) {
+    const { version } = draft;
+    const { keys, text, time } = draft.parts;
+    const found = await post("checks", code ? { ...draft.request, text } : draft.request);
+    if (version !== draft.version || signal.aborted) return found;
+    written = found.written;
+    draft.parts.topic = written?.topic;
+    // A bundled scenario's roles and agenda follow its topic, and the form must show what will run.
+    if (form && keys.based_on && written?.topic === keys.topic) draft.parts.keys = written;
+    form?.draw();
+    uploads.draw();
+    // An empty form has not been filled in wrongly.
+    const errors = insisting || time || keys?.topic !== "" ? errorsOf(found) : [];
+    code?.mark(errors);
+    const fields = form?.mark(errors) ?? [];
+    fill(verdict, errors.map((error, n) => problem(error, code, fields[n])), forecast(found), modelNotice(found));
+    return found;
   }
   const checkSoon = settled(() => check().catch((error) => fill(verdict, problem(error))));
-  /** The scenario as its author would write it, without what only this run is given. */
-  async function asWritten(changes) {
-    const { scenario, text, upload } = draft;
-    const own = { scenario, text, ...changes };
-    let checked = await post("checks", own);
-    if (!checked.scenario && upload) checked = await post("checks", { ...own, upload });
-    if (!checked.scenario) throw new Error(`${t("compose.mendFirst")} ${checked.errors[0].message}`);
-    return checked.scenario;
-  }
+
   async function show(side) {
-    const { topic, seats } = draft;
-    if (side === "form") {
-      const keys = await asWritten({});
-      fill(body, scenarioForm(topic ?? keys.topic, seats ?? keys.agents, change));
-      code = null;
-      return;
+    if (side === "yaml") {
+      draft.parts.text = await draft.text();
+      [form, code] = [null, editor(draft.parts.text, (text) => draft.change({ text, keys: null }))];
+    } else {
+      const found = draft.parts.keys ? null : await post("checks", draft.request);
+      if (found && !found.written) throw new Error(`${t("compose.mendFirst")} ${found.errors[0].message}`);
+      draft.parts.keys ??= found.written;
+      [form, code] = [new ScenarioForm(draft, uploads), null];
     }
-    if (topic !== undefined || seats) {
-      change({ text: asYaml(await asWritten({ topic, seats })), topic: undefined, seats: undefined });
-    }
-    code = editor(draft.text ?? written.text, (text) => change({ text }));
-    fill(body, code.element);
-    checkSoon();
-  }
-  async function start(more) {
-    if ((await check()).length) return verdict.scrollIntoView({ block: "nearest" });
-    go("run", (await post("runs", { ...draft, ...more })).run);
-  }
-  function startOver() {
-    sessionStorage.removeItem(key);
-    dispatchEvent(new HashChangeEvent("hashchange"));
+    draft.version += 1;
+    fill(body, (form ?? code).element);
+    sides.press(side);
+    await check().catch((error) => fill(verdict, problem(error)));
   }
 
-  // Text with an error in it cannot be read into the form.
-  const side = await show("form").then(() => "form", () => show("yaml").then(() => "yaml"));
-  await check();
-  const model = h("input", {
-    value: draft.model,
-    placeholder: session.model ?? "provider:name",
-    spellcheck: "false",
-    autocapitalize: "off",
-    oninput: () => change({ model: model.value.trim() || undefined }),
+  const onceUploaded = (work) => async () => {
+    await uploads.arrived();
+    await work();
+  };
+  const start = (more) => onceUploaded(async () => {
+    if (!errorsOf(await check({ insisting: true })).length) return launch({ ...draft.request, ...more });
+    (body.querySelector(".problem") ?? verdict).scrollIntoView({ block: "center" });
   });
+
+  function drawHeading() {
+    const { name: saved, run, description, time } = draft.parts;
+    fill(title, saved ?? (name || t(run ? "run.again" : "gallery.blank")));
+    fill(standing, time ? t("compose.unsaved") : description);
+  }
+  draft.onchange = () => {
+    drawHeading();
+    checkSoon();
+  };
+  uploads.readers = (file) => {
+    const holders = holdersOf(draft.parts.keys ?? written ?? { agents: [] }, file);
+    return holders.length ? t("uploads.only", { names: someNames(holders) }) : "";
+  };
+  uploads.onremove = (file) => form && draft.change({ keys: withoutFiles(draft.parts.keys, [file], { ofSeats: true }) });
+  uploads.acceptDrops(signal);
+  drawHeading();
+  // Text with an error in it cannot be read into the form.
+  await show("form").catch(() => show("yaml"));
   return h("div.page",
-    h("header", h("div", h("h1", name || t("gallery.blank")), h("p", written?.description)),
-      switcher([["form", t("compose.form")], ["yaml", "YAML"]], side, show)),
+    h("header", h("div", title, standing), sides),
     h("div.compose", body,
       h("aside.card.stack",
-        field(t("compose.model"), model, t("compose.model.advice")),
-        uploads(draft.upload, (upload) => change({ upload })),
+        modelField(draft, session),
+        uploads.element,
         verdict,
-        button(t("compose.start"), () => start({}), { kind: "primary", picture: "play" }),
+        button(t("compose.start"), start({}), { kind: "primary", picture: "play" }),
+        h("div.cluster.even",
+          button(t("compose.save"), onceUploaded(() => offerToSave(draft, drawHeading))),
+          button(t("compose.download"), onceUploaded(() => download(draft)), { picture: "download" })),
         h("div.cluster.apart",
-          button(t("compose.step"), () => start({ max_turns: 1 }), { kind: "quiet" }),
-          button(t("compose.startOver"), startOver, { kind: "quiet" })))));
+          button(t("compose.step"), start({ max_turns: 1 }), { kind: "quiet" }),
+          button(t("compose.startOver"), () => offerToStartOver(draft), { kind: "quiet" })))));
 }
 
-function problem({ message, line }, code) {
-  const jump = line && code
-    && button(t("compose.line", { line: String(line) }), () => code.goTo(line), { kind: "chip.failed" });
-  return h("p.problem", jump && [jump, " "], message);
+async function freshParts(name, { saved, run }) {
+  const given = (draft) => Object.fromEntries(Object.entries(draft).filter(([, value]) => value !== null));
+  if (saved) {
+    const [draft, all] = [await post(`saved/${encodeURIComponent(saved)}/drafts`), await get("saved")];
+    return { ...given(draft), saved, name: all.find(({ id }) => id === saved).name };
+  }
+  if (run) {
+    const draft = given(await post(runPath(run, "drafts")));
+    return { ...draft, description: t(draft.run ? "run.again.advice" : "run.again.outline") };
+  }
+  if (!name) {
+    const agents = [1, 2].map((n) => ({ name: t("compose.newSeat", { n }) }));
+    return { text: "", keys: { topic: "", protocol: { type: "debate" }, agents } };
+  }
+  const { text, description } = await get(`scenarios/${name.split("/").map(encodeURIComponent).join("/")}`);
+  return { scenario: name, text, description };
 }
 
-const runsOn = (models) => models.length > 0 && h("p.faint",
-  t("compose.runsOn", { models: someNames(models) }), " ", models.includes("local") && t("compose.local"));
+function offerToStartOver(draft) {
+  function startOver() {
+    Draft.forget(draft.place);
+    dispatchEvent(new HashChangeEvent("hashchange"));
+  }
+  dialog(t("compose.startOver"), [
+    h("p.faint", t("compose.startOver.advice")),
+    h("div.cluster", button(t("compose.startOver"), startOver, { kind: "primary" })),
+  ]);
+}
 
-function forecast({ seats, calls, input_tokens: read, output_tokens: written, cost, unknown, limit }) {
-  const figure = (label, value) => h("div", h("dt", label), h("dd", value));
-  return [
-    h("dl.figures",
-      figure(t("seats"), brief(seats)),
-      !unknown && [figure(t("spending.calls"), `~${brief(calls)}`), figure(t("spending.tokens"), `~${brief(read + written)}`)],
-      Boolean(cost) && figure(t("spending.cost"), `~${dollars(cost)}`)),
-    limit && h("p.faint", t("compose.limit", { limit: named("limit", limit) })),
-  ];
+function problem({ message, line }, code, field) {
+  const jump = (label, work) => [button(label, work, { kind: "chip.failed" }), " "];
+  return h("p.problem",
+    line && code && jump(t("compose.line", { line: String(line) }), () => code.goTo(line)),
+    field && jump(t("compose.show"), () => field.querySelector("[data-focus]")?.focus()),
+    message);
 }

@@ -4,8 +4,9 @@ import { get } from "../api.js";
 import { button, empty, toast } from "../controls.js";
 import { fill, h, settled } from "../dom.js";
 import { place } from "../places.js";
-import { brief, moment, t } from "../words/index.js";
-import { statusChip } from "./watch.js";
+import { statusChip } from "../run/blocks.js";
+import { excerptLink } from "../run/find.js";
+import { brief, moment, named, t } from "../words/index.js";
 
 const PAGE = 50;
 
@@ -24,7 +25,7 @@ export async function runs({ query, signal }) {
     const found = await get("runs", { q, offset, limit: PAGE });
     if (signal.aborted || q !== search.value.trim()) return;
     history.replaceState(null, "", place("runs", "", { q }));
-    fill(list, offset ? [...list.children] : [], found.map(row));
+    fill(list, offset ? [...list.children] : [], found.map((run) => row(run, q)));
     const count = list.children.length;
     fill(foot, !count && nothing(q), found.length === PAGE && button(t("runs.more"), () => load(count)));
   }
@@ -34,18 +35,23 @@ export async function runs({ query, signal }) {
 
 const nothing = (q) => (q
   ? empty(t("runs.unmatched"), t("runs.unmatched.advice"))
-  : empty(t("runs.none"), t("runs.none.advice"), h("a.button.primary", { href: place("") }, t("gallery.title"))));
+  : empty(t("runs.none"), t("runs.none.advice"), h("a.button.primary", { href: place("") }, t("nav.start"))));
 
-function row({ run, time, topic, protocol, parent, status, messages, usage }) {
+function row({ run, time, topic, protocol, parent, status, messages, usage, found }, q) {
   const tokens = usage?.input_tokens + usage?.output_tokens;
   const facts = [
     moment(time),
-    protocol,
+    named("kind", protocol),
     t("runs.messages", { n: messages }),
     tokens && t("runs.tokens", { count: brief(tokens) }),
     parent && t("compare.fork"),
     run,
   ];
-  return h("li", h("a", { href: place("run", run) },
-    h("h2", topic), statusChip(status), h("p.faint", facts.filter(Boolean).join(" · "))));
+  const { total = 0, excerpts = [] } = found ?? {};
+  return h("li",
+    h("a.run", { href: place("run", run, { at: excerpts[0]?.seq }) },
+      h("h2", topic), statusChip(status), h("p.faint", facts.filter(Boolean).join(" · "))),
+    excerpts.map((excerpt) => excerptLink(excerpt, run)),
+    total > excerpts.length
+      && h("a.excerpt.faint", { href: place("run", run, { find: q }) }, t("find.more", { n: total - excerpts.length })));
 }

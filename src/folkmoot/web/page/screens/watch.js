@@ -1,14 +1,18 @@
-// One run: its transcript, its drawings, and the ways to steer it and join it.
+// One run: its transcript, its memo, its drawings, and the ways to steer it and join it.
 
+import { get, runPath } from "../api.js";
 import { announce, button, select, switcher } from "../controls.js";
-import { fill, h, paced } from "../dom.js";
-import { widthOf } from "../draw/course.js";
-import { drawPanel } from "../draw/panel.js";
+import { fill, h, icon, paced } from "../dom.js";
+import { Panel } from "../draw/panel.js";
+import { widthOf } from "../draw/text.js";
 import { go, place } from "../places.js";
+import { statusChip } from "../run/blocks.js";
 import { Dock } from "../run/dock.js";
 import { Feed } from "../run/feed.js";
+import { finder } from "../run/find.js";
 import { inspector } from "../run/inspect.js";
-import { offerExport, offerInvitation, seatChoices } from "../run/sharing.js";
+import { HAVE_MEMOS, MemoPane } from "../run/memo.js";
+import { offerExport, offerInvitation, seatChoices, showForks } from "../run/sharing.js";
 import { steering } from "../run/steering.js";
 import { Transcript } from "../run/transcript.js";
 import { moment, named, t } from "../words/index.js";
@@ -20,31 +24,56 @@ export async function watch({ name, query, session, signal }) {
   const as = owner ? query.get("as") : null;
   const feed = await Feed.open(name, { as, seat: as ?? session.seat, signal });
   const { log, summary } = feed;
-  const transcript = new Transcript(log, inspector(summary.run, { as, owner }), lead(feed, owner));
-  const dock = new Dock(feed, () => transcript.toEnd());
+  const { run, protocol } = summary;
+  const forks = owner ? await get(runPath(run, "forks")) : [];
+  const seesAll = owner && !as;
+  /** The side that the reader has asked for. Until then, a council opens at its memo once it has one. */
+  let chosen = null;
+
+  const result = as ? [t("seeAs.result"), () => go("run", run)]
+    : seesAll && protocol === "council" && [t("memo.open"), () => choose("memo")];
+  const transcript = new Transcript(log, { ...inspector(run, { as, owner }), result }, lead(feed, owner));
+  const memo = new MemoPane(run);
+  const panel = new Panel(log);
+  const dock = new Dock(feed, () => {
+    choose(null);
+    transcript.toEnd();
+  });
   const steer = steering(feed);
+  const find = finder(run, as, goTo);
   const standing = h("span", { role: "status" });
   const trouble = h("p.problem", { role: "alert" });
-  const panel = h("aside.panel", { "aria-label": t("overview"), tabindex: 0 });
-  const sides = [["talk", t("transcript")], ["panel", t("overview")]];
-  const element = h("div.watch", { "data-side": "talk" },
+  const sides = switcher([["memo", t("memo")], ["talk", t("transcript")], ["panel", t("overview")]], choose);
+  const exportable = () => ({ measured: log.measures.size > 0, memo: seesAll && log.endings > 0 });
+  const element = h("div.watch",
     h("header",
       h("div.title", h("h1", { title: summary.topic }, summary.topic),
-        h("p.faint", standing, facts(summary, owner))),
+        h("p.faint", standing, facts(summary, { owner, as, forks }))),
       h("div.cluster.tools", steer.element, owner && ownersTools(summary, as),
-        button(t("export"), () => offerExport(summary.run, as), { kind: "quiet", picture: "download" }))),
-    trouble,
-    switcher(sides, "talk", (side) => (element.dataset.side = side)),
-    h("div.talk", transcript.element, dock.element),
-    panel);
+        button(t("find"), () => find(), { kind: "quiet.minor", picture: "find" }),
+        button(t("export"), () => offerExport(run, as, exportable()), { kind: "quiet.minor", picture: "download" }))),
+    trouble, sides,
+    h("div.talk", memo.element, transcript.element, dock.element),
+    panel.element);
+
+  function choose(side) {
+    chosen = side;
+    const hasMemo = seesAll && HAVE_MEMOS.includes(protocol) && log.endings > 0;
+    const decided = hasMemo && protocol === "council" && feed.summary.status === "finished";
+    element.dataset.side = side ?? (decided ? "memo" : "talk");
+    element.classList.toggle("has-memo", hasMemo);
+    sides.press(element.dataset.side);
+    if (element.dataset.side === "memo") memo.draw(log.endings);
+  }
+  function goTo(seq) {
+    choose("talk");
+    transcript.goTo(seq);
+    history.replaceState(null, "", place("run", run, { as, at: seq }));
+  }
 
   let status;
   let heard = log.lastMessage;
-  let drawnTo;
-  const drawFigures = paced(() => {
-    if (drawnTo !== log.seq) drawPanel(panel, log);
-    drawnTo = log.seq;
-  }, 500);
+  const drawFigures = paced(() => panel.draw(), 500);
   function draw() {
     if (status !== feed.summary.status) fill(standing, statusChip((status = feed.summary.status)));
     if (heard !== log.lastMessage) {
@@ -52,6 +81,7 @@ export async function watch({ name, query, session, signal }) {
       announce(`${heard.speaker}: ${heard.content}`);
     }
     trouble.textContent = troubleInWords(feed.trouble);
+    choose(chosen);
     transcript.draw(feed.summary);
     dock.draw();
     steer.draw();
@@ -61,20 +91,22 @@ export async function watch({ name, query, session, signal }) {
   signal.addEventListener("abort", () => transcript.close());
   if (summary.status === "finished") transcript.hold();
   draw();
+  const at = Number(query.get("at"));
+  if (Number.isInteger(at) && at > 0) goTo(at);
+  if (query.get("find")) find(query.get("find"));
   return element;
 }
-
-export const statusChip = (status) => h(`span.chip.${status}`, named("status", status));
 
 export const troubleInWords = (error) =>
   !error ? "" : error.status ? error.message : t("error.reconnecting");
 
-function facts({ run, protocol, time, parent }, owner) {
+function facts({ run, protocol, time, parent }, { owner, as, forks }) {
   return [
-    h("span", protocol),
+    h("span", named("kind", protocol)),
     h("span.spare", moment(time)),
     owner && h("span.spare", run),
-    owner && parent && h("a", { href: place("compare", run) }, t("compare.open")),
+    owner && parent && h("a", { href: place("compare", run, { as }) }, t("compare.open")),
+    forks.length > 0 && button(t("forks", { n: forks.length }), () => showForks(forks, as), { kind: "plain" }),
   ];
 }
 
@@ -83,7 +115,8 @@ function ownersTools(summary, as) {
   const onchange = ({ target }) => go("run", summary.run, { as: target.value });
   return [
     select([["", t("seeAs.all")], ...views], as ?? "", { id: "see-as", "aria-label": t("seeAs"), onchange }),
-    button(t("invite"), () => offerInvitation(summary, as), { kind: "quiet", picture: "link" }),
+    h("a.button.quiet.minor", { href: place("new", "", { run: summary.run }) }, icon("again"), h("span", t("run.again"))),
+    button(t("invite"), () => offerInvitation(summary, as), { kind: "quiet.minor", picture: "person" }),
   ];
 }
 

@@ -24,14 +24,6 @@ export function t(key, values = {}) {
 /** For values that come from a log, which may be newer than the page. */
 export const named = (family, value) => WORDS[language][`${family}.${value}`] ?? value;
 
-/** A block's text or phrase, in this language's words if it has any. `most` is for lists of names. */
-export function say(phrase, most = 3) {
-  if (!WORDS[language][phrase.key]) return phrase.text ?? phrase;
-  const values = Object.entries(phrase.values).map(([name, value]) =>
-    [name, Array.isArray(value) ? someNames(value, most) : value]);
-  return t(phrase.key, Object.fromEntries(values));
-}
-
 const formats = new Map();
 
 function formatted(value, options) {
@@ -41,7 +33,10 @@ function formatted(value, options) {
 }
 
 export const number = (value) => formatted(value, { maximumFractionDigits: 2 });
-export const percent = (share) => formatted(share, { style: "percent" });
+export const percent = (share) => formatted(share, { style: "percent", maximumFractionDigits: 1 });
+export const exact = (value) => formatted(value, { maximumSignificantDigits: 7 });
+export const bytes = (size) => (size < 1e6 ? `${number(Math.ceil(size / 1e3))} kB`
+  : size < 1e9 ? `${number(Math.round(size / 1e6))} MB` : `${number(size / 1e9)} GB`);
 export const brief = (value) =>
   formatted(value, { notation: "compact", maximumFractionDigits: 1 });
 export const dollars = (cost) => `$${cost.toFixed(cost && cost < 0.1 ? 4 : 2)}`;

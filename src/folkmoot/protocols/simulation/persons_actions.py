@@ -1,0 +1,82 @@
+"""Tells a person's actions from their speech, in what they typed or chose on the page."""
+
+import json
+import re
+from contextlib import suppress
+from typing import Any
+
+from folkmoot.protocols.simulation.offers import ActionOffers
+from folkmoot.text.names import fold
+
+_CALL = re.compile(r"([^()（）\n]+?)[(（](.*)[)）][.。]?", re.DOTALL)
+_FIRST_VALUE = re.compile(r"[^,，]*")
+_LONGEST_NAME = 200
+
+
+def read_person(offers: ActionOffers, seat: str, text: str) -> str | dict[str, Any]:
+    """An action with its values, or else the words to speak.
+
+    An action is a control's JSON, or is written as the menu lists it: `give(Bo, apple, 2)`.
+    """
+    chosen = _from_control(text)
+    if chosen and not (chosen["action"] == "speak" and isinstance(chosen.get("text"), str)):
+        return chosen
+    words = chosen["text"].strip() if chosen else text
+    names = {fold(name): name for name in offers.actions.rules}
+    if called := _called(offers, words, names):
+        return called
+    bare = _bare(offers, seat, words, names)
+    # What was typed in the box for speech is speech, unless it was plainly meant to be secret.
+    return bare if bare and (not chosen or _is_secret(offers, bare["action"])) else words
+
+
+def _from_control(text: str) -> dict[str, Any] | None:
+    with suppress(ValueError, RecursionError):
+        if isinstance(given := json.loads(text), dict) and isinstance(given.get("action"), str):
+            return given
+    return None
+
+
+def _called(offers: ActionOffers, words: str, names: dict[str, str]) -> dict[str, str] | None:
+    call = _CALL.fullmatch(words)
+    if not call or not (name := names.get(fold(call[1][:_LONGEST_NAME]))):
+        return None
+    # "Wait (for me)" is a sentence.
+    is_aside = call[1].endswith(" ") and not _is_secret(offers, name)
+    return None if is_aside else {"action": name, "input": call[2].strip()}
+
+
+def _bare(
+    offers: ActionOffers, seat: str, words: str, names: dict[str, str]
+) -> dict[str, str] | None:
+    """An action without brackets, as in `give Bo, apple, 2`, where that cannot be a sentence."""
+    pieces = words.split(" ")
+    for length in range(max(name.count(" ") for name in names) + 1, 0, -1):
+        written, values = " ".join(pieces[:length]), " ".join(pieces[length:]).strip()
+        if name := names.get(fold(written).rstrip(".。!！")):
+            break
+    else:
+        return None
+    action, fields = {"action": name, "input": values}, offers.actions.fields[name]
+    if "speak" not in offers.to(seat):
+        return action if fields or not values else None
+    if name == "speak" or not (values and fields):
+        return action if written == name != "speak" and not (values or fields) else None
+    fits = _names_a_choice(offers, seat, name, values)
+    if _is_secret(offers, name):
+        return action if written == name or fits else None
+    well_formed = not offers.checked(offers.actions.read(seat, action))[1]
+    return action if written == name and fits and well_formed else None
+
+
+def _names_a_choice(offers: ActionOffers, seat: str, name: str, values: str) -> bool:
+    """Whether the first value is exactly a seat, a place, an option or a number."""
+    first = fold(_FIRST_VALUE.findall(values)[0])
+    field = next(iter(offers.control(seat, name, None)["parameters"]["properties"].values()))
+    if "enum" in field:
+        return first in (fold(str(choice)) for choice in field["enum"])
+    return bool(field.get("type") != "string")
+
+
+def _is_secret(offers: ActionOffers, name: str) -> bool:
+    return name == "whisper" or offers.actions.rules[name].private

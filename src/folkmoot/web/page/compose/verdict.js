@@ -1,0 +1,54 @@
+// What the server's check says of a draft: its errors, its estimate, and what it needs first.
+
+import { post } from "../api.js";
+import { field } from "../controls.js";
+import { h } from "../dom.js";
+import { go } from "../places.js";
+import { brief, bytes, dollars, named, someNames, t } from "../words/index.js";
+
+/** The check's errors, with one for each document that has no text. */
+export const errorsOf = ({ errors, unreadable }) =>
+  [...unreadable.map((name) => ({ message: t("uploads.mendFirst", { name }) })), ...errors];
+
+export function forecast({ estimate, warnings }) {
+  const figure = (label, value) => h("div", h("dt", label), h("dd", value));
+  const { seats, calls, input_tokens: read, output_tokens: written, cost, unknown, limit } = estimate ?? {};
+  return [
+    estimate && h("dl.figures",
+      figure(t("seats"), brief(seats)),
+      !unknown && [figure(t("spending.calls"), `~${brief(calls)}`), figure(t("spending.tokens"), `~${brief(read + written)}`)],
+      Boolean(cost) && figure(t("spending.cost"), `~${dollars(cost)}`)),
+    limit && h("p.faint", t("compose.limit", { limit: named("limit", limit) })),
+    warnings.map((warning) => h("p.problem.warning", warning)),
+  ];
+}
+
+/** Which models it would run on, what that would download, and how to use a key instead. */
+export function modelNotice({ models, downloads }) {
+  const fetched = downloads.map(({ model, size, for_search: search }) =>
+    h("p", t(search ? "model.fetchesIndexer" : "model.fetches", { model, size: bytes(size) })));
+  if (!models.includes("local")) {
+    return models.length > 0 && h("div.faint", h("p", t("model.runsOn", { models: someNames(models) })), fetched);
+  }
+  return h("section.notice", h("h2", t("model.none")), h("p", t("model.local")), fetched,
+    h("p", t("model.key")),
+    h("pre", "export OPENAI_API_KEY=…\nfolkmoot serve --model openai:MODEL"),
+    h("p", t("model.others")));
+}
+
+export function modelField(draft, session) {
+  const input = h("input", {
+    value: draft.parts.model,
+    placeholder: session.model ?? "provider:name",
+    spellcheck: "false",
+    autocapitalize: "off",
+    oninput: () => draft.change({ model: input.value.trim() || undefined }),
+  });
+  return field(t("compose.model"), input, t("compose.model.advice"));
+}
+
+/** Someone who takes the one seat for a person should not see the other seats' secrets. */
+export async function launch(request) {
+  const { run, people } = await post("runs", request);
+  go("run", run, { as: people.length === 1 && people[0] });
+}

@@ -1,0 +1,48 @@
+"""What the browser tests do on many pages."""
+
+import json
+
+from fake_service import text_of
+
+PHONE = {"width": 360, "height": 700}
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def upload(page, *files):
+    """Each is a name and its bytes."""
+    given = [{"name": name, "mimeType": "text/plain", "buffer": data} for name, data in files]
+    page.locator("input[type=file]").set_input_files(given)
+
+
+def seat(page, number):
+    return page.get_by_role("group", name=f"Seat {number}", exact=True)
+
+
+def started(page):
+    """The API's address of the run that the page goes on to."""
+    page.wait_for_url("**/#/run/*")
+    return "/api/runs/" + page.url.partition("#/run/")[2].partition("?")[0]
+
+
+def scenario_of(site, run):
+    return site.events(run, "setup")[-1]["scenario"]
+
+
+def prompts_to(service, name):
+    """Each prompt that a seat was sent, as one text."""
+    texts = ("\n".join(map(text_of, body["messages"])) for body in service.requests)
+    return [text for text in texts if f"You are {name}." in text]
+
+
+def downloaded(page, control):
+    with page.expect_download() as download:
+        control.click()
+    return download.value.path()
+
+
+def own_file(site, keys, name="own.json"):
+    (site.folder / name).write_text(json.dumps(keys))
+    return name
