@@ -1,5 +1,6 @@
 """Turns the mappings that users write into dataclasses, with errors a person can act on."""
 
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, TypeVar, cast
@@ -18,6 +19,7 @@ Path = tuple[str | int, ...]
 Count = Annotated[int, Ge(1)]
 Amount = Annotated[float, Gt(0)]
 Text = Annotated[str, MinLen(1)]
+_BUILDING = threading.RLock()
 
 
 class Options:
@@ -64,7 +66,9 @@ def from_json(kind: Any, text: str) -> Any:
 def _adapter(kind: Any) -> "TypeAdapter[Any]":
     from pydantic import TypeAdapter
 
-    return TypeAdapter(kind)
+    # It parses source for the docstrings, which Python 3.11 cannot do in two threads at once.
+    with _BUILDING:
+        return TypeAdapter(kind)
 
 
 _UNKNOWN = ("unexpected_keyword_argument", "extra_forbidden")

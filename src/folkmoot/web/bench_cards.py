@@ -14,6 +14,7 @@ from folkmoot.web.folder_scan import files_under
 from folkmoot.web.schemas import Bench
 
 DOWNLOADS = (REPORT, SUMMARY, "results.jsonl", OBSERVATIONS, "scenario.yaml")
+_AS_THEY_ARE = ("scorer", "status", "planned", "finished")
 
 
 def is_bench(folder: Path) -> bool:
@@ -45,7 +46,7 @@ def _card(file: Path, top: Path, language: str | None) -> Bench:
         arms=summary["arms"] if "arms" in summary else _panels(summary),
         report=files.get(REPORT),
         files=files,
-        **{key: summary[key] for key in ("status", "planned", "finished") if key in summary},
+        **{key: summary[key] for key in _AS_THEY_ARE if key in summary},
         verdicts=[translated(text, language) for text in _verdicts(summary)],
         notes=[translated(note, language) for note in summary.get("notes", ())],
         measures=summary.get("measures", []),

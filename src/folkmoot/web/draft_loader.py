@@ -109,7 +109,7 @@ class DraftLoader:
             self._count(sum(seat.size for seat in keys.agents))
             vet(data, origin.keys, upload)
             # The files that it does not name are read too.
-            vet({"documents": files}, None, upload)
+            vet({"documents": [*files]}, None, upload)
         except InputError as error:
             raise (document.blame_shape(error) if document else error) from None
         folder = origin.folder or upload or self._uploads.nowhere()

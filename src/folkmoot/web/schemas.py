@@ -323,6 +323,7 @@ class Bench(ApiModel):
     """Its folder within the served one."""
     time: float
     kind: Literal["bench", "survey", "tune"]
+    scorer: str | None = None
     arms: dict[str, Any]
     """For `tune`, the chosen panel and the best single seat."""
     report: str | None

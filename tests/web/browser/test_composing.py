@@ -124,7 +124,7 @@ def test_every_seat_of_every_bundled_scenario_can_be_renamed(visit, site):
 
 def test_every_key_is_shown_and_can_be_changed(visit, expect, site):
     page = visit("new/town")
-    expect(seat(page, 1).get_by_label("temperature")).to_have_value("0.8")
+    expect(seat(page, 1).get_by_label("temperature", exact=True)).to_have_value("0.8")
     page.get_by_role("group", name="at", exact=True).get_by_label("Owen").fill("bakery")
     press(page, "Remove visibility")
     press(page, "Take one turn only")
@@ -134,10 +134,10 @@ def test_every_key_is_shown_and_can_be_changed(visit, expect, site):
 
 def test_an_error_is_at_its_field(visit, expect):
     page = visit("new/debate")
-    page.get_by_label("Rounds").fill("many")
+    page.get_by_role("textbox", name="Rounds").fill("many")
     expect(page.locator(".field:has([aria-invalid=true])")).to_contain_text("whole number")
-    expect(page.get_by_label("Rounds")).to_have_attribute("aria-invalid", "true")
-    page.get_by_label("Rounds").fill("1")
+    expect(page.get_by_role("textbox", name="Rounds")).to_have_attribute("aria-invalid", "true")
+    page.get_by_role("textbox", name="Rounds").fill("1")
     seat(page, 3).get_by_label("Name").fill("maya")
     press(page, "Start")
     expect(seat(page, 3)).to_contain_text("two seats are called")
@@ -217,7 +217,7 @@ def test_a_draft_outlives_its_tab_and_a_saved_one_the_browser(visit, expect, sit
 def test_a_download_runs_from_its_own_folder(visit, expect, tmp_path):
     page = visit("new/market")
     upload(page, ("prices.txt", b"Flour was dear last year."))
-    page.get_by_label("Rounds").fill("2")
+    page.get_by_role("textbox", name="Rounds").fill("2")
     saved = downloaded(page, page.get_by_role("button", name="Download"))
     with zipfile.ZipFile(saved) as archive:
         archive.extractall(tmp_path / "kept")
@@ -229,7 +229,7 @@ def test_a_download_runs_from_its_own_folder(visit, expect, tmp_path):
 
 def test_any_run_can_be_run_again(visit, expect, site, service, tmp_path):
     service.script = answer_for
-    (tmp_path / "rules.py").write_text("def order(scene):\n    return ['Bo', 'Ada']\n")
+    (tmp_path / "rules.py").write_text("def order(scene, seats):\n    return ['Bo', 'Ada']\n")
     (tmp_path / "tea.txt").write_text("Tea is a leaf.")
     keys = PAIR | {"documents": "tea.txt", "protocol": {"rounds": 1, "order": "rules.py:order"}}
     (file := tmp_path / "elsewhere.json").write_text(json.dumps(keys))

@@ -10,7 +10,7 @@ from stagehand import answer_for
 from web_pages import downloaded, own_file, press
 from web_site import PAIR
 
-from folkmoot import run_bench, tune
+from folkmoot.bench import run_bench, tune
 
 HEARD = {"heard": {"ask": "Have you heard?", "answer": "boolean"}}
 CROWD = PAIR | {"agents": [{"name": "P{n}", "count": 30}]}
@@ -114,7 +114,7 @@ def test_a_bench_that_stopped_says_so(visit, expect, site, service):
     file = site.folder / own_file(
         site, PAIR | {"agents": [{"name": "Ada"}], "protocol": {"rounds": 1}}
     )
-    options = {"scorer": "number", "baselines": [], "model": "openai:fake", "concurrency": 1}
+    options = {"scorer": "number", "baselines": [], "model": "openai:fake"}
     run_bench(file, data=sums(site, 7), out=site.folder / "out", **options)
     card = visit("benches").locator(".bench")
     expect(card.locator(".problem")).to_contain_text("It stopped after 2 of 7.")

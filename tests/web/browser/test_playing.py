@@ -74,7 +74,7 @@ def test_an_action_that_is_refused_keeps_what_was_filled_in(play, site, expect):
     page.get_by_role("combobox", name="To").select_option(label="Tilda")
     page.get_by_label("How many").fill("9")
     press(page, "Send")
-    expect(page.locator(".cue")).to_contain_text("You have only")
+    expect(page.locator(".cue")).to_contain_text("You do not have that many.")
     page.get_by_label("How many").fill("2")
     press(page, "Send")
     assert first_message(site, run)[0] == {
@@ -174,7 +174,7 @@ def test_a_double_click_allows_one_call(visit, expect, site, service, clicks):
     page.mouse.move(box["x"] + 5, box["y"] + 5)
     page.mouse.down()
     page.mouse.up()
-    page.wait_for_function("document.querySelectorAll('.question').length < 2")
+    until(lambda: page.locator(".question").count() < 2)
     page.mouse.down(click_count=clicks)
     page.mouse.up(click_count=clicks)
     expect(allow).to_be_enabled()

@@ -34,7 +34,7 @@ export function guarded(work) {
 }
 
 export const button = (label, work, { kind = "", picture } = {}) =>
-  h(`button.${kind}`, { type: "button", onclick: guarded(work) },
+  h(`button.${kind}`, { type: "button", title: picture && label, onclick: guarded(work) },
     picture && icon(picture), h("span", label));
 
 export const iconButton = (picture, label, work) =>

@@ -18,13 +18,13 @@ export class Uploads {
   #queue = Promise.resolve();
   #list = h("ul.files", { "aria-live": "polite" });
 
-  static async open(draft, session) {
-    const uploads = new Uploads(draft, session.largest_file);
+  static async open(draft, session, advice) {
+    const uploads = new Uploads(draft, session.largest_file, advice);
     await uploads.#recover();
     return uploads;
   }
 
-  constructor(draft, largest) {
+  constructor(draft, largest, advice) {
     this.#draft = draft;
     this.#largest = largest;
     const picker = h("input", { type: "file", multiple: true, hidden: true });
@@ -34,7 +34,7 @@ export class Uploads {
     });
     this.element = h("div.field", h("span", t("uploads")), this.#list, picker,
       button(t("uploads.add"), () => picker.click(), { kind: "drop", picture: "plus" }),
-      h("small", t("uploads.advice")));
+      h("small", advice));
   }
 
   /** A file that is dropped beside the box would otherwise take the page's place. */

@@ -25,7 +25,7 @@ export function course(points, log, { name, axis, xs, lasting = false }) {
     [...(step.values.size ? plot.told(step) : [t("course.none")]), ...missingIn(step)].join(" · ")}`;
   const single = !lasting && seats.length > FEW && points[0].x === points.at(-1).x;
   const body = !plot ? h("p.faint", given.length > 0 && t("course.freeText"))
-    : (single && spread(given)) || chart(plot, steps.map((step) => ({ x: step.x, words: words(step) })), { name, axis, lasting });
+    : (single && spread(given, points[0].x)) || chart(plot, steps.map((step) => ({ x: step.x, words: words(step) })), { name, axis, lasting });
   return {
     body: [
       body,
@@ -119,10 +119,14 @@ function scale(lines) {
 }
 
 /** A crowd's answers on one occasion, as a survey has them. */
-function spread(given) {
+function spread(given, round) {
   const numeric = typeof given[0] === "number";
   const answers = typeof given[0] === "boolean" ? [true, false] : [...new Set(given)];
   if (answers.length > MOST_BARS) return null;
   const counts = answers.sort((a, b) => (numeric ? a - b : 0)).map((answer) => [asText(answer), countOf(given, asText(answer))]);
-  return [shareBars(counts, given.length), numeric && h("p.readout", `${t("course.mean")} ${number(mean(given))}`)];
+  const told = [t("course.answered", { n: given.length }), numeric && `${t("course.mean")} ${number(mean(given))}`];
+  return [
+    shareBars(counts, given.length),
+    h("p.faint", `${t("course.round", { n: round })} ${told.filter(Boolean).join(" · ")}`),
+  ];
 }

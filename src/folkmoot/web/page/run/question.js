@@ -61,7 +61,7 @@ function actionForm(actions, offer) {
   const forms = actions.filter(takesValues).map((action) => ({ ...action, ...shapeForm(action.parameters, { unchosen: true }) }));
   if (!actions.length || forms.some(({ element }) => !element)) return null;
   const choices = forms.map((_, n) => h("input.unseen", { type: "radio", name: "action", checked: n === 0, onchange: draw }));
-  const sets = forms.map(({ element }) => h("fieldset", element));
+  const sets = forms.map(({ element, description }) => h("fieldset", h("small.faint", description), element));
   const chosen = () => choices.findIndex(({ checked }) => checked);
   function draw() {
     sets.forEach((set, n) => (set.hidden = set.disabled = n !== chosen()));
@@ -70,7 +70,7 @@ function actionForm(actions, offer) {
     draw,
     element: h("div.acts",
       forms.length > 0 && h("div.switcher", { role: "radiogroup", "aria-label": t("dock.action") },
-        forms.map(({ name, description }, n) => h("label", { title: description }, choices[n], named("action", name)))),
+        forms.map(({ name }, n) => h("label", choices[n], named("action", name)))),
       sets),
     buttons: actions.filter((action) => !takesValues(action))
       .map(({ name }) => offer(named("action", name), JSON.stringify({ action: name }))),

@@ -16,11 +16,12 @@ export async function benches() {
     found.length ? found.map(card) : empty(t("benches.none"), t("benches.none.advice"), example));
 }
 
-function card({ name, time, kind, arms, report, files, status, planned, finished, verdicts, notes, measures }) {
-  const scored = Object.entries(arms).filter(([, { score }]) => typeof score === "number");
+function card({ name, time, kind, scorer, arms, report, files, status, planned, finished, verdicts, notes, measures }) {
+  // A survey with no scorer has a share in the place of a score, which its table shows by name.
+  const scored = Object.entries(kind === "survey" && !scorer ? {} : arms).filter(([, { score }]) => typeof score === "number");
   const more = Math.max(verdicts.length - MOST_VERDICTS, measures.length - MOST_MEASURES) > 0;
   return h("section.card.bench",
-    h("header.cluster", h("h2", name), h("span.chip", named("benches", kind)), h("span.faint.grow", moment(time)),
+    h("header.cluster", h("h2", name), h("span.chip", named("benches", kind)), h("span.faint.when", moment(time)),
       report && h("a.button", { href: report, target: "_blank", rel: "noopener" }, t("benches.open"))),
     status !== "finished" && h("p.problem.warning", t("benches.stopped", { finished, planned })),
     verdicts.slice(0, MOST_VERDICTS).map((text) => h("p", text)),

@@ -15,7 +15,7 @@ import { someNames, t } from "../words/index.js";
 export async function compose({ name, query, session, signal }) {
   const from = { saved: query.get("saved"), run: query.get("run") };
   const draft = await Draft.open(place("new", name, from), () => freshParts(name, from));
-  const uploads = await Uploads.open(draft, session);
+  const uploads = await Uploads.open(draft, session, t("uploads.advice"));
   const title = h("h1");
   const standing = h("p");
   const body = h("div");

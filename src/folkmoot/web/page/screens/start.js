@@ -17,7 +17,7 @@ export async function start({ session, signal }) {
 
 async function questionBox(session, signal) {
   const draft = await Draft.open(place(""), () => ({ question: "" }));
-  const uploads = await Uploads.open(draft, session);
+  const uploads = await Uploads.open(draft, session, t("ask.files"));
   const verdict = h("div.stack.verdict", { "aria-live": "polite" });
   const notice = h("div");
   const showFailure = ({ message }) => fill(verdict, h("p.problem", message));

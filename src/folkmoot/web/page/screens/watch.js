@@ -115,7 +115,7 @@ function ownersTools(summary, as) {
   const onchange = ({ target }) => go("run", summary.run, { as: target.value });
   return [
     select([["", t("seeAs.all")], ...views], as ?? "", { id: "see-as", "aria-label": t("seeAs"), onchange }),
-    h("a.button.quiet.minor", { href: place("new", "", { run: summary.run }) }, icon("again"), h("span", t("run.again"))),
+    h("a.button.quiet.minor", { href: place("new", "", { run: summary.run }), title: t("run.again") }, icon("again"), h("span", t("run.again"))),
     button(t("invite"), () => offerInvitation(summary, as), { kind: "quiet.minor", picture: "person" }),
   ];
 }
