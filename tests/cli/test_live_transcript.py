@@ -222,3 +222,11 @@ def test_markup_and_escape_codes_are_text_everywhere(cli, scenario, service, mon
         text = re.sub(r"\x1b\[[\d;]*m", "", outcome.out + outcome.err)
         assert not set(text) & set("\x1b\x07\r\u202e\x9b")
     assert all(SPELT in outcome.out + outcome.err for outcome in outcomes)
+
+
+def test_a_person_is_told_their_seat_before_their_turn(cli, service, scenario, tmp_path):
+    (tmp_path / "mine.txt").write_text("Oolong.")
+    you = {"name": "You", "human": True, "role": "You sell honey.", "documents": "mine.txt"}
+    shown = cli("run", scenario(you, {"name": "Bo", "role": "You bluff."}, rules=["Be kind."])).out
+    assert all(told in shown for told in ("You sell honey.", "Be kind.", "Your documents:"))
+    assert "You bluff." not in shown

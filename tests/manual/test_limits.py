@@ -109,6 +109,7 @@ SOURCES = {
     "The search for your scenarios": (
         "web.folder_scan:_MOST_FOLDERS _DEEPEST web.catalogue:_LARGEST"
     ),
+    "A search": "store.searching:LONGEST_QUERY",
     "Messages in a request to `/v1`": "web.routes.completions:MOST_MESSAGES",
     "Tool calls at once": "cli.mcp.tool_server:MOST_CALLS",
     "A tool call's arguments": "cli.mcp.offers:LONGEST_TEXT MOST_PATHS",

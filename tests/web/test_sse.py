@@ -95,7 +95,7 @@ def test_streams_are_limited_for_each_visitor(tmp_path, service):
 
 
 def everything(client, run):
-    paths = ["", "/events", "/stream?until=rest", "/search?q=butler"]
+    paths = ["", "/events", "/stream?until=rest", f"/search?q={SECRET}"]
     paths += [f"/export?format={form}" for form in ("md", "html", "jsonl", "csv")]
     responses = [client.get(run + path) for path in paths]
     assert [response.status_code for response in responses] == [200] * len(paths)

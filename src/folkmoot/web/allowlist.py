@@ -25,6 +25,7 @@ from folkmoot.protocols.rule_lookup import ENTRY_POINTS
 from folkmoot.scenario import importing
 from folkmoot.scenario.checking import checked
 from folkmoot.scenario.keys import Documents, Keys
+from folkmoot.scenario.originals import CHINESE, bundled_files, original
 from folkmoot.scenario.overlay import Overlay
 from folkmoot.scenario.references import is_reference
 from folkmoot.scenario.variables import Variables, texts_in
@@ -232,7 +233,7 @@ def vet(data: dict[str, Any], origin: Mapping[str, Any] | None, upload: Path | N
     its name beside the origin.
     """
     _vet_variables(data, origin)
-    variants = [origin, *dict(_conditions(origin)).values()] if origin else []
+    variants = [origin, *dict(_conditions(origin)).values(), *_refits(origin)] if origin else []
     trusted = {risk.identity for variant in variants for risk in _SCENARIO(variant, ())}
     names = {file.name for file in upload.iterdir()} if upload else ()
     uploaded = [r for r in _SCENARIO(data, ()) if r.identity not in trusted or r.file in names]
@@ -250,6 +251,13 @@ def vet(data: dict[str, Any], origin: Mapping[str, Any] | None, upload: Path | N
             if risk.identity not in trusted:
                 # A condition's paths are left as they are, and start from the origin's folder.
                 _within(None if origin else upload, risk._replace(path=("conditions", name)))
+
+
+def _refits(origin: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """What another topic would make of a bundled scenario, which a form shows and sends back."""
+    name = str(origin.get("based_on"))
+    sources = map(original, bundled_files().keys() & {name, name + CHINESE})
+    return [data for source in sources for data in (source.data, *source.versions)]
 
 
 def _vet_variables(data: Mapping[str, Any], origin: Mapping[str, Any] | None) -> None:

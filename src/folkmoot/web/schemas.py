@@ -192,7 +192,7 @@ class Found(ApiModel):
     excerpts: list[Excerpt]
 
 
-class Listed(ApiModel):
+class _Run(ApiModel):
     run: str
     time: float
     topic: str
@@ -203,12 +203,12 @@ class Listed(ApiModel):
     usage: Usage | None
 
 
-class ListedRun(Listed):
+class Listed(_Run):
     found: Found | None = None
     """With `q`: the first few messages that have its words."""
 
 
-class Summary(Listed):
+class Summary(_Run):
     agents: list[str]
     people: list[str]
     """The seats that people fill. A seat's view names only itself."""

@@ -17,7 +17,7 @@ from folkmoot.web.errors import ApiError
 from folkmoot.web.event_json import event_json
 from folkmoot.web.responses import attachment
 from folkmoot.web.routes.run_views import VisibleLogDep, found_in
-from folkmoot.web.schemas import Bench, Exchange, Found, ListedRun, MemoPage, PromptTurn, Told
+from folkmoot.web.schemas import Bench, Exchange, Found, Listed, MemoPage, PromptTurn, Told
 from folkmoot.web.visibility import run_status
 
 router = APIRouter(prefix="/api", tags=["inspecting"])
@@ -36,7 +36,7 @@ def list_runs(
     q: Annotated[str, Query(description="Words in the id, the topic or the messages.")] = "",
     limit: Annotated[int, Query(ge=1, le=500)] = 50,
     offset: Annotated[int, Query(ge=0, le=2**31)] = 0,
-) -> list[ListedRun]:
+) -> list[Listed]:
     summaries = server.logs.store.summaries(limit, offset, q)
     return [
         _listed(each, found_in(each.matches, 0, _EXCERPTS) if q else None) for each in summaries
@@ -44,14 +44,14 @@ def list_runs(
 
 
 @router.get("/runs/{run}/forks")
-def list_forks(run: str, server: ServerDep) -> list[ListedRun]:
+def list_forks(run: str, server: ServerDep) -> list[Listed]:
     store = server.logs.store
     summaries = filter(None, map(store.summary, store.forks(server.logs.read(run).start.run)))
     return sorted(map(_listed, summaries), key=lambda fork: fork.run)
 
 
-def _listed(summary: RunSummary, found: Found | None = None) -> ListedRun:
-    return ListedRun(
+def _listed(summary: RunSummary, found: Found | None = None) -> Listed:
+    return Listed(
         **{name: getattr(summary.start, name) for name in ("run", "time", "topic", "protocol")},
         parent=summary.start.parent,
         status="running" if summary.live else run_status(summary.end),
