@@ -27,7 +27,9 @@ def test_it_is_answered_by_its_hearer_alone_and_the_result_and_memo_stay(tmp_pat
     assert "Psst." in prompts_to(model, "Ada")[-1]
     assert "Psst." not in str(prompts_to(model, "Bo"))
     assert talk.replay() is None
-    assert b"Noted." not in to_memo(talk.events)
+    talk.add_message("And hush.", audience=["Bo"])
+    talk.run()
+    assert not any(words in to_memo(talk.events) for words in (b"Noted.", b"Psst.", b"hush"))
 
 
 def test_one_that_was_heard_costs_nothing_more():

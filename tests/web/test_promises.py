@@ -39,6 +39,7 @@ POST /api/runs/{run}/messages
 POST /api/runs/{run}/follow-ups
 POST /api/runs/{run}/updates
 POST /api/runs/{run}/players
+GET /api/runs/{run}/players
 DELETE /api/runs/{run}/players
 POST /api/runs/{run}/forks
 GET /api/runs/{run}/forks

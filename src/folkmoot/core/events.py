@@ -175,6 +175,8 @@ class Pass(Event):
     """What it said in place of a typed answer."""
     to: str = ""
     """The seat that it handed off to, if that is the cause."""
+    alias: str = field(default="", repr=False)
+    """What reports call the seat, if the answer was to be unsigned."""
 
     def __bool__(self) -> Literal[False]:
         return False

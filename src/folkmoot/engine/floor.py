@@ -268,6 +268,7 @@ class Floor:
         final: bool = False,
         situation: str | Mapping[str, str] = "",
         actions: Mapping[str, Sequence[dict[str, Any]]] | None = None,
+        unsigned: bool = False,
     ) -> list[Message[Value] | Pass]:
         """Ask several seats at once, none hearing the others. The answers are in their order.
 
@@ -282,6 +283,8 @@ class Floor:
             actions: For a person's seat, the controls that the page shows: each a `name`, a
                 `description` and the JSON Schema of its `parameters`. The answer is then a JSON
                 object of `action` and those parameters, as text.
+            unsigned: Reports do not name a seat that gives no answer, since the other answers
+                might then show where it stood.
         """
         common = partial(
             Ask,
@@ -298,6 +301,7 @@ class Floor:
             unheard=frozenset(message.key for message in unheard),
             tools=tools,
             final=final,
+            unsigned=unsigned,
         )
         cast, names = self._run.cast, self._names(seats)
         asks = each_seats_ask(cast, names, common, cue, schema, audience)

@@ -48,7 +48,7 @@ def _flaws(sources: Iterable[Message]) -> list[Gap]:
 
 def _gap_in(event: Event) -> Gap | None:
     if isinstance(event, Pass) and event.cause not in BY_CHOICE:
-        return event.seat, event.cause
+        return event.alias or event.seat, event.cause
     if isinstance(event, Message | Answer) and "shortened" in event.flags:
         return event.speaker if isinstance(event, Message) else event.seat, "shortened"
     return event.gap if isinstance(event, Note) else None

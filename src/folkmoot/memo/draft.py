@@ -43,7 +43,8 @@ class Draft:
         self.line(" · ".join(filter(None, (self.words(f"kind.{kind}"), date))), "note")
         if seats := dict.fromkeys(said.speaker for said in self._reworded):
             self.sentence("reworded.run", "warning", seats=self.words.listed([*seats]))
-        premises = [said.content for said in added if said.origin == "outside"]
+        # A memo is handed on, so it holds nothing that was said to some seats alone.
+        premises = [m.content for m in added if m.origin == "outside" and m.audience is None]
         if premises or self._title != _line(self._topic):
             self.section("question")
             self.blocks += blocks_of(OWN_MARKS.sub("", self._topic), quoted=True)

@@ -211,12 +211,15 @@ def _shift_in_words(shift: ShiftBlock, language: str) -> str:
     return joined(filter(None, parts), language, ": ")
 
 
-def aside_for(speaker: str, audience: Audience) -> str:
+def aside_for(speaker: str, audience: Audience, *, acts: bool = False) -> str:
+    """If a seat `acts`, its words say whether that was a whisper."""
     if audience is None:
         return ""
     hearers = [seat for seat in audience if seat != speaker]
     if not hearers:
         return "in private"
+    if acts or len(hearers) > 1:
+        return f"heard by {some_names(hearers)}"
     return f"whispers to {some_names(hearers)}"
 
 
@@ -266,7 +269,8 @@ def _readable(arguments: str) -> str:
 
 def _message(message: Message) -> SpeechBlock:
     outside = "from outside" if message.origin == "outside" else ""
-    asides = tuple(filter(None, (outside, aside_for(message.speaker, message.audience))))
+    acts = isinstance(message.data, dict) and "action" in message.data
+    asides = tuple(filter(None, (outside, aside_for(message.speaker, message.audience, acts=acts))))
     text, cited = qualified(message), citations_of(message)
     return SpeechBlock(message.speaker, text, asides, _marks(message), cited, message.content)
 
@@ -282,6 +286,9 @@ def _marks(said: Message | Answer) -> tuple[str, ...]:
 
 def _pass(passed: Pass) -> RemarkBlock:
     seat, reason = passed.seat, passed.reason
+    if passed.alias:
+        # The reason may name its model.
+        return RemarkBlock("An unsigned answer is missing.", "warning")
     if passed.op != "ask":
         lead = f"{seat} passes a question off the record."
         # The complaint about an unreadable ballot may quote it.

@@ -116,6 +116,9 @@ def _write_follow_ups(draft: Draft, events: Sequence[Event], own: End, *, voted:
         if isinstance(event, Message):
             (asked if event.origin == "outside" else said).append(event)
         elif isinstance(event, End) and event.cause == "follow_up":
+            if any(question.audience is not None for question in asked):
+                asked, said, known = [], [], event.gaps
+                continue
             if not opened:
                 draft.section("follow_ups")
                 draft.sentence("follow_ups", "note")

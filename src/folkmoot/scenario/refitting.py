@@ -112,13 +112,18 @@ def _is_bundled(name: Path, folder: Path) -> bool:
 def _fitted(
     bases: Sequence[dict[str, Any]], ours: dict[str, Any], theirs: dict[str, Any]
 ) -> dict[str, Any]:
-    fitted: dict[str, Any] = copy.deepcopy(_merged(bases, ours, theirs))
+    versions, names = [base["agents"] for base in bases], dict[str, str]()
+    # What is kept under a renamed seat's name is found in the original under its old one.
+    places = ((seat.get("name"), _place_of(seat, versions)) for seat in ours["agents"])
+    old = {name: versions[0][at].get("name") for name, at in places if name and at is not None}
+    old = {name: then for name, then in old.items() if then and then not in old}
+    as_named = ours | {key: _renamed(ours[key], old) for key in ours.keys() & {"protocol"}}
+    fitted: dict[str, Any] = copy.deepcopy(_merged(bases, as_named, theirs))
     if (route := _route(ours)) and route not in map(_route, bases):
         # Steps name one another, so a route that the user has changed takes no new names.
         holders = fitted["protocol"], *fitted["protocol"]["steps"]
         for holder, own in zip(holders, route, strict=True):
             holder |= own
-    versions, names = [base["agents"] for base in bases], dict[str, str]()
     for seat, made in zip(ours["agents"], fitted["agents"], strict=True):
         if "name" in seat and (place := _place_of(seat, versions)) is not None:
             forms = [seats[place] for seats in versions]

@@ -34,6 +34,7 @@ class Ask:
     situation: str = ""
     """Comes before the cue, and is in no later prompt."""
     actions: Sequence[dict[str, Any]] = ()
+    unsigned: bool = False
     traceless: bool = False
     """Not even a cut that the question forces is kept."""
     side_job_of: str = ""

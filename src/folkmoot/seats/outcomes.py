@@ -30,7 +30,10 @@ class NoAnswer(RunError):
 
     def as_pass(self, turn: TurnContext) -> Pass:
         reason = valid_text(str(self))
-        return Pass(**turn.stamp, cause=self.cause, reason=reason, prose=self.prose, to=self.to)
+        alias = turn.words("someone") if turn.ask.unsigned else ""
+        return Pass(
+            **turn.stamp, cause=self.cause, reason=reason, prose=self.prose, to=self.to, alias=alias
+        )
 
 
 def handed_to(seat: str) -> NoAnswer:

@@ -15,6 +15,7 @@ SEARCHED = ("message", "inner", "end")
 """The types of event that can hold words."""
 _TERM = re.compile(r'["“]([^"“”]+)["”]|(\S+)')
 _ACCENTS = re.compile(r"[\u0300-\u036f]")
+_MARKUP = re.compile(r"\*\*|`|(?<!\S)#{1,6} ")
 _BEFORE, _AFTER = 50, 110
 
 
@@ -41,6 +42,7 @@ class Match(NamedTuple):
         first, last = bisect_left(ends, start + 1), bisect_left(ends, start + len(term)) + 1
         before = "…" * (first > _BEFORE) + text[max(first - _BEFORE, 0) : first]
         after = text[last : last + _AFTER] + "…" * (len(text) > last + _AFTER)
+        before, after = (_MARKUP.sub("", part) for part in (before, after))
         return Excerpt(self.seq, self.speaker, (before, text[first:last], after))
 
 

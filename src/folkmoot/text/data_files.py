@@ -1,6 +1,7 @@
 """Reads the user's files of data, such as personas and a bench's rows. In doubt, it refuses."""
 
 import gzip
+import re
 import zlib
 from collections.abc import Callable, Collection, Sequence
 from itertools import zip_longest
@@ -14,6 +15,7 @@ from folkmoot.tools.documents.tables import header_row
 Rows = Sequence[tuple[int, list[str]]]
 """Each row's line, and its cells."""
 
+_NO_ROW = re.compile(r"\s*(?:```\w*\s*)?")
 _PACKED = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")
 
 
@@ -43,7 +45,8 @@ def checked_table(
 
     The header is the first row with the most `expected` names, as `plain` spells them.
     """
-    if not (rows := [(line, row) for line, row in rows if any(map(str.strip, row))]):
+    # A table that was copied from a chat has a Markdown fence around it.
+    if not (rows := [(line, row) for line, row in rows if not _NO_ROW.fullmatch("".join(row))]):
         return []
     known = [len({*expected} & {*map(plain, row)}) for _, row in rows[:50]]
     top = known.index(max(known)) if any(known) else header_row([r for _, r in rows]) or 0

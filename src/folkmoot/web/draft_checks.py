@@ -14,17 +14,18 @@ from folkmoot.scenario.rewriting import keys_in
 from folkmoot.web.draft_loader import DraftLoader, Vetted
 from folkmoot.web.errors import located
 from folkmoot.web.schemas import Check, Download, Draft, Problem
+from folkmoot.web.upload_paths import by_name
 from folkmoot.web.uploads import described
 
 
 def checked_draft(draft: Draft, drafts: DraftLoader, language: str) -> Check:
-    found, say = Check(errors=[]), partial(translated, language=language)
+    found, say, upload = Check(errors=[]), partial(translated, language=language), None
     if draft.text is not None:
         with suppress(InputError):
             found.written = keys_in(draft.text)
     try:
         if draft.text is not None or draft.question is not None:
-            vetted = drafts.vetted(draft)
+            upload = (vetted := drafts.vetted(draft)).upload
             found.written, found.unreadable = vetted.as_written(), _unreadable(vetted)
         scenario = drafts.scenario(draft)
         found.scenario = scenario.data
@@ -34,6 +35,7 @@ def checked_draft(draft: Draft, drafts: DraftLoader, language: str) -> Check:
             ready = readiness(scenario, talk.agents)
     except InputError as error:
         message, line = located(error)
+        message = by_name(message, upload) if upload else message
         found.errors = [Problem(message=say(message), line=line, path=list(error.place))]
         return found
     found.estimate, found.models = expected, ready.models

@@ -106,7 +106,7 @@ class Download(ApiModel):
     """Its name on Hugging Face."""
     size: int
     for_search: bool
-    """It indexes documents, and is needed only if they are too long to be given whole."""
+    """It indexes documents, and is needed only if a seat searches them."""
 
 
 class Check(ApiModel):

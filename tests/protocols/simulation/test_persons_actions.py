@@ -31,6 +31,10 @@ def after(typed, actions=TOWN):
         ("whisper（Tilda，no, not (yet)）", WHISPER),
         ("Whisper Tilda, no, not (yet)", WHISPER),
         ('{"action": "speak", "text": "whisper(Tilda, no, not (yet))"}', WHISPER),
+        ("Whisper to Tilda: no, not (yet)", WHISPER),
+        ("[whispers to Tilda] no, not (yet)", WHISPER),
+        ("悄悄话（Tilda，no, not (yet)）", WHISPER),
+        ("悄悄对Tilda说：no, not (yet)", WHISPER),
         ("give(Tilda, apple, 2)", GIFT),
         ("give Tilda, apple, 2", GIFT),
         ("move bakery", {"action": "move", "place": "bakery"}),
@@ -59,7 +63,16 @@ def test_speech(typed):
     assert after(typed).messages[0].data == {"action": "speak", "text": typed}
 
 
-@pytest.mark.parametrize("typed", ["whisper Tida, no", "whisper(Tida, no)", "whisper Tilda no"])
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "whisper Tida, no",
+        "whisper(Tida, no)",
+        "whisper Tilda no",
+        "Whisper Tida, no",
+        "悄悄话 Tilda 不要",
+    ],
+)
 def test_a_whisper_that_goes_wrong_is_asked_for_again(typed):
     talk = after(typed)
     assert (talk.messages, [question.step for question in talk.questions]) == ([], [1])

@@ -19,7 +19,7 @@ _REPORT_VIOLATIONS = """
 addEventListener("securitypolicyviolation", (event) =>
   console.error(`The policy refused ${event.violatedDirective}: ${event.blockedURI}`));
 """
-_PATIENCE = 6_000
+_PATIENCE = 30_000
 
 
 # Playwright's blocking API keeps an event loop running in this thread. It must be gone before

@@ -246,3 +246,26 @@ def test_any_run_can_be_run_again(visit, expect, site, service, tmp_path):
     page = visit(f"new?run={program.run_id}")
     expect(page.locator("header p").last).to_contain_text("came from a Python program")
     expect(seat(page, 1).get_by_label("Name")).to_have_value("Cy")
+
+
+def test_a_renamed_seat_follows_a_new_topic_into_its_world(visit, expect, site):
+    page = visit("new/town")
+    seat(page, 1).get_by_label("Name").fill("Mei")
+    topic(page).fill("Should the co-op allow dogs?")
+    expect(page.get_by_role("group", name="at", exact=True).get_by_label("Mei")).to_have_value(
+        "cafe"
+    )
+    expect(page.locator(".verdict")).to_contain_text("Calls")
+
+
+def test_two_tabs_on_one_draft_keep_both_changes(visit, expect):
+    first = visit("new")
+    topic(first).fill("Tea?")
+    second = first.context.new_page()
+    second.goto(first.url)
+    seat(second, 1).get_by_label("Role").fill("Brew.")
+    expect(seat(first, 1).get_by_label("Role")).to_have_value("Brew.")
+    seat(first, 2).get_by_label("Role").fill("Pour.")
+    first.reload()
+    expect(seat(first, 1).get_by_label("Role")).to_have_value("Brew.")
+    expect(seat(first, 2).get_by_label("Role")).to_have_value("Pour.")

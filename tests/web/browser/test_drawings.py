@@ -5,11 +5,13 @@ import json
 import re
 from xml.etree import ElementTree
 
+import pytest
 from fake_service import failure
 from stagehand import answer_for
 from web_pages import downloaded, own_file, press
 from web_site import PAIR
 
+from folkmoot import RunError
 from folkmoot.bench import run_bench, tune
 
 HEARD = {"heard": {"ask": "Have you heard?", "answer": "boolean"}}
@@ -115,7 +117,8 @@ def test_a_bench_that_stopped_says_so(visit, expect, site, service):
         site, PAIR | {"agents": [{"name": "Ada"}], "protocol": {"rounds": 1}}
     )
     options = {"scorer": "number", "baselines": [], "model": "openai:fake"}
-    run_bench(file, data=sums(site, 7), out=site.folder / "out", **options)
+    with pytest.raises(RunError):
+        run_bench(file, data=sums(site, 7), out=site.folder / "out", **options)
     card = visit("benches").locator(".bench")
     expect(card.locator(".problem")).to_contain_text("It stopped after 2 of 7.")
     assert card.locator(".problem").bounding_box()["y"] < card.locator(".bars").bounding_box()["y"]

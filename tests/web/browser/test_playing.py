@@ -194,6 +194,7 @@ def test_a_players_answer_does_not_start_what_the_owner_stopped(
     player.get_by_label("Your answer").fill("Green.")
     press(player, "Send")
     expect(player.locator("#toast")).to_contain_text("when its owner resumes it")
+    expect(player.locator(".drafts")).to_contain_text("Cy answered.")
     assert (site.rest(run)["status"] != "finished", service.requests) == (True, [])
     press(owner, "Resume")
     expect(player.locator(".sheet .prose")).to_have_text(["Green.", "Fine.", "Fine."])
@@ -231,3 +232,14 @@ def test_seeing_as_a_seat_the_owner_can_approve_and_a_fork_keeps_the_view(
     page.get_by_role("link", name="Open").last.click()
     expect(page.get_by_label("See as")).to_have_value("Bo")
     expect(page.locator(".tool")).to_have_count(0)
+
+
+def test_the_owner_answers_for_a_guest_only_on_purpose(play, visit, expect):
+    player, run = play(TABLE)
+    player.get_by_label("Your answer").fill("Half a thought")
+    owner = visit(run)
+    expect(owner.locator(".awaited")).to_contain_text("Waiting for Cy.")
+    expect(owner.locator(".question")).to_have_count(0)
+    owner.locator(".awaited a").click()
+    press(owner, "Pass")
+    expect(player.get_by_role("dialog")).to_contain_text("Half a thought")

@@ -50,7 +50,7 @@ def test_a_paused_run_keeps_its_own_set_of_files(visit, expect, site, service):
     page.go_back()
     upload(page, ("later.txt", b"Assam came later."))
     press(page, "Remove first.txt")
-    expect(page.locator(".files li")).to_have_text(["later.txt1 kB"])
+    expect(page.locator(".files li")).to_have_text(["later.txtall seats · 1 kB"])
     press(page, "Take one turn only")
     site.rest(started(page))
     assert ("Oolong" in str(service.requests[1]), "Assam" in str(service.requests[1])) == (

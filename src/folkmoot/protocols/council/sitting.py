@@ -147,6 +147,7 @@ class Sitting:
             edit=_unless_refused,
             max_words=self._limit("statement"),
             tools=False,
+            unsigned=True,
         )
         statements = []
         for said in (answer for answer in answers if answer):

@@ -11,6 +11,15 @@ from folkmoot.text.names import fold
 _CALL = re.compile(r"([^()（）\n]+?)[(（](.*)[)）][.。]?", re.DOTALL)
 _FIRST_VALUE = re.compile(r"[^,，]*")
 _LONGEST_NAME = 200
+_IN_CHINESE = {"发言": "speak", "悄悄话": "whisper", "等待": "wait", "举手": "raise_hand"}
+_IN_CHINESE |= {"移动": "move", "赠予": "give"}
+"""As the page's controls have them."""
+_WHISPER = re.compile(
+    r"\[?(?:whispers? (?:to )?|悄悄(?:话[给对]?|地?[对跟]) ?)"
+    r"(?P<to>[^,:，：\]\n]{1,100}?)说?[,:，：\]]\s*(?P<text>.+)",
+    re.IGNORECASE | re.DOTALL,
+)
+_MOST_WORDS_IN_A_NAME = 2
 
 
 def read_person(offers: ActionOffers, seat: str, text: str) -> str | dict[str, Any]:
@@ -23,7 +32,8 @@ def read_person(offers: ActionOffers, seat: str, text: str) -> str | dict[str, A
         return chosen
     words = chosen["text"].strip() if chosen else text
     names = {fold(name): name for name in offers.actions.rules}
-    if called := _called(offers, words, names):
+    names |= {own: name for own, name in _IN_CHINESE.items() if name in offers.actions.rules}
+    if called := _called(offers, words, names) or _whispered(offers, words):
         return called
     bare = _bare(offers, seat, words, names)
     # What was typed in the box for speech is speech, unless it was plainly meant to be secret.
@@ -46,6 +56,15 @@ def _called(offers: ActionOffers, words: str, names: dict[str, str]) -> dict[str
     return None if is_aside else {"action": name, "input": call[2].strip()}
 
 
+def _whispered(offers: ActionOffers, words: str) -> dict[str, str] | None:
+    """A whisper as people write it. If the name is wrong, they are asked again."""
+    if "whisper" not in offers.actions.rules or not (found := _WHISPER.fullmatch(words)):
+        return None
+    to = found["to"].strip()
+    is_name = len(to.split()) <= _MOST_WORDS_IN_A_NAME or to in offers.actions.actors["whisper"]
+    return {"action": "whisper", "to": to, "text": found["text"]} if is_name else None
+
+
 def _bare(
     offers: ActionOffers, seat: str, words: str, names: dict[str, str]
 ) -> dict[str, str] | None:
@@ -64,7 +83,7 @@ def _bare(
         return action if written == name != "speak" and not (values or fields) else None
     fits = _names_a_choice(offers, seat, name, values)
     if _is_secret(offers, name):
-        return action if written == name or fits else None
+        return action if written == name or written in _IN_CHINESE or fits else None
     well_formed = not offers.checked(offers.actions.read(seat, action))[1]
     return action if written == name and fits and well_formed else None
 

@@ -2,7 +2,9 @@ description: Six players hunt the werewolf among them. Code deals the roles and 
 based_on: werewolf  # A topic that does not fit is refused. Remove this once you have adapted it.
 topic: A game of Werewolf. One player is secretly the werewolf, and kills another each night.
 agents: [{name: Ada}, {name: Ben}, {name: Cleo}, {name: Dev}, {name: Eva}, {name: Finn}]
-rules: [Each day you talk and vote one player out. The werewolf wins if it survives two votes.]
+rules:
+  - Each day you talk and vote one player out. A tie is settled by lot.
+  - The werewolf wins if it survives two votes.
 
 protocol:
   rounds: 2

@@ -1,18 +1,30 @@
-"""Plain text, Markdown and subtitles."""
+"""Plain text, Markdown, JSON and subtitles."""
 
 import html
+import json
 import re
 from collections.abc import Iterator
 
 from folkmoot.tools.documents.document import Block, Document, UnreadableFile, assemble
 
 _TIMING = re.compile(r"\s*(?:(\d{1,3}):)?(\d{1,2}):(\d{1,2})(?:[.,:]\d{1,3})?\s*-->")
+_ESCAPES = re.compile(r"\\\\|(?:\\u[0-9a-fA-F]{4})+")
 _VOICE = re.compile(r"<v(?:\.[\w.]{1,80})? ([^<>]{1,80})>")
 _STYLING = re.compile(r"</?[a-zA-Z\d][^<>]{0,200}>|\{\\[^{}]{0,200}\}")
 
 
 def read_text(text: str) -> Document:
     return assemble(_lines(text), "line")
+
+
+def read_json(text: str) -> Document:
+    """Many programs write all but ASCII as escapes, which no search or quotation would match."""
+    return read_text(_ESCAPES.sub(lambda found: _unescaped(found[0]), text))
+
+
+def _unescaped(escapes: str) -> str:
+    characters = json.loads(f'"{escapes}"')
+    return characters if characters.isprintable() and not characters.isascii() else escapes
 
 
 def _lines(text: str) -> Iterator[Block]:

@@ -6,17 +6,18 @@ from pathlib import PurePosixPath
 from folkmoot.core.decoding import decoded
 from folkmoot.core.tool import ToolError
 from folkmoot.tools.documents.document import ENCRYPTED, Document, NotADocument, UnreadableFile
-from folkmoot.tools.documents.plain import read_subtitles, read_text
+from folkmoot.tools.documents.plain import read_json, read_subtitles, read_text
 from folkmoot.tools.documents.tables import read_csv
 
 LARGEST_FILE = 50_000_000
 """Bytes."""
-READERS_REVISION = 6
+READERS_REVISION = 7
 """Raise it when any reader's text changes, so that no cache serves the old text."""
 
 _SUFFIXES = {
     **dict.fromkeys(("", ".txt", ".text", ".md", ".markdown", ".mdx", ".rst", ".adoc"), "text"),
-    **dict.fromkeys((".org", ".tex", ".log", ".json", ".jsonl", ".yaml", ".yml", ".xml"), "text"),
+    **dict.fromkeys((".org", ".tex", ".log", ".yaml", ".yml", ".xml"), "text"),
+    **dict.fromkeys((".json", ".jsonl"), "json"),
     **dict.fromkeys((".diff", ".patch"), "text"),
     **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
     **dict.fromkeys((".csv", ".tsv"), "csv"),
@@ -122,7 +123,7 @@ def _kind(data: bytes, name: str, media_type: str) -> str:
     if media_type in _MEDIA_TYPES:
         return _MEDIA_TYPES[media_type]
     if media_type.startswith("text/") or media_type.endswith(("json", "xml")):
-        return by_suffix if by_suffix in ("csv", "subtitles") else "text"
+        return by_suffix if by_suffix in ("csv", "json", "subtitles") else "text"
     if suffix in _SAVE_AS:
         raise UnreadableFile(f"is in a format that cannot be read. Save it as {_SAVE_AS[suffix]}.")
     if by_suffix is None or media_type.startswith(("image/", "audio/", "video/")):
@@ -162,7 +163,8 @@ def _read(data: bytes, kind: str) -> Document:
         from folkmoot.tools.documents.markup import read_html
 
         return read_html(text)
-    return {"csv": read_csv, "subtitles": read_subtitles, "text": read_text}[kind](text)
+    readers = {"csv": read_csv, "json": read_json, "subtitles": read_subtitles, "text": read_text}
+    return readers[kind](text)
 
 
 def _read_binary(data: bytes, kind: str) -> Document:

@@ -10,6 +10,9 @@ export function go(...where) {
   location.hash = place(...where);
 }
 
+/** Draws the present screen afresh. */
+export const reopen = () => dispatchEvent(new HashChangeEvent("hashchange"));
+
 export function here() {
   const [path, query] = location.hash.slice(2).split("?");
   const [screen, name = ""] = path.split("/");

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request
 
 from folkmoot.conversation import Conversation
 from folkmoot.core.errors import InputError
-from folkmoot.store.players import revoke_players
+from folkmoot.store.players import players_of, revoke_players
 from folkmoot.store.workspaces import delete_history
 from folkmoot.web import run_service
 from folkmoot.web.allowlist import vet_model
@@ -79,6 +79,12 @@ def invite_player(run: str, invitation: Invitation, request: Request, server: Se
     VisibleLog(server.logs.read(run), Viewer(invitation.seat))
     token = server.auth.invite(run, invitation.seat)
     return Player(seat=invitation.seat, token=token, link=f"{request.base_url}?token={token}")
+
+
+@router.get("/{run}/players")
+def list_invited(run: str, server: ServerDep) -> list[str]:
+    """The seats that have a player's link."""
+    return sorted({*players_of(server.settings.home, server.logs.read(run).start.run).values()})
 
 
 @router.delete("/{run}/players", status_code=204)

@@ -2,6 +2,7 @@
 
 import { post } from "../api.js";
 import { toast } from "../controls.js";
+import { reopen } from "../places.js";
 import { t } from "../words/index.js";
 
 const PREFIX = "draft ";
@@ -16,9 +17,12 @@ export class Draft {
   version = 0;
 
   /** `place` is its address on the page. `fresh` gives its parts if none are kept. */
-  static async open(place, fresh) {
+  static async open(place, fresh, signal) {
     const kept = JSON.parse(localStorage.getItem(PREFIX + place));
-    return Object.assign(new Draft(), { place, parts: kept ?? await fresh() });
+    const draft = Object.assign(new Draft(), { place, parts: kept ?? await fresh() });
+    // Another tab has changed it. Unless this one shows that, its next change would undo it.
+    addEventListener("storage", ({ key, newValue }) => key === PREFIX + draft.place && newValue && reopen(), { signal });
+    return draft;
   }
 
   /** The `[place, parts]` of each that has unsaved changes, the latest first. */

@@ -7,7 +7,7 @@ import { Fields, asList, isTable } from "./fields.js";
 import { PROCEDURES, kindOf } from "./procedures.js";
 import { withSeatRenamed } from "./renaming.js";
 
-const LIMITS = ["turns", "cost"];
+const LIMITS = ["turns", "tokens", "cost"];
 
 export class ScenarioForm {
   element = h("div.stack.form");
@@ -187,7 +187,7 @@ export class ScenarioForm {
     const keys = { ...this.#keys, agents };
     this.#commit(hasTwin ? keys : withSeatRenamed(keys, name, undefined), false, { knownAs: {} });
     const freed = this.#uploads.files.map((file) => file.name)
-      .filter((file) => asList(documents).includes(file) && !holdersOf(this.#keys, file).length);
+      .filter((file) => asList(documents).includes(file) && !holdersOf(agents, file).length);
     if (freed.length) toast(t("compose.nowShared", { names: someNames(freed) }));
     this.#parts.get("adder")[0].querySelector("button").focus();
   }
@@ -199,8 +199,11 @@ export class ScenarioForm {
   }
 }
 
-export const holdersOf = (keys, file) =>
-  keys.agents.filter(({ documents }) => asList(documents).includes(file)).map(({ name }) => name);
+export function holdersOf(seats, file) {
+  const pathsIn = (entry) => asList(entry).flatMap((each) => (isTable(each) ? pathsIn(each.paths) : each));
+  const holds = ({ documents }) => pathsIn(documents).some((path) => String(path).split(/[/\\]/).at(-1) === file);
+  return seats.filter(holds).map(({ name }) => name);
+}
 
 export function withoutFiles(keys, names, { ofSeats }) {
   const without = (holder) => {

@@ -1,7 +1,7 @@
 // A draft's documents: sending them, saying at once which cannot be used, and removing them.
 
 import { get, post, put, remove } from "../api.js";
-import { button, iconButton } from "../controls.js";
+import { button, iconButton, toast } from "../controls.js";
 import { fill, h } from "../dom.js";
 import { bytes, t } from "../words/index.js";
 
@@ -95,6 +95,9 @@ export class Uploads {
       if (file.size > this.#largest) throw new Error(t("uploads.tooLarge", { size: bytes(this.#largest) }));
       const upload = (this.#draft.parts.upload ??= (await post("uploads")).id);
       const added = await put(`uploads/${upload}/${encodeURIComponent(file.name)}`, file);
+      if (added.name !== file.name && this.files.some(({ name }) => name === file.name)) {
+        toast(t("uploads.numbered", { name: added.name }));
+      }
       this.files = [...this.files.filter(({ name }) => name !== added.name), added];
       this.#others = this.#others.filter((other) => other !== entry);
     } catch (error) {

@@ -47,8 +47,8 @@ export function modelField(draft, session) {
   return field(t("compose.model"), input, t("compose.model.advice"));
 }
 
-/** Someone who takes the one seat for a person should not see the other seats' secrets. */
+/** Someone who takes a seat should not see the other seats' secrets. */
 export async function launch(request) {
   const { run, people } = await post("runs", request);
-  go("run", run, { as: people.length === 1 && people[0] });
+  go("run", run, { as: people[0] });
 }

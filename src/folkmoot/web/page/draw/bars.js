@@ -1,7 +1,7 @@
 // Horizontal bars: a tally's counts, a crowd's answers, and what each seat has spent.
 
 import { h, svg } from "../dom.js";
-import { brief, dollars, number, percent, t } from "../words/index.js";
+import { brief, dollars, named, number, percent, t } from "../words/index.js";
 
 const MOST_SEATS = 8;
 const KINDS = ["input", "cached", "output"];
@@ -21,16 +21,18 @@ function bars(rows, longest = Math.max(...rows.map(({ parts }) => total(parts)))
 
 const total = (parts) => parts.reduce((sum, [, size]) => sum + size, 0);
 
-/** A tally's block as its bars and its outcome. */
-export const tallyBars = (block) => [
+/** A tally's event as its bars and its outcome. */
+export const tallyBars = ({ block, method, event }) => [
   bars(block.bars.map(({ option, count, length, won }) =>
     ({ label: option, figure: number(count), kind: won ? "won" : "", parts: [["votes", length]] }))),
-  h("p.faint", block.outcome.join(" ")),
+  h("p.faint", [unitOf(method ?? event.method), ...block.outcome].filter(Boolean).join(" ")),
 ];
 
-export const tally = (block) => ({
-  body: tallyBars(block),
-  rows: () => [[t("column.option"), t("tally")], ...block.bars.map(({ option, count }) => [option, count])],
+const unitOf = (method) => named("unit", method) !== method && named("unit", method);
+
+export const tally = (event) => ({
+  body: tallyBars(event),
+  rows: () => [[t("column.option"), t("tally")], ...event.block.bars.map(({ option, count }) => [option, count])],
 });
 
 /** `counts` are `[answer, count]` pairs. */

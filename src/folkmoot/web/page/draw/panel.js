@@ -27,7 +27,7 @@ export class Panel {
       courses(log.measures, t("drawn.measure"), { axis: t("axis.round"), xs: [...log.measuredRounds] }),
       log.at.size > 0 && figure(t("drawn.rooms"), log.time, rooms(log)),
       log.at.size === 0 && log.links.size > 0 && figure(t("drawn.network"), "", network(log)),
-      log.tally && figure(t("drawn.tally"), named("method", log.tally.method), tally(log.tally)),
+      log.tally && figure(t("drawn.tally"), named("method", log.tally.block.method), tally(log.tally)),
       log.usage.calls > 0 && figure(t("drawn.spending"), "", spending(log)),
     ].flat().filter(Boolean);
     const stops = () => [...this.element.querySelectorAll("button, [tabindex]")];

@@ -3,7 +3,7 @@
 import { button, guarded, iconButton } from "../controls.js";
 import { h, icon } from "../dom.js";
 import { tallyBars } from "../draw/bars.js";
-import { asText, named, t } from "../words/index.js";
+import { asText, language, named, t } from "../words/index.js";
 import { linkCitations, prose } from "./prose.js";
 
 /** `inspect` may have `citation`, `link`, `prompt` and `fork`. What it lacks is not offered. */
@@ -20,6 +20,7 @@ export const avatar = (name) =>
 function speech({ speaker, text, asides, marks, citations }, event, log, inspect) {
   const aside = asides.join(" · ");
   const body = prose(event.html, text);
+  if (event.data?.action) nameAction(body, event.data);
   const open = (index) => guarded(() => inspect.citation(event, index));
   if (citations.length) linkCitations(body, citations, open);
   const chips = [
@@ -29,7 +30,7 @@ function speech({ speaker, text, asides, marks, citations }, event, log, inspect
     ...marks.map((mark) => h("span.chip.flag", mark)),
   ];
   const kind = event.type === "inner" ? [log.colour(event.seat), "inner"]
-    : [log.colour(speaker), event.audience && "private", event.origin].filter(Boolean);
+    : [log.colour(speaker), event.audience?.length < log.seats.length && "private", event.origin].filter(Boolean);
   return h(`article.speech.${kind.join(".")}`, { "data-seq": event.seq },
     h("header", avatar(speaker), h("h3", speaker), Boolean(aside) && h("small", { title: aside }, aside),
       h("span.actions",
@@ -40,6 +41,14 @@ function speech({ speaker, text, asides, marks, citations }, event, log, inspect
           && iconButton("fork", t("fork.open"), () => inspect.fork(event)))),
     body,
     chips.length > 0 && h("footer.marks", chips));
+}
+
+/** An action is recorded as `[bid, price: 3]`, and the page may have its own words for those names. */
+function nameAction(body, { action }) {
+  const words = body.firstElementChild?.firstChild;
+  if (language === "en" || !words?.data?.startsWith(`[${action}`)) return;
+  words.data = words.data.replace(/^\[[^\]]*\]/, (written) =>
+    written.replace(action, () => named("action", action)).replace(/, (\w+): /g, (_, key) => `，${named("field", key)}：`));
 }
 
 const remark = ({ lead, body, tone }) =>
@@ -61,11 +70,11 @@ const shift = ({ seat, moves, moved_by: by, why }, _, log) =>
       h("span.move", `${name} `, h("del", asText(old ?? "?")), " → ", h("ins", asText(now)))),
     h("span", [by && t("shift.by", { seat: by }), why].filter(Boolean).join(" ")));
 
-const count = (block) =>
+const count = (block, event) =>
   h("section.tally",
     h("h3.eyebrow", `${t("tally")} · ${named("method", block.method)}`),
     Boolean(block.question) && h("p", block.question),
-    tallyBars(block),
+    tallyBars(event),
     Object.entries(block.reason_by_voter).map(([voter, why]) => h("p.faint", h("b", voter), " ", why)));
 
 const briefing = (_, { seat, briefing: text }, log) =>

@@ -5,7 +5,7 @@ import { announce, guarded, select, toast } from "../controls.js";
 import { fill, h } from "../dom.js";
 import { place } from "../places.js";
 import { t } from "../words/index.js";
-import { questionCard, titleOf } from "./question.js";
+import { questionCard, rescueWords, titleOf } from "./question.js";
 import { seatChoices } from "./sharing.js";
 import { keep, restore, sayingBox } from "./unsent.js";
 
@@ -31,7 +31,11 @@ export class Dock {
   }
 
   draw() {
-    const { run, questions, steerable, agents, people, awaited = [] } = this.#feed.summary;
+    const { summary, invited, log } = this.#feed;
+    const { run, steerable, agents, people } = summary;
+    const isGuests = ({ kind, seat }) => kind === "turn" && invited.has(seat) && !log.seat;
+    const questions = summary.questions.filter((question) => !isGuests(question));
+    const awaited = summary.awaited ?? summary.questions.filter(isGuests).map(({ seat }) => seat);
     const focused = this.element.contains(document.activeElement) && document.activeElement;
     this.#drawCards(questions);
     fill(this.#awaited, awaited.map((seat) => h("a", { href: place("run", run, { as: seat }) }, t("dock.awaited", { seat }))));
@@ -57,6 +61,7 @@ export class Dock {
     const opened = questions.filter(({ seq }) => !this.#cards.has(seq));
     const moved = closed.length > 0 || (opened.length > 0 && this.#cards.size > 0);
     for (const seq of closed) {
+      rescueWords(this.#cards.get(seq));
       this.#cards.get(seq).remove();
       this.#cards.delete(seq);
     }

@@ -1,7 +1,7 @@
 // Speeches that are still being made, side by side when there are several.
 
 import { fill, h } from "../dom.js";
-import { t } from "../words/index.js";
+import { someNames, t } from "../words/index.js";
 import { avatar } from "./blocks.js";
 
 const MOST = 6;
@@ -25,7 +25,8 @@ export class Drafts {
     }
     this.#cards.classList.toggle("abreast", this.#shown.size > 1);
     const n = log.drafts.size - this.#shown.size;
-    fill(this.#more, n > 0 && t("drafts.more", { n }));
+    fill(this.#more, n > 0 && t("drafts.more", { n }),
+      log.answered.size > 0 && ` ${t("drafts.answered", { names: someNames([...log.answered.values()]) })}`);
   }
 
   #open(key, seat, log) {

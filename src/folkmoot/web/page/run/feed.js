@@ -8,6 +8,8 @@ const RETRY = 1000;
 export class Feed {
   /** Why the run cannot be followed at present, if it cannot. */
   trouble = null;
+  /** The seats that the owner has given out links for, and so does not answer for unasked. */
+  invited = new Set();
   /** Called after every change. */
   onchange = () => {};
   #query;

@@ -17,7 +17,7 @@ export class Log {
   drafts = new Map();
   /** The keys of the turns that a model took, which therefore have a prompt. */
   prompted = new Set();
-  /** The latest tally's block. */
+  /** The latest event with a tally's block. */
   tally = null;
   places = [];
   at = new Map();
@@ -35,6 +35,9 @@ export class Log {
   links = new Map();
   spending = new Map();
   usage = { calls: 0, tokens: 0, cost: 0 };
+  /** By key, the people whose answers are stored, and not yet in the transcript. */
+  answered = new Map();
+  #asked = new Set();
   #colours = new Map();
   #finish = null;
 
@@ -56,9 +59,12 @@ export class Log {
     if (event.type === "speaking" || event.type === "token") return this.#draft(event);
     if (event.seq <= this.seq) return;
     this.seq = event.seq;
-    if (["message", "pass", "answer", "question"].includes(event.type)) this.drafts.delete(event.key);
+    if (["message", "pass", "answer", "question"].includes(event.type)) {
+      this.drafts.delete(event.key);
+      this.answered.delete(event.key);
+    }
     this.#fold(event);
-    if (event.block?.kind === "count") this.tally = event.block;
+    if (event.block?.kind === "count") this.tally = event;
     if (event.block) this.#place(event);
   }
 
@@ -86,7 +92,10 @@ export class Log {
       case "measure":
         this.measuredRounds.add(event.round);
         return plot(this.measures, event.round, [...Object.entries(event.values), [null, event.world]]);
+      case "response":
+        return this.#asked.delete(event.key) && this.answered.set(event.key, event.seat);
       case "question":
+        if (event.kind === "turn") this.#asked.add(event.key);
         if (event.step) this.askedAgain.add(event.seq);
         return event.briefing && this.#place({ ...event, block: { kind: "briefing" } });
       case "end":

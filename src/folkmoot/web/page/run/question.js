@@ -13,12 +13,14 @@ export function questionCard(question, feed, onsent) {
   const { seq, seat, kind, cue, options, actions, answer_schema: schema } = question;
   const { run } = feed.summary;
   const [unsent, lastSent] = [`${run} ${seq}`, `${run} sent ${seat}`];
-  let answering = false;
   async function answer(text) {
     // Each button guards itself, but not against its neighbour.
-    if (answering) return;
-    answering = true;
-    const { accepted } = await post(runPath(run, "answers", seq), { text }).finally(() => (answering = false));
+    if (form.dataset.sent) return;
+    form.dataset.sent = "true";
+    const { accepted } = await post(runPath(run, "answers", seq), { text }).catch((error) => {
+      delete form.dataset.sent;
+      throw error;
+    });
     keep(form, lastSent);
     forget(unsent);
     if (!accepted) toast(t("dock.answered"));
@@ -53,6 +55,13 @@ export function questionCard(question, feed, onsent) {
   if (!restore(form, unsent) && feed.log.askedAgain.has(seq)) restore(form, lastSent);
   shape?.draw?.();
   return form;
+}
+
+/** For a card that closes while someone is writing in it. */
+export function rescueWords(card) {
+  const words = [...card.querySelectorAll("textarea")].map(({ value }) => value.trim()).filter(Boolean);
+  if (card.dataset.sent || !words.length) return;
+  dialog(t("dock.overtaken"), [h("p.faint", t("dock.overtaken.advice")), words.map((text) => h("pre", text))]);
 }
 
 /** An action that takes no values is a button. Each of the others has its own fields. */

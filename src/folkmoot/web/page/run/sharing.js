@@ -33,13 +33,16 @@ export function showForks(forks, as) {
       h("span", `${run} · ${t("runs.messages", { n: messages })}`), statusChip(status))))));
 }
 
-export function offerInvitation(summary, chosen) {
+export function offerInvitation(feed, chosen) {
+  const { summary } = feed;
   const path = runPath(summary.run, "players");
   const outcome = h("div.stack", { role: "status" });
   const seat = select(seatChoices(summary), chosen, { onchange: () => fill(outcome) });
   async function copy() {
     // Behind a proxy, the browser knows the address better than the server does.
     const { token } = await post(path, { seat: seat.value });
+    feed.invited.add(seat.value);
+    feed.onchange();
     const value = `${location.origin}/?token=${token}`;
     const shown = h("input", { readonly: true, value });
     fill(outcome, field(t("invite.link"), shown, t(await copied(value) ? "invite.copied" : "invite.copyIt")));
@@ -47,6 +50,8 @@ export function offerInvitation(summary, chosen) {
   }
   async function revoke() {
     await remove(path);
+    feed.invited.clear();
+    feed.onchange();
     fill(outcome, h("p.faint", t("invite.revoked")));
   }
   dialog(t("invite.title"), [

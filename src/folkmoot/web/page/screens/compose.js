@@ -9,12 +9,12 @@ import { Uploads } from "../compose/uploads.js";
 import { errorsOf, forecast, launch, modelField, modelNotice } from "../compose/verdict.js";
 import { button, dialog, switcher } from "../controls.js";
 import { fill, h, settled } from "../dom.js";
-import { place } from "../places.js";
+import { place, reopen } from "../places.js";
 import { someNames, t } from "../words/index.js";
 
 export async function compose({ name, query, session, signal }) {
   const from = { saved: query.get("saved"), run: query.get("run") };
-  const draft = await Draft.open(place("new", name, from), () => freshParts(name, from));
+  const draft = await Draft.open(place("new", name, from), () => freshParts(name, from), signal);
   const uploads = await Uploads.open(draft, session, t("uploads.advice"));
   const title = h("h1");
   const standing = h("p");
@@ -23,15 +23,17 @@ export async function compose({ name, query, session, signal }) {
   const sides = switcher([["form", t("compose.form")], ["yaml", "YAML"]], show);
   let form = null;
   let code = null;
-  /** The keys as the last check read them. */
-  let written = null;
+  /** The seats as the last check read them, with each of their files named. */
+  let seats = [];
+  let wanted;
 
   async function check({ insisting = false } = {}) {
     const { version } = draft;
     const { keys, text, time } = draft.parts;
     const found = await post("checks", code ? { ...draft.request, text } : draft.request);
     if (version !== draft.version || signal.aborted) return found;
-    written = found.written;
+    const { written } = found;
+    seats = (found.scenario ?? written)?.agents ?? seats;
     draft.parts.topic = written?.topic;
     // A bundled scenario's roles and agenda follow its topic, and the form must show what will run.
     if (form && keys.based_on && written?.topic === keys.topic) draft.parts.keys = written;
@@ -47,11 +49,17 @@ export async function compose({ name, query, session, signal }) {
   const checkSoon = settled(() => check().catch((error) => fill(verdict, problem(error))));
 
   async function show(side) {
+    wanted = side;
+    const { version } = draft;
+    const text = side === "yaml" && await draft.text();
+    const found = side === "form" && !draft.parts.keys && await post("checks", draft.request);
+    // Meanwhile the other side may have been asked for, or more typed.
+    if (wanted !== side) return;
+    if (version !== draft.version) return show(side);
     if (side === "yaml") {
-      draft.parts.text = await draft.text();
-      [form, code] = [null, editor(draft.parts.text, (text) => draft.change({ text, keys: null }))];
+      draft.parts.text = text;
+      [form, code] = [null, editor(text, (typed) => draft.change({ text: typed, keys: null }))];
     } else {
-      const found = draft.parts.keys ? null : await post("checks", draft.request);
       if (found && !found.written) throw new Error(`${t("compose.mendFirst")} ${found.errors[0].message}`);
       draft.parts.keys ??= found.written;
       [form, code] = [new ScenarioForm(draft, uploads), null];
@@ -81,8 +89,8 @@ export async function compose({ name, query, session, signal }) {
     checkSoon();
   };
   uploads.readers = (file) => {
-    const holders = holdersOf(draft.parts.keys ?? written ?? { agents: [] }, file);
-    return holders.length ? t("uploads.only", { names: someNames(holders) }) : "";
+    const holders = holdersOf(seats, file);
+    return holders.length ? t("uploads.only", { names: someNames(holders) }) : t("uploads.all");
   };
   uploads.onremove = (file) => form && draft.change({ keys: withoutFiles(draft.parts.keys, [file], { ofSeats: true }) });
   uploads.acceptDrops(signal);
@@ -126,7 +134,7 @@ async function freshParts(name, { saved, run }) {
 function offerToStartOver(draft) {
   function startOver() {
     Draft.forget(draft.place);
-    dispatchEvent(new HashChangeEvent("hashchange"));
+    reopen();
   }
   dialog(t("compose.startOver"), [
     h("p.faint", t("compose.startOver.advice")),

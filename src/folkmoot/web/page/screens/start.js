@@ -16,7 +16,7 @@ export async function start({ session, signal }) {
 }
 
 async function questionBox(session, signal) {
-  const draft = await Draft.open(place(""), () => ({ question: "" }));
+  const draft = await Draft.open(place(""), () => ({ question: "" }), signal);
   const uploads = await Uploads.open(draft, session, t("ask.files"));
   const verdict = h("div.stack.verdict", { "aria-live": "polite" });
   const notice = h("div");

@@ -25,8 +25,9 @@ export async function watch({ name, query, session, signal }) {
   const feed = await Feed.open(name, { as, seat: as ?? session.seat, signal });
   const { log, summary } = feed;
   const { run, protocol } = summary;
-  const forks = owner ? await get(runPath(run, "forks")) : [];
   const seesAll = owner && !as;
+  const [forks, invited] = await Promise.all([owner ? get(runPath(run, "forks")) : [], seesAll ? get(runPath(run, "players")) : []]);
+  feed.invited = new Set(invited);
   /** The side that the reader has asked for. Until then, a council opens at its memo once it has one. */
   let chosen = null;
 
@@ -49,7 +50,7 @@ export async function watch({ name, query, session, signal }) {
     h("header",
       h("div.title", h("h1", { title: summary.topic }, summary.topic),
         h("p.faint", standing, facts(summary, { owner, as, forks }))),
-      h("div.cluster.tools", steer.element, owner && ownersTools(summary, as),
+      h("div.cluster.tools", steer.element, owner && ownersTools(feed, as),
         button(t("find"), () => find(), { kind: "quiet.minor", picture: "find" }),
         button(t("export"), () => offerExport(run, as, exportable()), { kind: "quiet.minor", picture: "download" }))),
     trouble, sides,
@@ -110,13 +111,14 @@ function facts({ run, protocol, time, parent }, { owner, as, forks }) {
   ];
 }
 
-function ownersTools(summary, as) {
+function ownersTools(feed, as) {
+  const { summary } = feed;
   const views = seatChoices(summary).map(([seat]) => [seat, t("seeAs.seat", { seat })]);
   const onchange = ({ target }) => go("run", summary.run, { as: target.value });
   return [
     select([["", t("seeAs.all")], ...views], as ?? "", { id: "see-as", "aria-label": t("seeAs"), onchange }),
     h("a.button.quiet.minor", { href: place("new", "", { run: summary.run }), title: t("run.again") }, icon("again"), h("span", t("run.again"))),
-    button(t("invite"), () => offerInvitation(summary, as), { kind: "quiet.minor", picture: "person" }),
+    button(t("invite"), () => offerInvitation(feed, as), { kind: "quiet.minor", picture: "person" }),
   ];
 }
 
