@@ -62,7 +62,7 @@ class SavedScenarios:
         """With a new upload that holds its files."""
         with self._lock:
             record = self._record(saved)
-            files = sorted((self._folder(saved) / record.files).iterdir())
+            files = sorted((self._folder(saved) / record.files).glob("*"))
             upload = self._uploads.create(files) if files else None
         return record.draft.model_copy(update={"upload": upload})
 
