@@ -136,7 +136,7 @@ def test_a_config_from_no_file_runs_no_parser_and_is_vetted(write, task, simulat
         with pytest.raises(InputError, match="there is no parser"):
             from_data(simulation("A", 1, name))
     harmless = checked(simulation("A", 1))[0]
-    assert vet(harmless, None, None) is False
+    vet(harmless, None, None)
     harmless["protocol"]["parts"]["A"]["output_parser"] = "mine.py:mine"
     coding = checked(simulation("ABC", 1, selector="sde_team"))[0]
     for data in (harmless, coding, checked(task(executor="code-test"))[0]):

@@ -63,7 +63,7 @@ async def upload(text):
         yield text.encode()
 
     uploads = Uploads(Settings("token", open_store(default_path()), Path.cwd(), 0))
-    await uploads.add(made := uploads.create().id, "notes.txt", body())
+    await uploads.add(made := uploads.create(), "notes.txt", body())
     return str(uploads.folder(made))
 
 

@@ -37,6 +37,21 @@ def test_one_that_was_heard_costs_nothing_more():
     talk.step()
     talk.add_message("Be brief.", must_hear=True)
     assert talk.run().usage.calls == 2
+    assert b"Be brief." in to_memo(talk.events)
+
+
+def test_a_memo_does_not_list_what_came_too_late_to_count():
+    async def speak(request):
+        if (request.seat, request.purpose) == ("Bo", "speech"):
+            talk.add_message("Too late.", must_hear=True)
+        return "So."
+
+    protocol = {"type": "debate", "rounds": 1}
+    talk = Conversation(
+        [Agent("Ada"), Agent("Bo")], "Tea?", protocol=protocol, model=ScriptedModel(speak)
+    )
+    assert (talk.run().result, speakers(talk)[2:]) == ("So.", ["user", "Ada", "Bo"])
+    assert b"Too late." not in to_memo(talk.events)
 
 
 def test_a_key_makes_it_count_once(tmp_path):

@@ -119,7 +119,8 @@ def test_a_run_stops_and_resumes_to_the_unbroken_one_or_names_the_gap(name, caus
         assessing = name == "council" and (seat, purpose) not in calls[:number]
         assessing |= name == "panel"
         assert cause != "outage" or purpose in MAJORITIES or assessing, where
-        if {"seat": seat, "cause": cause} in result.gaps:
+        named = "a participant" if purpose == "statement" else seat
+        if {"seat": named, "cause": cause} in result.gaps:
             assert not vital, where
         else:
             # The seat was asked again, or had answered already and was being asked to do better.

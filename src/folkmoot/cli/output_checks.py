@@ -59,8 +59,8 @@ def _holds_result(file: Path, events: Sequence[Event]) -> bool:
         named = (each.at(Path(s.folder)) for s in setups for each in named_in(s.scenario))
         return file_identity(file) not in map(file_identity, named)
     ends = [e for e in events if isinstance(e, End) and e.result]
-    protocol = next((e.protocol for e in events if isinstance(e, Start)), "")
-    results = [with_caveats(end, protocol).rstrip("\n") for end in ends]
+    starts = [event for event in events if isinstance(event, Start)]
+    results = [with_caveats(e, s.protocol, s.language).rstrip("\n") for s in starts for e in ends]
     sizes = {len(data): data for data in (f"{text}\n".encode() for text in results)}
     with suppress(OSError):
         return (

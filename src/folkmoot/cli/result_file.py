@@ -22,7 +22,8 @@ def takes_memo(file: Path, protocol: str) -> bool:
 
 
 def contents_for(file: Path, events: Sequence[Event], end: End, *, memo: bool) -> bytes:
-    protocol = start.protocol if isinstance(start := events[0], Start) else ""
+    start = events[0]
+    assert isinstance(start, Start)
     if memo:
         return to_memo(events, memo_form(file))
-    return (with_caveats(end, protocol).rstrip("\n") + "\n").encode()
+    return (with_caveats(end, start.protocol, start.language).rstrip("\n") + "\n").encode()

@@ -1,6 +1,7 @@
 """Warnings that a result is incomplete: its gaps, and an end that fell short."""
 
 from folkmoot.core.events import End
+from folkmoot.report.language import translated
 from folkmoot.report.text import as_text, one_line, some_names
 
 _GAPS = {
@@ -39,7 +40,7 @@ def caveats(end: End) -> list[str]:
     return lines
 
 
-def with_caveats(end: End, protocol: str = "") -> str:
+def with_caveats(end: End, protocol: str = "", language: str = "en") -> str:
     """The result as a text of its own. A typed one stays JSON, and nothing else."""
     lines = caveats(end)
     # A run of rounds has no conclusion to fall short of, and its caller chose where it stops.
@@ -47,4 +48,6 @@ def with_caveats(end: End, protocol: str = "") -> str:
         lines.insert(0, "The run stopped at a limit, and this is only the result so far.")
     if not lines or not isinstance(end.result, str):
         return as_text(end.result)
-    return "".join(f"[Incomplete] {line}\n" for line in lines) + f"\n{end.result}"
+    # Programs look for the mark, so that is the same in every language.
+    marked = (f"[Incomplete] {translated(line, language)}\n" for line in lines)
+    return f"{''.join(marked)}\n{end.result}"

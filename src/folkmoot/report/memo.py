@@ -55,9 +55,11 @@ def memo_of(events: Sequence[Event]) -> Memo:
     late = {e.key for e in events if isinstance(e, Call) and e.purpose == "follow-up"}
     outcome = RunRecord([event for event in events[: end.seq] if event.key not in late], end)
     day = start.date or date.fromtimestamp(start.time).isoformat()
-    draft.byline(
-        day, start.protocol if start.protocol in _WRITERS else "other", outcome.all(Message)
-    )
+    said = outcome.all(Message)
+    # Nor is that message. A council's ballots and memo come after its last turn, and do hear it.
+    while said and said[-1].origin != "seat" and start.protocol != "council":
+        said.pop()
+    draft.byline(day, start.protocol if start.protocol in _WRITERS else "other", said)
     notes = (event.data for event in events if isinstance(event, Note) and event.gap)
     unread = [name for data in notes if isinstance(data, dict) for name in data.get("lacking", ())]
     problems = [translated(each, start.language) for each in dict.fromkeys(unread)]

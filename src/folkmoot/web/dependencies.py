@@ -43,7 +43,7 @@ VisitorDep = Annotated[Visitor, Depends(_visitor)]
 
 LanguageQuery = Annotated[
     Literal["en", "zh"] | None,
-    Query(description="Of reasons, notes and errors. By default, the run's."),
+    Query(description="Of reasons and notes, by default the run's, and of errors."),
 ]
 
 

@@ -10,6 +10,7 @@ from folkmoot.scenario import Estimate
 
 RunStatus = Literal["running", "paused", "waiting", "limit", "interrupted", "failed", "finished"]
 Turns = Annotated[int, Field(ge=0)]
+LONGEST_NAME = 200
 
 
 class ApiModel(BaseModel):
@@ -137,7 +138,7 @@ class Text(ApiModel):
 
 
 class Saving(ApiModel):
-    name: Annotated[str, Field(min_length=1, max_length=200)]
+    name: Annotated[str, Field(min_length=1, max_length=LONGEST_NAME)]
     draft: Draft
 
 

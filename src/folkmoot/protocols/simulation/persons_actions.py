@@ -9,7 +9,7 @@ from folkmoot.protocols.simulation.offers import ActionOffers
 from folkmoot.text.names import fold
 
 _CALL = re.compile(r"([^()（）\n]+?)[(（](.*)[)）][.。]?", re.DOTALL)
-_FIRST_VALUE = re.compile(r"[^,，]*")
+_COMMA = re.compile(r"\s*[,，]\s*")
 _LONGEST_NAME = 200
 _IN_CHINESE = {"发言": "speak", "悄悄话": "whisper", "等待": "wait", "举手": "raise_hand"}
 _IN_CHINESE |= {"移动": "move", "赠予": "give"}
@@ -81,19 +81,21 @@ def _bare(
         return action if fields or not values else None
     if name == "speak" or not (values and fields):
         return action if written == name != "speak" and not (values or fields) else None
-    fits = _names_a_choice(offers, seat, name, values)
+    first = next(iter(offers.control(seat, name, None)["parameters"]["properties"].values()))
+    given = _COMMA.split(values)
+    fits = _is_a_choice(given[0], first)
     if _is_secret(offers, name):
         return action if written == name or written in _IN_CHINESE or fits else None
     well_formed = not offers.checked(offers.actions.read(seat, action))[1]
-    return action if written == name and fits and well_formed else None
+    # One word for each value is a slip in an action, and is asked for again.
+    is_slip = "enum" in first and len(given) == len(fields) and " " not in "".join(given)
+    return action if written == name and ((fits and well_formed) or is_slip) else None
 
 
-def _names_a_choice(offers: ActionOffers, seat: str, name: str, values: str) -> bool:
-    """Whether the first value is exactly a seat, a place, an option or a number."""
-    first = fold(_FIRST_VALUE.findall(values)[0])
-    field = next(iter(offers.control(seat, name, None)["parameters"]["properties"].values()))
+def _is_a_choice(value: str, field: dict[str, Any]) -> bool:
+    """Whether it is exactly a seat, a place or an option, or stands where a number does."""
     if "enum" in field:
-        return first in (fold(str(choice)) for choice in field["enum"])
+        return fold(value) in (fold(str(choice)) for choice in field["enum"])
     return bool(field.get("type") != "string")
 
 
