@@ -7,18 +7,18 @@ const isTicked = ({ type }) => type === "checkbox" || type === "radio";
 
 export function keep(form, name) {
   const values = controlsOf(form).map((each) => (isTicked(each) ? each.checked : each.value));
-  sessionStorage.setItem(`unsent ${name}`, JSON.stringify(values));
+  sessionStorage.setItem(`typed ${name}`, JSON.stringify(values));
 }
 
 /** Whether there was anything to put back. */
 export function restore(form, name) {
-  const [controls, values] = [controlsOf(form), JSON.parse(sessionStorage.getItem(`unsent ${name}`))];
+  const [controls, values] = [controlsOf(form), JSON.parse(sessionStorage.getItem(`typed ${name}`))];
   if (values?.length !== controls.length) return false;
   controls.forEach((each, n) => (each[isTicked(each) ? "checked" : "value"] = values[n]));
   return true;
 }
 
-export const forget = (name) => sessionStorage.removeItem(`unsent ${name}`);
+export const forget = (name) => sessionStorage.removeItem(`typed ${name}`);
 
 /** Enter sends, and Shift with it breaks the line. */
 export const sayingBox = (label, attributes = {}) => textarea("", {
