@@ -50,7 +50,7 @@ def measure(chromium: str, link: str) -> None:
         page.locator(".speech").first.wait_for()
         print(f"The first message shows after {time.perf_counter() - began:.1f} s")
         page.wait_for_load_state("networkidle")
-        frames = page.locator(".scroller").evaluate(_SCROLL, FRAMES)
+        frames = page.get_by_role("region", name="Transcript").evaluate(_SCROLL, FRAMES)
         median, high = statistics.median(frames), statistics.quantiles(frames, n=20)[-1]
         print(f"A frame while scrolling: median {median:.0f} ms, 95th percentile {high:.0f} ms")
         print(f"Elements in the document: {page.locator('*').count():,}")
