@@ -76,7 +76,8 @@ def test_a_reader_that_never_reads_holds_back_neither_a_run_nor_a_shutdown(site,
         stalled.sendall(f"GET {run}/stream HTTP/1.1\r\n{head}\r\n\r\n".encode())
         until(lambda: site.state.streams[None])
         for number in range(6):
-            site.post(f"{run}/updates", json={"patch": {"bulk": str(number) * 1_000_000}})
+            patch = {"bulk": str(number) * 1_000_000}
+            assert site.post(f"{run}/updates", json={"patch": patch}).is_success
         site.post(f"{run}/resume")
         assert site.rest(run)["status"] == "finished"
         assert site.state.streams[None] == 1
