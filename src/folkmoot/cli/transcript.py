@@ -7,6 +7,7 @@ from rich.cells import cell_len
 from folkmoot.cli.paragraph import Paragraph
 from folkmoot.cli.screen import Screen
 from folkmoot.core.events import End, Question
+from folkmoot.report.block_translation import in_language
 from folkmoot.report.blocks import (
     Block,
     RemarkBlock,
@@ -14,7 +15,6 @@ from folkmoot.report.blocks import (
     TallyBlock,
     ToolBlock,
     citation_in_words,
-    in_language,
     passage_in_words,
 )
 from folkmoot.report.caveats import caveats

@@ -34,7 +34,7 @@ from folkmoot.log.inner_logs import unwrapped
 from folkmoot.memo.rewording import is_reworded
 from folkmoot.memo.wording import MemoWords
 from folkmoot.report.caveats import caveats
-from folkmoot.report.language import joined, phrase, translated
+from folkmoot.report.language import joined, phrase
 from folkmoot.report.measures import round_in_words
 from folkmoot.report.sources import Sources
 from folkmoot.report.text import as_text, brief, one_line, some_names
@@ -137,7 +137,7 @@ class ToolBlock:
 Block = SpeechBlock | RemarkBlock | ShiftBlock | TallyBlock | ToolBlock
 
 REWORDED = "reworded by the user"
-_RESULT = "Result"
+RESULT = "Result"
 _BRIEF = 240
 
 _FLAGS = {
@@ -169,46 +169,6 @@ def block_in_view(
         return tool_use(event, sources)
     # An answer off the record may be a secret ballot, so only its own seat's view has it.
     return None if isinstance(event, Answer) and seat is None else block_of(event, verbose=verbose)
-
-
-def in_language(block: Block, language: str) -> Block:
-    """The block with Folkmoot's own words translated. What anyone said stays as it is."""
-    if language != "zh":
-        return block
-
-    def say(text: str, table: str) -> str:
-        return translated(phrase(text, language, table), language)
-
-    if isinstance(block, SpeechBlock):
-        is_result = block.speaker == _RESULT and not (block.written or block.asides)
-        return replace(
-            block,
-            speaker=translated(_RESULT, language) if is_result else block.speaker,
-            asides=tuple(say(aside, "aside") for aside in block.asides),
-            marks=tuple(say(mark, "mark") for mark in block.marks),
-        )
-    if isinstance(block, MeasureBlock):
-        return replace(block, body=round_in_words(block.measure, language))
-    if isinstance(block, RemarkBlock):
-        return replace(block, lead=say(block.lead, "lead"), body=translated(block.body, language))
-    if isinstance(block, ShiftBlock):
-        return replace(block, text=_shift_in_words(block, language))
-    if isinstance(block, ToolBlock):
-        return replace(block, outcome=phrase(block.outcome, language, "tool_outcome"))
-    return replace(
-        block,
-        title=phrase(block.title, language, "tally"),
-        method=phrase(block.method, language, "method"),
-        question=phrase(block.question, language, "ballot_question"),
-        outcome=tuple(phrase(each, language, "tally") for each in block.outcome),
-    )
-
-
-def _shift_in_words(shift: ShiftBlock, language: str) -> str:
-    moves = [f"{key} {'?' if old is None else old} → {new}" for key, old, new in shift.moves]
-    moves += [phrase("moved by", language) + shift.moved_by] if shift.moved_by else []
-    parts = shift.seat, joined(moves, language, ", "), shift.why
-    return joined(filter(None, parts), language, ": ")
 
 
 def aside_for(speaker: str, audience: Audience, *, acts: bool = False) -> str:
@@ -384,7 +344,7 @@ def _speaking(speaking: Speaking) -> RemarkBlock:
 def _end(end: End) -> RemarkBlock | SpeechBlock:
     """An end that the run went on from. The last one is not a block but the report's ending."""
     if end.status == "finished" and end.result and not end.author and end.cause != "follow_up":
-        return SpeechBlock(_RESULT, as_text(end.result), marks=tuple(caveats(end)))
+        return SpeechBlock(RESULT, as_text(end.result), marks=tuple(caveats(end)))
     routine = end.status in ("waiting", "finished")
     text = f"Stopped here ({end.status}). {end.reason}".strip()
     return RemarkBlock(text, "detail" if routine else "plain")

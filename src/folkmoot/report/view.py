@@ -24,7 +24,8 @@ from folkmoot.core.usage import Usage
 from folkmoot.log.prompt_index import PromptIndex
 from folkmoot.log.queries import known_to, last_end, open_questions, with_later_seats
 from folkmoot.memo.rewording import holds_rewording, is_reworded
-from folkmoot.report.blocks import REWORDED, Block, block_in_view, in_language
+from folkmoot.report.block_translation import in_language
+from folkmoot.report.blocks import REWORDED, Block, block_in_view
 from folkmoot.report.caveats import caveats
 from folkmoot.report.language import joined, phrase, translated
 from folkmoot.report.sources import Sources, turn_of

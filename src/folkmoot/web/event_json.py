@@ -8,7 +8,8 @@ import msgspec
 
 from folkmoot.core.events import Call, Change, Cut, End, Event, Inner, Measure, Message
 from folkmoot.log.queries import last_end
-from folkmoot.report.blocks import SpeechBlock, block_in_view, in_language
+from folkmoot.report.block_translation import in_language
+from folkmoot.report.blocks import SpeechBlock, block_in_view
 from folkmoot.report.caveats import caveats
 from folkmoot.report.language import translated
 from folkmoot.report.page import prose

@@ -10,7 +10,8 @@ from folkmoot.bench.findings import chart, tables
 from folkmoot.bench.findings.summary import stop_note
 from folkmoot.bench.results import ArmResult
 from folkmoot.core.events import Event, Message, Note, Pass, ToolResult
-from folkmoot.report.blocks import ShiftBlock, block_of, in_language
+from folkmoot.report.block_translation import in_language
+from folkmoot.report.blocks import ShiftBlock, block_of
 from folkmoot.report.language import full_stop, joined, phrase, translated
 from folkmoot.report.standalone import standalone
 from folkmoot.report.text import as_text, counted
