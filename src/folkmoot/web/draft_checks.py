@@ -19,15 +19,15 @@ from folkmoot.web.uploads import described
 
 
 def checked_draft(draft: Draft, drafts: DraftLoader, language: str) -> Check:
-    found, say, upload = Check(errors=[]), partial(translated, language=language), None
+    found, say, vetted = Check(errors=[]), partial(translated, language=language), None
     if draft.text is not None:
         with suppress(InputError):
             found.written = keys_in(draft.text)
     try:
         if draft.text is not None or draft.question is not None:
-            upload = (vetted := drafts.vetted(draft)).upload
+            vetted = drafts.vetted(draft)
             found.written, found.unreadable = vetted.as_written(), _unreadable(vetted)
-        scenario = drafts.scenario(draft)
+        scenario = drafts.scenario(draft, vetted)
         found.scenario = scenario.data
         expected = estimate(scenario)
         # Some mistakes, such as a missing document, show only when the parts are put together.
@@ -35,7 +35,7 @@ def checked_draft(draft: Draft, drafts: DraftLoader, language: str) -> Check:
             ready = readiness(scenario, talk.agents)
     except InputError as error:
         message, line = located(error)
-        message = by_name(message, upload) if upload else message
+        message = by_name(message, vetted.upload) if vetted and vetted.upload else message
         found.errors = [Problem(message=say(message), line=line, path=list(error.place))]
         return found
     found.estimate, found.models = expected, ready.models

@@ -77,7 +77,8 @@ class DraftLoader:
         self._settings, self._catalogue, self._uploads = settings, catalogue, uploads
         self._store = store
 
-    def scenario(self, draft: Draft) -> Scenario:
+    def scenario(self, draft: Draft, vetted: Vetted | None = None) -> Scenario:
+        """Give `vetted` if this draft has been vetted already."""
         if draft.model is not None:
             vet_model(draft.model)
         usual = self._settings.model if draft.model is None else None
@@ -85,7 +86,7 @@ class DraftLoader:
         if draft.scenario is not None and all(each is None for each in own):
             scenario = load(self._catalogue.named(draft.scenario)[0]).amended(model=usual)
         else:
-            vetted = self.vetted(draft)
+            vetted = vetted or self.vetted(draft)
             scenario = Scenario.of(vetted.with_files()[0], vetted.folder, vetted.document)
             # Only now are the tables of personas read.
             self._count(sum(seat.size for seat in scenario.keys.agents))
