@@ -25,11 +25,11 @@ from folkmoot.store import RunStore
 
 FORMAT = 1
 """Of all the folder's files. A field may be added without raising it, if it has a default."""
-_MANIFEST, _RESULTS = "bench.json", "results.jsonl"
+MANIFEST, RESULTS = "bench.json", "results.jsonl"
 SUMMARY, REPORT, OBSERVATIONS = "summary.json", "report.html", "observations.csv"
-_WRITTEN = (_RESULTS, SUMMARY, REPORT, OBSERVATIONS)
+_WRITTEN = (RESULTS, SUMMARY, REPORT, OBSERVATIONS)
 _LOCK = ".lock"
-OWN_FILES = (*_WRITTEN, _MANIFEST, _LOCK)
+OWN_FILES = (*_WRITTEN, MANIFEST, _LOCK)
 _ANEW = "Name another --out, or add --overwrite to start again."
 _PARTS = {
     "scenario": "the scenario",
@@ -97,14 +97,14 @@ class Folder:
 
     def add(self, results: Iterable[ArmResult]) -> None:
         with self._writing():
-            append_whole(self.path / _RESULTS, _lines(results).encode())
+            append_whole(self.path / RESULTS, _lines(results).encode())
 
     def keep_only(self, results: Iterable[ArmResult]) -> None:
-        self.write(_RESULTS, _lines(results))
+        self.write(RESULTS, _lines(results))
 
     def note_time(self, more: float) -> None:
         held = _Manifest(FORMAT, self.id, round(self.seconds + more, 3), self._fingerprint)
-        self.write(_MANIFEST, json.dumps(msgspec.to_builtins(held), indent=2) + "\n")
+        self.write(MANIFEST, json.dumps(msgspec.to_builtins(held), indent=2) + "\n")
 
     def write(self, name: str, text: str) -> None:
         with self._writing():
@@ -112,7 +112,7 @@ class Folder:
 
     def _held(self) -> _Manifest | None:
         try:
-            stored = (self.path / _MANIFEST).read_bytes()
+            stored = (self.path / MANIFEST).read_bytes()
             if (version := msgspec.json.decode(stored, type=_Version).format) > FORMAT:
                 raise InputError(
                     f"{self.path} is in format {version}, and this Folkmoot reads up to {FORMAT}. "
@@ -121,7 +121,7 @@ class Folder:
             held = msgspec.json.decode(stored, type=_Manifest)
         except (OSError, msgspec.DecodeError, UnicodeDecodeError):
             # Even a bench.json may be someone else's file, such as the scenario.
-            names = (*_WRITTEN, _MANIFEST)
+            names = (*_WRITTEN, MANIFEST)
             if there := next((name for name in names if (self.path / name).exists()), None):
                 raise InputError(
                     f"{self.path} holds a {there} that no bench is known to have written. {_ANEW}"
@@ -150,7 +150,7 @@ def results_in(path: Path) -> list[ArmResult]:
     """A line that was cut off is left out, and its row is read from the store again."""
     found = {}
     with suppress(FileNotFoundError, NotADirectoryError):
-        for line in (path / _RESULTS).read_bytes().splitlines():
+        for line in (path / RESULTS).read_bytes().splitlines():
             with suppress(msgspec.DecodeError, UnicodeDecodeError):
                 result = msgspec.json.decode(line, type=ArmResult)
                 found[result.key, result.arm, result.member] = result

@@ -8,20 +8,19 @@ from typing import Any
 from urllib.parse import quote
 
 from folkmoot.bench.findings import tables
-from folkmoot.bench.folder import OBSERVATIONS, REPORT, SUMMARY
+from folkmoot.bench.folder import MANIFEST, OBSERVATIONS, REPORT, RESULTS, SUMMARY
+from folkmoot.bench.tuning.tuned_files import SCENARIO
 from folkmoot.report.language import translated
 from folkmoot.web.folder_scan import files_under
 from folkmoot.web.schemas import Bench
 
-DOWNLOADS = (REPORT, SUMMARY, "results.jsonl", OBSERVATIONS, "scenario.yaml")
+DOWNLOADS = (REPORT, SUMMARY, RESULTS, OBSERVATIONS, SCENARIO)
 _AS_THEY_ARE = ("scorer", "status", "planned", "finished")
 
 
 def is_bench(folder: Path) -> bool:
     """`tune` writes no report if it stops with too few rows."""
-    return (folder / SUMMARY).is_file() and any(
-        (folder / f).is_file() for f in (REPORT, "bench.json")
-    )
+    return (folder / SUMMARY).is_file() and any((folder / f).is_file() for f in (REPORT, MANIFEST))
 
 
 def benches_under(top: Path, language: str | None) -> Iterator[Bench]:

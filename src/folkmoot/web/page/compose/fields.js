@@ -2,12 +2,10 @@
 
 import { field, group, iconButton, select, textarea, tick } from "../controls.js";
 import { h } from "../dom.js";
+import { asList, isTable } from "../values.js";
 import { named, t } from "../words/index.js";
 
 const MOST_ENTRIES = 40;
-
-export const isTable = (value) => value?.constructor === Object;
-export const asList = (value) => [value ?? []].flat();
 
 /** The fields of one mapping, such as a seat. Whatever none of them shows is left for `rest`. */
 export class Fields {

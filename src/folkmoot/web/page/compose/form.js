@@ -2,8 +2,9 @@
 
 import { button, iconButton, toast } from "../controls.js";
 import { fill, h } from "../dom.js";
+import { asList, isTable } from "../values.js";
 import { named, someNames, t } from "../words/index.js";
-import { Fields, asList, isTable } from "./fields.js";
+import { Fields } from "./fields.js";
 import { PROCEDURES, kindOf } from "./procedures.js";
 import { withSeatRenamed } from "./renaming.js";
 

@@ -1,6 +1,6 @@
 // Makes all that names a seat follow it when it is renamed, or go when it is removed.
 
-import { isTable } from "./fields.js";
+import { isTable } from "../values.js";
 
 /** Keys whose words may happen to be a seat's name, and are not one. */
 const OWN_WORDS = new Set(["type", "order", "method", "answer", "agenda", "output", "options", "phases",

@@ -1,10 +1,10 @@
 // What the page knows of a run: its events, folded as they arrive into what is drawn.
 
+import { isTable } from "../values.js";
 import { t } from "../words/index.js";
 
 const COLOURS = 8;
 const ABREAST = 6;
-const isTable = (value) => value?.constructor === Object;
 
 export class Log {
   start = null;
