@@ -3,6 +3,7 @@
 import json
 
 from fake_service import text_of
+from web_site import until
 
 PHONE = {"width": 360, "height": 700}
 
@@ -46,3 +47,24 @@ def downloaded(page, control):
 def own_file(site, keys, name="own.json"):
     (site.folder / name).write_text(json.dumps(keys))
     return name
+
+
+class Delayed:
+    """Holds back the page's next request to `address`: its reply alone, if it is `delivered`."""
+
+    def __init__(self, page, address, *, delivered=False):
+        self._page, self._held = page, []
+        page.route(
+            address, lambda route: self._held.append((route, delivered and route.fetch())), times=1
+        )
+
+    def caught(self):
+        # Playwright runs a route's handler only during a call to it.
+        return until(lambda: self._page.title() and self._held)[0]
+
+    def release(self):
+        route, reply = self.caught()
+        route.fulfill(response=reply or route.fetch())
+
+    def fail(self):
+        self.caught()[0].abort()

@@ -3,7 +3,7 @@
 import pytest
 from fake_service import Say, failure
 from stagehand import answer_for
-from web_pages import own_file, press, prompts_to
+from web_pages import Delayed, own_file, press, prompts_to
 from web_site import PAIR, Held, until
 
 CY = {"name": "Cy", "human": True}
@@ -83,6 +83,53 @@ def test_an_action_that_is_refused_keeps_what_was_filled_in(play, site, expect):
         "item": "apple",
         "count": 2,
     }
+
+
+def test_what_was_filled_in_is_kept_when_the_refusal_overtakes_the_reply(play, expect):
+    page, _ = play()
+    answer = Delayed(page, "**/answers/*", delivered=True)
+    page.get_by_label("give").check()
+    page.get_by_role("combobox", name="To").select_option(label="Tilda")
+    page.get_by_label("How many").fill("9")
+    press(page, "Send")
+    expect(page.locator(".cue")).to_contain_text("You do not have that many.")
+    expect(page.get_by_label("give")).to_be_checked()
+    expect(page.get_by_label("How many")).to_have_value("9")
+    answer.release()
+
+
+def test_a_sent_answer_takes_no_more_input_unless_the_sending_fails(play, visit, expect):
+    visit.tolerated = ["net::ERR_"]
+    page, _ = play(TABLE | {"protocol": {"rounds": 2}})
+    answer = Delayed(page, "**/answers/*")
+    box = page.get_by_label("Your answer")
+    box.fill("Green.")
+    box.press("Enter")
+    expect(box).to_be_disabled()
+    expect(page.get_by_role("button", name="Pass")).to_be_disabled()
+    answer.fail()
+    expect(box).to_be_focused()
+    expect(box).to_have_value("Green.")
+
+
+def test_the_focus_goes_from_a_sent_answer_to_the_next_turn(play, expect):
+    page, _ = play(PAIR | {"agents": [CY, {"name": "Ada"}], "protocol": {"rounds": 2}})
+    page.get_by_label("Your answer").fill("Green.")
+    page.keyboard.press("Enter")
+    expect(page.locator(".sheet .prose")).to_have_text(["Green.", "Fine."])
+    expect(page.get_by_label("Your answer")).to_have_value("")
+    expect(page.get_by_label("Your answer")).to_be_focused()
+
+
+def test_words_that_arrive_after_another_answer_are_given_back(play, visit, expect):
+    page, run = play(TABLE)
+    answer = Delayed(page, "**/answers/*")
+    page.get_by_label("Your answer").fill("Half a thought")
+    press(page, "Send")
+    press(visit(run + "?as=Cy"), "Pass")
+    expect(page.get_by_label("Your answer")).to_have_value("")
+    answer.release()
+    expect(page.get_by_role("dialog")).to_contain_text("Half a thought")
 
 
 def test_a_player_is_told_the_rules_and_payoffs_and_presses_a_choice(play, site, expect):

@@ -13,7 +13,7 @@ import { keep, restore, sayingBox } from "./unsent.js";
 const SETTLING = 600;
 
 export class Dock {
-  element = h("div.dock");
+  element = h("div.dock", { tabindex: -1 });
   #feed;
   #onsent;
   #cards = new Map();
@@ -46,8 +46,9 @@ export class Dock {
     const unheard = purpose === "followUp" && people.length === agents.length;
     this.#message.hidden = !steerable || unheard || (questions.length > 0 && !this.#box.value);
     // Never onto a button, where a key meant for something else would approve a tool.
-    const lost = focused && (!focused.isConnected || focused.closest("[hidden]"));
-    if (lost) this.element.querySelector("form:not([hidden]) textarea:enabled")?.focus();
+    // With no box to go to, the focus waits on the dock for the next one.
+    const lost = focused && (focused === this.element || !focused.isConnected || focused.closest("[hidden]"));
+    if (lost) (this.element.querySelector("form:not([hidden]) textarea:enabled") ?? this.element).focus();
   }
 
   get #purpose() {

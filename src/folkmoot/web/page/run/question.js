@@ -14,17 +14,18 @@ export function questionCard(question, feed, onsent) {
   const { run } = feed.summary;
   const [unsent, lastSent] = [`${run} ${seq}`, `${run} sent ${seat}`];
   async function answer(text) {
-    // Each button guards itself, but not against its neighbour.
-    if (form.dataset.sent) return;
-    form.dataset.sent = "true";
+    // Before the request, since the stream may bring the next question ahead of the reply.
+    keep(form, lastSent);
+    const unlock = lock(form);
     const { accepted } = await post(runPath(run, "answers", seq), { text }).catch((error) => {
-      delete form.dataset.sent;
+      unlock();
       throw error;
     });
-    keep(form, lastSent);
     forget(unsent);
-    if (!accepted) toast(t("dock.answered"));
-    else if (!["waiting", "running"].includes(feed.summary.status)) toast(t("dock.stored"));
+    if (!accepted) {
+      toast(t("dock.answered"));
+      unlock();
+    } else if (!["waiting", "running"].includes(feed.summary.status)) toast(t("dock.stored"));
     onsent();
   }
   const offer = (label, text, look) => button(label, () => answer(text), { kind: look });
@@ -45,22 +46,37 @@ export function questionCard(question, feed, onsent) {
   });
   const remember = () => keep(form, unsent);
   const form = h(`form.question.${kind === "turn" ? "own" : ""}`,
-    { onsubmit, oninput: remember, onchange: remember, "aria-label": titleOf(question) },
+    { onsubmit, oninput: remember, onchange: remember, tabindex: -1, "aria-label": titleOf(question) },
     h("header.cluster.apart", h("h2", titleOf(question)),
       kind === "turn" && button(t("seat.open"), () => showSeat(run, question), { kind: "quiet", picture: "person" })),
     Boolean(cue) && h("p.cue", { tabindex: 0 }, cue),
     schema && !shape && !options
       && h("details.faint", h("summary", t("dock.shape")), h("pre", JSON.stringify(schema, null, 2))),
-    h("div.say", controls));
+    h("fieldset.say", controls));
   if (!restore(form, unsent) && feed.log.askedAgain.has(seq)) restore(form, lastSent);
   shape?.draw?.();
   return form;
 }
 
+const fieldsOf = (card) => card.querySelector("fieldset.say");
+
+/** A card stays until the stream says that it is answered, and must take no input meanwhile. Gives the undoing. */
+function lock(card) {
+  const focused = document.activeElement;
+  // A control that is disabled drops the focus.
+  if (card.contains(focused)) card.focus({ preventScroll: true });
+  fieldsOf(card).disabled = true;
+  return () => {
+    fieldsOf(card).disabled = false;
+    if (!card.isConnected) rescueWords(card);
+    else if (document.activeElement === card) focused.focus();
+  };
+}
+
 /** For a card that closes while someone is writing in it. */
 export function rescueWords(card) {
   const words = [...card.querySelectorAll("textarea")].map(({ value }) => value.trim()).filter(Boolean);
-  if (card.dataset.sent || !words.length) return;
+  if (fieldsOf(card).disabled || !words.length) return;
   dialog(t("dock.overtaken"), [h("p.faint", t("dock.overtaken.advice")), words.map((text) => h("pre", text))]);
 }
 
