@@ -1,5 +1,6 @@
 """From a question and files to a memo."""
 
+from pathlib import Path
 from types import SimpleNamespace
 
 import docx
@@ -7,7 +8,7 @@ import pytest
 from councillors import BID, MOVE, OPTIONS, councillors
 from fake_service import text_of
 from stagehand import answer_for
-from web_pages import downloaded, press, started, upload
+from web_pages import Delayed, downloaded, press, scenario_of, started, upload
 from web_site import Site
 
 QUOTED = 'The bid says "Nordpak charges 0.36 euros a carton" [S1].'
@@ -52,6 +53,37 @@ def test_a_question_and_a_file_give_a_memo_that_takes_a_follow_up(visit, expect,
 
     page.get_by_role("link", name="Start", exact=True).click()
     expect(page.get_by_label("Your question")).to_have_value("")
+
+
+def test_a_file_reaches_the_run_though_the_question_is_typed_while_it_is_sent(visit, site, service):
+    service.script = council
+    page = visit()
+    first = Delayed(page, "**/api/uploads")
+    upload(page, ("bid.txt", BID.encode()))
+    first.caught()
+    page.get_by_label("Your question").fill("Which supplier?")
+    first.release()
+    press(page, "Decide")
+    site.rest(run := started(page))
+    assert [Path(name).name for name in scenario_of(site, run)["documents"]] == ["bid.txt"]
+
+
+def test_a_late_memo_does_not_replace_a_newer_one(visit, expect, site, service):
+    service.script = council
+    page = visit()
+    first = Delayed(page, "**/memo", delivered=True)
+    page.get_by_label("Your question").fill("Which supplier?")
+    press(page, "Decide")
+    first.caught()
+    page.get_by_label("Ask a follow-up").fill("And the lead time?")
+    page.keyboard.press("Enter")
+    memo = page.get_by_role("region", name="Memo")
+    expect(memo).to_contain_text("Three weeks at least.")
+    with page.expect_request_finished(lambda request: request.url.endswith("/memo")):
+        first.release()
+    press(page, "Transcript")
+    press(page, "Memo")
+    expect(memo).to_contain_text("Three weeks at least.")
 
 
 class TestWithNoModel:

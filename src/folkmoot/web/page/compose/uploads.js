@@ -93,8 +93,8 @@ export class Uploads {
   async #send(file, entry) {
     try {
       if (file.size > this.#largest) throw new Error(t("uploads.tooLarge", { size: bytes(this.#largest) }));
-      const upload = (this.#draft.parts.upload ??= (await post("uploads")).id);
-      const added = await put(`uploads/${upload}/${encodeURIComponent(file.name)}`, file);
+      if (!this.#draft.parts.upload) this.#draft.change({ upload: (await post("uploads")).id });
+      const added = await put(`uploads/${this.#draft.parts.upload}/${encodeURIComponent(file.name)}`, file);
       if (added.name !== file.name && this.files.some(({ name }) => name === file.name)) {
         toast(t("uploads.numbered", { name: added.name }));
       }

@@ -37,6 +37,7 @@ export class MemoPane {
     this.#endings = endings;
     const body = await get(runPath(this.#run, "memo"))
       .then(({ html }) => fromServer(h("article"), html), (error) => h("p.problem", error.message));
+    if (endings !== this.#endings) return;
     fill(this.element, h("div.column", h("div.cluster.downloads", memoLinks(this.#run)), body));
     if (earlier) [...body.querySelectorAll("h3")].at(-1)?.scrollIntoView();
   }
