@@ -9,7 +9,9 @@ PHONE = {"width": 360, "height": 700}
 
 
 def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
+    """Waits while the button is dimmed for an earlier press, when it would ignore this one."""
+    ready = page.locator("button:not([aria-busy], form[aria-busy] *)")
+    page.get_by_role("button", name=name, exact=True).and_(ready).click()
 
 
 def upload(page, *files):

@@ -4,8 +4,7 @@ import io
 import shutil
 
 import pypdf
-from web_pages import press, prompts_to, scenario_of, seat, started, upload
-from web_site import until
+from web_pages import Delayed, press, prompts_to, scenario_of, seat, started, upload
 
 TEXT = "topic: Tea?\nagents:\n  - name: Ada\n    documents: mine.txt\n  - name: Bo\n"
 
@@ -76,16 +75,32 @@ def test_two_files_of_one_name_both_stay(visit, expect, site, service):
 
 
 def test_start_waits_for_an_upload(visit, expect, site):
-    page, held = draft(visit), []
-    page.route("**/uploads/*/slow.txt", held.append)
+    page = draft(visit)
+    slow = Delayed(page, "**/uploads/*/slow.txt")
     upload(page, ("slow.txt", b"Oolong."))
     press(page, "Start")
     expect(page.get_by_role("button", name="Start", exact=True)).to_have_attribute(
         "aria-busy", "true"
     )
-    until(lambda: page.wait_for_timeout(10) or held)
+    slow.caught()
     assert site.get("/api/runs").json() == []
-    held[0].continue_()
+    slow.release()
+    assert scenario_of(site, started(page))["documents"][0].endswith("slow.txt")
+
+
+def test_start_waits_for_a_file_that_is_added_during_its_check(visit, expect, site):
+    page = draft(visit)
+    expect(page.locator(".verdict .figures")).to_be_visible()
+    check, slow = Delayed(page, "**/api/checks"), Delayed(page, "**/uploads/*/slow.txt")
+    press(page, "Start")
+    check.caught()
+    upload(page, ("slow.txt", b"Oolong."))
+    slow.caught()
+    with page.expect_request_finished(lambda request: request.url.endswith("/checks")):
+        check.release()
+    page.wait_for_timeout(200)
+    assert site.get("/api/runs").json() == []
+    slow.release()
     assert scenario_of(site, started(page))["documents"][0].endswith("slow.txt")
 
 
@@ -96,6 +111,7 @@ def test_a_file_with_no_text_is_named_at_once_and_can_be_removed(visit, expect, 
     expect(page.locator(".files .problem")).to_contain_text(["scan.pdf", "password", "empty.txt"])
     press(page, "Start")
     expect(page.locator(".verdict")).to_contain_text("scan.pdf cannot be used")
+    expect(page.locator("[aria-busy]")).to_have_count(0)
     assert site.get("/api/runs").json() == []
     for name in bad:
         press(page, f"Remove {name}")

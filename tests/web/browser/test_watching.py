@@ -82,6 +82,7 @@ def test_a_limit_is_raised_and_a_failure_is_tried_again(visit, expect, site, ser
     page.get_by_label("Most turns").fill("")
     page.keyboard.press("Enter")
     expect(page.locator(".ending")).to_contain_text("Failed")
+    expect(page.get_by_role("dialog")).to_have_count(0)
     service.script = "Fine."
     press(page, "Resume")
     page.get_by_role("dialog").get_by_role("button", name="Resume").click()

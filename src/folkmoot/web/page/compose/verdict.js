@@ -47,6 +47,14 @@ export function modelField(draft, session) {
   return field(t("compose.model"), input, t("compose.model.advice"));
 }
 
+/** What `check` finds once every file has arrived. A draft that changes meanwhile is checked again. */
+export async function lastCheck(draft, uploads, check) {
+  await uploads.arrived();
+  const { version } = draft;
+  const found = await check();
+  return version === draft.version ? found : lastCheck(draft, uploads, check);
+}
+
 /** Someone who takes a seat should not see the other seats' secrets. */
 export async function launch(request) {
   const { run, people } = await post("runs", request);

@@ -6,7 +6,7 @@ import { editor } from "../compose/editor.js";
 import { ScenarioForm, holdersOf, withoutFiles } from "../compose/form.js";
 import { download, offerToSave } from "../compose/keeping.js";
 import { Uploads } from "../compose/uploads.js";
-import { errorsOf, forecast, launch, modelField, modelNotice } from "../compose/verdict.js";
+import { errorsOf, forecast, lastCheck, launch, modelField, modelNotice } from "../compose/verdict.js";
 import { button, dialog, switcher } from "../controls.js";
 import { fill, h, settled } from "../dom.js";
 import { place, reopen } from "../places.js";
@@ -74,10 +74,11 @@ export async function compose({ name, query, session, signal }) {
     await uploads.arrived();
     await work();
   };
-  const start = (more) => onceUploaded(async () => {
-    if (!errorsOf(await check({ insisting: true })).length) return launch({ ...draft.request, ...more });
+  const start = (more) => async () => {
+    const found = await lastCheck(draft, uploads, () => check({ insisting: true }));
+    if (!errorsOf(found).length) return launch({ ...draft.request, ...more });
     (body.querySelector(".problem") ?? verdict).scrollIntoView({ block: "center" });
-  });
+  };
 
   function drawHeading() {
     const { name: saved, run, description, time } = draft.parts;

@@ -3,7 +3,7 @@
 import { post } from "../api.js";
 import { Draft } from "../compose/draft.js";
 import { Uploads } from "../compose/uploads.js";
-import { errorsOf, forecast, launch, modelField, modelNotice } from "../compose/verdict.js";
+import { errorsOf, forecast, lastCheck, launch, modelField, modelNotice } from "../compose/verdict.js";
 import { field, guarded, textarea } from "../controls.js";
 import { fill, h, settled } from "../dom.js";
 import { place } from "../places.js";
@@ -34,8 +34,7 @@ async function questionBox(session, signal) {
     return errorsOf(found);
   }
   const onsubmit = guarded(async () => {
-    await uploads.arrived();
-    if ((await check()).length) return verdict.scrollIntoView({ block: "nearest" });
+    if ((await lastCheck(draft, uploads, check)).length) return verdict.scrollIntoView({ block: "nearest" });
     await launch(draft.request);
     Draft.forget(draft.place);
   });
