@@ -55,10 +55,17 @@ class Delayed:
     """Holds back the page's next request to `address`: its reply alone, if it is `delivered`."""
 
     def __init__(self, page, address, *, delivered=False):
-        self._page, self._held = page, []
-        page.route(
-            address, lambda route: self._held.append((route, delivered and route.fetch())), times=1
-        )
+        self._page, self._delivered = page, delivered
+        self._taken, self._held = False, []
+        # Not `times=1`: when such a route runs out, Playwright may let go of what it holds.
+        page.route(address, self._hold_first)
+
+    def _hold_first(self, route):
+        if self._taken:
+            route.fallback()
+        else:
+            self._taken = True
+            self._held.append((route, self._delivered and route.fetch()))
 
     def caught(self):
         # Playwright runs a route's handler only during a call to it.
