@@ -231,8 +231,9 @@ def test_deleting_names_the_forks_that_keep_a_copy(cli, scenario, service):
     assert f"still in 1 fork: {fork}" in cli("runs", "--delete", run).out
 
 
-def test_a_teams_passages_go_with_the_last_run_to_use_them(cli, scenario, service, uploads):
-    shutil.move(uploads[0], "evidence")
+def test_a_teams_passages_go_with_the_last_run_to_use_them(cli, scenario, service):
+    Path("evidence").mkdir()
+    Path("evidence/notes.txt").write_text("About zanzibar.")
     team = scenario(REMEMBERING, "Bo", name="team.json", documents="evidence", embeddings="none")
     file = scenario({"name": "Team", "scenario": team}, "Cy")
     runs = [run_id(cli("run", file, "--cache", "--json")) for _ in range(2)]

@@ -49,7 +49,7 @@ class SavedScenarios:
         record = _Record(
             name=saving.name, draft=draft.model_copy(update={"upload": None}), files=files
         )
-        with self._lock:
+        with self._uploads.unchanged(draft.upload), self._lock:
             make_private_folder(folder)
             copy_files(self._uploads.files(draft.upload) if draft.upload else (), folder / files)
             write_whole(folder / _RECORD, record.model_dump_json(exclude_defaults=True).encode())

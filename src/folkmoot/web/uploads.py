@@ -11,8 +11,9 @@ import threading
 import time
 import unicodedata
 from collections.abc import AsyncIterable, Callable, Iterable
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 from folkmoot.core.files import make_private_file, make_private_folder
 from folkmoot.report.language import translated
@@ -45,7 +46,15 @@ class Uploads:
 
     def __init__(self, settings: Settings) -> None:
         self._root, self._caps = settings.home / "uploads", settings.caps
-        self._lock = threading.Lock()
+        self._locks: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+        self._lock_of_locks = threading.Lock()
+
+    def unchanged(self, upload: str | None) -> AbstractContextManager[object]:
+        """While this is held, nobody else adds a file to the upload or removes one."""
+        if upload is None:
+            return nullcontext()
+        with self._lock_of_locks:
+            return self._locks.setdefault(upload, threading.Lock())
 
     def create(self, files: Iterable[Path] = ()) -> str:
         """The id of a new upload, with copies of these files."""
@@ -73,9 +82,16 @@ class Uploads:
         return [f for f in _all_in(folder) if not (folder / _REMOVED / f.name).exists()]
 
     def describe(self, upload: str, language: str = "en") -> Upload:
-        return Upload(id=upload, files=[described(file, language) for file in self.files(upload)])
+        with self.unchanged(upload):
+            return Upload(id=upload, files=[described(f, language) for f in self.files(upload)])
 
-    async def add(self, upload: str, name: str, body: AsyncIterable[bytes]) -> Path:
+    async def add(
+        self, upload: str, name: str, body: AsyncIterable[bytes], language: str = "en"
+    ) -> UploadedFile:
+        def admit() -> UploadedFile:
+            with self.unchanged(upload):
+                return described(self._admit(partial, folder / safe_name(name)), language)
+
         folder = await asyncio.to_thread(self.folder, upload)
         # Written beside the folder and then moved in, so that no run reads half a file.
         partial = self._root / f"{secrets.token_hex(8)}.part"
@@ -84,21 +100,22 @@ class Uploads:
             with partial.open("wb") as file:
                 async for chunk in body:
                     await asyncio.to_thread(file.write, chunk)
-            return await asyncio.to_thread(self._admit, partial, folder / safe_name(name))
+            return await asyncio.to_thread(admit)
         finally:
             partial.unlink(missing_ok=True)
 
     def remove(self, upload: str, name: str, setups: Iterable[str]) -> None:
         """Later runs do not get it. It stays on the disk if an earlier one may need it."""
-        file = next((each for each in self.files(upload) if each.name == name), None)
-        if file is None:
-            raise ApiError(404, f'The upload has no file "{name:.80}".')
-        if any(upload in setup for setup in setups):
-            make_private_folder(file.parent / _REMOVED)
-            make_private_file(file.parent / _REMOVED / name)
-        else:
-            file.unlink()
-            _forget(file)
+        with self.unchanged(upload):
+            file = next((each for each in self.files(upload) if each.name == name), None)
+            if file is None:
+                raise ApiError(404, f'The upload has no file "{name:.80}".')
+            if any(upload in setup for setup in setups):
+                make_private_folder(file.parent / _REMOVED)
+                make_private_file(file.parent / _REMOVED / name)
+            else:
+                file.unlink()
+                _forget(file)
 
     def sweep(self, setups: Callable[[], Iterable[str]]) -> None:
         """Delete the old uploads that no stored run names, and what a crash left half written."""
@@ -116,16 +133,15 @@ class Uploads:
 
     def _admit(self, partial: Path, wanted: Path) -> Path:
         """Another file of the same name is kept beside it, and the same file is kept once."""
-        with self._lock:
-            numbered = (wanted.with_stem(f"{wanted.stem} ({n})") for n in itertools.count(2))
-            for place in itertools.chain([wanted], numbered):
-                if not place.exists():
-                    self._require_room([partial, *_all_in(place.parent)])
-                    return partial.replace(place)
-                if filecmp.cmp(partial, place, shallow=False):
-                    break
-            (place.parent / _REMOVED / place.name).unlink(missing_ok=True)
-            return place
+        numbered = (wanted.with_stem(f"{wanted.stem} ({n})") for n in itertools.count(2))
+        for place in itertools.chain([wanted], numbered):
+            if not place.exists():
+                self._require_room([partial, *_all_in(place.parent)])
+                return partial.replace(place)
+            if filecmp.cmp(partial, place, shallow=False):
+                break
+        (place.parent / _REMOVED / place.name).unlink(missing_ok=True)
+        return place
 
     def _require_room(self, files: list[Path]) -> None:
         caps, size = self._caps, sum(file.lstat().st_size for file in files)

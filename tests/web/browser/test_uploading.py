@@ -104,6 +104,20 @@ def test_start_waits_for_a_file_that_is_added_during_its_check(visit, expect, si
     assert scenario_of(site, started(page))["documents"][0].endswith("slow.txt")
 
 
+def test_start_waits_for_a_removal(visit, expect, site):
+    page = draft(visit)
+    upload(page, ("secret.txt", b"Oolong."), ("good.txt", b"Assam."))
+    expect(page.locator(".files button")).to_have_count(2)
+    removal = Delayed(page, "**/uploads/*/secret.txt")
+    press(page, "Remove secret.txt")
+    press(page, "Start")
+    page.wait_for_timeout(500)
+    assert site.get("/api/runs").json() == []
+    removal.release()
+    (document,) = scenario_of(site, started(page))["documents"]
+    assert document.endswith("good.txt")
+
+
 def test_a_file_with_no_text_is_named_at_once_and_can_be_removed(visit, expect, site):
     page = draft(visit)
     bad = {"scan.pdf": pdf(), "locked.pdf": pdf("secret"), "empty.txt": b""}

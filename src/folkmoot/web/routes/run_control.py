@@ -25,8 +25,9 @@ async def _summary(server: ServerState, run: str) -> Summary:
 @router.post("", status_code=201)
 async def start_run(launch: Launch, server: ServerDep) -> Summary:
     def make() -> Conversation:
-        scenario = server.drafts.scenario(launch)
-        return Conversation.from_file(scenario, seed=launch.seed, store=server.settings.store)
+        with server.uploads.unchanged(launch.upload):
+            scenario = server.drafts.scenario(launch)
+            return Conversation.from_file(scenario, seed=launch.seed, store=server.settings.store)
 
     active = await server.runs.start(make, launch.max_turns)
     return await _summary(server, active.talk.run_id)

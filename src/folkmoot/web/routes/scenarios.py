@@ -27,7 +27,8 @@ def read_scenario(name: str, server: ServerDep) -> Written:
 @router.post("/checks")
 def check_draft(draft: Draft, server: ServerDep, language: LanguageQuery = None) -> Check:
     """Find a draft's mistakes and estimate its usage, with no call to a model."""
-    return checked_draft(draft, server.drafts, language or "en")
+    with server.uploads.unchanged(draft.upload):
+        return checked_draft(draft, server.drafts, language or "en")
 
 
 @router.post("/texts")
@@ -40,7 +41,8 @@ def edit_text(edit: Edit) -> Text:
 def download_draft(draft: Draft, server: ServerDep) -> Response:
     """A scenario file or, if it needs other files, a zip of them all."""
     most = server.settings.caps.upload_bytes
-    suffix, contents = as_download(draft, server.drafts.vetted(draft), most)
+    with server.uploads.unchanged(draft.upload):
+        suffix, contents = as_download(draft, server.drafts.vetted(draft), most)
     return attachment(contents, "scenario", suffix)
 
 

@@ -1,12 +1,9 @@
 """Files for a draft's seats."""
 
-import asyncio
-
 from fastapi import APIRouter, Request
 
 from folkmoot.web.dependencies import LanguageQuery, ServerDep
 from folkmoot.web.schemas import Upload, UploadedFile
-from folkmoot.web.uploads import described
 
 router = APIRouter(prefix="/api/uploads", tags=["scenarios"])
 _BYTES = {"content": {"application/octet-stream": {}}, "required": True}
@@ -27,8 +24,7 @@ async def add_file(
     upload: str, name: str, request: Request, server: ServerDep, language: LanguageQuery = None
 ) -> UploadedFile:
     """The name is made safe, and numbered if another file has it. Use the one that comes back."""
-    file = await server.uploads.add(upload, name, request.stream())
-    return await asyncio.to_thread(described, file, language or "en")
+    return await server.uploads.add(upload, name, request.stream(), language or "en")
 
 
 @router.delete("/{upload}/{name}", status_code=204)

@@ -48,7 +48,7 @@ export class Uploads {
     }, { signal });
   }
 
-  /** Waits until nothing is on its way. Throws if a file did not arrive. */
+  /** Waits until no file is on its way in or out. Throws if a file did not arrive. */
   async arrived() {
     for (let awaited; awaited !== this.#queue;) await (awaited = this.#queue);
     const [lost] = this.#others;
@@ -106,7 +106,13 @@ export class Uploads {
     this.#changed();
   }
 
-  async #remove(file) {
+  #remove(file) {
+    const removal = this.#takeOut(file);
+    this.#queue = Promise.allSettled([this.#queue, removal]);
+    return removal;
+  }
+
+  async #takeOut(file) {
     if (this.files.includes(file)) {
       await remove(`uploads/${this.#draft.parts.upload}/${encodeURIComponent(file.name)}`);
       this.onremove(file.name);
