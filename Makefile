@@ -11,7 +11,9 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 demo: $(VENV)/has-base
 	@$(BIN)/folkmoot run debate $(ARGS)
 
+# Tests start hundreds of processes. Under PYTHONDONTWRITEBYTECODE each would compile the source.
 test: $(VENV)/has-dev
+	$(BIN)/python -m compileall -q src
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: $(VENV)/has-dev
