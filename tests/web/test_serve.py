@@ -14,6 +14,7 @@ from web_site import PAIR, TOKEN, Held, until
 
 from folkmoot.cli import main, serve
 from folkmoot.store import default_path, open_store
+from folkmoot.web.server import listen
 
 
 @contextmanager
@@ -64,6 +65,13 @@ def test_a_chosen_token_is_not_printed_and_a_killed_run_goes_on(tmp_path, site, 
     held.release.set()
     site.post(f"/api/runs/{run}/resume")
     assert site.rest(f"/api/runs/{run}")["status"] == "finished"
+
+
+def test_small_replies_are_sent_without_delay():
+    with listen("127.0.0.1", 0) as listener, socket.create_connection(listener.getsockname()):
+        accepted, _ = listener.accept()
+        with accepted:
+            assert accepted.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
 
 
 def test_what_stops_it_from_starting_is_said_plainly(capsys, monkeypatch):

@@ -20,7 +20,7 @@ _GRACE_SECONDS = 1
 def listen(host: str, port: int) -> socket.socket:
     try:
         family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
-        return socket.create_server(address, family=family, backlog=1024)
+        listener = socket.create_server(address, family=family, backlog=1024)
     except (OSError, UnicodeError) as error:
         if getattr(error, "errno", None) == errno.EADDRINUSE:
             raise InputError(
@@ -29,6 +29,9 @@ def listen(host: str, port: int) -> socket.socket:
             ) from None
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"cannot listen on {host}:{port}: {cause}. Check both.") from None
+    # Connections inherit it. Without it a reply's body waits some 40 ms for its headers' ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def is_exposed(listener: socket.socket) -> bool:
