@@ -42,3 +42,6 @@ export const remove = (path) => request(address(path), { method: "DELETE" });
 /** For an answer that is not JSON. With a `body`, the request is a POST. */
 export const fetchFile = async (path, { query, body }) =>
   (await respond(address(path, query), body && sending("POST", body))).blob();
+
+/** A request that is sent again with the same key counts once. */
+export const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");

@@ -1,6 +1,6 @@
 // Where a person joins in, under the transcript: open questions, or else a word from outside.
 
-import { post, runPath } from "../api.js";
+import { newKey, post, runPath } from "../api.js";
 import { announce, guarded, select, toast } from "../controls.js";
 import { fill, h } from "../dom.js";
 import { place } from "../places.js";
@@ -62,7 +62,7 @@ export class Dock {
     const opened = questions.filter(({ seq }) => !this.#cards.has(seq));
     const moved = closed.length > 0 || (opened.length > 0 && this.#cards.size > 0);
     for (const seq of closed) {
-      rescueWords(this.#cards.get(seq));
+      rescueWords(this.#cards.get(seq), this.#feed.log.answers.get(seq));
       this.#cards.get(seq).remove();
       this.#cards.delete(seq);
     }
@@ -103,7 +103,8 @@ export class Dock {
       if (!content.trim()) return;
       const audience = this.#to.value ? [this.#to.value] : null;
       await post(runPath(summary.run, purpose === "followUp" ? "follow-ups" : "messages"), { content, audience, key: key.value });
-      if (this.#box.value === content) this.#box.value = "";
+      // What has been typed since stays, as the start of the next message.
+      if (this.#box.value.startsWith(content)) this.#box.setRangeText("", 0, content.length);
       oninput();
       if (purpose === "interject") toast(t("dock.posted"));
       this.#feed.reopen();
@@ -114,5 +115,3 @@ export class Dock {
     return form;
   }
 }
-
-const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");

@@ -37,7 +37,10 @@ export class Log {
   usage = { calls: 0, tokens: 0, cost: 0 };
   /** By key, the people whose answers are stored, and not yet in the transcript. */
   answered = new Map();
-  #asked = new Set();
+  /** By a question's number, the text that it was answered with. */
+  answers = new Map();
+  /** The open questions, by key. */
+  #asked = new Map();
   #colours = new Map();
   #finish = null;
 
@@ -93,14 +96,21 @@ export class Log {
         this.measuredRounds.add(event.round);
         return plot(this.measures, event.round, [...Object.entries(event.values), [null, event.world]]);
       case "response":
-        return this.#asked.delete(event.key) && this.answered.set(event.key, event.seat);
+        return this.#respond(event);
       case "question":
-        if (event.kind === "turn") this.#asked.add(event.key);
+        this.#asked.set(event.key, event);
         if (event.step) this.askedAgain.add(event.seq);
         return event.briefing && this.#place({ ...event, block: { kind: "briefing" } });
       case "end":
         return this.#end(event);
     }
+  }
+
+  #respond({ key, seat, text }) {
+    const question = this.#asked.get(key);
+    if (!this.#asked.delete(key)) return;
+    this.answers.set(question.seq, text);
+    if (question.kind === "turn") this.answered.set(key, seat);
   }
 
   #end(end) {

@@ -16,7 +16,8 @@ export function questionCard(question, feed, onsent) {
   async function answer(text) {
     // Before the request, since the stream may bring the next question ahead of the reply.
     keep(form, lastSent);
-    const unlock = lock(form);
+    form.dataset.sent = text;
+    const unlock = lock(form, () => rescueWords(form, feed.log.answers.get(seq)));
     const { accepted } = await post(runPath(run, "answers", seq), { text }).catch((error) => {
       unlock();
       throw error;
@@ -44,7 +45,10 @@ export function questionCard(question, feed, onsent) {
     if (kind === "approval") await answer(text ? `no: ${text}` : "no");
     else if (text) await answer(text);
   });
-  const remember = () => keep(form, unsent);
+  function remember() {
+    keep(form, unsent);
+    delete form.dataset.sent;
+  }
   const form = h(`form.question.${kind === "turn" ? "own" : ""}`,
     { onsubmit, oninput: remember, onchange: remember, tabindex: -1, "aria-label": titleOf(question) },
     h("header.cluster.apart", h("h2", titleOf(question)),
@@ -61,22 +65,22 @@ export function questionCard(question, feed, onsent) {
 const fieldsOf = (card) => card.querySelector("fieldset.say");
 
 /** A card stays until the stream says that it is answered, and must take no input meanwhile. Gives the undoing. */
-function lock(card) {
+function lock(card, onclosed) {
   const focused = document.activeElement;
   // A control that is disabled drops the focus.
   if (card.contains(focused)) card.focus({ preventScroll: true });
   fieldsOf(card).disabled = true;
   return () => {
     fieldsOf(card).disabled = false;
-    if (!card.isConnected) rescueWords(card);
+    if (!card.isConnected) onclosed();
     else if (document.activeElement === card) focused.focus();
   };
 }
 
-/** For a card that closes while someone is writing in it. */
-export function rescueWords(card) {
+/** For a card that closes while someone is writing in it. `taken` may be its own answer, whose reply was lost. */
+export function rescueWords(card, taken = null) {
   const words = [...card.querySelectorAll("textarea")].map(({ value }) => value.trim()).filter(Boolean);
-  if (fieldsOf(card).disabled || !words.length) return;
+  if (fieldsOf(card).disabled || card.dataset.sent === taken || !words.length) return;
   dialog(t("dock.overtaken"), [h("p.faint", t("dock.overtaken.advice")), words.map((text) => h("pre", text))]);
 }
 
