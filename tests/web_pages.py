@@ -76,4 +76,5 @@ class Delayed:
         route.fulfill(response=reply or route.fetch())
 
     def fail(self):
+        """If it was `delivered`, the server has acted and the page does not know."""
         self.caught()[0].abort()

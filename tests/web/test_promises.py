@@ -72,7 +72,7 @@ Failure: error
 Fault: message type code param line
 Found: total excerpts
 Invitation: seat
-Launch: model limits scenario text run question options upload topic vars seats seed max_turns
+Launch: model limits scenario text run question options upload topic vars seats seed max_turns key
 Listed: run time topic protocol parent status messages usage found
 MemoPage: html
 Offered: id object created owned_by

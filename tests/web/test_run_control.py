@@ -1,4 +1,5 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from fake_service import Say, failure
@@ -258,3 +259,14 @@ def test_memory_of_resting_runs_is_bounded(site, monkeypatch):
     assert (len(site.state.runs._idle), site.state.runs.active_runs) == (1, {})
     site.post(f"{runs[0]}/resume", json={"max_turns": 1})
     assert site.rest(runs[0])["messages"] == 2
+
+
+def test_starts_with_one_key_make_one_run_even_across_a_restart(site, service):
+    with ThreadPoolExecutor() as pool:
+        (run,) = {*pool.map(lambda _: site.start(key="once"), range(4))}
+    site.rest(run)
+    calls = len(service.requests)
+    site.restart()
+    assert (site.start(key="once"), len(service.requests)) == (run, calls)
+    assert site.start(key="twice") != run
+    assert len(site.get("/api/runs").json()) == 2

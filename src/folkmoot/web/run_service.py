@@ -73,6 +73,15 @@ class RunService:
             raise active.error
         return active
 
+    async def start_once(
+        self, run: str, make: Callable[[], Conversation], turns: int | None
+    ) -> None:
+        """Does nothing if the store has this run."""
+        # Not the run's own lock, which one that fails at once needs before `start` can return.
+        async with self._lock_of(f"start of {run}"):
+            if not await asyncio.to_thread(self._logs.store.length, run):
+                await self.start(make, turns)
+
     async def resume(self, run: str, changes: Onward) -> None:
         async with self._lock_of(run):
             if run in self.active_runs:

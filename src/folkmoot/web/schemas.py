@@ -93,6 +93,8 @@ class Draft(Changes):
 class Launch(Draft):
     max_turns: Turns | None = None
     """Pause after this many turns."""
+    key: str | None = None
+    """A second request with the same key starts nothing, and gives the first one's run."""
 
 
 class Problem(ApiModel):

@@ -1,6 +1,6 @@
 // A scenario that is being edited. Each change is kept in this browser, so closing the tab loses none.
 
-import { post } from "../api.js";
+import { newKey, post } from "../api.js";
 import { toast } from "../controls.js";
 import { reopen } from "../places.js";
 import { t } from "../words/index.js";
@@ -15,6 +15,8 @@ export class Draft {
   onchange = () => {};
   /** Goes up with each change, so that a late answer about an earlier state can be told. */
   version = 0;
+  /** New with each change. Pressing Start again after a lost reply opens the run that was started. */
+  key = newKey();
 
   /** `place` is its address on the page. `fresh` gives its parts if none are kept. */
   static async open(place, fresh, signal) {
@@ -39,6 +41,7 @@ export class Draft {
   change(parts) {
     this.parts = { ...this.parts, ...parts, time: Date.now() / 1000 };
     this.version += 1;
+    this.key = newKey();
     try {
       localStorage.setItem(PREFIX + this.place, JSON.stringify(this.parts));
     } catch {

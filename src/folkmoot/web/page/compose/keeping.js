@@ -9,15 +9,18 @@ import { Draft } from "./draft.js";
 
 const LONGEST_NAME = 60;
 
-const whole = async (draft) => ({ ...draft.request, text: await draft.text() });
+async function whole(draft, uploads) {
+  await uploads.arrived();
+  return { ...draft.request, text: await draft.text() };
+}
 
 const nameOf = ({ parts }) => parts.name ?? [...(parts.keys?.topic ?? parts.topic ?? "")].slice(0, LONGEST_NAME).join("");
 
-export function offerToSave(draft, onsaved) {
+export function offerToSave(draft, uploads, onsaved) {
   const name = h("input", { value: nameOf(draft), required: true, pattern: ".*\\S.*", maxlength: 200, autofocus: true });
   async function save(id) {
     if (!name.reportValidity()) return;
-    const body = { name: name.value.trim(), draft: await whole(draft) };
+    const body = { name: name.value.trim(), draft: await whole(draft, uploads) };
     const saved = await (id ? put(`saved/${id}`, body) : post("saved", body));
     Draft.forget(draft.place);
     draft.place = place("new", "", { saved: saved.id });
@@ -33,7 +36,7 @@ export function offerToSave(draft, onsaved) {
       draft.parts.saved && button(t("compose.saveCopy"), () => save(null)))));
 }
 
-export async function download(draft) {
-  const file = await fetchFile("downloads", { body: await whole(draft) });
+export async function download(draft, uploads) {
+  const file = await fetchFile("downloads", { body: await whole(draft, uploads) });
   saveAs(file.type === "application/zip" ? "scenario.zip" : "scenario.yaml", file);
 }

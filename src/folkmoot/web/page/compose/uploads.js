@@ -5,8 +5,11 @@ import { button, iconButton, toast } from "../controls.js";
 import { fill, h } from "../dom.js";
 import { bytes, t } from "../words/index.js";
 
+const has = (files, name) => files.some((file) => file.name === name);
+const asLost = (name) => ({ name, problem: t("uploads.lost") });
+
 export class Uploads {
-  /** Those that the server has. */
+  /** Those that have arrived. */
   files = [];
   /** Gives the words for who can read a file, by its name. */
   readers = () => "";
@@ -48,9 +51,13 @@ export class Uploads {
     }, { signal });
   }
 
-  /** Waits until no file is on its way in or out. Throws if a file did not arrive. */
+  /** Waits until the server has just the files that are listed here. Throws if it cannot. */
   async arrived() {
-    for (let awaited; awaited !== this.#queue;) await (awaited = this.#queue);
+    for (let awaited; awaited !== this.#queue;) {
+      const matched = this.#inTurn(() => this.#match());
+      awaited = this.#queue;
+      await matched;
+    }
     const [lost] = this.#others;
     if (lost) throw new Error(t("uploads.mendFirst", { name: lost.name }));
   }
@@ -66,26 +73,49 @@ export class Uploads {
     }));
   }
 
-  /** The server deletes an upload that nothing has used for a day, and a reload cuts one off. */
-  async #recover() {
-    const { parts } = this.#draft;
-    const found = parts.upload && await get(`uploads/${parts.upload}`).catch((error) => {
+  /** Changes reach the server one at a time, in the order that they were made. */
+  #inTurn(work) {
+    const done = this.#queue.then(work);
+    this.#queue = done.catch(() => {});
+    return done;
+  }
+
+  /** The server deletes an upload that nothing has used for a day. */
+  async #onServer() {
+    const { upload } = this.#draft.parts;
+    const found = upload && await get(`uploads/${upload}`).catch((error) => {
       if (error.status !== 404) throw error;
-      delete parts.upload;
+      delete this.#draft.parts.upload;
     });
-    this.files = found?.files ?? [];
-    const lost = (parts.files ?? []).filter((name) => !this.files.some((file) => file.name === name));
-    this.#others = lost.map((name) => ({ name, problem: t("uploads.lost") }));
+    return found?.files ?? [];
+  }
+
+  /** A reload may have cut a file off. */
+  async #recover() {
+    this.files = await this.#onServer();
+    this.#others = (this.#draft.parts.files ?? []).filter((name) => !has(this.files, name)).map(asLost);
     this.draw();
   }
 
+  /** The server is asked what it has, since a request that failed here may have been carried out there. */
+  async #match() {
+    const held = await this.#onServer();
+    const unwanted = held.filter(({ name }) => !has(this.files, name));
+    for (const { name } of unwanted) await remove(`uploads/${this.#draft.parts.upload}/${encodeURIComponent(name)}`);
+    const lost = this.files.filter(({ name }) => !has(held, name));
+    this.files = this.files.filter((file) => !lost.includes(file));
+    this.#others.push(...lost.map(({ name }) => asLost(name)));
+    if (unwanted.length || lost.length) this.#changed();
+  }
+
   #add(files) {
+    if (this.element.closest("[inert]")) return toast(t("uploads.tooLate"));
     const again = new Set(files.map(({ name }) => name));
     this.#others = this.#others.filter(({ name, problem }) => !(problem && again.has(name)));
     for (const file of files) {
       const entry = { name: file.name };
       this.#others.push(entry);
-      this.#queue = this.#queue.then(() => this.#send(file, entry));
+      this.#inTurn(() => this.#send(file, entry));
     }
     this.#changed();
   }
@@ -95,7 +125,7 @@ export class Uploads {
       if (file.size > this.#largest) throw new Error(t("uploads.tooLarge", { size: bytes(this.#largest) }));
       if (!this.#draft.parts.upload) this.#draft.change({ upload: (await post("uploads")).id });
       const added = await put(`uploads/${this.#draft.parts.upload}/${encodeURIComponent(file.name)}`, file);
-      if (added.name !== file.name && this.files.some(({ name }) => name === file.name)) {
+      if (added.name !== file.name && has(this.files, file.name)) {
         toast(t("uploads.numbered", { name: added.name }));
       }
       this.files = [...this.files.filter(({ name }) => name !== added.name), added];
@@ -107,20 +137,12 @@ export class Uploads {
   }
 
   #remove(file) {
-    const removal = this.#takeOut(file);
-    this.#queue = Promise.allSettled([this.#queue, removal]);
-    return removal;
-  }
-
-  async #takeOut(file) {
-    if (this.files.includes(file)) {
-      await remove(`uploads/${this.#draft.parts.upload}/${encodeURIComponent(file.name)}`);
-      this.onremove(file.name);
-    }
+    if (this.files.includes(file)) this.onremove(file.name);
     this.files = this.files.filter((other) => other !== file);
     this.#others = this.#others.filter((other) => other !== file);
     this.#changed();
     this.element.querySelector(".drop").focus();
+    return this.#inTurn(() => this.#match());
   }
 
   #changed() {

@@ -55,8 +55,15 @@ export async function lastCheck(draft, uploads, check) {
   return version === draft.version ? found : lastCheck(draft, uploads, check);
 }
 
-/** Someone who takes a seat should not see the other seats' secrets. */
-export async function launch(request) {
-  const { run, people } = await post("runs", request);
+/** Starts the run and opens it. The screen takes no edits meanwhile, since the run would not get them. */
+export async function launch(draft, screen, more = {}) {
+  const focused = document.activeElement;
+  screen.inert = true;
+  const { run, people } = await post("runs", { ...draft.request, ...more, key: draft.key }).catch((error) => {
+    screen.inert = false;
+    focused.focus();
+    throw error;
+  });
+  // Someone who takes a seat should not see the other seats' secrets.
   go("run", run, { as: people[0] });
 }

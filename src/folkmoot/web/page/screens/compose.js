@@ -70,13 +70,9 @@ export async function compose({ name, query, session, signal }) {
     await check().catch((error) => fill(verdict, problem(error)));
   }
 
-  const onceUploaded = (work) => async () => {
-    await uploads.arrived();
-    await work();
-  };
   const start = (more) => async () => {
     const found = await lastCheck(draft, uploads, () => check({ insisting: true }));
-    if (!errorsOf(found).length) return launch({ ...draft.request, ...more });
+    if (!errorsOf(found).length) return launch(draft, element, more);
     (body.querySelector(".problem") ?? verdict).scrollIntoView({ block: "center" });
   };
 
@@ -98,7 +94,7 @@ export async function compose({ name, query, session, signal }) {
   drawHeading();
   // Text with an error in it cannot be read into the form.
   await show("form").catch(() => show("yaml"));
-  return h("div.page",
+  const element = h("div.page",
     h("header", h("div", title, standing), sides),
     h("div.compose", body,
       h("aside.card.stack",
@@ -107,11 +103,12 @@ export async function compose({ name, query, session, signal }) {
         verdict,
         button(t("compose.start"), start({}), { kind: "primary", picture: "play" }),
         h("div.cluster.even",
-          button(t("compose.save"), onceUploaded(() => offerToSave(draft, drawHeading))),
-          button(t("compose.download"), onceUploaded(() => download(draft)), { picture: "download" })),
+          button(t("compose.save"), () => offerToSave(draft, uploads, drawHeading)),
+          button(t("compose.download"), () => download(draft, uploads), { picture: "download" })),
         h("div.cluster.apart",
           button(t("compose.step"), start({ max_turns: 1 }), { kind: "quiet" }),
           button(t("compose.startOver"), () => offerToStartOver(draft), { kind: "quiet" })))));
+  return element;
 }
 
 async function freshParts(name, { saved, run }) {

@@ -35,7 +35,7 @@ async function questionBox(session, signal) {
   }
   const onsubmit = guarded(async () => {
     if ((await lastCheck(draft, uploads, check)).length) return verdict.scrollIntoView({ block: "nearest" });
-    await launch(draft.request);
+    await launch(draft, form);
     Draft.forget(draft.place);
   });
   const question = textarea(draft.parts.question, {
@@ -52,7 +52,7 @@ async function questionBox(session, signal) {
   draft.onchange = settled(() => check().catch(showFailure));
   uploads.acceptDrops(signal);
   await check().catch(showFailure);
-  return h("form.ask", { onsubmit },
+  const form = h("form.ask", { onsubmit },
     h("header", h("h1", t("ask.title")), h("p", t("ask.advice"))),
     h("div.card.stack", question, uploads.element,
       h("details", { open: Boolean(draft.parts.options?.length || draft.parts.model) },
@@ -60,4 +60,5 @@ async function questionBox(session, signal) {
         h("div.fields", field(t("key.options"), options, t("ask.options")), modelField(draft, session))),
       h("div.launch", verdict, h("button.primary", t("ask.decide"))),
       notice));
+  return form;
 }

@@ -97,6 +97,7 @@ export default {
   "uploads.remove": "Remove {name}",
   "uploads.tooLarge": "It is larger than {size}, which is the limit. Split it, or remove it.",
   "uploads.lost": "It is not on the server. Add it again, or remove it.",
+  "uploads.tooLate": "The run was already starting, so it does not get that file.",
   "uploads.mendFirst": "{name} cannot be used. Remove it from the documents first.",
 
   "kind.debate": "Debate",

@@ -97,6 +97,7 @@ export default {
   "uploads.remove": "移除 {name}",
   "uploads.tooLarge": "文件超过了 {size} 的上限。请拆分或移除。",
   "uploads.lost": "服务器上没有这个文件。请重新添加或移除。",
+  "uploads.tooLate": "运行已经开始，不会用到这个文件。",
   "uploads.mendFirst": "{name} 无法使用，请先从文档中移除。",
 
   "kind.debate": "辩论",
