@@ -6,6 +6,7 @@ from fake_service import Say, failure
 from web_site import PAIR, Held, Site, until
 
 from folkmoot import Agent, Conversation
+from folkmoot.store import open_store
 from folkmoot.testing import ScriptedModel
 from folkmoot.web import log_cache, run_service
 
@@ -261,12 +262,11 @@ def test_memory_of_resting_runs_is_bounded(site, monkeypatch):
     assert site.rest(runs[0])["messages"] == 2
 
 
-def test_starts_with_one_key_make_one_run_even_across_a_restart(site, service):
+def test_starts_with_one_key_make_one_run(site):
     with ThreadPoolExecutor() as pool:
         (run,) = {*pool.map(lambda _: site.start(key="once"), range(4))}
     site.rest(run)
-    calls = len(service.requests)
-    site.restart()
-    assert (site.start(key="once"), len(service.requests)) == (run, calls)
+    assert site.start(key="once") == run
+    assert open_store(site.store).find(run[-12:-4]) == run[-12:]
     assert site.start(key="twice") != run
     assert len(site.get("/api/runs").json()) == 2

@@ -4,6 +4,7 @@ import asyncio
 import copy
 import logging
 import os
+import secrets
 import weakref
 from collections.abc import AsyncGenerator, Callable, Coroutine, Iterable, Mapping, Sequence
 from contextlib import aclosing
@@ -37,7 +38,6 @@ from folkmoot.runtime.stream import Feed
 from folkmoot.seats.agent import Agent, ModelChoice, checked_name
 from folkmoot.seats.snapshots import Snapshot
 from folkmoot.store import StoreLike, default_path, open_store
-from folkmoot.store.run_ids import new_run_id
 
 if TYPE_CHECKING:
     from folkmoot.scenario import Scenario
@@ -129,7 +129,7 @@ class Conversation:
         snapshot = Snapshot(self._options["agents"], scheduler, protocol)
         self._held = binding(assembly, snapshot, kept, folder, seed=seed, cache=cache)
         if run_id is None or kept is None:
-            self._held.attach(new_run_id(), [])
+            self._held.attach(_new_id(), [])
         else:
             self._held.attach(checked_name(run_id, "run_id"), stored_log(kept, run_id), named=True)
 
@@ -446,7 +446,7 @@ class Conversation:
             model, overrides, accept_changes: As for `open`.
         """
         log = self.events
-        events = forked(log, at, new_run_id(), content)
+        events = forked(log, at, _new_id(), content)
         unchanged = content is None and not self._held.driver.busy and not worked_after(log, at)
         twin = self._twin(model, overrides, as_now=unchanged)
         twin._held.accepting = accept_changes or self._held.accepting
@@ -481,7 +481,7 @@ class Conversation:
         self.close()
         self._held.snapshot.restore()
         self._held.provenance = self._held.provenance and self._held.provenance.again(code=False)
-        self._held.attach(new_run_id(), [])
+        self._held.attach(_new_id(), [])
 
     def close(self) -> None:
         """Stop anything in flight, and free the paused protocol."""
@@ -610,3 +610,7 @@ def _post(
         before=0,
         request=checked_key(key),
     )
+
+
+def _new_id() -> str:
+    return secrets.token_hex(6)

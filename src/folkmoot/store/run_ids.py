@@ -1,16 +1,9 @@
-"""The run ids that Folkmoot makes. Those may be shortened, and a name that a user chose may not."""
+"""Which run ids may be shortened: those that Folkmoot made, and never a name that a user chose."""
 
-import hashlib
 import re
-import secrets
 
 _RANDOM = re.compile(r"[0-9a-f]{12}")
 _BENCH = re.compile(r"b[0-9a-f]{6}-.+-\d+-\d+(-[0-9a-f]{6})?")
-
-
-def new_run_id(key: str | None = None) -> str:
-    """A random id, or the one that a request's `key` always gives."""
-    return hashlib.sha256(ascii(key).encode()).hexdigest()[:12] if key else secrets.token_hex(6)
 
 
 def abbreviates(prefix: str, run: str) -> bool:

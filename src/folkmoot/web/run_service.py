@@ -24,6 +24,7 @@ from folkmoot.web.visibility import EVERYTHING, Viewer, VisibleLog, run_status
 MOST_IDLE = 8
 """Resting runs that stay open, so that a step need not rerun the whole protocol."""
 _MOST_FAULTS = 256
+_MOST_KEYS = 1000
 _log = logging.getLogger("folkmoot")
 
 
@@ -35,6 +36,8 @@ class RunService:
         self._idle: OrderedDict[str, Conversation] = OrderedDict()
         self._faults: OrderedDict[str, tuple[int, str]] = OrderedDict()
         """Why a run could not go on from this length, where its log does not say."""
+        self._started: OrderedDict[str, str] = OrderedDict()
+        """The run that each request's key has started."""
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._change_events: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
         self._tasks: set[asyncio.Task[None]] = set()
@@ -74,13 +77,17 @@ class RunService:
         return active
 
     async def start_once(
-        self, run: str, make: Callable[[], Conversation], turns: int | None
-    ) -> None:
-        """Does nothing if the store has this run."""
-        # Not the run's own lock, which one that fails at once needs before `start` can return.
-        async with self._lock_of(f"start of {run}"):
-            if not await asyncio.to_thread(self._logs.store.length, run):
-                await self.start(make, turns)
+        self, key: str | None, make: Callable[[], Conversation], turns: int | None
+    ) -> str:
+        """The id of the new run, or of the one that this key has started already."""
+        if not key:
+            return (await self.start(make, turns)).talk.run_id
+        async with self._lock_of(f"start {key}"):
+            if key not in self._started:
+                self._started[key] = (await self.start(make, turns)).talk.run_id
+                if len(self._started) > _MOST_KEYS:
+                    self._started.popitem(last=False)
+            return self._started[key]
 
     async def resume(self, run: str, changes: Onward) -> None:
         async with self._lock_of(run):

@@ -93,7 +93,7 @@ class Draft(Changes):
 class Launch(Draft):
     max_turns: Turns | None = None
     """Pause after this many turns."""
-    key: str | None = None
+    key: Annotated[str, Field(max_length=200)] | None = None
     """A second request with the same key starts nothing, and gives the first one's run."""
 
 

@@ -8,7 +8,6 @@ from fastapi import APIRouter, Request
 from folkmoot.conversation import Conversation
 from folkmoot.core.errors import InputError
 from folkmoot.store.players import players_of, revoke_players
-from folkmoot.store.run_ids import new_run_id
 from folkmoot.store.workspaces import delete_history
 from folkmoot.web import run_service
 from folkmoot.web.allowlist import vet_model
@@ -25,16 +24,12 @@ async def _summary(server: ServerState, run: str) -> Summary:
 
 @router.post("", status_code=201)
 async def start_run(launch: Launch, server: ServerDep) -> Summary:
-    run = new_run_id(launch.key)
-
     def make() -> Conversation:
-        store = server.settings.store
         with server.uploads.unchanged(launch.upload):
             scenario = server.drafts.scenario(launch)
-            return Conversation.from_file(scenario, seed=launch.seed, store=store, run_id=run)
+            return Conversation.from_file(scenario, seed=launch.seed, store=server.settings.store)
 
-    await server.runs.start_once(run, make, launch.max_turns)
-    return await _summary(server, run)
+    return await _summary(server, await server.runs.start_once(launch.key, make, launch.max_turns))
 
 
 @router.post("/{run}/pause")
