@@ -92,7 +92,7 @@ def test_an_answer_that_was_taken_is_not_called_unsent(visit, site, expect):
     page = visit(run)
     answer = Delayed(page, "**/answers/*", delivered=True)
     page.get_by_label("Your answer").fill("Green.")
-    press(page, "Send")
+    page.keyboard.press("Enter")
     expect(page.get_by_label("Your answer")).to_have_value("")
     answer.fail()
     expect(page.locator("#toast")).to_contain_text("does not answer")

@@ -121,6 +121,18 @@ def test_the_focus_goes_from_a_sent_answer_to_the_next_turn(play, expect):
     expect(page.get_by_label("Your answer")).to_be_focused()
 
 
+def test_typing_on_after_an_answer_is_not_a_word_from_outside(visit, site, service, expect):
+    service.script = held = Held()
+    page = visit(site.start(TABLE))
+    page.get_by_label("Your answer").fill("Green.")
+    page.keyboard.press("Enter")
+    outside = page.get_by_label("Say something from outside")
+    expect(outside).to_be_visible()
+    page.keyboard.type("And")
+    expect(outside).to_have_value("")
+    held.release.set()
+
+
 def test_words_that_arrive_after_another_answer_are_given_back(play, visit, expect):
     page, run = play(TABLE)
     answer = Delayed(page, "**/answers/*")

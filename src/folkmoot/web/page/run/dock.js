@@ -46,9 +46,9 @@ export class Dock {
     const unheard = purpose === "followUp" && people.length === agents.length;
     this.#message.hidden = !steerable || unheard || (questions.length > 0 && !this.#box.value);
     // Never onto a button, where a key meant for something else would approve a tool.
-    // With no box to go to, the focus waits on the dock for the next one.
+    // Nor into the box for a word from outside. Between turns the focus waits on the dock.
     const lost = focused && (focused === this.element || !focused.isConnected || focused.closest("[hidden]"));
-    if (lost) (this.element.querySelector("form:not([hidden]) textarea:enabled") ?? this.element).focus();
+    if (lost) (this.element.querySelector(".question textarea:enabled") ?? this.element).focus();
   }
 
   get #purpose() {

@@ -16,8 +16,9 @@ export function questionCard(question, feed, onsent) {
   async function answer(text) {
     // Before the request, since the stream may bring the next question ahead of the reply.
     keep(form, lastSent);
-    form.dataset.sent = text;
     const unlock = lock(form, () => rescueWords(form, feed.log.answers.get(seq)));
+    // After the lock, which takes the focus and so fires a `change`.
+    form.dataset.sent = text;
     const { accepted } = await post(runPath(run, "answers", seq), { text }).catch((error) => {
       unlock();
       throw error;
