@@ -112,6 +112,7 @@ SOURCES = {
     "People in a player's list of whom to whisper to": "protocols.simulation.offers:_MOST_PEOPLE",
     "The files in a downloaded scenario": "web.settings:Caps.upload_bytes",
     "A saved scenario's name": "web.schemas:LONGEST_NAME",
+    "The key of a request that starts a run": "web.schemas:LONGEST_START_KEY",
     "A search": "store.searching:LONGEST_QUERY",
     "Messages in a request to `/v1`": "web.routes.completions:MOST_MESSAGES",
     "Tool calls at once": "cli.mcp.tool_server:MOST_CALLS",

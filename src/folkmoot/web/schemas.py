@@ -11,6 +11,7 @@ from folkmoot.scenario import Estimate
 RunStatus = Literal["running", "paused", "waiting", "limit", "interrupted", "failed", "finished"]
 Turns = Annotated[int, Field(ge=0)]
 LONGEST_NAME = 200
+LONGEST_START_KEY = 200
 
 
 class ApiModel(BaseModel):
@@ -93,7 +94,7 @@ class Draft(Changes):
 class Launch(Draft):
     max_turns: Turns | None = None
     """Pause after this many turns."""
-    key: Annotated[str, Field(max_length=200)] | None = None
+    key: Annotated[str, Field(max_length=LONGEST_START_KEY)] | None = None
     """A second request with the same key starts nothing, and gives the first one's run."""
 
 
