@@ -130,6 +130,25 @@ def test_bad_yaml_gets_its_line_and_cause(refusal, text, line, words):
 
 
 @pytest.mark.parametrize(
+    ("typed", "words"),
+    [("：", "full-width colon"), (":\xa0", "follows the colon"), (":", "space after its colon")],
+)
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("# Mine\n\ntopic{}Tea  # or coffee\nagents:\n  - name: A\n", 3),
+        ("# Mine\nname{}Tea\nenvironment:\n  env_type: basic\n", 2),
+        ("environment:\n  env_type{}basic\n  max_turns: 2\n", 2),
+        ("environment:\n  env_type: basic\nagents:\n  - name{}A\n    verbose: true\n", 4),
+    ],
+)
+def test_a_mistyped_colon_is_blamed_and_not_the_line_after_it(refusal, text, line, typed, words):
+    message = refusal(text.format(typed))
+    assert message.startswith(f"s.yaml:{line}: ")
+    assert words in message
+
+
+@pytest.mark.parametrize(
     ("text", "line", "words"),
     [
         ('{\n"topic": "t",\n}', 2, "comma"),

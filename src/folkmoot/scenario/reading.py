@@ -135,11 +135,18 @@ def _from_yaml(text: str) -> Any:
     from ruamel.yaml.reader import ReaderError
 
     builder, line = Builder(), 1
+
+    def events() -> Iterator[Any]:
+        # A mistyped key is read as a scalar, and the parser fails only on a later line.
+        nonlocal line
+        for event in YAML(typ="safe", pure=True).parse(text):
+            if type(event).__name__ == "ScalarEvent":
+                line = event.start_mark.line + 1
+            yield event
+
     try:
-        events = YAML(typ="safe", pure=True).parse(text)
-        for event in _anchors_first(list(events)) if may_alias_ahead(text) else events:
-            line = event.start_mark.line + 1
-            _build(builder, event, line)
+        for event in _anchors_first(list(events())) if may_alias_ahead(text) else events():
+            _build(builder, event, event.start_mark.line + 1)
     except ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
         message = f"the control character U+{error.character:04X} is not allowed. Remove it."
